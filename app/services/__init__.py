@@ -1,0 +1,1 @@
+"""What the product does, for the pages, the API, the commands and the worker alike."""

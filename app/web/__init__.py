@@ -1,0 +1,1 @@
+"""Pages and the REST API. A handler loads, authorises and delegates."""

@@ -1,0 +1,1 @@
+"""The background worker: one coordinator, and the processes that compute for it."""

@@ -1,0 +1,1 @@
+"""Text and numbers: structures, tasks, learners and file formats. No database, no web."""

@@ -1,0 +1,71 @@
+"""Many sentences as integer arrays, so that a round or a study looks at each string once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skimcoat.models.structures import Sentence
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Distinct words. Every part taken from a corpus shares one, so what is derived from it is kept."""
+
+    words: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    vocabulary: Vocabulary
+    ids: NDArray[np.int32]
+    """[tokens] each token's place in the vocabulary."""
+    offsets: NDArray[np.int64]
+    """[sentences + 1] sentence `s` is `ids[offsets[s] : offsets[s + 1]]`."""
+    tags: Sequence[tuple[str, ...] | None] | None = None
+    """[sentences] supplied tags, where any sentence has them."""
+
+    @classmethod
+    def of(cls, sentences: Iterable[Sentence]) -> "Corpus":
+        sentences = list(sentences)
+        offsets = _offsets(np.fromiter((len(sentence.tokens) for sentence in sentences), np.int64))
+        index: dict[str, int] = defaultdict(count().__next__)
+        tokens = chain.from_iterable(sentence.tokens for sentence in sentences)
+        ids = np.fromiter(map(index.__getitem__, tokens), np.int32, offsets[-1])
+        tags = [sentence.tags for sentence in sentences]
+        return cls(Vocabulary(list(index)), ids, offsets, tags if any(tags) else None)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> Sentence:
+        ids = self.ids[self.offsets[index] : self.offsets[index + 1]].tolist()
+        tokens = tuple(map(self.vocabulary.words.__getitem__, ids))
+        return Sentence(tokens, self.tags[index] if self.tags else None)
+
+    def __iter__(self) -> Iterator[Sentence]:
+        return map(self.__getitem__, range(len(self)))
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+    def take(self, indices: ArrayLike) -> "Corpus":
+        """The sentences at `indices`, which may repeat, over the same vocabulary."""
+        chosen = np.asarray(indices, np.int64)
+        starts = self.offsets[chosen]
+        lengths = self.offsets[chosen + 1] - starts
+        offsets = _offsets(lengths)
+        positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        tags = [self.tags[index] for index in chosen.tolist()] if self.tags else None
+        return Corpus(self.vocabulary, self.ids[positions], offsets, tags)
+
+
+def _offsets(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    return np.concatenate(([0], np.cumsum(lengths)), dtype=np.int64)

@@ -1,0 +1,1 @@
+"""numba kernels: arrays in, arrays out. Import them lazily, since numba is slow to load."""

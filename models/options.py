@@ -1,0 +1,53 @@
+"""Models and selectors as users write them: `NAME` or `NAME:key=value,key=value`."""
+
+from collections.abc import Iterable
+from typing import ClassVar, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from skimcoat.models.errors import InputError, quoted, unknown
+
+
+class Configurable(BaseModel):
+    """Something chosen by name. Its fields are its options."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    """One line for a lead who is choosing."""
+
+
+C = TypeVar("C", bound=Configurable)
+
+
+def spec_name(spec: str) -> str:
+    return spec.partition(":")[0].strip()
+
+
+def from_spec(spec: str, choices: Iterable[type[C]], what: str) -> C:
+    """The choice that `spec` names, with its options set. `what` is the kind of thing, for messages."""
+    by_name = {choice.name: choice for choice in choices}
+    name = spec_name(spec)
+    if name not in by_name:
+        raise unknown(what, name, by_name)
+    choice = by_name[name]
+    options = _options(spec)
+    for key in options:
+        if key not in choice.model_fields:
+            raise unknown(f"option of {name}", key, choice.model_fields)
+    try:
+        return choice.model_validate(options)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{quoted(spec)}: {''.join(map(str, first['loc']))}: {first['msg']}.") from None
+
+
+def _options(spec: str) -> dict[str, str]:
+    options: dict[str, str] = {}
+    for pair in filter(str.strip, spec.partition(":")[2].split(",")):
+        key, equals, value = (part.strip() for part in pair.partition("="))
+        if not equals or key in options:
+            raise InputError(f"{quoted(spec)}: write each option once, as NAME:key=value,key=value.")
+        options[key] = value
+    return options

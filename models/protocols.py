@@ -1,0 +1,122 @@
+"""What a task, a model and a format provide. A model's optional abilities are in `capabilities`."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
+
+from numpy.typing import NDArray
+
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.options import Configurable
+from skimcoat.models.structures import Json, Label, Record, Suggestion
+
+
+class Task(Protocol):
+    """A kind of label: how to check one, what it costs and how a prediction of it is scored."""
+
+    name: str
+    title: str
+    summary: str
+    cost_unit: str
+    score_name: str
+    default_model: str
+    default_selector: str
+    presets: Mapping[str, Sequence[str]]
+    """Well-known label sets, by title."""
+    formats: Sequence[str]
+    """The formats that hold this task's labels, the customary one first."""
+
+    def check_tokens(self, tokens: Sequence[str]) -> None:
+        """Refuse tokens that cannot be an item of this task."""
+
+    def read_label(self, value: Json, tokens: Sequence[str]) -> Label:
+        """Check a label in its JSON form. Labels that mean the same come out equal."""
+
+    def write_label(self, label: Label) -> Json: ...
+
+    def names(self, label: Label) -> Iterable[str]:
+        """The members of the label set that a label uses."""
+
+    def read_label_set(self, names: Iterable[str]) -> list[str]:
+        """Check a project's label set. An empty result leaves the set to be learned."""
+
+    def cost(self, label: Label, tokens: Sequence[str]) -> int: ...
+
+    def tally(self, gold: Label, predicted: Label | None) -> tuple[int, ...]:
+        """Counts that add up over items. The score is the first total as a percentage of the second."""
+
+    def metrics(self, totals: Sequence[int]) -> dict[str, float]:
+        """The task's figures, besides the score, from summed tallies."""
+
+
+@runtime_checkable
+class TokenTask(Task, Protocol):
+    """A task whose label can be written as one tag for each token."""
+
+    def to_tags(self, label: Label, length: int) -> Sequence[str]: ...
+
+    def from_tags(self, tags: Sequence[str]) -> Label: ...
+
+    def opener(self, tag: str) -> str:
+        """The tag itself, unless it only continues something: then the tag that opens that.
+
+        A continuing tag may follow only its opener or itself.
+        """
+
+
+class ModelState(NamedTuple):
+    """A model as plain data, which is all that a model file holds."""
+
+    facts: Mapping[str, Json]
+    arrays: Mapping[str, NDArray[Any]]
+
+
+class Model(Protocol):
+    def predict(self, corpus: Corpus) -> list[Label | None]:
+        """The best label for each sentence, or None where the model has none."""
+
+    def suggest(self, corpus: Corpus) -> list[Suggestion]: ...
+
+    def state(self) -> ModelState: ...
+
+    @classmethod
+    def restore(cls, task: Task, learner: Any, state: ModelState) -> Self:
+        """The model that `state` came from. The state may come from a stranger's file."""
+
+
+class Learner(Configurable):
+    """A way to train a model, with its options."""
+
+    tasks: ClassVar[tuple[str, ...]]
+    model_class: ClassVar[type[Model]]
+    """What `fit` returns. Selectors ask it for capabilities before anything is trained."""
+    window: ClassVar[int]
+    """How many pool items a round scores at most."""
+    lookahead: ClassVar[int] = 500
+    """How many items a round ranks at least, and prepares suggestions for."""
+
+    @abstractmethod
+    def fit(self, task: Task, corpus: Corpus, labels: Sequence[Label]) -> Model:
+        """Train on at least one labelled item."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: str | None = None
+    encoding: str | None = None
+    label_column: str | None = None
+    """A number from 1, or `upos` or `xpos`."""
+    labelled: bool | None = None
+    """Whether the user says that the file's labels are meant, for files that leave it open."""
+    max_tokens: int = 2000
+
+
+class Format(Protocol):
+    name: str
+    suffixes: Sequence[str]
+    """The first is given to exports."""
+
+    def read(self, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]: ...
+
+    def write(self, records: Iterable[Record], task: Task) -> Iterator[str]: ...

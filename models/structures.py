@@ -1,0 +1,57 @@
+"""The frozen values that tasks, models and formats pass around."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+Json: TypeAlias = Any
+Label: TypeAlias = Any
+"""A task's own form of a label: "noun" or "verb", a tuple of tags, a tuple of `Span`."""
+
+
+class Sentence(NamedTuple):
+    """What a model is shown. An attachment item is a sentence of four tokens: see `Quad`."""
+
+    tokens: tuple[str, ...]
+    tags: tuple[str, ...] | None = None
+    """Part-of-speech tags supplied with the words, for models that take them as input."""
+
+
+class Quad(NamedTuple):
+    verb: str
+    noun: str
+    preposition: str
+    object: str
+
+
+class Span(NamedTuple):
+    """An entity over token positions, `end` excluded."""
+
+    start: int
+    end: int
+    type: str
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One item of a file."""
+
+    tokens: tuple[str, ...]
+    label: Label | None = None
+    id: str | int | None = None
+    extra: Mapping[str, Json] = field(default_factory=dict)
+    """Whatever else the file held, as the further keys of a JSONL record: text, document, tags, role…"""
+    line: int = field(default=0, compare=False)
+    """Where the item starts in its file, for messages."""
+
+    @property
+    def sentence(self) -> Sentence:
+        tags = self.extra.get("tags")
+        return Sentence(self.tokens, tuple(tags) if tags else None)
+
+
+class Suggestion(NamedTuple):
+    """A model's label for an annotator to correct, with what the task's editor needs to guide them."""
+
+    label: Label | None
+    hints: Mapping[str, Json]

@@ -1,0 +1,53 @@
+"""Does a prepositional phrase attach to the noun or to the verb?"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from skimcoat.models.errors import InputError, quoted, unknown
+from skimcoat.models.scoring import percent
+from skimcoat.models.structures import Json, Quad
+
+NOUN, VERB = "noun", "verb"
+_SPELLINGS = {"n": NOUN, "v": VERB, NOUN: NOUN, VERB: VERB}
+
+
+class Attachment:
+    name = "attachment"
+    title = "Attachment"
+    summary = "Does a prepositional phrase belong to the verb or to the noun?"
+    cost_unit = "tuples"
+    score_name = "accuracy"
+    default_model = "backoff"
+    default_selector = "gaps"
+    presets: Mapping[str, Sequence[str]] = {}
+    formats: Sequence[str] = ("quads", "jsonl")
+
+    def check_tokens(self, tokens: Sequence[str]) -> None:
+        if len(tokens) != len(Quad._fields):
+            raise InputError(f"{len(tokens)} tokens where attachment takes 4: {', '.join(Quad._fields)}.")
+
+    def read_label(self, value: Json, tokens: Sequence[str]) -> str:
+        if not isinstance(value, str):
+            raise InputError(f'An attachment label is "noun" or "verb", not {quoted(value)}.')
+        if value.lower() not in _SPELLINGS:
+            raise unknown("label", value, (NOUN, VERB))
+        return _SPELLINGS[value.lower()]
+
+    def write_label(self, label: str) -> Json:
+        return label
+
+    def names(self, label: str) -> Iterable[str]:
+        return (label,)
+
+    def read_label_set(self, names: Iterable[str]) -> list[str]:
+        for name in names:
+            self.read_label(name, ())
+        return [NOUN, VERB]
+
+    def cost(self, label: str, tokens: Sequence[str]) -> int:
+        return 1
+
+    def tally(self, gold: str, predicted: str | None) -> tuple[int, ...]:
+        return int(gold == predicted), 1
+
+    def metrics(self, totals: Sequence[int]) -> dict[str, float]:
+        return {"accuracy": percent(*totals)}

@@ -1,0 +1,117 @@
+"""Typed spans of tokens that do not overlap."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.scoring import percent
+from skimcoat.models.structures import Json, Span
+from skimcoat.models.tasks.names import read_name
+
+OUTSIDE = "O"
+_SHAPE = '{"start": 0, "end": 2, "type": "PER"}'
+# IOB1, IOB2, BIOES, BILOU and BMES differ only in which of these prefixes they use.
+_OPENING, _CONTINUING, _CLOSING = "BSU", "IMEL", "ELSU"
+
+
+class Spans:
+    name = "spans"
+    title = "Spans"
+    summary = "Names and other stretches of words, each with a type."
+    cost_unit = "tokens"
+    score_name = "F1"
+    default_model = "tnt-smooth"
+    default_selector = "gaps"
+    presets: Mapping[str, Sequence[str]] = {
+        "People, organisations, places": ("PER", "ORG", "LOC"),
+        "With dates, as in MasakhaNER": ("PER", "ORG", "LOC", "DATE"),
+        "With other names, as in CoNLL-2003": ("PER", "ORG", "LOC", "MISC"),
+    }
+    formats: Sequence[str] = ("columns", "jsonl")
+
+    def check_tokens(self, tokens: Sequence[str]) -> None:
+        """Any tokens can hold spans."""
+
+    def read_label(self, value: Json, tokens: Sequence[str]) -> tuple[Span, ...]:
+        if not isinstance(value, list):
+            raise InputError(f"A spans label is a list such as [{_SHAPE}], not {quoted(value)}.")
+        spans = sorted(_read_span(span, len(tokens)) for span in value)
+        for first, second in pairwise(spans):
+            if second.start < first.end:
+                raise InputError(
+                    f"The spans {first.start}-{first.end} and {second.start}-{second.end} overlap. "
+                    "A token belongs to one span at most."
+                )
+        return tuple(spans)
+
+    def write_label(self, label: tuple[Span, ...]) -> Json:
+        return [span._asdict() for span in label]
+
+    def names(self, label: tuple[Span, ...]) -> Iterable[str]:
+        return (span.type for span in label)
+
+    def read_label_set(self, names: Iterable[str]) -> list[str]:
+        """Takes the types, or the tags of a scheme such as IOB2."""
+        checked = [read_name(name, "span type") for name in names]
+        if all(name == OUTSIDE or _has_prefix(name) for name in checked):
+            checked = [name[2:] for name in checked if name != OUTSIDE]
+        return list(dict.fromkeys(checked))
+
+    def cost(self, label: tuple[Span, ...], tokens: Sequence[str]) -> int:
+        return len(tokens)
+
+    def tally(self, gold: tuple[Span, ...], predicted: tuple[Span, ...] | None) -> tuple[int, ...]:
+        found = predicted or ()
+        return 2 * len(set(gold).intersection(found)), len(gold) + len(found), len(gold)
+
+    def metrics(self, totals: Sequence[int]) -> dict[str, float]:
+        twice_right, both, gold = totals
+        return {
+            "f1": percent(twice_right, both),
+            "precision": percent(twice_right / 2, both - gold),
+            "recall": percent(twice_right / 2, gold),
+            "entities": gold,
+        }
+
+    def to_tags(self, label: tuple[Span, ...], length: int) -> Sequence[str]:
+        """IOB2."""
+        tags = [OUTSIDE] * length
+        for start, end, kind in label:
+            tags[start:end] = [f"B-{kind}", *[f"I-{kind}"] * (end - start - 1)]
+        return tags
+
+    def from_tags(self, tags: Sequence[str]) -> tuple[Span, ...]:
+        spans: list[Span] = []
+        open_type = None
+        for position, tag in enumerate(tags):
+            if tag == OUTSIDE:
+                open_type = None
+                continue
+            if not _has_prefix(tag):
+                raise InputError(f"{quoted(tag)} is not a span tag such as O, B-PER or I-PER.")
+            prefix, kind = tag[0], tag[2:]
+            if prefix in _CONTINUING and kind == open_type:
+                spans[-1] = Span(spans[-1].start, position + 1, kind)
+            else:
+                spans.append(Span(position, position + 1, kind))
+            open_type = None if prefix in _CLOSING else kind
+        return tuple(spans)
+
+    def opener(self, tag: str) -> str:
+        return f"B-{tag[2:]}" if tag.startswith("I-") else tag
+
+
+def _has_prefix(tag: str) -> bool:
+    return len(tag) > 2 and tag[1] == "-" and tag[0] in _OPENING + _CONTINUING
+
+
+def _read_span(value: Json, length: int) -> Span:
+    if not isinstance(value, dict) or not value.keys() >= set(Span._fields):
+        raise InputError(f"A span is written {_SHAPE}, not {quoted(value)}.")
+    start, end = value["start"], value["end"]
+    if type(start) is not int or type(end) is not int or not 0 <= start < end <= length:
+        raise InputError(
+            f"The span from {quoted(start)} to {quoted(end)} does not fit {length} tokens. "
+            "Positions count tokens from 0, and the end is excluded."
+        )
+    return Span(start, end, read_name(value["type"], "span type"))

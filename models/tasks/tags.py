@@ -1,0 +1,78 @@
+"""One tag for each token."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from operator import eq
+
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.scoring import percent
+from skimcoat.models.structures import Json
+from skimcoat.models.tasks.names import read_name
+
+UNIVERSAL = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
+PENN = (
+    "CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH "
+    "VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB . , : `` '' -LRB- -RRB- # $"
+)
+
+
+class Tags:
+    name = "tags"
+    title = "Tags"
+    summary = "A tag for every word, such as its part of speech."
+    cost_unit = "tokens"
+    score_name = "accuracy"
+    default_model = "tnt-smooth"
+    default_selector = "gaps"
+    presets: Mapping[str, Sequence[str]] = {
+        "Universal part-of-speech tags": UNIVERSAL.split(),
+        "Penn Treebank tags": PENN.split(),
+    }
+    formats: Sequence[str] = ("conllu", "columns", "jsonl")
+
+    def check_tokens(self, tokens: Sequence[str]) -> None:
+        """Any tokens can be tagged."""
+
+    def read_label(self, value: Json, tokens: Sequence[str]) -> tuple[str, ...]:
+        if not isinstance(value, list | tuple):
+            raise InputError(f"A tags label is a list with a tag for each token, not {quoted(value)}.")
+        if len(value) != len(tokens):
+            raise InputError(f"{len(value)} tags for {len(tokens)} tokens. Give each token one tag.")
+        return tuple(map(_read_tag, value))
+
+    def write_label(self, label: tuple[str, ...]) -> Json:
+        return list(label)
+
+    def names(self, label: tuple[str, ...]) -> Iterable[str]:
+        return label
+
+    def read_label_set(self, names: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(map(_read_tag, names)))
+
+    def cost(self, label: tuple[str, ...], tokens: Sequence[str]) -> int:
+        return len(tokens)
+
+    def tally(self, gold: tuple[str, ...], predicted: tuple[str, ...] | None) -> tuple[int, ...]:
+        return sum(map(eq, gold, predicted or ())), len(gold), int(gold == predicted), 1
+
+    def metrics(self, totals: Sequence[int]) -> dict[str, float]:
+        right, tokens, exact, sentences = totals
+        return {
+            "accuracy": percent(right, tokens),
+            "exact_match": percent(exact, sentences),
+            "tokens": tokens,
+        }
+
+    def to_tags(self, label: tuple[str, ...], length: int) -> Sequence[str]:
+        return label
+
+    def from_tags(self, tags: Sequence[str]) -> tuple[str, ...]:
+        return tuple(tags)
+
+    def opener(self, tag: str) -> str:
+        return tag
+
+
+def _read_tag(value: object) -> str:
+    if value == "_":
+        raise InputError("'_' stands for a missing tag, so it cannot be one. Give each token a tag.")
+    return read_name(value, "tag")

@@ -1,0 +1,1 @@
+"""Choosing what to label next. Usable as a library, without the service."""

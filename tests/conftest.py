@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("skimcoat", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("skimcoat")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of real corpora, which are other people's data and no part of this repository."""
+    default = Path(__file__).resolve().parents[2] / "shared" / "corpora"
+    folder = Path(os.environ.get("SKIMCOAT_TEST_CORPORA", default))
+    if not folder.is_dir():
+        pytest.skip("needs the real corpora: set SKIMCOAT_TEST_CORPORA (see docs/development.md)")
+    return folder
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
