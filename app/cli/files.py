@@ -1,0 +1,246 @@
+"""The commands that work on files alone. Each imports what it needs, so that --help stays quick."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.structures import Record
+
+if TYPE_CHECKING:
+    from skimcoat.models.corpus import Corpus
+
+TaskName = Annotated[str, Option("--task", help="attachment, tags or spans.")]
+ModelSpec = Annotated[str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")]
+Out = Annotated[Path, Option(help="The file to write. Its suffix gives the format.")]
+InFormat = Annotated[
+    str | None,
+    Option(
+        help="The format of what is read: quads, columns, conllu, jsonl, text, paragraphs, lines or tokens."
+    ),
+]
+OutFormat = Annotated[str | None, Option(help="The format to write: quads, columns, conllu or jsonl.")]
+Encoding = Annotated[str | None, Option(help="The encoding of what is read, if not UTF-8.")]
+LabelColumn = Annotated[str | None, Option(help="Where the labels are: a number from 1, upos or xpos.")]
+
+
+def convert(
+    source: Annotated[Path, Argument(metavar="IN")],
+    out: Annotated[Path, Argument(metavar="OUT")],
+    task_name: TaskName,
+    labelled: Annotated[
+        bool | None,
+        Option("--labelled/--unlabelled", help="Take the labels as meant, even if all are O, or drop them."),
+    ] = None,
+    format: InFormat = None,
+    out_format: OutFormat = None,
+    encoding: Encoding = None,
+    label_column: LabelColumn = None,
+) -> None:
+    """Write a file's items in another format."""
+    from skimcoat.models.formats import read_file, write_file, writer_for_path
+    from skimcoat.models.protocols import ReadOptions
+    from skimcoat.models.tasks import get_task
+
+    task = get_task(task_name)
+    writer = writer_for_path(out, task, out_format)
+    records = read_file(source, task, ReadOptions(format, encoding, label_column, labelled))
+    if labelled is False:
+        records = [replace(record, label=None) for record in records]
+    write_file(out, records, task, writer.name)
+    with_label = sum(record.label is not None for record in records)
+    _say(f"Wrote {_items(len(records))} to {out}, {with_label:,} with a label.")
+
+
+def train(
+    file: Path,
+    task_name: TaskName,
+    out: Annotated[Path, Option(help="The model file to write.")],
+    model: ModelSpec = None,
+    limit: Annotated[int | None, Option(min=1, help="Use only the first N items.")] = None,
+    format: InFormat = None,
+    encoding: Encoding = None,
+    label_column: LabelColumn = None,
+) -> None:
+    """Train a model on a file's labelled items."""
+    from skimcoat.models.files import dump_model
+    from skimcoat.models.formats import read_file, replacing
+    from skimcoat.models.learners import get_learner
+    from skimcoat.models.protocols import ReadOptions
+    from skimcoat.models.tasks import get_task
+
+    task = get_task(task_name)
+    learner = get_learner(task, model)
+    records = read_file(file, task, ReadOptions(format, encoding, label_column, labelled=True))
+    training = _for_training(records[:limit], file)
+    if not training:
+        raise InputError(f"{file} has no labelled training items. Are --format and --label-column right?")
+    trained = learner.fit(task, _corpus(training), [record.label for record in training])
+    with replacing(out) as stream:
+        stream.write(dump_model(task, learner, trained))
+    _say(f"Trained {learner.name} on {_items(len(training))} and wrote {out}.")
+
+
+def predict(
+    model: Path,
+    file: Path,
+    out: Out,
+    format: InFormat = None,
+    out_format: OutFormat = None,
+    encoding: Encoding = None,
+    label_column: LabelColumn = None,
+) -> None:
+    """Label a file's items with a model, in place of any labels that they have."""
+    from skimcoat.models.files import load_model
+    from skimcoat.models.formats import read_file, write_file, writer_for_path
+    from skimcoat.models.protocols import ReadOptions
+
+    try:
+        task, _, trained = load_model(model.read_bytes())
+    except InputError as error:
+        raise InputError(f"{model}: {error}") from None
+    writer = writer_for_path(out, task, out_format)
+    records = read_file(file, task, ReadOptions(format, encoding, label_column, labelled=False))
+    pairs = zip(records, trained.predict(_corpus(records)), strict=True)
+    write_file(out, (replace(record, label=label) for record, label in pairs), task, writer.name)
+    _say(f"Wrote predictions for {_items(len(records))} to {out}.")
+
+
+def score(
+    gold: Path,
+    predicted: Path,
+    task_name: TaskName,
+    max_length: Annotated[int | None, Option(min=1, help="Score only items of at most N tokens.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as one JSON object.")] = False,
+    format: InFormat = None,
+    encoding: Encoding = None,
+    label_column: LabelColumn = None,
+) -> None:
+    """Score predicted labels against gold ones for the same items."""
+    from skimcoat.models.formats import read_file
+    from skimcoat.models.protocols import ReadOptions
+    from skimcoat.models.scoring import evaluate
+    from skimcoat.models.tasks import get_task
+
+    task = get_task(task_name)
+    options = ReadOptions(format, encoding, label_column, labelled=True)
+    right, guessed = read_file(gold, task, options), read_file(predicted, task, options)
+    _check_same_items(right, guessed, gold, predicted)
+    short = [
+        index for index, record in enumerate(right) if not max_length or len(record.tokens) <= max_length
+    ]
+    if not short:
+        raise InputError(f"No item of {gold} is within --max-length {max_length}.")
+    scored = [index for index in short if right[index].label is not None]
+    unanswered = sum(guessed[index].label is None for index in scored)
+    if unanswered == len(scored):
+        raise InputError(f"{predicted if scored else gold} has no labels to score. Is --label-column right?")
+    if len(scored) < len(short):
+        _say(f"Left out {_items(len(short) - len(scored))} with no label in {gold}.")
+    if unanswered:
+        _say(f"Counted as wrong {_items(unanswered)} with no label in {predicted}.")
+    figures = evaluate(
+        task, [right[index].label for index in scored], [guessed[index].label for index in scored]
+    )
+    if as_json:
+        typer.echo(json.dumps(figures))
+        return
+    for name, value in figures.items():
+        typer.echo(f"{name:<12} {value:.2f}" if isinstance(value, float) else f"{name:<12} {value}")
+
+
+def select(
+    task_name: TaskName,
+    labelled: Annotated[Path, Option(help="The items labelled so far. The file may be empty.")],
+    pool: Annotated[Path, Option(help="The items to choose from. Their labels are ignored.")],
+    count: Annotated[int, Option(min=1, help="How many items to choose.")],
+    out: Out,
+    model: ModelSpec = None,
+    selector: Annotated[
+        str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="The same seed gives the same choice.")] = 0,
+    format: InFormat = None,
+    out_format: OutFormat = None,
+    encoding: Encoding = None,
+    label_column: LabelColumn = None,
+) -> None:
+    """Choose the pool's items that are most worth labelling, best first."""
+    from numpy.random import default_rng
+
+    from skimcoat.models.formats import EmptyFileError, read_file, write_file, writer_for_path
+    from skimcoat.models.protocols import ReadOptions
+    from skimcoat.models.tasks import get_task
+    from skimcoat.selection.rounds import configure, run_round
+
+    task = get_task(task_name)
+    method = configure(task, model, selector)
+    writer = writer_for_path(out, task, out_format)
+    try:
+        known = read_file(labelled, task, ReadOptions(format, encoding, label_column, labelled=True))
+    except EmptyFileError:
+        known = []
+    training = _for_training(known, labelled)
+    items = read_file(pool, task, ReadOptions(format, encoding, label_column, labelled=False))
+    labels = [record.label for record in training]
+    size = min(count, len(items))
+    done = run_round(
+        method, _corpus(training), labels, _corpus(items), batch_size=size, rng=default_rng(seed)
+    )
+    picks = [_to_label(items[pick.index], pick.reasons) for pick in done.picks[:size]]
+    write_file(out, picks, task, writer.name)
+    _say(f"Wrote {_items(len(picks))} of the pool's {len(items):,} to {out}.")
+
+
+def _corpus(records: Sequence[Record]) -> "Corpus":
+    from skimcoat.models.corpus import Corpus
+
+    return Corpus.of(record.sentence for record in records)
+
+
+def _for_training(records: Sequence[Record], file: Path) -> list[Record]:
+    labelled = [record for record in records if record.label is not None]
+    training = [record for record in labelled if record.extra.get("role") != "evaluation"]
+    if len(labelled) < len(records):
+        _say(f"Left out {_items(len(records) - len(labelled))} with no label in {file}.")
+    if len(training) < len(labelled):
+        _say(f"Left out {_items(len(labelled) - len(training))} reserved for evaluation in {file}.")
+    return training
+
+
+def _to_label(record: Record, reasons: Sequence[str]) -> Record:
+    """Without its label, or the file's other columns, from which the label could be read off."""
+    extra = {key: value for key, value in record.extra.items() if key not in ("conllu", "columns")}
+    if record.label is not None and record.sentence.tags == record.label:
+        del extra["tags"]
+    return replace(record, label=None, extra=extra | {"reasons": list(reasons)})
+
+
+def _check_same_items(
+    right: Sequence[Record], guessed: Sequence[Record], gold: Path, predicted: Path
+) -> None:
+    advice = "Both files must hold the same tokens in the same order."
+    for wanted, found in zip(right, guessed, strict=False):
+        if wanted.tokens != found.tokens:
+            shorter = min(len(wanted.tokens), len(found.tokens))
+            place = next((at for at in range(shorter) if wanted.tokens[at] != found.tokens[at]), shorter)
+            due, given = ([*map(quoted, item.tokens), "nothing"][place] for item in (wanted, found))
+            raise InputError(
+                f"{predicted}, line {found.line}: Token {place + 1} of this item is {given}, "
+                f"where {gold}, line {wanted.line} has {due}. {advice}"
+            )
+    if len(right) != len(guessed):
+        raise InputError(f"{gold} has {_items(len(right))} and {predicted} has {len(guessed):,}. {advice}")
+
+
+def _items(count: int) -> str:
+    return "1 item" if count == 1 else f"{count:,} items"
+
+
+def _say(message: str) -> None:
+    typer.echo(message, err=True)

@@ -1,0 +1,104 @@
+"""What every record must satisfy, whichever file or request it came from."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.formats.lines import LineError
+from skimcoat.models.protocols import ReadOptions, Task, TokenTask
+from skimcoat.models.structures import Json, Label, Record
+
+MISSING = "_"
+ROLES = ("training", "evaluation")
+_FORBIDDEN = re.compile("[\t\n\r\0\ud800-\udfff]")
+_FORBIDDEN_NAMES = {"\t": "a tab", "\n": "a line break", "\r": "a line break", "\0": "a NUL character"}
+
+
+def check_tokens(tokens: Sequence[str], task: Task, max_tokens: int) -> None:
+    if not tokens:
+        raise InputError("This item has no tokens.")
+    if len(tokens) > max_tokens:
+        raise InputError(f"{len(tokens)} tokens where the limit is {max_tokens}. Split the sentence.")
+    if not all(tokens):
+        raise InputError(f"Token {tokens.index('') + 1} is empty.")
+    if not "".join(tokens).isprintable():
+        for token in tokens:
+            if found := _FORBIDDEN.search(token):
+                what = _FORBIDDEN_NAMES.get(found[0], "half of a surrogate pair")
+                raise InputError(f"The token {quoted(token)} holds {what}, which no token may.")
+    task.check_tokens(tokens)
+
+
+def check_extra(extra: Mapping[str, Json], length: int) -> None:
+    """For further keys that a user wrote. Null counts as absent."""
+    for key in ("text", "document"):
+        if not isinstance(extra.get(key), str | None):
+            raise InputError(f'"{key}" must be text, not {quoted(extra[key])}.')
+    if extra.get("role") not in (None, *ROLES):
+        raise InputError(f'"role" is "training" or "evaluation", not {quoted(extra["role"])}.')
+    check_id(extra.get("source_id"), "source_id")
+    tags = extra.get("tags")
+    if tags is not None and not (is_texts(tags) and len(tags) == length and all(tags)):
+        raise InputError(f'"tags" must list a tag for each of the {length} tokens, not {quoted(tags)}.')
+    try:
+        json.dumps(extra, allow_nan=False, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise InputError("This record holds half of a surrogate pair, which is not text.") from None
+    except ValueError:
+        raise InputError("This record holds NaN or an infinite number. Write null instead.") from None
+
+
+def check_id(value: Json, key: str) -> None:
+    if not (value is None or type(value) is int or (type(value) is str and not _FORBIDDEN.search(value))):
+        raise InputError(f'"{key}" must be a whole number or one line of text, not {quoted(value)}.')
+
+
+def is_texts(value: Json) -> bool:
+    return isinstance(value, list) and set(map(type, value)) <= {str}
+
+
+def unwritable(record: Record, position: int, reason: str) -> InputError:
+    """The error for a record that a format cannot hold. `position` counts from 1."""
+    return InputError(f"Item {position} ({quoted(' '.join(record.tokens))}): {reason} JSONL holds any item.")
+
+
+class TagColumn:
+    """Turns a sentence's column of tags into a label. Each distinct tag is checked once."""
+
+    def __init__(self, task: TokenTask, options: ReadOptions) -> None:
+        self._task = task
+        self._set_aside = options.labelled is False
+        self._known: set[str] = set()
+
+    def label(self, tags: Sequence[str], lines: Sequence[int]) -> Label | None:
+        """None unless every token has a tag."""
+        if not self._known.issuperset(tags):
+            for tag, line in zip(tags, lines, strict=True):
+                if tag == MISSING or tag in self._known:
+                    continue
+                try:
+                    self._task.read_label(self._task.write_label(self._task.from_tags([tag])), [tag])
+                except InputError as error:
+                    if self._set_aside:
+                        return None
+                    raise LineError(
+                        line, f"{error} If the labels are elsewhere, give --label-column."
+                    ) from None
+                self._known.add(tag)
+            if MISSING in tags:
+                return None
+        return self._task.from_tags(tags)
+
+
+def token_task(task: Task, format_name: str) -> TokenTask:
+    if not isinstance(task, TokenTask):
+        raise cannot_hold(format_name, task)
+    return task
+
+
+def cannot_hold(format_name: str, task: Task) -> InputError:
+    return InputError(
+        f"The format {format_name} does not hold the labels of the task {task.name}. "
+        f"These do: {', '.join(task.formats)}."
+    )

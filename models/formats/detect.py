@@ -1,0 +1,130 @@
+"""Which format a file is in, from its suffix and its first lines."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from skimcoat.models.errors import InputError
+from skimcoat.models.formats import conllu
+from skimcoat.models.formats.layout import Column, find_columns, looks_like_tag, most, token_lines
+from skimcoat.models.formats.lines import LineError, fields
+from skimcoat.models.formats.text import SENTENCE_END, tokenise
+from skimcoat.models.protocols import Task
+
+_TABLE, _TREES = "a spreadsheet or CSV table", "bracketed trees"
+_UNREAD_SUFFIXES = {
+    _TABLE: (".csv", ".xlsx", ".xls", ".ods"),
+    _TREES: (".mrg", ".psd", ".penn", ".ptb", ".tree", ".trees"),
+    "an archive": (".zip", ".gz", ".bz2", ".xz", ".tar"),
+    "a formatted document": (".pdf", ".doc", ".docx", ".odt", ".rtf", ".html", ".xml"),
+}
+_UNREAD_STARTS = {
+    _TREES: re.compile(
+        r"(?=(\(\s*)+[^\s()]+\s*\([^\s()]|\(\s*\([^\s()]).*?\([^\s()]+\s+[^\s()]+\s*\)", re.DOTALL
+    ),
+    "a formatted document": re.compile(r"<\?xml |<!DOCTYPE |%PDF-|\{\\rtf"),
+}
+_JSON = re.compile(r"""(\[\s*)?\{\s*["'][^"\n]*["']\s*:""")
+_WORD_SLASH_TAG = re.compile(r".+[/_|][A-Z][A-Z$-]*")
+_DELIMITED = re.compile(r'("[^"]*"|[^\s,;]*)([,;]("[^"]*"|[^\s,;]*))+')
+_HEADINGS = {
+    "token",
+    "tokens",
+    "word",
+    "words",
+    "form",
+    "tag",
+    "tags",
+    "label",
+    "labels",
+    "pos",
+    "upos",
+    "ner",
+}
+_HEADINGS |= {"id", "xpos", "lemma", "chunk", "sentence", "text", "verb", "noun", "preposition", "object"}
+
+
+def refuse_unread_suffix(suffix: str, task: Task) -> None:
+    for kind, suffixes in _UNREAD_SUFFIXES.items():
+        if suffix in suffixes:
+            raise _unread(kind, task)
+
+
+def detect(head: Sequence[str], suffixed: Sequence[str], task: Task) -> str:
+    """`suffixed` names the formats that the file's suffix may stand for."""
+    start = "".join(head[:200]).lstrip()[:2000]
+    if suffixed in (["jsonl"], ["conllu"]):
+        return suffixed[0]
+    if _JSON.match(start):
+        return "jsonl"
+    for kind, pattern in _UNREAD_STARTS.items():
+        if pattern.match(start):
+            raise _unread(kind, task)
+    lines = token_lines(head)
+    if most(lines, lambda line: line.count("\t") == conllu.WIDTH - 1 and line[0].isdigit()):
+        return "conllu"
+    if most(lines, lambda line: _DELIMITED.fullmatch(line.strip()), 0.6) and len(lines) > 1:
+        raise _unread(_TABLE, task)
+    _refuse_header(head)
+    if "quads" in task.formats:
+        return "quads"
+    if most([word for line in lines[:200] for word in fields(line)], _WORD_SLASH_TAG.fullmatch, 0.6):
+        raise _unread("text with a tag joined to each word", task)
+    return "columns" if _are_columns(lines, task, sure=suffixed == ["columns"]) else "text"
+
+
+def _unread(kind: str, task: Task) -> InputError:
+    return InputError(
+        f"This looks like {kind}, which Skimcoat does not read. Save it in one of these formats: "
+        f"{', '.join(task.formats)}. If it is one already, give --format."
+    )
+
+
+def _refuse_header(head: Sequence[str]) -> None:
+    number, line = next(((n, line) for n, line in enumerate(head, 1) if not line.isspace()), (1, ""))
+    names = fields(line.lower())
+    # "word NOUN" and "form VERB" are tagged tokens.
+    if len(set(names)) > 1 and _HEADINGS.issuperset(names) and names[1:] not in (["noun"], ["verb"]):
+        raise LineError(
+            number, "This line looks like a header. Remove it, or give --format if it is an item."
+        )
+
+
+def _are_columns(lines: Sequence[str], task: Task, sure: bool) -> bool:
+    """Errs towards columns, whose reader names a damaged line, where raw text would take anything."""
+    layout, columns = find_columns(lines)
+    if not columns:
+        return True
+    if layout.tabs and any(most(column, lambda cell: cell.count(" ") > 2) for column in columns[:2]):
+        raise _unread("a table of sentences", task)
+    if sure or layout.tabs or _has_tags(lines):
+        return True
+    if len(columns[0]) < 0.6 * len(lines):
+        return False
+    if layout.width == 1:
+        return not most(columns[0], lambda word: len(tokenise(word)) > 3)
+    if len(lines) == 1 or most(columns[-1], SENTENCE_END.search):
+        return False
+    if any(map(_repeats, columns[1:])) and not _repeats(columns[0]):
+        return True
+    if layout.width > 3:
+        return False
+    raise InputError(
+        f"Lines of {layout.width} words may be a token with its labels, or short sentences. "
+        "Give --format columns or --format lines."
+    )
+
+
+def _has_tags(lines: Sequence[str]) -> bool:
+    """Whether most lines have a tag in the same place, however many fields they have."""
+    rows = list(map(fields, lines))
+    if most(rows, lambda row: len(row) > 2 and "".join(row).isupper(), 0.8):
+        return False
+    tagged = [[place for place, value in enumerate(row[1:12]) if looks_like_tag(value)] for row in rows]
+    [(_, count)] = Counter(place for places in tagged for place in places).most_common(1) or [(0, 0)]
+    prose = most(rows, lambda row: len(row) > 3 and SENTENCE_END.search(row[-1]))
+    return not prose and 2 * count >= len(rows) and (len(rows) > 2 or len(rows[0]) <= 4)
+
+
+def _repeats(column: Column) -> bool:
+    return 2 * len(set(column)) <= len(column)

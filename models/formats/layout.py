@@ -1,0 +1,178 @@
+"""Which column of a column file holds what, worked out from its first lines."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.formats.checks import MISSING
+from skimcoat.models.formats.comments import DOCSTART
+from skimcoat.models.formats.lines import BLANKS, fields
+from skimcoat.models.protocols import ReadOptions, TokenTask
+
+_SPAN_TAG = re.compile(r"O|[BIESLUM]-.+")
+_CHUNK_TAGS = {"B-NP", "I-NP", "B-VP", "I-VP"}
+_TABS = re.compile(r" *\t[ \t]*")
+_SURE_COMMENT = re.compile(r"#\s*\w[\w:. -]*=|#\s*new(doc|par)\s*$")
+
+T = TypeVar("T")
+Column = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    tabs: bool
+    """Whether tabs alone separate the columns, so that a token may hold a space."""
+    width: int
+    token: int = 0
+    label: int | None = None
+    capitals: bool = False
+    """Whether the labels are written in capitals, which tells `# SYM` from `# remark`."""
+
+    def split(self, line: str) -> list[str]:
+        return _TABS.split(line.strip(BLANKS)) if self.tabs else fields(line)
+
+    def is_comment(self, line: str) -> bool:
+        """For a line above a sentence's first token, which may itself be `#` or a hashtag."""
+        if not line.startswith("#"):
+            return line.startswith(DOCSTART) and fields(line)[0] == DOCSTART
+        row = self.split(line)
+        if self.token > 0 or (not self.tabs and _SURE_COMMENT.match(line)):
+            return True
+        if len(row) != self.width:
+            return bool(_SURE_COMMENT.match(line)) or (len(fields(line)) > 1 and "\t" not in line.strip())
+        label = row[self.label or 0]
+        return not self.tabs and self.capitals and row[0] == "#" and label != label.upper()
+
+
+def most(values: Sequence[T], test: Callable[[T], object], share: float = 0.5) -> bool:
+    return sum(map(bool, map(test, values))) > share * len(values)
+
+
+def looks_like_tag(value: str) -> bool:
+    return value.isupper() or value == MISSING or bool(_SPAN_TAG.fullmatch(value))
+
+
+def token_lines(head: Iterable[str]) -> list[str]:
+    """The lines that are surely no comments. Where there are none, those that may not be."""
+    lines = [line for line in head if not line.isspace() and not line.startswith(DOCSTART)]
+    return [line for line in lines if line[0] != "#"] or [
+        line for line in lines if "\t" in line or not _SURE_COMMENT.match(line)
+    ]
+
+
+def find_columns(head: Iterable[str]) -> tuple[Layout, list[Column]]:
+    """The commonest separator and width, and the columns of the lines that have that width."""
+    lines = token_lines(head)
+    layout = Layout(most(lines, lambda line: "\t" in line.strip(BLANKS)), 1)
+    rows = list(map(layout.split, lines))
+    widths = Counter(map(len, rows))
+    width = max(widths, key=lambda width: (widths[width], width), default=1)
+    return replace(layout, width=width), list(zip(*(row for row in rows if len(row) == width), strict=True))
+
+
+def find_layout(head: Iterable[str], task: TokenTask, options: ReadOptions) -> Layout:
+    layout, columns = find_columns(head)
+    if not columns:
+        return layout
+    label = None if options.label_column is None else _named_column(options.label_column, layout.width)
+    token = token_column(columns, label)
+    if label is None:
+        label = _label_column(columns, token, task, options)
+    capitals = label is not None and most(columns[label], lambda tag: tag == tag.upper(), 0.99)
+    return replace(layout, token=token, label=label, capitals=capitals)
+
+
+def token_column(columns: Sequence[Column], label: int | None) -> int:
+    """The first column that holds neither the labels nor a count of the tokens."""
+    first, *others = (index for index in range(len(columns)) if index != label)
+    if not others or not most(columns[first], str.isdigit, 0.8):
+        return first
+    numbers_with_tags = label is None and len(others) == 1 and most(columns[-1], looks_like_tag, 0.8)
+    return first if numbers_with_tags else others[0]
+
+
+def _named_column(name: str, width: int) -> int:
+    if width == 1 or name not in map(str, range(1, width + 1)):
+        raise InputError(
+            f"--label-column is {quoted(name)}, but this file has "
+            + ("only its tokens." if width == 1 else f"columns 1 to {width}.")
+        )
+    return int(name) - 1
+
+
+def _label_column(columns: Sequence[Column], token: int, task: TokenTask, options: ReadOptions) -> int | None:
+    further = {index: columns[index] for index in range(token + 1, len(columns))}
+    if not further:
+        return None
+    if _tags_come_first(columns[token], columns[token + 1]):
+        raise InputError(
+            f"Column {token + 1} looks like tags and column {token + 2} like words. "
+            "Say which holds the labels with --label-column."
+        )
+    only_spans = _takes_only_span_tags(task)
+    found = _span_columns(further) if only_spans else _tag_columns(further, columns[token])
+    if not found and options.labelled is False:
+        return None
+    if not found:
+        found = [max(further)] if only_spans else list(further)
+    if len(found) > 1:
+        choices = " or ".join(f"{index + 1} ({quoted(_example(further[index]))})" for index in found)
+        raise InputError(f"The labels could be in column {choices}. Say which with --label-column.")
+    return found[0]
+
+
+def _takes_only_span_tags(task: TokenTask) -> bool:
+    try:
+        task.from_tags(["NOUN"])
+    except InputError:
+        return True
+    return False
+
+
+def _span_columns(further: dict[int, Column]) -> list[int]:
+    """Names are taken before the syntactic chunks that CoNLL-2003 has beside them."""
+    spans = [index for index, column in further.items() if _holds(column, _SPAN_TAG.fullmatch)]
+    names = [
+        index
+        for index in spans
+        if set(further[index]) - {"O", MISSING} and _CHUNK_TAGS.isdisjoint(further[index])
+    ]
+    blank_last = [max(further)] if set(further[max(further)]) == {MISSING} else []
+    return names or (spans + blank_last if not spans or spans[-1] + 1 in blank_last else spans)
+
+
+def _tag_columns(further: dict[int, Column], tokens: Column) -> list[int]:
+    spans = [index for index, column in further.items() if _holds(column, _SPAN_TAG.fullmatch)]
+    blank = [index for index, column in further.items() if set(column) == {MISSING}]
+    plain = [
+        index
+        for index, column in further.items()
+        if index not in spans + blank
+        and not _holds(column, lambda value: value == "-" or value.isdigit())
+        and not _are_lemmas(column, tokens)
+    ]
+    return plain or [index for index in blank[:1] if not spans or index < spans[0]] or spans
+
+
+def _holds(column: Column, test: Callable[[str], object]) -> bool:
+    return most([value for value in column if value != MISSING], test)
+
+
+def _are_lemmas(column: Column, tokens: Column) -> bool:
+    pairs = [(token, value) for token, value in zip(tokens, column, strict=True) if token.isalpha()]
+    return most(pairs, lambda pair: not pair[1].isupper() and pair[0][:2].lower() == pair[1][:2].lower())
+
+
+def _tags_come_first(first: Column, second: Column) -> bool:
+    return (
+        most(first, looks_like_tag, 0.7)
+        and not most(second, looks_like_tag)
+        and len({*first}) <= len({*second})
+    )
+
+
+def _example(column: Column) -> str:
+    return next((value for value in column if value not in ("O", MISSING)), column[0])

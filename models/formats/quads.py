@@ -1,0 +1,107 @@
+"""`[id] verb noun preposition object [N or V]`, as in Ratnaparkhi, Reynar and Roukos (1994)."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.formats.checks import MISSING, check_tokens, unwritable
+from skimcoat.models.formats.lines import LineError, fields, peek
+from skimcoat.models.protocols import ReadOptions, Task
+from skimcoat.models.structures import Quad, Record
+
+_WORDS = len(Quad._fields)
+
+
+class _Layout(NamedTuple):
+    has_id: bool
+    has_label: bool
+
+    @property
+    def names(self) -> list[str]:
+        return ["id"] * self.has_id + list(Quad._fields) + ["label"] * self.has_label
+
+
+class Quads:
+    name = "quads"
+    suffixes: Sequence[str] = (".txt", ".quads")
+
+    def read(self, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]:
+        head, lines = peek(lines)
+        layout = None
+        for number, row in enumerate(map(fields, lines), 1):
+            if not row:
+                continue
+            try:
+                layout = layout or _find_layout(head, task, options.label_column)
+                record = _read_row(row, layout, task, options, number)
+            except InputError as error:
+                raise LineError(number, error) from None
+            yield record
+
+    def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
+        rows = [_write_row(record, position, task) for position, record in enumerate(records, 1)]
+        layout = _Layout(any(row[0] != MISSING for row in rows), any(row[-1] != MISSING for row in rows))
+        columns = slice(0 if layout.has_id else 1, None if layout.has_label else -1)
+        head, lines = peek(" ".join(row[columns]) + "\n" for row in rows)
+        with suppress(InputError):
+            if not rows or _find_layout(head, task, None) == layout:
+                return lines
+        # Five columns would be read the other way, and six never are.
+        return (" ".join(row) + "\n" for row in rows)
+
+
+def _find_layout(head: Iterable[str], task: Task, label_column: str | None) -> _Layout:
+    rows = list(filter(None, map(fields, head)))
+    [(width, _)] = Counter(map(len, rows)).most_common(1)
+    if not _WORDS <= width <= _WORDS + 2:
+        width = min(max(len(rows[0]), _WORDS), _WORDS + 2)
+    if label_column is not None:
+        if label_column != str(width) or width == _WORDS:
+            raise InputError(
+                f"--label-column is {quoted(label_column)}, but a quad's label follows its four words, "
+                f"and this file has {width} columns."
+            )
+        return _Layout(width > _WORDS + 1, True)
+    if width != _WORDS + 1:
+        return _Layout(width > _WORDS, width > _WORDS)
+    numbered = 2 * sum(any(map(str.isdigit, row[0])) for row in rows) > len(rows)
+    labelled = 2 * sum(_is_label(row[-1], task) for row in rows) > len(rows)
+    if numbered and labelled:
+        raise InputError(
+            "Five columns that begin with an id and end with a label leave three words, where a quad "
+            "has four. If the first column is the verb, give --label-column 5."
+        )
+    return _Layout(numbered, not numbered)
+
+
+def _is_label(value: str, task: Task) -> bool:
+    try:
+        task.read_label(value, ())
+    except InputError:
+        return value == MISSING
+    return True
+
+
+def _read_row(row: list[str], layout: _Layout, task: Task, options: ReadOptions, line: int) -> Record:
+    if len(row) != _WORDS + sum(layout):
+        raise InputError(
+            f"{len(row)} columns where this file's quads have {len(layout.names)}: {' '.join(layout.names)}."
+        )
+    tokens = tuple(row[layout.has_id :][:_WORDS])
+    check_tokens(tokens, task, options.max_tokens)
+    label = None
+    ignored = options.labelled is False and not _is_label(row[-1], task)
+    if layout.has_label and row[-1] != MISSING and not ignored:
+        label = task.read_label(row[-1], tokens)
+    return Record(tokens, label, row[0] if layout.has_id and row[0] != MISSING else None, line=line)
+
+
+def _write_row(record: Record, position: int, task: Task) -> list[str]:
+    label = MISSING if record.label is None else task.write_label(record.label)[0].upper()
+    row = [MISSING if record.id in (None, "") else str(record.id), *record.tokens, label]
+    for value in row:
+        if fields(value) != [value]:
+            raise unwritable(record, position, f"quads cannot hold the space in {quoted(value)}.")
+    return row
