@@ -1,0 +1,192 @@
+// The item on screen: which one it is, its draft, and what saving, skipping and reopening do.
+//
+// A task's editor is the module tasks/NAME.js, which exports:
+//   keys              rows of [keys, meaning] for the list of keys
+//   start(item)       the value to begin from: any JSON, which drafts and undo hold
+//   Editor            a class, built for each item with `host` (see #host), that has
+//     element, dock     the item as drawn, which scrolls, and the controls that stay in view beneath it
+//     show(previous)    draws host.value; `previous` is given when undo or another tab replaced it
+//     focus()
+//     press(press)      takes a key (see keyboard.js) and returns whether it was used
+//     finish()          the label to save, or undefined after saying what is missing
+
+import { History, same } from "./history.js";
+import { Stopwatch } from "./stopwatch.js";
+
+/** Events: "change" when its state may have changed, "open" when an item comes on screen. */
+export class Desk extends EventTarget {
+  /** `{ item, editor, history, stopwatch, saved, reopened, refusal }`, or null with no item on screen. */
+  sheet = null;
+  #parts;
+  #interruptedId = null;
+
+  constructor(parts) {
+    super();
+    this.#parts = parts;
+    const { supply, outbox, drafts } = parts;
+    supply.addEventListener("change", () => this.sheet || this.advance());
+    outbox.addEventListener("refused", ({ detail }) => this.#bringBack(detail));
+    outbox.watchFinished((item) => this.#finishedElsewhere(item));
+    drafts.watch((draft) => draft && this.#editedElsewhere(draft));
+    document.addEventListener("visibilitychange", () => {
+      if (document.hidden) this.sheet?.stopwatch.tick();
+      else this.sheet?.stopwatch.resume();
+    });
+  }
+
+  /** Unfinished work comes before new items. */
+  advance() {
+    const { drafts, supply } = this.#parts;
+    const waiting = [...drafts.all().map((draft) => draft.item), ...supply.items];
+    const item = waiting.find(({ id }) => id === this.#interruptedId) ?? waiting[0];
+    this.#interruptedId = null;
+    if (item) return this.#open(item);
+    this.sheet = null;
+    this.#tell("change");
+  }
+
+  save() {
+    const label = this.sheet.editor.finish();
+    if (label === undefined) return;
+    const { item, history, stopwatch } = this.sheet;
+    this.#parts.outbox.add("annotation", item, { label, seconds: stopwatch.tick() }, history.value);
+    this.#finish(history.value);
+  }
+
+  skip(reason) {
+    const { item, saved } = this.sheet;
+    this.#parts.outbox.add("skip", item, { reason });
+    this.#finish(saved);
+    this.#parts.say(saved === null ? "Skipped." : "Skipped. The label that you saved before stays.");
+  }
+
+  flag(comment) {
+    this.#parts.outbox.add("flag", this.sheet.item, { comment });
+    this.#parts.say("Flagged. The item stays here to label or skip.");
+  }
+
+  undo() {
+    this.#travel((history) => history.undo(), "Nothing to undo here. Alt+↑ reopens the last item.");
+  }
+
+  redo() {
+    this.#travel((history) => history.redo(), "Nothing to redo.");
+  }
+
+  back() {
+    const { sheet } = this;
+    const record = this.#parts.recent.beside(sheet?.reopened ? sheet.item.id : null, -1);
+    if (!record) return this.#parts.say("There is no earlier item to reopen.");
+    if (sheet && !sheet.reopened) this.#interruptedId = sheet.item.id;
+    this.#open(record.item, true);
+  }
+
+  forward() {
+    if (!this.sheet.reopened) return;
+    const record = this.#parts.recent.beside(this.sheet.item.id, 1);
+    if (record) this.#open(record.item, true);
+    else this.advance();
+  }
+
+  #open(item, reopened = false) {
+    const { task, drafts, recent } = this.#parts;
+    const draft = drafts.get(item.id);
+    const saved = draft?.refusal ? null : (recent.get(item.id)?.value ?? null);
+    const opening = saved ?? task.start(item);
+    const history = new History(opening);
+    if (draft) history.push(draft.value);
+    const stopwatch = new Stopwatch(draft?.seconds ?? 0);
+    const sheet = { item, history, stopwatch, opening, saved, reopened, refusal: draft?.refusal };
+    sheet.editor = new task.Editor(this.#host(sheet));
+    this.sheet = sheet;
+    this.#tell("open");
+    this.#tell("change");
+  }
+
+  /** What an editor may use. An answer to its own request that comes after the item has left is ignored. */
+  #host(sheet) {
+    const { labels, request, say } = this.#parts;
+    const whileOpen = (action) => (argument) => sheet === this.sheet && action(argument);
+    return {
+      item: sheet.item,
+      labels,
+      request,
+      get value() {
+        return sheet.history.value;
+      },
+      change: whileOpen((value) => sheet.history.push(value) && this.#keepDraft()),
+      save: whileOpen(() => this.save()),
+      say: whileOpen(say),
+    };
+  }
+
+  #keepDraft() {
+    const { item, history, stopwatch, opening, refusal } = this.sheet;
+    const { drafts, recent } = this.#parts;
+    if (!refusal && same(history.value, opening)) {
+      drafts.remove(item.id);
+    } else {
+      const known = { ...item, revision: recent.revision(item) };
+      drafts.put(item.id, { item: known, value: history.value, seconds: stopwatch.tick(), refusal, at: Date.now() });
+    }
+    this.#tell("change");
+  }
+
+  #travel(step, otherwise) {
+    const { history, editor } = this.sheet;
+    const previous = history.value;
+    if (!step(history)) return this.#parts.say(otherwise);
+    this.#keepDraft();
+    editor.show(previous);
+  }
+
+  #finish(value) {
+    const { drafts, recent, supply } = this.#parts;
+    const { item } = this.sheet;
+    drafts.remove(item.id);
+    recent.add(item, value);
+    supply.finish(item.id);
+    this.advance();
+    supply.refill();
+  }
+
+  /** A refused label becomes a draft again. It waits its turn, so that no key lands on the wrong item. */
+  #bringBack({ entry, problem }) {
+    const { drafts, recent, say } = this.#parts;
+    if (entry.kind !== "annotation") return say(`The ${entry.kind} was refused. ${problem.message}`);
+    const item = { ...entry.item, revision: problem.body.revision ?? entry.revision };
+    const refusal =
+      problem.status === 409
+        ? "You saved another label for this item elsewhere. Save to replace it with this one, or skip to keep it."
+        : problem.message;
+    const value = drafts.get(item.id)?.value ?? entry.value;
+    recent.setRevision(item, item.revision);
+    drafts.put(item.id, { item, value, seconds: entry.body.seconds, refusal, at: 0 });
+    if (!this.sheet || this.sheet.item.id === item.id) return this.#open(item);
+    say("An earlier label was refused. That item comes back after this one.");
+    this.#tell("change");
+  }
+
+  #finishedElsewhere(item) {
+    const { supply, say } = this.#parts;
+    supply.finish(item.id);
+    if (this.sheet?.item.id === item.id) {
+      this.#parts.drafts.remove(item.id);
+      this.advance();
+      say("You finished that item in another tab.");
+    }
+    if (!this.sheet) supply.refill();
+  }
+
+  #editedElsewhere({ item, value }) {
+    if (this.sheet?.item.id === item.id) {
+      const previous = this.sheet.history.value;
+      if (this.sheet.history.push(value)) this.sheet.editor.show(previous);
+    }
+    this.#tell("change");
+  }
+
+  #tell(name) {
+    this.dispatchEvent(new Event(name));
+  }
+}

@@ -1,0 +1,36 @@
+// Undo and redo over an editor's values, which are never changed in place.
+
+export class History {
+  #past = [];
+  #future = [];
+
+  constructor(value) {
+    this.value = value;
+  }
+
+  /** Returns whether the value is a new one. */
+  push(value) {
+    if (same(value, this.value)) return false;
+    this.#past.push(this.value);
+    this.#future = [];
+    this.value = value;
+    return true;
+  }
+
+  undo() {
+    return this.#shift(this.#past, this.#future);
+  }
+
+  redo() {
+    return this.#shift(this.#future, this.#past);
+  }
+
+  #shift(from, to) {
+    if (!from.length) return false;
+    to.push(this.value);
+    this.value = from.pop();
+    return true;
+  }
+}
+
+export const same = (first, second) => JSON.stringify(first) === JSON.stringify(second);

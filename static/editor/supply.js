@@ -1,0 +1,66 @@
+// The annotator's leased items: the one in hand first, and a few more so that the next is already loaded.
+
+// More would delay the effect of a new round's ranking.
+const AHEAD = 2;
+const RETRY_MS = 3000;
+const RENEW_MS = 60_000;
+const LARGEST_LEASE = 100;
+
+/** Fires "change" after each answer or failure. */
+export class Supply extends EventTarget {
+  items = [];
+  problem = null;
+  /** The server's word for why there is no item, or "loading" while that is not known. */
+  state = "loading";
+  #request;
+  #outbox;
+  #finished = new Set();
+  #asking = false;
+  #askAgain = false;
+  #askedAt = 0;
+  #retry;
+
+  constructor(request, outbox) {
+    super();
+    this.#request = request;
+    this.#outbox = outbox;
+  }
+
+  finish(id) {
+    this.#finished.add(id);
+    this.items = this.items.filter((item) => item.id !== id);
+    if (!this.items.length) this.state = "loading";
+  }
+
+  /** Called on activity alone, so that the leases of someone who has walked away expire. */
+  renew() {
+    if (Date.now() - this.#askedAt > RENEW_MS) this.refill();
+  }
+
+  async refill() {
+    this.#askAgain = this.#asking;
+    if (this.#asking) return;
+    clearTimeout(this.#retry);
+    this.#asking = true;
+    await this.#lease();
+    this.#asking = false;
+    this.dispatchEvent(new Event("change"));
+    if (this.#askAgain) this.refill();
+    else if (this.problem || !this.items.length) this.#retry = setTimeout(() => this.refill(), RETRY_MS);
+  }
+
+  async #lease() {
+    this.#askedAt = Date.now();
+    // The answer may still list what is in the outbox now, and whatever is finished before it arrives.
+    this.#finished = this.#outbox.finishedIds;
+    const count = Math.min(1 + AHEAD + this.#finished.size, LARGEST_LEASE);
+    try {
+      const { items, state } = await this.#request("POST", "/leases", { count });
+      this.items = items.filter((item) => !this.#finished.has(item.id));
+      this.state = items.length ? "loading" : state;
+      this.problem = null;
+    } catch (problem) {
+      this.problem = problem;
+    }
+  }
+}
