@@ -56,6 +56,12 @@ class Corpus:
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
 
+    def between(self, start: int, end: int) -> "Corpus":
+        """A run of sentences, without copying their tokens."""
+        offsets = self.offsets[start : end + 1]
+        tags = self.tags[start:end] if self.tags else None
+        return Corpus(self.vocabulary, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0], tags)
+
     def take(self, indices: ArrayLike) -> "Corpus":
         """The sentences at `indices`, which may repeat, over the same vocabulary."""
         chosen = np.asarray(indices, np.int64)

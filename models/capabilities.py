@@ -1,0 +1,69 @@
+"""What a model may offer besides predicting. A selector asks for these, never for a learner by name."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.corpus import Corpus
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+TUPLES = ((0, 1, 2, 3), (0, 2, 3), (1, 2, 3), (0, 1, 2), (0, 2), (1, 2), (2, 3), (2,))
+"""The places in a `Quad` that make up each of its eight tuples, finest first (Becker 2008, table 2.1)."""
+QUADRUPLE, TRIPLES, PAIRS, PREPOSITION = LEVELS = (slice(0, 1), slice(1, 4), slice(4, 7), slice(7, 8))
+
+
+class TupleCounts(NamedTuple):
+    """Each array is [items, 8], in the order of `TUPLES`."""
+
+    keys: NDArray[np.uint64]
+    """Equal where two items share a tuple."""
+    seen: NDArray[np.float64]
+    """How many labelled items have the tuple."""
+    nouns: NDArray[np.float64]
+    """How many of those attach to the noun."""
+
+
+@runtime_checkable
+class BacksOff(Protocol):
+    """Decides an attachment from the counts of its tuples."""
+
+    def tuple_counts(self, corpus: Corpus) -> TupleCounts: ...
+
+    def noun_chances(self, corpus: Corpus) -> NDArray[np.float64]:
+        """[items] the probability of noun attachment, or NaN where the preposition is unknown."""
+
+
+class Tagging(NamedTuple):
+    tags: Sequence[str]
+    best: NDArray[np.int32]
+    """[tokens] places in `tags`."""
+
+
+class Posterior(NamedTuple):
+    tags: Sequence[str]
+    marginals: "csr_array"
+    """[tokens, tags] each row sums to 1."""
+    unseen_trigrams: NDArray[np.float64]
+    """[sentences] the expected number of tag trigrams that no labelled sentence has."""
+
+
+@runtime_checkable
+class TagsTokens(Protocol):
+    """Weighs every sequence of tags for a sentence, and knows which words it was trained on."""
+
+    def tagging(self, corpus: Corpus) -> Tagging: ...
+
+    def posterior(self, corpus: Corpus) -> Posterior: ...
+
+    def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
+        """[tokens] how often the token's word occurs in the labelled sentences."""
+
+
+@runtime_checkable
+class Perturbable(Protocol):
+    def perturbed(self, rng: np.random.Generator) -> Self:
+        """A copy whose distributions are drawn from the Dirichlet distributions of their counts."""

@@ -1,0 +1,115 @@
+"""Model files: a zip of model.json and NumPy arrays. Opening one runs none of its content.
+
+A file holds words and plain counts, and all else is derived from them, so that later releases can open it.
+"""
+
+import json
+import zlib
+from io import BytesIO
+from typing import Any, Literal, NamedTuple
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from skimcoat.models.errors import InputError
+from skimcoat.models.learners import get_learner
+from skimcoat.models.protocols import Learner, Model, ModelState, Task
+from skimcoat.models.structures import Json
+from skimcoat.models.tasks import get_task
+
+VERSION = 1
+_HEADER = "model.json"
+_LARGEST = 2**31
+"""Bytes, unpacked."""
+# What zipfile, json and NumPy raise between them on bytes that are not what they expect.
+_UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, MemoryError, OSError, RuntimeError, ValueError)
+
+
+class SavedModel(NamedTuple):
+    task: Task
+    learner: Learner
+    model: Model
+
+
+class _Stamp(BaseModel):
+    """The part of the header that no version may change."""
+
+    format: Literal["skimcoat-model"]
+    version: int
+
+
+class _Header(_Stamp):
+    task: str
+    model: str
+    facts: dict[str, Json]
+
+
+def dump_model(task: Task, learner: Learner, model: Model) -> bytes:
+    state = model.state()
+    options = ",".join(f"{key}={value}" for key, value in learner.model_dump().items())
+    header = {
+        "format": "skimcoat-model",
+        "version": VERSION,
+        "task": task.name,
+        "model": f"{learner.name}:{options}" if options else learner.name,
+        "facts": state.facts,
+    }
+    members = {_HEADER: json.dumps(header).encode()}
+    members |= {f"{name}.npy": _array_bytes(array) for name, array in state.arrays.items()}
+    packed = BytesIO()
+    with ZipFile(packed, "w") as archive:
+        for name, content in members.items():
+            # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
+            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED, compresslevel=1)
+    return packed.getvalue()
+
+
+def load_model(data: bytes) -> SavedModel:
+    try:
+        header, arrays = _unpack(data)
+    except InputError:
+        raise
+    except _UNREADABLE:
+        raise InputError(
+            "This is not a Skimcoat model file, or it is damaged. Train or download the model again."
+        ) from None
+    try:
+        task = get_task(header.task)
+        learner = get_learner(task, header.model)
+    except InputError as error:
+        raise InputError(f"This model file may need a newer Skimcoat. {error}") from None
+    try:
+        model = learner.model_class.restore(task, learner, ModelState(header.facts, arrays))
+    except InputError as error:
+        fault = str(error).removesuffix(".")
+        raise InputError(f"This model file is damaged: {fault}. Train or download it again.") from None
+    return SavedModel(task, learner, model)
+
+
+def _array_bytes(array: NDArray[Any]) -> bytes:
+    buffer = BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _unpack(data: bytes) -> tuple[_Header, dict[str, NDArray[Any]]]:
+    with ZipFile(BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > _LARGEST:
+            raise BadZipFile
+        fields = json.loads(archive.read(_HEADER))
+        version = _Stamp.model_validate(fields).version
+        if version > VERSION:
+            raise InputError(
+                f"This model file has format {version}, and this Skimcoat reads up to {VERSION}. "
+                "Upgrade Skimcoat."
+            )
+        arrays = {
+            name.removesuffix(".npy"): np.lib.format.read_array(
+                BytesIO(archive.read(name)), allow_pickle=False
+            )
+            for name in archive.namelist()
+            if name.endswith(".npy")
+        }
+    return _Header.model_validate(fields), arrays

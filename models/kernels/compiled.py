@@ -1,0 +1,21 @@
+"""How every kernel is compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Without the GIL, so that a worker's other threads run meanwhile."""
+    return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def step(function: F) -> F:
+    """A part of a kernel's inner loop, which must allocate nothing.
+
+    Calling a function and counting references to its arrays would cost more than its work.
+    """
+    return cast(F, njit(error_model="numpy", forceinline=True, _nrt=False)(function))

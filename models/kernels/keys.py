@@ -1,0 +1,101 @@
+"""64-bit keys that stand for words, suffixes and tuples, and a hash table that numbers them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.kernels.compiled import kernel, step
+
+Keys = NDArray[np.uint64]
+
+
+class Table(NamedTuple):
+    keys: Keys
+    """[distinct] in order of first appearance. A key's place here is its number."""
+    slots: NDArray[np.int32]
+    """[a power of two] numbers, or -1, by open addressing."""
+
+
+@step
+def _extended(key: np.uint64, value: np.uint64) -> np.uint64:
+    """The key of a sequence that is one value longer, by SplitMix64's mixing function."""
+    key = (key ^ value) + np.uint64(0x9E3779B97F4A7C15)
+    key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    key = (key ^ (key >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return key ^ (key >> np.uint64(31))
+
+
+@kernel
+def spell(
+    letters: NDArray[np.uint32], lengths: NDArray[np.int64], capitalised: NDArray[np.bool_], longest: int
+) -> tuple[Keys, Keys]:
+    """Keys for words that lie end to end in `letters`: [words], and [words, longest] for their suffixes.
+
+    A suffix's key includes the word's capitalisation, and is 0 where the word is too short.
+    """
+    words = np.empty(len(lengths), np.uint64)
+    suffixes = np.zeros((len(lengths), longest), np.uint64)
+    end = 0
+    for word, length in enumerate(lengths):
+        end += length
+        key = _extended(np.uint64(0), np.uint64(capitalised[word]))
+        for back in range(length):
+            key = _extended(key, np.uint64(letters[end - 1 - back]))
+            if back < longest:
+                suffixes[word, back] = key
+        words[word] = key
+    return words, suffixes
+
+
+@kernel
+def combine(words: Keys, members: NDArray[np.bool_]) -> Keys:
+    """[items, places] words and [tuples, places] membership -> [items, tuples]."""
+    keys = np.empty((len(words), len(members)), np.uint64)
+    for item in range(len(words)):
+        for kind in range(len(members)):
+            key = np.uint64(kind)
+            for place in range(members.shape[1]):
+                if members[kind, place]:
+                    key = _extended(key, words[item, place])
+            keys[item, kind] = key
+    return keys
+
+
+@step
+def _slot(keys: Keys, slots: NDArray[np.int32], key: np.uint64) -> int:
+    """Where the key is, or would go."""
+    mask = len(slots) - 1
+    slot = np.int64(key) & mask
+    while slots[slot] >= 0 and keys[slots[slot]] != key:
+        slot = (slot + 1) & mask
+    return slot  # type: ignore[return-value]
+
+
+@kernel
+def number(keys: Keys) -> tuple[Table, NDArray[np.int32]]:
+    """A table of the distinct keys, and each key's number in it, in the shape of `keys`."""
+    size = 2
+    while size < 2 * keys.size:
+        size *= 2
+    slots = np.full(size, -1, np.int32)
+    distinct = np.empty(keys.size, np.uint64)
+    numbers = np.empty(keys.size, np.int32)
+    count = 0
+    for place, key in enumerate(keys.ravel()):
+        slot = _slot(distinct, slots, key)
+        if slots[slot] < 0:
+            slots[slot], distinct[count] = count, key
+            count += 1
+        numbers[place] = slots[slot]
+    return Table(distinct[:count], slots), numbers.reshape(keys.shape)
+
+
+@kernel
+def look_up(table: Table, keys: Keys) -> NDArray[np.int32]:
+    """Each key's number, or -1, in the shape of `keys`."""
+    distinct, slots = table
+    numbers = np.empty(keys.size, np.int32)
+    for place, key in enumerate(keys.ravel()):
+        numbers[place] = slots[_slot(distinct, slots, key)]
+    return numbers.reshape(keys.shape)

@@ -1,0 +1,323 @@
+"""Viterbi and forward-backward for a second-order hidden Markov model.
+
+A sentence of n tokens has n + 3 columns: two boundaries, its tokens and a boundary. Each column lists its
+word's candidate states. From column 1 on, it also has a block of cells, one for each pair of a candidate
+`before` of the previous column and a candidate `here` of its own, at `blocks[column] + before * width + here`.
+Three states in a row are called first, second and third.
+
+A transition is a part that depends on the second state alone, plus a part that only seen trigrams have.
+The former is applied once for each second state, so no step costs the cube of the candidates.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.kernels.compiled import kernel, step
+from skimcoat.models.kernels.emissions import Floats, Ints, Rows
+
+
+class Chain(NamedTuple):
+    """Interpolated transitions. The last state is the boundary, and pair 0 stands for all unseen pairs."""
+
+    unigrams: Floats
+    """[states] λ1 P(third)"""
+    pairs: Ints
+    """[states, states] the number of each seen pair."""
+    bigrams: Floats
+    """[pairs] λ2 P(third | second)"""
+    trigrams: Rows
+    """[pairs, states] λ3 P(third | first, second)"""
+    groups: Ints
+    """[states] the tag that opens the state's own."""
+    continues: NDArray[np.bool_]
+    """[states] whether the state may follow its own group alone."""
+
+
+class Trellis(NamedTuple):
+    """Room for one sentence at a time."""
+
+    firsts: NDArray[np.int64]
+    """[columns] where the column's candidates start in the emissions."""
+    widths: NDArray[np.int64]
+    """[columns]"""
+    blocks: NDArray[np.int64]
+    """[columns]"""
+    scales: Floats
+    """[columns] what the forward values were divided by, against underflow."""
+    forward: Floats
+    """[cells] 0 outside the beam."""
+    backward: Floats
+    """[cells]"""
+    places: Ints
+    """[states] the state's place among the candidates of the column in hand, or -1."""
+    lower: Floats
+    """[states] by place: the transition's unigram and bigram parts, from the second state in hand."""
+
+
+@kernel
+def _new_trellis(emissions: Rows, words: Ints, offsets: NDArray[np.int64], states: int) -> Trellis:
+    columns = cells = 0
+    for sentence in range(len(offsets) - 1):
+        needed, previous = 1, 1
+        for token in range(offsets[sentence], offsets[sentence + 1]):
+            width = emissions.starts[words[token] + 1] - emissions.starts[words[token]]
+            needed, previous = needed + previous * width, width
+        cells = max(cells, needed + previous)
+        columns = max(columns, offsets[sentence + 1] - offsets[sentence] + 3)
+    return Trellis(
+        np.empty(columns, np.int64),
+        np.empty(columns, np.int64),
+        np.empty(columns, np.int64),
+        np.empty(columns),
+        np.empty(cells),
+        np.empty(cells),
+        np.full(states, -1, np.int32),
+        np.zeros(states),
+    )
+
+
+@step
+def _lay_out(trellis: Trellis, emissions: Rows, words: Ints, start: int, length: int) -> None:
+    cell = 0
+    for column in range(length + 3):
+        word = words[start + column - 2] if 2 <= column < length + 2 else len(emissions.starts) - 2
+        trellis.firsts[column] = emissions.starts[word]
+        trellis.widths[column] = emissions.starts[word + 1] - emissions.starts[word]
+        trellis.blocks[column] = cell
+        if column:
+            cell += trellis.widths[column - 1] * trellis.widths[column]
+
+
+@step
+def _state(trellis: Trellis, emissions: Rows, column: int, place: int) -> int:
+    state: int = emissions.states[trellis.firsts[column] + place]
+    return state
+
+
+@step
+def _cell(trellis: Trellis, column: int, before: int, here: int) -> int:
+    cell: int = trellis.blocks[column] + before * trellis.widths[column] + here
+    return cell
+
+
+@step
+def _mark_places(trellis: Trellis, emissions: Rows, column: int, marked: bool) -> None:
+    for here in range(trellis.widths[column]):
+        trellis.places[_state(trellis, emissions, column, here)] = here if marked else -1
+
+
+@step
+def _lower(chain: Chain, second: int, third: int) -> float:
+    if chain.continues[third] and chain.groups[second] != chain.groups[third]:
+        return 0.0
+    lower: float = chain.unigrams[third] + chain.bigrams[chain.pairs[second, third]]
+    return lower
+
+
+@step
+def _transition(chain: Chain, first: int, second: int, third: int) -> float:
+    pair, probability = chain.pairs[first, second], _lower(chain, second, third)
+    for entry in range(chain.trigrams.starts[pair], chain.trigrams.starts[pair + 1]):
+        if chain.trigrams.states[entry] == third:
+            probability += chain.trigrams.values[entry]
+    return probability
+
+
+@step
+def _arriving(trellis: Trellis, column: int, here: int, best: bool) -> float:
+    """The sum, or the best, of the forward values that end in one candidate."""
+    mass = 0.0
+    for before in range(trellis.widths[column - 1]):
+        value = trellis.forward[_cell(trellis, column, before, here)]
+        mass = max(mass, value) if best else mass + value
+    return mass
+
+
+@step
+def _advance(trellis: Trellis, chain: Chain, emissions: Rows, column: int, before: int, best: bool) -> None:
+    """Fill the cells of a column that follow one candidate of the previous column, but for emissions."""
+    forward, trigrams, row = trellis.forward, chain.trigrams, _cell(trellis, column, before, 0)
+    mass = _arriving(trellis, column - 1, before, best)
+    if mass == 0:
+        for here in range(trellis.widths[column]):
+            forward[row + here] = 0.0
+        return
+    second = _state(trellis, emissions, column - 1, before)
+    for here in range(trellis.widths[column]):
+        trellis.lower[here] = _lower(chain, second, _state(trellis, emissions, column, here))
+        forward[row + here] = mass * trellis.lower[here]
+    for earlier in range(trellis.widths[column - 2]):
+        value = forward[_cell(trellis, column - 1, earlier, before)]
+        if value == 0:
+            continue
+        pair = chain.pairs[_state(trellis, emissions, column - 2, earlier), second]
+        for entry in range(trigrams.starts[pair], trigrams.starts[pair + 1]):
+            here = trellis.places[trigrams.states[entry]]
+            if here >= 0 and best:
+                through = value * (trellis.lower[here] + trigrams.values[entry])
+                forward[row + here] = max(forward[row + here], through)
+            elif here >= 0:
+                forward[row + here] += value * trigrams.values[entry]
+
+
+@step
+def _emit_and_prune(trellis: Trellis, emissions: Rows, column: int, share: float) -> None:
+    forward, greatest = trellis.forward, 0.0
+    for before in range(trellis.widths[column - 1]):
+        for here in range(trellis.widths[column]):
+            cell = _cell(trellis, column, before, here)
+            forward[cell] *= emissions.values[trellis.firsts[column] + here]
+            greatest = max(greatest, forward[cell])
+    trellis.scales[column], inverse = greatest, 1 / greatest
+    for cell in range(trellis.blocks[column], _cell(trellis, column, trellis.widths[column - 1], 0)):
+        value = forward[cell] * inverse
+        forward[cell] = value if value >= share else 0.0
+
+
+@step
+def _forward(trellis: Trellis, chain: Chain, emissions: Rows, length: int, share: float, best: bool) -> None:
+    trellis.forward[0] = 1.0
+    for column in range(2, length + 3):
+        _mark_places(trellis, emissions, column, True)
+        for before in range(trellis.widths[column - 1]):
+            _advance(trellis, chain, emissions, column, before, best)
+        _mark_places(trellis, emissions, column, False)
+        _emit_and_prune(trellis, emissions, column, share)
+
+
+@step
+def _best_earlier(
+    trellis: Trellis, chain: Chain, emissions: Rows, column: int, before: int, here: int
+) -> int:
+    """The candidate two columns back on the best path into a cell."""
+    if trellis.widths[column - 2] == 1:
+        return 0
+    second, third = _state(trellis, emissions, column - 1, before), _state(trellis, emissions, column, here)
+    winner, greatest = 0, 0.0
+    for earlier in range(trellis.widths[column - 2]):
+        value = trellis.forward[_cell(trellis, column - 1, earlier, before)]
+        if value > greatest:
+            value *= _transition(chain, _state(trellis, emissions, column - 2, earlier), second, third)
+            if value > greatest:
+                winner, greatest = earlier, value
+    return winner
+
+
+@step
+def _trace_back(trellis: Trellis, chain: Chain, emissions: Rows, length: int, path: Ints, start: int) -> None:
+    last, before, here = length + 2, 0, 0
+    for rival in range(trellis.widths[last - 1]):
+        if trellis.forward[_cell(trellis, last, rival, 0)] > trellis.forward[_cell(trellis, last, before, 0)]:
+            before = rival
+    for column in range(last, 2, -1):
+        path[start + column - 3] = _state(trellis, emissions, column - 1, before)
+        before, here = _best_earlier(trellis, chain, emissions, column, before, here), before
+
+
+@kernel
+def viterbi(chain: Chain, emissions: Rows, words: Ints, offsets: NDArray[np.int64], share: float) -> Ints:
+    """[tokens] the states of each sentence's best path. Cells under a `share` of a column's best are cut."""
+    trellis = _new_trellis(emissions, words, offsets, len(chain.unigrams))
+    path = np.empty(len(words), np.int32)
+    for sentence in range(len(offsets) - 1):
+        start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+        _lay_out(trellis, emissions, words, start, length)
+        _forward(trellis, chain, emissions, length, share, True)
+        _trace_back(trellis, chain, emissions, length, path, start)
+    return path
+
+
+@step
+def _retreat(trellis: Trellis, chain: Chain, emissions: Rows, column: int, before: int) -> float:
+    """Fill the backward values of the previous column's cells that end in one candidate.
+
+    Returns the probability of taking a seen trigram from there into this column. This column's backward
+    values are spent: they take in its emissions and scale.
+    """
+    backward, trigrams, row = trellis.backward, chain.trigrams, _cell(trellis, column, before, 0)
+    second, inverse = _state(trellis, emissions, column - 1, before), 1 / trellis.scales[column]
+    shared = seen = 0.0
+    for here in range(trellis.widths[column]):
+        if backward[row + here] > 0:
+            backward[row + here] *= emissions.values[trellis.firsts[column] + here] * inverse
+            trellis.lower[here] = _lower(chain, second, _state(trellis, emissions, column, here))
+            shared += trellis.lower[here] * backward[row + here]
+    for earlier in range(trellis.widths[column - 2]):
+        cell = _cell(trellis, column - 1, earlier, before)
+        backward[cell] = 0.0
+        if trellis.forward[cell] == 0 or shared == 0:
+            continue
+        pair = chain.pairs[_state(trellis, emissions, column - 2, earlier), second]
+        upper = lower = 0.0
+        for entry in range(trigrams.starts[pair], trigrams.starts[pair + 1]):
+            here = trellis.places[trigrams.states[entry]]
+            if here >= 0:
+                upper += trigrams.values[entry] * backward[row + here]
+                lower += trellis.lower[here] * backward[row + here]
+        backward[cell] = shared + upper
+        seen += trellis.forward[cell] * (lower + upper)
+    return seen
+
+
+@step
+def _backward(
+    trellis: Trellis, chain: Chain, emissions: Rows, length: int, marginals: Floats, end: int
+) -> float:
+    """Write the marginals of the sentence's candidates, up to `end`. Returns its expected seen trigrams."""
+    last, seen = length + 2, 0.0
+    total = _arriving(trellis, last, 0, False)
+    for before in range(trellis.widths[last - 1]):
+        cell = _cell(trellis, last, before, 0)
+        trellis.backward[cell] = 1 / total if trellis.forward[cell] > 0 else 0.0
+    for column in range(last, 1, -1):
+        _mark_places(trellis, emissions, column, True)
+        for before in range(trellis.widths[column - 1]):
+            seen += _retreat(trellis, chain, emissions, column, before)
+        _mark_places(trellis, emissions, column, False)
+        if column > 2:
+            end -= trellis.widths[column - 1]
+            for here in range(trellis.widths[column - 1]):
+                marginals[end + here] = _marginal(trellis, column - 1, here)
+    return seen
+
+
+@step
+def _marginal(trellis: Trellis, column: int, here: int) -> float:
+    marginal = 0.0
+    for before in range(trellis.widths[column - 1]):
+        cell = _cell(trellis, column, before, here)
+        marginal += trellis.forward[cell] * trellis.backward[cell]
+    return marginal
+
+
+@kernel
+def _candidates_of_tokens(emissions: Rows, words: Ints) -> Rows:
+    """[tokens, states] with room for the values."""
+    starts = np.zeros(len(words) + 1, np.int64)
+    for token, word in enumerate(words):
+        starts[token + 1] = starts[token] + emissions.starts[word + 1] - emissions.starts[word]
+    states = np.empty(starts[-1], np.int32)
+    for token, word in enumerate(words):
+        for place in range(starts[token + 1] - starts[token]):
+            states[starts[token] + place] = emissions.states[emissions.starts[word] + place]
+    return Rows(starts, states, np.empty(len(states)))
+
+
+@kernel
+def forward_backward(
+    chain: Chain, emissions: Rows, words: Ints, offsets: NDArray[np.int64], share: float
+) -> tuple[Rows, Floats]:
+    """[tokens, states] marginals, and [sentences] expected unseen trigrams (Becker 2008, appendix A)."""
+    trellis = _new_trellis(emissions, words, offsets, len(chain.unigrams))
+    marginals, unseen = _candidates_of_tokens(emissions, words), np.empty(len(offsets) - 1)
+    for sentence in range(len(offsets) - 1):
+        start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+        _lay_out(trellis, emissions, words, start, length)
+        _forward(trellis, chain, emissions, length, share, False)
+        seen = _backward(
+            trellis, chain, emissions, length, marginals.values, marginals.starts[start + length]
+        )
+        unseen[sentence] = max(length + 1 - seen, 0.0)
+    return marginals, unseen

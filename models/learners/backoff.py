@@ -1,0 +1,113 @@
+"""Attachment by backed-off estimation (Collins and Brooks 1995; Becker 2008, §2.1.2)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.capabilities import LEVELS, TUPLES, TupleCounts
+from skimcoat.models.corpus import Corpus, Vocabulary
+from skimcoat.models.learners.spelling import spelling
+from skimcoat.models.learners.stored import COUNTS, read_names, read_table
+from skimcoat.models.protocols import Learner, ModelState, Task
+from skimcoat.models.structures import Label, Quad, Suggestion
+from skimcoat.models.tasks.attachment import NOUN, VERB
+
+if TYPE_CHECKING:
+    from skimcoat.models.kernels.keys import Table
+
+_WIDTH = len(Quad._fields)
+_MEMBERS = np.array([[place in places for place in range(_WIDTH)] for places in TUPLES])
+
+
+@dataclass(frozen=True, eq=False)
+class BackoffModel:
+    vocabulary: Vocabulary
+    quads: NDArray[np.int32]
+    """[rows, 4] places in the vocabulary."""
+    nouns: NDArray[np.bool_]
+    """[rows] whether the row attaches to the noun."""
+    repeats: NDArray[np.int64]
+    """[rows]"""
+    perturbation: int | None = None
+    """The seed of a Dirichlet draw."""
+
+    def tuple_counts(self, corpus: Corpus) -> TupleCounts:
+        from skimcoat.models.kernels.keys import look_up
+
+        table, seen, nouns = self._tuples
+        keys = _tuple_keys(corpus.vocabulary, _quads(corpus))
+        numbers = look_up(table, keys)
+        return TupleCounts(keys, seen.take(numbers), nouns.take(numbers))
+
+    def noun_chances(self, corpus: Corpus) -> NDArray[np.float64]:
+        _, seen, nouns = self.tuple_counts(corpus)
+        chances = np.full(len(corpus), np.nan)
+        for level in reversed(LEVELS):
+            total = sum(seen.T[level])
+            np.divide(sum(nouns.T[level]), total, out=chances, where=total > 0)
+        return chances
+
+    def predict(self, corpus: Corpus) -> list[Label | None]:
+        """A tie or an unknown preposition goes to the noun."""
+        return [VERB if verb else NOUN for verb in (self.noun_chances(corpus) < 0.5).tolist()]
+
+    def suggest(self, corpus: Corpus) -> list[Suggestion]:
+        return [Suggestion(label, {}) for label in self.predict(corpus)]
+
+    def perturbed(self, rng: np.random.Generator) -> Self:
+        return replace(self, perturbation=int(rng.integers(2**63)))
+
+    def state(self) -> ModelState:
+        """Rows of four words, 1 for noun attachment or 0, and a count."""
+        used, places = np.unique(self.quads, return_inverse=True)
+        words = [self.vocabulary.words[word] for word in used.tolist()]
+        quads = np.column_stack([places.reshape(-1, _WIDTH), self.nouns, self.repeats])
+        return ModelState({"words": words}, {"quads": quads})
+
+    @classmethod
+    def restore(cls, task: Task, learner: Any, state: ModelState) -> Self:
+        words = read_names(state, "words")
+        *quads, nouns, repeats = read_table(
+            state, "quads", [range(len(words))] * _WIDTH + [range(2), COUNTS]
+        ).T
+        return cls(Vocabulary(words), np.column_stack(quads).astype(np.int32), nouns == 1, repeats)
+
+    @cached_property
+    def _tuples(self) -> tuple["Table", NDArray[np.float64], NDArray[np.float64]]:
+        """The seen tuples with their counts in all and for nouns. A last 0 serves the number -1."""
+        from skimcoat.models.kernels.keys import number
+
+        table, numbers = number(_tuple_keys(self.vocabulary, self.quads))
+        seen, nouns = (
+            np.bincount(numbers.ravel(), np.repeat(counts, len(TUPLES)), len(table.keys) + 1)
+            for counts in (self.repeats, self.repeats * self.nouns)
+        )
+        if self.perturbation is not None:
+            nouns = seen * np.random.default_rng(self.perturbation).beta(nouns + 1, seen - nouns + 1)
+        return table, seen, nouns
+
+
+def _quads(corpus: Corpus) -> NDArray[np.int32]:
+    return corpus.ids.reshape(len(corpus), _WIDTH)
+
+
+def _tuple_keys(vocabulary: Vocabulary, quads: NDArray[np.int32]) -> NDArray[np.uint64]:
+    from skimcoat.models.kernels.keys import combine
+
+    return combine(spelling(vocabulary).keys.take(quads), _MEMBERS)
+
+
+class Backoff(Learner):
+    name = "backoff"
+    summary = "Goes by the labelled items that share the most words with this one."
+    tasks = ("attachment",)
+    model_class = BackoffModel
+    window = 200_000
+
+    def fit(self, task: Task, corpus: Corpus, labels: Sequence[Label]) -> BackoffModel:
+        nouns = np.array([label == NOUN for label in labels])
+        return BackoffModel(corpus.vocabulary, _quads(corpus), nouns, np.ones(len(nouns), np.int64))

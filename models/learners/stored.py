@@ -1,0 +1,32 @@
+"""Reading a model's state, which may be a stranger's. Kernels index with these numbers unchecked."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.errors import InputError
+from skimcoat.models.protocols import ModelState
+
+COUNTS = range(1, 2**40)
+
+
+def read_names(state: ModelState, name: str) -> list[str]:
+    """A list of distinct strings."""
+    names = state.facts.get(name)
+    if not isinstance(names, list) or not all(isinstance(member, str) for member in names):
+        raise InputError(f"its {name} are not a list of strings")
+    if len(set(names)) < len(names):
+        raise InputError(f"its {name} repeat")
+    return names
+
+
+def read_table(state: ModelState, name: str, columns: Sequence[range]) -> NDArray[np.int64]:
+    """At least one row of whole numbers, each within its column's range."""
+    table = state.arrays.get(name)
+    if table is None or table.dtype.kind != "i" or table.shape[1:] != (len(columns),) or not len(table):
+        raise InputError(f"its {name} table is not rows of {len(columns)} whole numbers")
+    for values, allowed in zip(table.T, columns, strict=True):
+        if int(values.min()) not in allowed or int(values.max()) not in allowed:
+            raise InputError(f"its {name} table holds a number out of range")
+    return np.ascontiguousarray(table, np.int64)

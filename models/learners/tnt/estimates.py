@@ -1,0 +1,152 @@
+"""From counts to the probabilities that the kernels read (Brants 2000; Becker 2008, §2.2.3)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.kernels.emissions import Floats, Ints, Lexicon, Rows, Words, candidates
+from skimcoat.models.kernels.keys import look_up, number
+from skimcoat.models.kernels.trellis import Chain, forward_backward, viterbi
+from skimcoat.models.learners.spelling import spelling
+from skimcoat.models.learners.tnt.counts import Counts
+from skimcoat.models.protocols import TokenTask
+
+_RARE = 10
+"""A word is rare if it was seen at most this often."""
+_MOST_CANDIDATES = 64
+
+
+class Settings(NamedTuple):
+    beam: float
+    suffix_pseudocounts: float
+    """0 weighs suffixes by Brants' theta instead."""
+    word_pseudocounts: float
+
+
+class Estimates:
+    """With an `rng`, the counts are replaced by gamma draws, which makes each distribution a Dirichlet draw."""
+
+    def __init__(
+        self, task: TokenTask, counts: Counts, settings: Settings, rng: np.random.Generator | None
+    ) -> None:
+        def weigh(table: NDArray[np.int64]) -> Floats:
+            return rng.gamma(table[:, -1]) if rng else table[:, -1].astype(np.float64)
+
+        self._settings = settings
+        self._share = 1 / settings.beam if settings.beam else 0.0
+        self._tag_count = len(counts.tags)
+        self._state_tags = counts.states[:, 0].astype(np.int32)
+        openers = _openers(task, counts)
+        self.chain = _chain(counts, weigh(counts.trigrams), openers)
+
+        words, states, seen = counts.emissions.T
+        weights, size = weigh(counts.emissions), len(openers)
+        spelled = spelling(counts.vocabulary)
+        self._words, rows = number(spelled.keys[words])
+        # The last 0 serves the row -1 of unknown words.
+        self._frequencies = np.bincount(rows, seen, len(self._words.keys) + 1).astype(np.int64)
+        rare = self._frequencies[rows] <= _RARE
+        suffixes = spelled.suffixes[words[rare]]
+        entries = np.flatnonzero(rare)[suffixes.nonzero()[0]]
+        self._suffixes, suffix_rows = number(suffixes[suffixes > 0])
+        self._lexicon = Lexicon(
+            _rows(rows, states, weights, (len(self._words.keys), size)),
+            _rows(suffix_rows, states[entries], weights[entries], (len(self._suffixes.keys), size)),
+            _priors(counts, weights, rare),
+            np.bincount(states, weights, size),
+            openers,
+            0.0 if settings.suffix_pseudocounts else _theta(counts),
+            settings.suffix_pseudocounts,
+        )
+
+    def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
+        return self._frequencies[look_up(self._words, spelling(corpus.vocabulary).keys[corpus.ids])]
+
+    def best_tags(self, corpus: Corpus) -> Ints:
+        return self._state_tags[viterbi(self.chain, *self.emissions(corpus), corpus.offsets, self._share)]
+
+    def marginals(self, corpus: Corpus) -> tuple[csr_array, Floats]:
+        """[tokens, tags], and each sentence's expected unseen trigrams."""
+        rows, unseen = forward_backward(self.chain, *self.emissions(corpus), corpus.offsets, self._share)
+        shape = len(corpus.ids), self._tag_count
+        marginals = csr_array((rows.values, self._state_tags[rows.states], rows.starts), shape)
+        marginals.eliminate_zeros()
+        return marginals, unseen
+
+    def emissions(self, corpus: Corpus) -> tuple[Rows, Ints]:
+        """The candidate states of the words that the corpus uses, and each token's row among them."""
+        used = np.zeros(len(corpus.vocabulary), np.bool_)
+        used[corpus.ids] = True
+        spelled = spelling(corpus.vocabulary)
+        rows = look_up(self._words, spelled.keys[used])
+        guessed = np.where(self._frequencies[rows] <= _RARE, self._settings.word_pseudocounts, 0.0)
+        guessed[rows < 0] = 1.0
+        suffix_rows = look_up(self._suffixes, spelled.suffixes[used])
+        words = Words(rows, suffix_rows, spelled.capitalised[used].astype(np.int32), guessed)
+        most = _MOST_CANDIDATES if self._share else len(self._state_tags)
+        places = np.cumsum(used, dtype=np.int32) - 1
+        return candidates(self._lexicon, words, self._share, most), places[corpus.ids]
+
+
+def _rows(
+    rows: NDArray[np.integer], states: NDArray[np.integer], values: Floats, shape: tuple[int, int]
+) -> Rows:
+    matrix = csr_array((values, (rows, states)), shape)
+    return Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
+
+
+def _openers(task: TokenTask, counts: Counts) -> Ints:
+    """[states + 1] the state of each one's opening tag, with the same capitalisation if that was seen."""
+    states = [(counts.tags[tag], capitalised) for tag, capitalised in counts.states.tolist()]
+    places = {state: place for place, state in enumerate(states)}
+    openers = []
+    for tag, capitalised in states:
+        alike = task.opener(tag), capitalised
+        openers.append(places[alike] if alike in places else places[task.opener(tag), 1 - capitalised])
+    return np.array([*openers, len(states)], np.int32)
+
+
+def _priors(counts: Counts, weights: Floats, rare: NDArray[np.bool_]) -> Floats:
+    """The states of rare words with each capitalisation. A tiny training set lends what words it has."""
+    states = counts.emissions[:, 1]
+    priors = []
+    for capitalised in (0, 1):
+        alike = counts.states[states, 1] == capitalised
+        chosen = next(mask for mask in (alike & rare, alike, ~alike) if mask.any())
+        prior = np.bincount(states[chosen], weights[chosen], len(counts.states) + 1)
+        priors.append(prior / prior.sum())
+    return np.array(priors)
+
+
+def _theta(counts: Counts) -> float:
+    """The standard deviation of the tags' probabilities."""
+    totals = np.bincount(counts.states[counts.emissions[:, 1], 0], counts.emissions[:, 2])
+    return float(np.std(totals / totals.sum(), ddof=1)) if len(totals) > 1 else 0.0
+
+
+def _chain(counts: Counts, weights: Floats, openers: Ints) -> Chain:
+    size = len(openers)
+    first, second, third, seen = counts.trigrams.T
+    codes = np.unique(np.concatenate([first * size + second, second * size + third]))
+    pairs = np.zeros((size, size), np.int32)
+    pairs.ravel()[codes] = np.arange(1, len(codes) + 1)
+    context, bigram = pairs[first, second], pairs[second, third]
+
+    def frequencies(weights: Floats, held_out: int) -> Floats:
+        """[3, trigrams] P(third), P(third | second) and P(third | first, second), with 0 for 0/0."""
+        events = [np.bincount(third, weights)[third], np.bincount(bigram, weights)[bigram], weights]
+        totals = [np.bincount(given, weights)[given] for given in (np.zeros_like(third), second, context)]
+        above, below = np.array(events) - held_out, np.array(totals) - held_out
+        return np.divide(above, below, out=np.zeros_like(above), where=below > 0)
+
+    # Deleted interpolation. Each order starts with one vote, so that no well-formed path is impossible.
+    votes = np.bincount(frequencies(seen.astype(np.float64), 1).argmax(axis=0), seen, 3) + 1
+    parts = frequencies(weights, 0) * (votes / votes.sum())[:, None]
+    unigrams, bigrams = np.zeros(size), np.zeros(len(codes) + 1)
+    unigrams[third], bigrams[bigram] = parts[0], parts[1]
+    trigrams = _rows(context, third, parts[2], (len(bigrams), size))
+    groups = np.append(counts.states[:, 0], -1).astype(np.int32)[openers]
+    return Chain(unigrams, pairs, bigrams, trigrams, groups, openers != np.arange(size))

@@ -1,0 +1,47 @@
+"""Arithmetic that several selectors share. Entropies are in nats."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.corpus import Corpus
+from skimcoat.selection.selector import Floats
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_DECIMALS = 12
+
+
+def denoised(scores: Floats) -> Floats:
+    """Scores that differ by rounding error alone become ties, which the random key then breaks."""
+    return np.round(scores, _DECIMALS)
+
+
+def _surprise(probabilities: Floats) -> Floats:
+    """-p log p"""
+    return -probabilities * np.log(np.maximum(probabilities, np.finfo(np.float64).tiny))
+
+
+def binary_entropy(chances: Floats) -> Floats:
+    return _surprise(chances) + _surprise(1 - chances)
+
+
+def row_entropies(distributions: "csr_array") -> Floats:
+    """No row may be empty."""
+    return denoised(np.add.reduceat(_surprise(distributions.data), distributions.indptr[:-1]))
+
+
+def sentence_sums(corpus: Corpus, values: NDArray[Any]) -> Floats:
+    """[tokens] -> [sentences]"""
+    return np.add.reduceat(values, corpus.offsets[:-1], dtype=np.float64)
+
+
+def sentence_means(corpus: Corpus, values: NDArray[Any]) -> Floats:
+    return sentence_sums(corpus, values) / corpus.lengths
+
+
+def shares(values: Floats) -> Floats:
+    """Scaled to sum to 1, unless all are 0."""
+    return values / (values.sum() or 1.0)

@@ -1,0 +1,103 @@
+"""Why an item was picked, in words for the annotator. Nothing here gives away the model's answer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.capabilities import LEVELS, PAIRS, PREPOSITION, TUPLES
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.structures import Quad
+from skimcoat.selection.selector import Measures
+
+_MOST_WORDS = 3
+_LONGEST_WORD = 30
+_UNSURE = 0.3
+"""Nats: about the entropy of odds of ten to one."""
+_DIVIDED = 0.2
+"""The share of labels that the less common answer needs for the labels to count as divided."""
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{int(number):,} {noun}{'' if number == 1 else 's'}"
+
+
+def cited(word: str) -> str:
+    return f"“{word if len(word) <= _LONGEST_WORD else word[: _LONGEST_WORD - 1] + '…'}”"
+
+
+def listed(words: Sequence[str]) -> str:
+    return ", ".join(map(cited, words[:_MOST_WORDS])) + (", …" if len(words) > _MOST_WORDS else "")
+
+
+class SentenceFacts:
+    """A picked sentence. The measures hold `seen`, the labelled count of each token's word."""
+
+    def __init__(self, pool: Corpus, measures: Measures, item: int) -> None:
+        self.tokens = slice(pool.offsets[item], pool.offsets[item + 1])
+        self.words = pool[item].tokens
+        self._measures = measures
+        self._seen = measures["seen"][self.tokens]
+
+    def words_over(self, values: NDArray[Any], threshold: float) -> list[str]:
+        """The distinct words whose value passes the threshold, greatest first."""
+        order = np.argsort(-values, kind="stable")
+        return list(dict.fromkeys(self.words[place] for place in order[values[order] > threshold]))
+
+    def unseen(self) -> list[str]:
+        words = self.words_over(-self._seen, -1)
+        return [f"{counted(len(words), 'unseen word')}: {listed(words)}"] if words else []
+
+    def unsure(self) -> list[str]:
+        words = self.words_over(self._measures["entropy"][self.tokens], _UNSURE)
+        return [f"the model is unsure of {listed(words[:_MOST_WORDS])}"] if words else []
+
+    def rarest(self) -> list[str]:
+        """True of any sentence, for when nothing else is."""
+        place = self._seen.argmin()
+        times = counted(self._seen[place], "time")
+        return [f"its least familiar word, {cited(self.words[place])}, has been labelled {times}"]
+
+
+class QuadFacts:
+    """A picked attachment item. The measures hold the `seen` and `nouns` of its tuples."""
+
+    def __init__(self, pool: Corpus, measures: Measures, item: int) -> None:
+        self._quad = Quad(*pool[item].tokens)
+        self._seen, self._nouns = measures["seen"][item], measures["nouns"][item]
+
+    def phrase(self, kind: int) -> str:
+        """One of the eight tuples, with a gap for the noun where it is left out."""
+        words = [self._quad[place] for place in TUPLES[kind]]
+        if TUPLES[kind][:2] == (0, 2):
+            words.insert(1, "…")
+        return f"“{' '.join(words)}”"
+
+    def unseen(self) -> list[str]:
+        verb, noun, preposition, object_ = map(cited, self._quad)
+        if not self._seen[PREPOSITION].any():
+            return [f"unknown preposition {preposition}"]
+        if not self._seen[PAIRS].any():
+            return [f"no labelled item has {preposition} with {verb}, {noun} or {object_}"]
+        return []
+
+    def divided(self) -> list[str]:
+        """About the finest level that has counts, which is the one that the model goes by."""
+        for level in LEVELS:
+            seen, nouns = self._seen[level].sum(), self._nouns[level].sum()
+            if not seen:
+                continue
+            if min(nouns, seen - nouns) < _DIVIDED * seen:
+                break
+            phrases = [self.phrase(kind) for kind in range(level.start, level.stop) if self._seen[kind]]
+            return [f"labelled items with {' or '.join(phrases)} go both ways"]
+        return []
+
+    def rarest(self) -> list[str]:
+        """True of any item, for when nothing else is."""
+        kind = PAIRS.start + int(self._seen[PAIRS].argmin())
+        return [f"{self.phrase(kind)} is in {self.labelled(kind)}"]
+
+    def labelled(self, kind: int) -> str:
+        return counted(self._seen[kind], "labelled item") if self._seen[kind] else "no labelled item"

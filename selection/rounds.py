@@ -1,0 +1,116 @@
+"""One round: fit, measure the pool in shards, pick. The service and studies both run this."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.learners import get_learner, or_default
+from skimcoat.models.protocols import Learner, Model, Task
+from skimcoat.models.structures import Label
+from skimcoat.selection.batches import pick_batches
+from skimcoat.selection.selector import Measures, Selector, Training
+from skimcoat.selection.selectors import get_selector
+from skimcoat.selection.selectors.baselines import Unguided
+
+_SHARDS_IN_WINDOW = 8
+"""A shard's size follows from the learner alone, so that picks do not depend on the number of workers."""
+
+
+@dataclass(frozen=True)
+class Method:
+    task: Task
+    learner: Learner
+    selector: Selector
+
+
+class Pick(NamedTuple):
+    index: int  # type: ignore[assignment]
+    """The item's place in the pool."""
+    reasons: list[str]
+
+
+class Round(NamedTuple):
+    model: Model | None
+    """None while nothing is labelled."""
+    picks: list[Pick]
+    """Batch after batch, each best first."""
+
+
+def configure(task: Task, model: str | None, selector: str | None) -> Method:
+    """Refuses a model or a selector that cannot work here. None, "" and "default" mean the task's default."""
+    learner = get_learner(task, model)
+    return Method(task, learner, get_selector(learner, or_default(selector, task.default_selector)))
+
+
+def run_round(
+    method: Method,
+    labelled: Corpus,
+    labels: Sequence[Label],
+    pool: Corpus,
+    *,
+    batch_size: int,
+    batches: int = 1,
+    rng: np.random.Generator,
+    executor: Executor | None = None,
+    explain: bool = True,
+) -> Round:
+    """Train on the labelled items and pick `batches` batches from the pool, or as many items as it has.
+
+    The executor, if any, does all the work, and makes no difference to the result.
+    Without `explain`, the picks have no reasons.
+    """
+    run: Callable[..., Any] = executor.map if executor else map
+    fit_rng, window_rng, measure_rng, pick_rng = rng.spawn(4)
+    model, judge, selector = None, None, method.selector
+    if len(labelled):
+        [(model, judge)] = run(partial(_fit, method, labelled, labels), [fit_rng])
+    elif selector.needs:
+        selector = Unguided()
+    if not len(pool):
+        return Round(model, [])
+
+    window, measures = np.arange(len(pool)), []
+    if selector.needs:
+        size = max(method.learner.window, batch_size * batches)
+        if len(pool) > size:
+            window = np.sort(window_rng.choice(window, size, replace=False))
+            pool = pool.take(window)
+        shards = _shards(pool, max(method.learner.window // _SHARDS_IN_WINDOW, 1))
+        measures = list(run(partial(selector.measure, judge), shards, measure_rng.spawn(len(shards))))
+    [picks] = run(partial(_pick, selector, pool, window, measures, batch_size, batches, explain), [pick_rng])
+    return Round(model, picks)
+
+
+def _fit(
+    method: Method, labelled: Corpus, labels: Sequence[Label], rng: np.random.Generator
+) -> tuple[Model, Any]:
+    model = method.learner.fit(method.task, labelled, labels)
+    return model, method.selector.prepare(Training(method.task, method.learner, labelled, labels, model), rng)
+
+
+def _shards(pool: Corpus, size: int) -> list[Corpus]:
+    return [pool.between(start, start + size) for start in range(0, len(pool), size)]
+
+
+def _pick(
+    selector: Selector,
+    pool: Corpus,
+    window: NDArray[np.int64],
+    shards: Sequence[Measures],
+    batch_size: int,
+    batches: int,
+    explain: bool,
+    rng: np.random.Generator,
+) -> list[Pick]:
+    names = shards[0] if shards else ()
+    measures = {name: np.concatenate([shard[name] for shard in shards]) for name in names}
+    strata = pool.lengths if selector.balance else np.zeros(len(pool), np.int64)
+    picks = pick_batches(selector.rank(pool, measures), strata, batch_size, batches, rng)
+    reasons = selector.explain(pool, measures, picks) if explain else [[] for _ in picks]
+    return list(map(Pick, window[picks].tolist(), reasons))

@@ -1,0 +1,56 @@
+"""Count what the model has never seen, which smoothing hides from its uncertainty (Becker 2008, §5.4)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from skimcoat.models.capabilities import TagsTokens
+from skimcoat.models.corpus import Corpus
+from skimcoat.selection.measures import denoised, row_entropies, sentence_means, sentence_sums, shares
+from skimcoat.selection.reasons import SentenceFacts, counted
+from skimcoat.selection.selector import Floats, Measures, Ranking, Selector
+
+
+class Count(Selector):
+    """The mean of a sentence's shares of the pool's unknown words and of its expected unseen trigrams."""
+
+    name = "count"
+    summary = "Sentences with the most unseen words and unseen runs of tags."
+    needs = (TagsTokens,)
+
+    def measure(self, judge: TagsTokens, shard: Corpus, rng: np.random.Generator) -> Measures:
+        _, marginals, unseen_trigrams = judge.posterior(shard)
+        return {
+            "seen": judge.word_counts(shard),
+            "entropy": row_entropies(marginals),
+            "trigrams": denoised(unseen_trigrams),
+        }
+
+    def rank(self, pool: Corpus, measures: Measures) -> Ranking:
+        words = sentence_sums(pool, measures["seen"] == 0)
+        return Ranking((shares(words) + shares(measures["trigrams"])) / 2)
+
+    def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
+        reasons = []
+        for pick in picks:
+            item, runs = SentenceFacts(pool, measures, pick), round(measures["trigrams"][pick])
+            novel = [f"probably {counted(runs, 'unseen run')} of three tags"] if runs else []
+            reasons.append(item.unseen() + novel + item.unsure() or item.rarest())
+        return reasons
+
+
+class CountUncertainty(Count):
+    """The mean of the ranks under `count` and under `uncertainty` (§5.4.1)."""
+
+    name = "count-uncertainty"
+    summary = "Sentences that rank high both for unseen events and for the model's doubt."
+
+    def rank(self, pool: Corpus, measures: Measures) -> Ranking:
+        by_count = super().rank(pool, measures).scores
+        return Ranking((_ranks(by_count) + _ranks(sentence_means(pool, measures["entropy"]))) / 2)
+
+
+def _ranks(scores: Floats) -> Floats:
+    """From 1 for the lowest. Ties share the mean of their ranks."""
+    _, places, ties = np.unique(scores, return_inverse=True, return_counts=True)
+    return (np.cumsum(ties, dtype=np.float64) - (ties - 1) / 2)[places]
