@@ -98,6 +98,7 @@ def predict(
     """Label a file's items with a model, in place of any labels that they have."""
     from skimcoat.models.files import load_model
     from skimcoat.models.formats import read_file, write_file, writer_for_path
+    from skimcoat.models.formats.conllu import aim
     from skimcoat.models.protocols import ReadOptions
 
     try:
@@ -106,6 +107,7 @@ def predict(
         raise InputError(f"{model}: {error}") from None
     writer = writer_for_path(out, task, out_format)
     records = read_file(file, task, ReadOptions(format, encoding, label_column, labelled=False))
+    records = [aim(record, label_column) for record in records]
     pairs = zip(records, trained.predict(_corpus(records)), strict=True)
     write_file(out, (replace(record, label=label) for record, label in pairs), task, writer.name)
     _say(f"Wrote predictions for {_items(len(records))} to {out}.")
@@ -166,6 +168,9 @@ def select(
     ] = None,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same choice.")] = 0,
     format: InFormat = None,
+    pool_format: Annotated[
+        str | None, Option(help="The pool's format, if --format is not right for it.")
+    ] = None,
     out_format: OutFormat = None,
     encoding: Encoding = None,
     label_column: LabelColumn = None,
@@ -186,7 +191,7 @@ def select(
     except EmptyFileError:
         known = []
     training = _for_training(known, labelled)
-    items = read_file(pool, task, ReadOptions(format, encoding, label_column, labelled=False))
+    items = read_file(pool, task, ReadOptions(pool_format or format, encoding, label_column, labelled=False))
     labels = [record.label for record in training]
     size = min(count, len(items))
     done = run_round(

@@ -71,10 +71,10 @@ class TagColumn:
         self._set_aside = options.labelled is False
         self._known: set[str] = set()
 
-    def label(self, tags: Sequence[str], lines: Sequence[int]) -> Label | None:
-        """None unless every token has a tag."""
+    def label(self, tags: Sequence[str], line: int, rows: Sequence[int]) -> Label | None:
+        """None unless every token has a tag. `rows` says how far below `line` each stands."""
         if not self._known.issuperset(tags):
-            for tag, line in zip(tags, lines, strict=True):
+            for tag, row in zip(tags, rows, strict=True):
                 if tag == MISSING or tag in self._known:
                     continue
                 try:
@@ -83,7 +83,7 @@ class TagColumn:
                     if self._set_aside:
                         return None
                     raise LineError(
-                        line, f"{error} If the labels are elsewhere, give --label-column."
+                        line + row, f"{error} If the labels are elsewhere, give --label-column."
                     ) from None
                 self._known.add(tag)
             if MISSING in tags:

@@ -12,7 +12,7 @@ from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats.checks import MISSING, TagColumn, check_tokens, is_texts, token_task, unwritable
 from skimcoat.models.formats.comments import DOCSTART, Comments
 from skimcoat.models.formats.layout import Column, Layout, find_columns, find_layout, token_column
-from skimcoat.models.formats.lines import LineError, blocks, fields, peek
+from skimcoat.models.formats.lines import BOM, LineError, blocks, fields, peek
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Json, Label, Record
 
@@ -45,7 +45,7 @@ class Columns:
                 raise LineError(line, error) from None
             label = None
             if layout.label is not None:
-                label = tags.label(columns[layout.label], range(line, line + len(tokens)))
+                label = tags.label(columns[layout.label], line, range(len(tokens)))
             if label is not None and all_empty is not False:
                 all_empty = not label
             sentence_id, extra = comments.read(above)
@@ -142,6 +142,8 @@ def _table(record: Record, task: TokenTask) -> _Table:
         table.columns[place] = task.to_tags(record.label, length)
     elif MISSING not in table.columns[place]:
         table.columns[place] = [MISSING] * length
+    if table.layout.is_comment("\t".join(column[0] for column in table.columns)):
+        raise InputError("its first line would be read as a comment.")
     return table
 
 
@@ -181,13 +183,13 @@ def _numbered(table: _Table) -> _Table:
 
 
 def _misread(tables: list[_Table]) -> bool:
-    """Whether a reader would look for the tokens in another column."""
+    """Whether a reader would look for the tokens in another column, or take a character off the first."""
     if not tables:
         return False
     head, _ = peek(line for table in tables for line in _lines(table))
     layout, (_, columns) = tables[0].layout, find_columns(head)
     named = layout.label if (layout.label or 0) < layout.token else None
-    return not columns or token_column(columns, named) != layout.token
+    return not columns or head[0].startswith(BOM) or token_column(columns, named) != layout.token
 
 
 def _lines(table: _Table) -> Iterator[str]:
@@ -195,10 +197,10 @@ def _lines(table: _Table) -> Iterator[str]:
         if comment.startswith(DOCSTART):
             yield "\t".join([DOCSTART, *fields(comment)[1:]]) + "\n"
             yield "\n"
+        elif table.layout.is_comment(comment):
+            yield f"{comment}\n"
         else:
-            yield (
-                comment if table.layout.is_comment(comment) else "# " + " ".join(fields(comment[1:]) or "#")
-            ) + "\n"
+            yield f"# {' '.join(fields(comment[1:])) or '#'}\n"
     for row in zip(*table.columns, strict=True):
         yield "\t".join(row) + "\n"
     yield "\n"

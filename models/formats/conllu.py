@@ -5,6 +5,7 @@ A record keeps its sentence's lines under "conllu", with the label's column blan
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import repeat
 from typing import NamedTuple
 
@@ -75,10 +76,9 @@ class Conllu:
                 check_tokens(tokens, task, options.max_tokens)
             except InputError as error:
                 raise LineError(line, error) from None
-            first = line + len(table.comments)
             label = None
             if holds_labels:
-                label = tags.label(table.column(_COLUMNS[column]), [first + row for row in table.words])
+                label = tags.label(table.column(_COLUMNS[column]), line + len(table.comments), table.words)
             if label is not None:
                 table.fill(_COLUMNS[column], [MISSING] * len(tokens))
             sentence_id, extra = comments.read(table.comments)
@@ -92,7 +92,7 @@ class Conllu:
         comments, ids = Comments(), set[str]()
         for position, record in enumerate(records, 1):
             try:
-                kept = record.extra.get(self.name) is not None
+                kept = record.extra.get(self.name) not in (None, {"column": _kept_column(record)})
                 table = _kept_table(record) if kept else _new_table(record, _new_id(record, position, ids))
             except InputError as error:
                 raise unwritable(record, position, str(error)) from None
@@ -108,12 +108,20 @@ class Conllu:
             yield table.text() + "\n"
 
 
+def aim(record: Record, label_column: str | None) -> Record:
+    """The record with its label bound for the column `upos` or `xpos`, if it came from no CoNLL-U file."""
+    column = (label_column or "").lower()
+    if column not in _COLUMNS:
+        return record
+    return replace(record, extra={Conllu.name: {"column": column}, **record.extra})
+
+
 def _tables(lines: Iterable[str], max_tokens: int) -> Iterator[tuple[int, _Table]]:
     """Comments that stand apart go with the next sentence."""
     waiting: list[str] = []
     line = 1
     for line, block in blocks(lines, max_tokens):
-        if all(row[0] == "#" for row in block):
+        if block[-1][0] == "#" and all(row[0] == "#" for row in block):
             waiting += block
             continue
         start = line - len(waiting)
@@ -145,16 +153,17 @@ def _parse(block: list[str], line: int) -> _Table:
 def _word_rows(ids: list[str], line: int) -> Sequence[int]:
     if ids == _USUAL_IDS[: len(ids)]:
         return range(len(ids))
-    words: list[int] = []
-    for row, word_id in enumerate(ids):
-        if word_id == str(len(words) + 1):
-            words.append(row)
-        elif not _NOT_A_WORD.fullmatch(word_id):
-            raise LineError(
-                line + row,
-                f"The word's number is {quoted(word_id)} where {len(words) + 1} is due. "
-                "Is a word missing, or the blank line between two sentences?",
-            )
+    words = [
+        row for row, word_id in enumerate(ids) if word_id.isdigit() or not _NOT_A_WORD.fullmatch(word_id)
+    ]
+    if [ids[row] for row in words] != _USUAL_IDS[: len(words)]:
+        for due, row in enumerate(words, 1):
+            if ids[row] != str(due):
+                raise LineError(
+                    line + row,
+                    f"The word's number is {quoted(ids[row])} where {due} is due. "
+                    "Is a word missing, or the blank line between two sentences?",
+                )
     return words
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from skimcoat.models.errors import InputError
 from skimcoat.models.formats import conllu
-from skimcoat.models.formats.layout import Column, find_columns, looks_like_tag, most, token_lines
+from skimcoat.models.formats.layout import find_columns, looks_like_tag, most, token_lines
 from skimcoat.models.formats.lines import LineError, fields
 from skimcoat.models.formats.text import SENTENCE_END, tokenise
 from skimcoat.models.protocols import Task
@@ -26,7 +26,8 @@ _UNREAD_STARTS = {
 }
 _JSON = re.compile(r"""(\[\s*)?\{\s*["'][^"\n]*["']\s*:""")
 _WORD_SLASH_TAG = re.compile(r".+[/_|][A-Z][A-Z$-]*")
-_DELIMITED = re.compile(r'("[^"]*"|[^\s,;]*)([,;]("[^"]*"|[^\s,;]*))+')
+_CELL = r'(?>"[^"]*"(?![^,;])|[^\s,;]*)'
+_DELIMITED = re.compile(rf'{_CELL}([,;]{_CELL})+|"[^"\t]*"(\t"[^\t]*")+')
 _HEADINGS = {
     "token",
     "tokens",
@@ -53,7 +54,7 @@ def refuse_unread_suffix(suffix: str, task: Task) -> None:
 def detect(head: Sequence[str], suffixed: Sequence[str], task: Task) -> str:
     """`suffixed` names the formats that the file's suffix may stand for."""
     start = "".join(head[:200]).lstrip()[:2000]
-    if suffixed in (["jsonl"], ["conllu"]):
+    if len(suffixed) == 1 and suffixed[0] in ("jsonl", "conllu"):
         return suffixed[0]
     if _JSON.match(start):
         return "jsonl"
@@ -61,16 +62,22 @@ def detect(head: Sequence[str], suffixed: Sequence[str], task: Task) -> str:
         if pattern.match(start):
             raise _unread(kind, task)
     lines = token_lines(head)
-    if most(lines, lambda line: line.count("\t") == conllu.WIDTH - 1 and line[0].isdigit()):
+    if most(lines, _is_conllu):
         return "conllu"
-    if most(lines, lambda line: _DELIMITED.fullmatch(line.strip()), 0.6) and len(lines) > 1:
+    if len(lines) > 1 and most(lines, lambda line: _DELIMITED.fullmatch(line.strip()[:2000]), 0.6):
         raise _unread(_TABLE, task)
     _refuse_header(head)
     if "quads" in task.formats:
         return "quads"
-    if most([word for line in lines[:200] for word in fields(line)], _WORD_SLASH_TAG.fullmatch, 0.6):
+    if most(lines, lambda line: all(map(_WORD_SLASH_TAG.fullmatch, fields(line[:200])[:2]))):
         raise _unread("text with a tag joined to each word", task)
-    return "columns" if _are_columns(lines, task, sure=suffixed == ["columns"]) else "text"
+    return "columns" if _are_columns(head, task, sure=suffixed == ["columns"]) else "text"
+
+
+def _is_conllu(line: str) -> bool:
+    """Also where the tabs have become spaces, which the reader then says."""
+    row = line.split("\t") if "\t" in line else fields(line)
+    return len(row) == conllu.WIDTH and row[0][:1].isdigit() and (row[6].isdigit() or row[6] == "_")
 
 
 def _unread(kind: str, task: Task) -> InputError:
@@ -90,8 +97,9 @@ def _refuse_header(head: Sequence[str]) -> None:
         )
 
 
-def _are_columns(lines: Sequence[str], task: Task, sure: bool) -> bool:
+def _are_columns(head: Sequence[str], task: Task, sure: bool) -> bool:
     """Errs towards columns, whose reader names a damaged line, where raw text would take anything."""
+    lines = token_lines(head)
     layout, columns = find_columns(lines)
     if not columns:
         return True
@@ -103,11 +111,16 @@ def _are_columns(lines: Sequence[str], task: Task, sure: bool) -> bool:
         return False
     if layout.width == 1:
         return not most(columns[0], lambda word: len(tokenise(word)) > 3)
-    if len(lines) == 1 or most(columns[-1], SENTENCE_END.search):
+    if len(lines) == 1:
         return False
-    if any(map(_repeats, columns[1:])) and not _repeats(columns[0]):
+    in_blocks = 0 < 3 * sum(map(str.isspace, head)) <= len(lines)
+    sentences = most(columns[-1], SENTENCE_END.search)
+    few_kinds = any(2 * len(set(column)) <= len(set(columns[0])) for column in columns[1:])
+    if few_kinds and not sentences and (in_blocks or layout.width <= 3):
         return True
-    if layout.width > 3:
+    if sentences and not (few_kinds and in_blocks and layout.width <= 3):
+        return False
+    if layout.width > 3 and not in_blocks:
         return False
     raise InputError(
         f"Lines of {layout.width} words may be a token with its labels, or short sentences. "
@@ -124,7 +137,3 @@ def _has_tags(lines: Sequence[str]) -> bool:
     [(_, count)] = Counter(place for places in tagged for place in places).most_common(1) or [(0, 0)]
     prose = most(rows, lambda row: len(row) > 3 and SENTENCE_END.search(row[-1]))
     return not prose and 2 * count >= len(rows) and (len(rows) > 2 or len(rows[0]) <= 4)
-
-
-def _repeats(column: Column) -> bool:
-    return 2 * len(set(column)) <= len(column)

@@ -39,7 +39,7 @@ class Layout:
         if not line.startswith("#"):
             return line.startswith(DOCSTART) and fields(line)[0] == DOCSTART
         row = self.split(line)
-        if self.token > 0 or (not self.tabs and _SURE_COMMENT.match(line)):
+        if 0 not in (self.token, self.label) or (not self.tabs and _SURE_COMMENT.match(line)):
             return True
         if len(row) != self.width:
             return bool(_SURE_COMMENT.match(line)) or (len(fields(line)) > 1 and "\t" not in line.strip())
@@ -77,10 +77,12 @@ def find_layout(head: Iterable[str], task: TokenTask, options: ReadOptions) -> L
     layout, columns = find_columns(head)
     if not columns:
         return layout
-    label = None if options.label_column is None else _named_column(options.label_column, layout.width)
+    label = _named_column(options, layout.width)
     token = token_column(columns, label)
     if label is None:
         label = _label_column(columns, token, task, options)
+    elif label == layout.width:
+        return replace(layout, token=token)
     capitals = label is not None and most(columns[label], lambda tag: tag == tag.upper(), 0.99)
     return replace(layout, token=token, label=label, capitals=capitals)
 
@@ -94,8 +96,12 @@ def token_column(columns: Sequence[Column], label: int | None) -> int:
     return first if numbers_with_tags else others[0]
 
 
-def _named_column(name: str, width: int) -> int:
-    if width == 1 or name not in map(str, range(1, width + 1)):
+def _named_column(options: ReadOptions, width: int) -> int | None:
+    """Labels that are set aside need not be there: their column may be the one still to be written."""
+    name, set_aside = options.label_column, options.labelled is False
+    if name is None or (set_aside and width == 1):
+        return None
+    if width == 1 or name not in map(str, range(1, width + 1 + set_aside)):
         raise InputError(
             f"--label-column is {quoted(name)}, but this file has "
             + ("only its tokens." if width == 1 else f"columns 1 to {width}.")
@@ -140,8 +146,10 @@ def _span_columns(further: dict[int, Column]) -> list[int]:
         for index in spans
         if set(further[index]) - {"O", MISSING} and _CHUNK_TAGS.isdisjoint(further[index])
     ]
-    blank_last = [max(further)] if set(further[max(further)]) == {MISSING} else []
-    return names or (spans + blank_last if not spans or spans[-1] + 1 in blank_last else spans)
+    last = max(further)
+    if set(further[last]) == {MISSING} and (not spans or spans[-1] == last - 1):
+        spans.append(last)
+    return names or spans
 
 
 def _tag_columns(further: dict[int, Column], tokens: Column) -> list[int]:

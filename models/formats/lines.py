@@ -11,6 +11,7 @@ from skimcoat.models.errors import InputError, quoted
 
 BLANKS = " \t\r\n"
 """What separates fields. Python's own idea of white space would also cut a token at a no-break space."""
+BOM = "\ufeff"
 _FIELD = re.compile(f"[^{BLANKS}]+")
 _HEAD_LINES = 5000
 _CHUNK_BYTES = 1 << 20
@@ -34,7 +35,7 @@ def decoded(stream: BinaryIO, encoding: str | None) -> Iterator[Iterator[str]]:
     except (LookupError, ValueError):
         raise InputError(f"Unknown encoding {quoted(encoding)}. Try utf-8, utf-16 or cp1252.") from None
     try:
-        yield chain(filter(None, [text.readline().removeprefix("\ufeff")]), text)
+        yield chain(filter(None, [text.readline().removeprefix(BOM)]), text)
     except UnicodeError as error:
         raise LineError(
             _line_of(error, stream),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats.checks import MISSING, check_tokens, unwritable
-from skimcoat.models.formats.lines import LineError, fields, peek
+from skimcoat.models.formats.lines import BOM, LineError, fields, peek
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Quad, Record
 
@@ -46,7 +46,7 @@ class Quads:
         columns = slice(0 if layout.has_id else 1, None if layout.has_label else -1)
         head, lines = peek(" ".join(row[columns]) + "\n" for row in rows)
         with suppress(InputError):
-            if not rows or _find_layout(head, task, None) == layout:
+            if not rows or (_find_layout(head, task, None) == layout and not head[0].startswith(BOM)):
                 return lines
         # Five columns would be read the other way, and six never are.
         return (" ".join(row) + "\n" for row in rows)

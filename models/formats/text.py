@@ -47,7 +47,7 @@ class Text:
     def read(self, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]:
         if not isinstance(task, TokenTask):
             raise cannot_hold(self.name, task)
-        if options.label_column is not None:
+        if options.label_column is not None and options.labelled is not False:
             raise InputError("--label-column is given, but this is raw text. If not, give --format columns.")
         if self.sentences is None:
             head, lines = peek(lines)
