@@ -1,3 +1,140 @@
+"""The commands that run the service or change its accounts. They import it only when they run."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+if TYPE_CHECKING:
+    from skimcoat.app.settings import Settings
+    from skimcoat.app.store.database import Database
+
+_PANEL = "Service"
+
+DataDir = Annotated[Path | None, typer.Option(help="Where the database lives.", show_default="skimcoat-data")]
+Port = Annotated[int | None, typer.Option(min=0, max=65535, help="0 takes a free one.", show_default="8000")]
+Name = Annotated[str, typer.Argument(help="The person's name.")]
+
 commands = typer.Typer()
+user = typer.Typer(help="Add people, and let them back in.", no_args_is_help=True)
+token = typer.Typer(help="Make and revoke tokens for the REST API.", no_args_is_help=True)
+commands.add_typer(user, name="user", rich_help_panel=_PANEL)
+commands.add_typer(token, name="token", rich_help_panel=_PANEL)
+
+
+def _open(**options: object) -> "tuple[Settings, Database]":
+    from skimcoat.app.settings import Settings
+    from skimcoat.app.store.migrate import open_database
+
+    settings = Settings.load(**options)
+    return settings, open_database(settings.database_file)
+
+
+@commands.command(rich_help_panel=_PANEL)
+def demo(
+    port: Port = None,
+    data_dir: Annotated[
+        Path | None, typer.Option(help="Where the demo is kept.", show_default="skimcoat-demo")
+    ] = None,
+) -> None:
+    """Start the service with a sample project for each task, and print a link that signs you in."""
+    from skimcoat.app.cli.server import listen, run_server
+    from skimcoat.app.services.demo import DEMO_DIR, set_up_demo
+
+    settings, database = _open(port=port, data_dir=data_dir or DEMO_DIR)
+    listener = listen(settings, or_any_port=port is None)
+    path = set_up_demo(database, settings.max_tokens)
+    print(
+        f"Sign in with this one-time link. Ctrl+C stops the demo.\n\n  {settings.base_url()}{path}\n",
+        flush=True,
+    )
+    run_server(settings, database, listener)
+
+
+@commands.command(rich_help_panel=_PANEL)
+def serve(
+    host: Annotated[
+        str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")
+    ] = None,
+    port: Port = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Run the pages, the REST API and the background worker."""
+    from skimcoat.app.cli.server import listen, run_server
+    from skimcoat.app.services.accounts import list_users
+
+    settings, database = _open(host=host, port=port, data_dir=data_dir)
+    listener = listen(settings)
+    typer.echo(f"Skimcoat is at {settings.base_url()}, with its data in {settings.data_dir}", err=True)
+    if not list_users(database):
+        typer.echo("Nobody can sign in yet. Run: skimcoat user add NAME --admin", err=True)
+    run_server(settings, database, listener)
+
+
+@commands.command(rich_help_panel=_PANEL)
+def worker(data_dir: DataDir = None, supervised: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
+    """Run a background worker. `serve` starts its own; a second one stands by."""
+    from skimcoat.app.settings import Settings
+    from skimcoat.app.worker.process import run_worker
+
+    run_worker(Settings.load(data_dir=data_dir), supervised=supervised)
+
+
+@user.command("add")
+def add_user(
+    name: Name,
+    admin: Annotated[bool, typer.Option("--admin", help="Creates projects, and leads all of them.")] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Add a person, and print a one-time sign-in link."""
+    from skimcoat.app.services import accounts
+
+    settings, database = _open(data_dir=data_dir)
+    print(settings.base_url() + accounts.add_user(database, name, admin=admin))
+
+
+@user.command("reset")
+def reset_user(name: Name, data_dir: DataDir = None) -> None:
+    """Forget a person's password, sign them out, and print a one-time sign-in link."""
+    from skimcoat.app.services import accounts
+
+    settings, database = _open(data_dir=data_dir)
+    print(settings.base_url() + accounts.reset_user(database, name))
+
+
+@token.command("create")
+def create_token(
+    name: Name,
+    purpose: Annotated[str, typer.Option(help="A note of what the token is for.")] = "",
+    data_dir: DataDir = None,
+) -> None:
+    """Print a new token that acts as this person."""
+    from skimcoat.app.services import accounts, credentials
+
+    _, database = _open(data_dir=data_dir)
+    print(credentials.create_token(database, accounts.named(database, name), purpose))
+
+
+@token.command("list")
+def list_tokens(name: Name, data_dir: DataDir = None) -> None:
+    """Print the number, date and purpose of each of this person's tokens."""
+    from datetime import date
+
+    from skimcoat.app.services import accounts, credentials
+
+    _, database = _open(data_dir=data_dir)
+    for each in credentials.list_tokens(database, accounts.named(database, name)):
+        print(each.id, date.fromtimestamp(each.created_at), each.purpose, sep="\t")
+
+
+@token.command("revoke")
+def revoke_token(
+    name: Name,
+    number: Annotated[int, typer.Argument(min=0, max=2**62, help="As `token list` prints it.")],
+    data_dir: DataDir = None,
+) -> None:
+    """End one of this person's tokens at once."""
+    from skimcoat.app.services import accounts, credentials
+
+    _, database = _open(data_dir=data_dir)
+    credentials.revoke_token(database, accounts.named(database, name), number)

@@ -1,0 +1,47 @@
+"""Running the web process, with its worker."""
+
+import errno
+import signal
+import socket
+import sys
+
+import uvicorn
+
+from skimcoat.app.settings import Settings, configure_logging, local_url
+from skimcoat.app.store.database import Database
+from skimcoat.app.web.application import create_app
+from skimcoat.app.worker.process import supervised_worker
+from skimcoat.models.errors import InputError
+
+
+def listen(settings: Settings, *, or_any_port: bool = False) -> socket.socket:
+    """Listening starts before the server does, so that a link works from the moment it is printed."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        if not (or_any_port and error.errno == errno.EADDRINUSE):
+            raise InputError(f"Cannot listen: {error.strerror}. Choose another --host or --port.") from None
+        listener = socket.create_server((settings.host, 0), family=family)
+    # asyncio sets this only on sockets of its own making, and without it each answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    settings.address_file.write_text(local_url(settings.host, listener.getsockname()[1]), encoding="utf-8")
+    return listener
+
+
+def run_server(settings: Settings, database: Database, listener: socket.socket) -> None:
+    configure_logging()
+    # No access log: the paths of sign-in links and invitations are secrets.
+    config = uvicorn.Config(
+        create_app(settings, database),
+        access_log=False,
+        log_config=None,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=10,
+    )
+    # uvicorn raises the signal again once it has stopped, and the worker must still be ended then.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit())
+    with supervised_worker(settings):
+        uvicorn.Server(config).run([listener])

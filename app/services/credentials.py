@@ -1,0 +1,106 @@
+"""Secrets that stand for a person: sessions, API tokens and one-time links. Only digests are stored."""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import Connection, bindparam, delete, insert, or_, select
+
+from skimcoat.app.services.errors import NotFound
+from skimcoat.app.store.database import AnyRow, Database
+from skimcoat.app.store.tables import credentials, users
+
+DAY = 24 * 3600
+
+
+class Kind(StrEnum):
+    SESSION = "session"
+    TOKEN = "token"
+    LINK = "link"
+
+
+LIFETIMES = {Kind.SESSION: 30 * DAY, Kind.LINK: 7 * DAY}
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    name: str
+    admin: bool
+    active: bool
+    has_password: bool
+
+
+USER = select(users.c.id, users.c.name, users.c.admin, users.c.active, users.c.password_hash.is_not(None))
+_HOLDER = USER.join(credentials).where(
+    credentials.c.digest == bindparam("digest"),
+    credentials.c.kind == bindparam("kind"),
+    or_(credentials.c.expires_at.is_(None), credentials.c.expires_at > bindparam("now")),
+    users.c.active,
+)
+
+
+def new_secret() -> str:
+    return secrets.token_hex(24)
+
+
+def digest(secret: str) -> str:
+    """A fast hash is enough, since secrets are long and random."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def issue(connection: Connection, user: User, kind: Kind, purpose: str = "") -> str:
+    secret, now = new_secret(), time.time()
+    expires_at = now + LIFETIMES[kind] if kind in LIFETIMES else None
+    connection.execute(delete(credentials).where(credentials.c.expires_at < now))
+    connection.execute(
+        insert(credentials).values(
+            user_id=user.id,
+            kind=kind,
+            digest=digest(secret),
+            purpose=purpose,
+            created_at=now,
+            expires_at=expires_at,
+        )
+    )
+    return secret
+
+
+def holder(connection: Connection, kind: Kind, secret: str) -> User | None:
+    row = connection.execute(_HOLDER, {"digest": digest(secret), "kind": kind, "now": time.time()}).first()
+    return User(*row) if row else None
+
+
+def withdraw(connection: Connection, secret: str) -> None:
+    connection.execute(delete(credentials).where(credentials.c.digest == digest(secret)))
+
+
+def withdraw_all(connection: Connection, user: User, *kinds: Kind) -> None:
+    connection.execute(
+        delete(credentials).where(credentials.c.user_id == user.id, credentials.c.kind.in_(kinds))
+    )
+
+
+def create_token(database: Database, user: User, purpose: str) -> str:
+    with database.write() as connection:
+        return issue(connection, user, Kind.TOKEN, purpose)
+
+
+def list_tokens(database: Database, user: User) -> Sequence[AnyRow]:
+    query = select(credentials.c.id, credentials.c.purpose, credentials.c.created_at).where(
+        credentials.c.user_id == user.id, credentials.c.kind == Kind.TOKEN
+    )
+    with database.read() as connection:
+        return connection.execute(query.order_by(credentials.c.id)).all()
+
+
+def revoke_token(database: Database, user: User, token_id: int) -> None:
+    query = delete(credentials).where(
+        credentials.c.id == token_id, credentials.c.user_id == user.id, credentials.c.kind == Kind.TOKEN
+    )
+    with database.write() as connection:
+        if not connection.execute(query).rowcount:
+            raise NotFound(f"{user.name} has no token number {token_id}.")

@@ -1,0 +1,63 @@
+"""The demo: a project for each task, from the sample text in app/samples."""
+
+import io
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from skimcoat.app.services import accounts, imports, projects
+from skimcoat.app.services.imports import ImportOptions
+from skimcoat.app.services.ingest import Mode
+from skimcoat.app.services.projects import NewProject
+from skimcoat.app.store.database import Database
+from skimcoat.models.protocols import Task
+from skimcoat.models.tasks import TASKS
+
+DEMO_DIR = Path("skimcoat-demo")
+_USER = "demo"
+_BATCH_SIZE = 5
+_TEST_ITEMS = 60
+_FIRST_LABELS = 20
+_NOTICE = (
+    "The sample text is fiction. The labels of its test set and first training items are model-labelled."
+)
+_SAMPLES = files("skimcoat.app") / "samples"
+
+
+def set_up_demo(database: Database, max_tokens: int) -> str:
+    """Adds what is missing, so a second run keeps the first one's labels. Returns a sign-in link's path."""
+    for task in TASKS.values():
+        _add_project(database, task, max_tokens)
+    with database.write() as connection:
+        user = accounts.find_user(connection, _USER) or accounts.create_user(connection, _USER, admin=True)
+        return accounts.link_path(connection, user)
+
+
+def _add_project(database: Database, task: Task, max_tokens: int) -> None:
+    name = f"sample-{task.name}"
+    with database.read() as connection:
+        project = projects.find_project(connection, name)
+    guidelines = (_SAMPLES / f"{task.name}.md").read_text(encoding="utf-8")
+    project = project or projects.create_project(
+        database,
+        NewProject(name=name, task=task.name, batch_size=_BATCH_SIZE, guidelines=f"{guidelines}\n{_NOTICE}"),
+    )
+    lines = (_SAMPLES / f"{task.name}.jsonl").read_text(encoding="utf-8").splitlines()
+    test, rest = lines[-_TEST_ITEMS:], lines[:-_TEST_ITEMS]
+    first = [
+        rest[index] for index in np.random.default_rng(0).choice(len(rest), _FIRST_LABELS, replace=False)
+    ]
+    parts: Sequence[tuple[str, Mode, list[str]]] = (
+        ("model-labelled-test.jsonl", Mode.TEST, test),
+        ("pool.jsonl", Mode.POOL, rest),
+        ("model-labelled-start.jsonl", Mode.LABELLED, first),
+    )
+    done = {job.filename for job in imports.list_imports(database, project)}
+    for filename, mode, records in parts:
+        if filename not in done:
+            content = io.BytesIO("\n".join(records).encode())
+            imports.import_now(
+                database, project, filename, content, ImportOptions(mode=mode, max_tokens=max_tokens)
+            )

@@ -1,0 +1,23 @@
+"""The ways in which a request is refused, besides being wrong in itself."""
+
+from skimcoat.models.errors import InputError
+from skimcoat.models.structures import Json
+
+
+class Unauthenticated(InputError):
+    pass
+
+
+class Forbidden(InputError):
+    pass
+
+
+class NotFound(InputError):
+    pass
+
+
+class Conflict(InputError):
+    def __init__(self, message: str, **current: Json) -> None:
+        super().__init__(message)
+        self.current = current
+        """What stands now, for the caller to decide on."""

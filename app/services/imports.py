@@ -1,0 +1,172 @@
+"""Importing a file, at once or in the background. Either all of it is stored, or none."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import partial
+from tempfile import TemporaryFile
+from typing import Any, BinaryIO, cast
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection, delete, insert, select, update
+
+from skimcoat.app.services import ingest, projects
+from skimcoat.app.services.errors import NotFound
+from skimcoat.app.services.ingest import Delivery, Mode, Outcome
+from skimcoat.app.services.projects import Project
+from skimcoat.app.store.database import AnyRow, Database
+from skimcoat.app.store.tables import imports, uploads
+from skimcoat.models.errors import InputError
+from skimcoat.models.formats import read_stream
+from skimcoat.models.protocols import ReadOptions
+
+_PART_BYTES = 4 << 20
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class ImportOptions(BaseModel):
+    mode: Mode | None = None
+    format: str | None = None
+    encoding: str | None = None
+    label_column: str | None = None
+    max_tokens: int
+
+
+class Import(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int
+    filename: str
+    status: Status
+    added: int = Field(description="New items.")
+    attached: int = Field(description="Labels given to items that the project already had.")
+    duplicates: int = Field(description="Records that the project already had.")
+    error: str | None
+
+
+def import_now(
+    database: Database, project: Project, filename: str, stream: BinaryIO, options: ImportOptions
+) -> Import:
+    digest = _digest(stream)
+    delivery = _read(project, filename, stream, options)
+    with database.write() as connection:
+        import_id = _register(connection, project, filename, digest, options)
+        _finish(connection, _row(connection, import_id), delivery)
+        return Import.model_validate(_row(connection, import_id))
+
+
+def import_later(
+    database: Database, project: Project, filename: str, stream: BinaryIO, options: ImportOptions
+) -> Import:
+    """Keep the file in the database, where a worker on any machine finds it."""
+    digest = _digest(stream)
+    with database.write() as connection:
+        import_id = _register(connection, project, filename, digest, options)
+        for part, content in enumerate(iter(partial(stream.read, _PART_BYTES), b"")):
+            connection.execute(insert(uploads).values(import_id=import_id, part=part, content=content))
+        return Import.model_validate(_row(connection, import_id))
+
+
+def get_import(database: Database, project: Project, import_id: int) -> Import:
+    with database.read() as connection:
+        row = connection.execute(select(imports).filter_by(id=import_id, project_id=project.id)).first()
+    if row is None:
+        raise NotFound(f"The project has no import {import_id}.")
+    return Import.model_validate(row)
+
+
+def list_imports(database: Database, project: Project) -> Sequence[AnyRow]:
+    query = select(imports).where(imports.c.project_id == project.id).order_by(imports.c.id.desc())
+    with database.read() as connection:
+        return connection.execute(query).all()
+
+
+def projects_with_pending(connection: Connection) -> list[int]:
+    return list(connection.scalars(select(imports.c.project_id).filter_by(status=Status.PENDING).distinct()))
+
+
+def run_next(database: Database, project_id: int, most_attempts: int) -> None:
+    """Carry out the project's oldest pending import."""
+    pending = select(imports).filter_by(project_id=project_id, status=Status.PENDING).order_by(imports.c.id)
+    with database.write() as connection:
+        project, job = projects.reload(connection, project_id), connection.execute(pending.limit(1)).one()
+        if job.attempts >= most_attempts:
+            _close(
+                connection,
+                job.id,
+                Status.FAILED,
+                error=f"The worker failed {job.attempts} times on this file.",
+            )
+            return
+        connection.execute(update(imports).filter_by(id=job.id).values(attempts=job.attempts + 1))
+    try:
+        with TemporaryFile() as file:
+            with database.read() as connection:
+                parts = select(uploads.c.content).filter_by(import_id=job.id).order_by(uploads.c.part)
+                file.writelines(connection.scalars(parts.execution_options(yield_per=1)))
+            file.seek(0)
+            delivery = _read(project, job.filename, cast(BinaryIO, file), ImportOptions(**job.options))
+        with database.write() as connection:
+            _finish(connection, job, delivery)
+    except InputError as error:
+        with database.write() as connection:
+            _close(connection, job.id, Status.FAILED, error=str(error))
+
+
+def _digest(stream: BinaryIO) -> str:
+    digest = hashlib.file_digest(cast(Any, stream), "sha256").hexdigest()
+    stream.seek(0)
+    return digest
+
+
+def _read(project: Project, filename: str, stream: BinaryIO, options: ImportOptions) -> Delivery:
+    reading = ReadOptions(
+        labelled=None if options.mode is None else options.mode is not Mode.POOL,
+        **options.model_dump(exclude={"mode"}),
+    )
+    return ingest.prepare(
+        project, filename, read_stream(stream, filename, project.task, reading), options.mode
+    )
+
+
+def _row(connection: Connection, import_id: int) -> AnyRow:
+    return connection.execute(select(imports).filter_by(id=import_id)).one()
+
+
+def _register(
+    connection: Connection, project: Project, filename: str, digest: str, options: ImportOptions
+) -> int:
+    statement = insert(imports).values(
+        project_id=projects.reload(connection, project.id).id,
+        filename=filename,
+        digest=digest,
+        options=options.model_dump(),
+        status=Status.PENDING,
+        created_at=time.time(),
+    )
+    return int(connection.execute(statement.returning(imports.c.id)).scalar_one())
+
+
+def _finish(connection: Connection, job: AnyRow, delivery: Delivery) -> None:
+    project = projects.reload(connection, job.project_id)
+    if _row(connection, job.id).status != Status.PENDING:
+        return
+    same_file = select(imports.c.options).filter_by(
+        project_id=project.id, digest=job.digest, status=Status.DONE
+    )
+    if job.options in connection.scalars(same_file).all():
+        outcome = Outcome(added=0, attached=0, duplicates=len(delivery.arrivals))
+    else:
+        outcome = ingest.store(connection, project, job.id, delivery)
+    _close(connection, job.id, Status.DONE, **outcome._asdict())
+
+
+def _close(connection: Connection, import_id: int, status: Status, **results: object) -> None:
+    connection.execute(update(imports).filter_by(id=import_id).values(status=status, **results))
+    connection.execute(delete(uploads).filter_by(import_id=import_id))

@@ -1,0 +1,63 @@
+"""The words for an item's state, and loading items for a model."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from sqlalchemy import Connection, bindparam, select, update
+
+from skimcoat.app.services.errors import NotFound
+from skimcoat.app.services.projects import Project
+from skimcoat.app.store.database import AnyRow
+from skimcoat.app.store.tables import items
+from skimcoat.models.structures import Sentence
+
+
+class Side(StrEnum):
+    """An item's `role`."""
+
+    TRAINING = "training"
+    EVALUATION = "evaluation"
+
+
+class ChosenBy(StrEnum):
+    SELECTOR = "selector"
+    RANDOM = "random"
+    EVALUATION = "evaluation"
+    DIRECT = "direct"
+    """Labelled by its id, without a lease."""
+    IMPORT = "import"
+    TEST = "test"
+
+
+class Status(StrEnum):
+    UNLABELLED = "unlabelled"
+    LABELLED = "labelled"
+    DISPUTED = "disputed"
+
+
+FRESH = items.c.chosen_by.is_(None)
+"""Never yet leased or labelled."""
+
+_STATE = [column for column in items.c if column is not items.c.extra]
+_ITEM = select(*_STATE).where(items.c.id == bindparam("id"), items.c.project_id == bindparam("project"))
+CHANGE_ITEM = update(items).where(items.c.id == bindparam("item"))
+
+
+def get_item(connection: Connection, project: Project, item_id: int) -> AnyRow:
+    if item := connection.execute(_ITEM, {"id": item_id, "project": project.id}).first():
+        return item
+    raise NotFound(f"The project has no item {item_id}. Use the id that a lease or an export gives.")
+
+
+def sentence_of(item: AnyRow) -> Sentence:
+    return Sentence(tuple(item.tokens), tuple(item.tags) if item.tags else None)
+
+
+def sentences_of(rows: Iterable[AnyRow]) -> list[Sentence]:
+    return list(map(sentence_of, rows))
+
+
+def overlap_of(project: Project, item: AnyRow) -> int:
+    """How many people label an item. The hash is read from its other end than for the evaluation set."""
+    draw = item.fingerprint % 2**20 / 2**20
+    return project.overlap if draw < project.overlap_share else 1

@@ -1,0 +1,187 @@
+"""Taking people's labels."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, bindparam, func, insert, select
+
+from skimcoat.app.services import leases, projects
+from skimcoat.app.services.errors import Conflict, NotFound
+from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Status, get_item, overlap_of
+from skimcoat.app.services.label_sets import LabelsFrom, check_names, extended
+from skimcoat.app.services.members import Member, Role
+from skimcoat.app.services.projects import Project
+from skimcoat.app.services.resolution import Kind, Opinion, resolve
+from skimcoat.app.store.database import AnyRow, Database
+from skimcoat.app.store.tables import annotations
+from skimcoat.models.errors import InputError
+from skimcoat.models.structures import Json
+
+
+class Answer(BaseModel):
+    label: Json
+    base_revision: int | None = Field(
+        None, ge=0, description="The caller's last revision that they know of, 0 at first."
+    )
+    seconds: float | None = Field(None, ge=0, allow_inf_nan=False, description="Time spent on the item.")
+
+
+class Saved(BaseModel):
+    id: int
+    revision: int
+    changed: bool
+
+
+class OwnAnnotation(BaseModel):
+    label: Json
+    revision: int
+
+
+HISTORY = select(annotations).where(annotations.c.item_id == bindparam("item")).order_by(annotations.c.id)
+_INSERT = insert(annotations)
+_COUNT = select(func.count()).where(
+    annotations.c.project_id == bindparam("project"),
+    annotations.c.user_id == bindparam("user"),
+    annotations.c.revision == 1,
+)
+
+
+def annotate(database: Database, member: Member, item_id: int, answer: Answer) -> Saved:
+    with database.write() as connection:
+        return _annotate(connection, member, item_id, answer)
+
+
+def annotate_many(
+    database: Database, member: Member, answers: Sequence[tuple[int, Answer]]
+) -> list[Saved | InputError]:
+    """Each answer is taken or refused by itself."""
+    results: list[Saved | InputError] = []
+    with database.write() as connection:
+        for item_id, answer in answers:
+            try:
+                with connection.begin_nested():
+                    results.append(_annotate(connection, member, item_id, answer))
+            except InputError as refusal:
+                results.append(refusal)
+    return results
+
+
+def own_annotation(database: Database, member: Member, item_id: int) -> OwnAnnotation:
+    with database.read() as connection:
+        item = get_item(connection, member.project, item_id)
+        mine = _latest_by(member, connection.execute(HISTORY, {"item": item.id}).all())
+    if mine is None:
+        raise NotFound(f"You have not labelled item {item_id}.")
+    return OwnAnnotation(label=mine.label, revision=mine.revision)
+
+
+def count_labelled(connection: Connection, member: Member) -> int:
+    return int(connection.scalar(_COUNT, {"project": member.project.id, "user": member.user.id}) or 0)
+
+
+def _annotate(connection: Connection, member: Member, item_id: int, answer: Answer) -> Saved:
+    project = projects.reload(connection, member.project.id)
+    item = get_item(connection, project, item_id)
+    label = _accept_label(connection, project, item, answer.label)
+    history = connection.execute(HISTORY, {"item": item.id}).all()
+    mine = _latest_by(member, history)
+    revision = mine.revision if mine else 0
+    if mine and mine.label == label:
+        return Saved(id=item.id, revision=revision, changed=False)
+    if answer.base_revision not in (None, revision):
+        raise Conflict(
+            f"Your label for item {item.id} is at revision {revision}, not {answer.base_revision}, "
+            "so this one was not saved.",
+            revision=revision,
+            label=mine.label if mine else None,
+        )
+    if mine:
+        origin = {"kind": mine.kind, "chosen_by": mine.chosen_by, "round": mine.round, "suggestion": None}
+    else:
+        origin = _take_place(connection, member, project, item)
+    connection.execute(
+        _INSERT,
+        {
+            "project_id": project.id,
+            "item_id": item.id,
+            "item_version": item.version,
+            "user_id": member.user.id,
+            "revision": revision + 1,
+            "label": label,
+            "seconds": answer.seconds,
+            "created_at": time.time(),
+            **origin,
+        },
+    )
+    opinions = [Opinion(row.user_id, row.kind, row.label) for row in history]
+    settle(connection, project, item, [*opinions, Opinion(member.user.id, origin["kind"], label)])
+    return Saved(id=item.id, revision=revision + 1, changed=True)
+
+
+def settle(connection: Connection, project: Project, item: AnyRow, history: Sequence[Opinion]) -> None:
+    """Bring an item's label, and the project's totals, up to date with the item's annotations."""
+    status, label = resolve(history)
+    if (status, label) == (item.status, item.label):
+        return
+    revision = project.revision + 1
+    connection.execute(
+        CHANGE_ITEM, {"item": item.id, "status": status, "label": label, "label_revision": revision}
+    )
+    projects.change(
+        connection,
+        project,
+        revision=revision,
+        labelled=project.labelled + (item.status == Status.UNLABELLED),
+        disputed=project.disputed + (status == Status.DISPUTED) - (item.status == Status.DISPUTED),
+    )
+
+
+def _latest_by(member: Member, history: Sequence[AnyRow]) -> AnyRow | None:
+    return next((row for row in reversed(history) if row.user_id == member.user.id), None)
+
+
+def _accept_label(connection: Connection, project: Project, item: AnyRow, value: Json) -> Json:
+    task = project.task
+    label = task.read_label(value, item.tokens)
+    if project.labels_from != LabelsFrom.ANNOTATORS:
+        check_names(task.names(label), project.labels)
+    elif (known := extended(project.labels, task.names(label))) != project.labels:
+        projects.change(connection, project, labels=known)
+    return task.write_label(label)
+
+
+def _take_place(connection: Connection, member: Member, project: Project, item: AnyRow) -> dict[str, Any]:
+    """Use up one of the item's places for a person's first annotation, and say how that came about."""
+    lease = leases.find_lease(connection, item.id, member.user)
+    leases.remove_lease(connection, item.id, member.user)
+    if (lease and lease.state == leases.State.LIVE) or _take_vacancy(connection, project, item.id):
+        kind = Kind.ANSWER
+    elif lease:
+        kind = Kind.EXTRA
+    elif member.role.covers(Role.REVIEWER):
+        kind = Kind.RULING
+    else:
+        raise Conflict(f"Item {item.id} is held or already labelled by others. Lease an item, then label it.")
+    return {
+        "kind": kind,
+        "chosen_by": item.chosen_by or ChosenBy.DIRECT,
+        "round": lease.round if lease else project.round,
+        "suggestion": lease.suggestion if lease else None,
+    }
+
+
+def _take_vacancy(connection: Connection, project: Project, item_id: int) -> bool:
+    leases.expire_leases(connection, project)
+    item = get_item(connection, project, item_id)
+    if item.chosen_by is None:
+        overlap = overlap_of(project, item)
+        chosen = {"chosen_by": ChosenBy.DIRECT, "overlap": overlap, "vacancies": overlap - 1}
+        connection.execute(CHANGE_ITEM, {"item": item.id, **chosen})
+        connection.execute(leases.UNQUEUE, {"item": item.id})
+    elif item.vacancies:
+        connection.execute(CHANGE_ITEM, {"item": item.id, "vacancies": item.vacancies - 1})
+    else:
+        return False
+    return True

@@ -1,0 +1,173 @@
+"""Who belongs to a project, in what role, and invitations to join."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
+
+from skimcoat.app.services import accounts, credentials
+from skimcoat.app.services.credentials import DAY, Kind, User
+from skimcoat.app.services.errors import Forbidden, NotFound
+from skimcoat.app.services.projects import Project, find_project
+from skimcoat.app.store.database import AnyRow, Database
+from skimcoat.app.store.tables import annotations, invitations, members, projects, users
+from skimcoat.models.errors import quoted
+
+INVITATION_DAYS = 7
+
+
+class Role(StrEnum):
+    """Each role can do all that the ones before it can."""
+
+    ANNOTATOR = "annotator"
+    REVIEWER = "reviewer"
+    LEAD = "lead"
+
+    def covers(self, other: "Role") -> bool:
+        order = list(Role)
+        return order.index(self) >= order.index(other)
+
+
+@dataclass(frozen=True)
+class Member:
+    user: User
+    project: Project
+    role: Role
+
+
+_ROLE = select(members.c.role).where(
+    members.c.project_id == bindparam("project"), members.c.user_id == bindparam("user")
+)
+
+
+def role_of(connection: Connection, user: User, project_id: int) -> Role | None:
+    if user.admin:
+        return Role.LEAD
+    role = connection.scalar(_ROLE, {"project": project_id, "user": user.id})
+    return Role(role) if role else None
+
+
+def authorise(connection: Connection, user: User, project_name: str, needed: Role) -> Member:
+    """A stranger is not told whether the project exists."""
+    project = find_project(connection, project_name)
+    role = role_of(connection, user, project.id) if project else None
+    if project is None or role is None:
+        raise NotFound(f"There is no project called {quoted(project_name)}, or you are not a member of it.")
+    if not role.covers(needed):
+        raise Forbidden(f"This takes the role of {needed}, and yours in this project is {role}.")
+    return Member(user, project, role)
+
+
+def memberships(connection: Connection, user: User) -> list[Member]:
+    every = map(Project.of, connection.execute(select(projects).order_by(projects.c.id)).all())
+    return [
+        Member(user, project, role) for project in every if (role := role_of(connection, user, project.id))
+    ]
+
+
+def list_members(database: Database, project: Project) -> Sequence[AnyRow]:
+    labelled = select(func.count()).where(
+        annotations.c.project_id == project.id,
+        annotations.c.user_id == users.c.id,
+        annotations.c.revision == 1,
+    )
+    query = (
+        select(users.c.name, members.c.role, labelled.scalar_subquery().label("labelled"))
+        .join(members)
+        .where(members.c.project_id == project.id)
+        .order_by(users.c.folded_name)
+    )
+    with database.read() as connection:
+        return connection.execute(query).all()
+
+
+def set_member(database: Database, project: Project, name: str, role: Role | None) -> None:
+    """No role removes the person from the project. Their annotations stay."""
+    with database.write() as connection:
+        _set_role(connection, project.id, accounts.get_user(connection, name), role)
+
+
+def _set_role(connection: Connection, project_id: int, user: User, role: Role | None) -> None:
+    connection.execute(
+        delete(members).where(members.c.project_id == project_id, members.c.user_id == user.id)
+    )
+    if role:
+        connection.execute(insert(members).values(project_id=project_id, user_id=user.id, role=role))
+    if role is not Role.LEAD:
+        connection.execute(
+            delete(invitations).where(
+                invitations.c.project_id == project_id, invitations.c.user_id == user.id
+            )
+        )
+
+
+def invite(database: Database, lead: Member, role: Role) -> str:
+    """Returns the path of a link that lets one person join."""
+    secret = credentials.new_secret()
+    with database.write() as connection:
+        connection.execute(
+            insert(invitations).values(
+                project_id=lead.project.id,
+                user_id=lead.user.id,
+                role=role,
+                digest=credentials.digest(secret),
+                expires_at=time.time() + INVITATION_DAYS * DAY,
+            )
+        )
+    return f"/join/{secret}"
+
+
+def _open_invitations() -> Any:
+    return (
+        select(invitations, projects.c.name.label("project"), users.c.name.label("inviter"))
+        .join_from(invitations, projects)
+        .join_from(invitations, users)
+        .where(invitations.c.expires_at > time.time(), users.c.active)
+    )
+
+
+def list_invitations(database: Database, project: Project) -> Sequence[AnyRow]:
+    with database.read() as connection:
+        return connection.execute(_open_invitations().where(invitations.c.project_id == project.id)).all()
+
+
+def withdraw_invitation(database: Database, project: Project, invitation_id: int) -> None:
+    with database.write() as connection:
+        connection.execute(
+            delete(invitations).where(
+                invitations.c.id == invitation_id, invitations.c.project_id == project.id
+            )
+        )
+
+
+def get_invitation(connection: Connection, secret: str) -> AnyRow:
+    query = _open_invitations().where(invitations.c.digest == credentials.digest(secret))
+    if invitation := connection.execute(query).first():
+        return invitation
+    raise NotFound("This invitation was already used, or has expired. Ask the project's lead for another.")
+
+
+def join(database: Database, secret: str, user: User) -> None:
+    with database.write() as connection:
+        _accept(connection, get_invitation(connection, secret), user)
+
+
+def join_as_newcomer(database: Database, secret: str, name: str, password: str) -> str:
+    """Returns a session for the new account."""
+    password_hash = accounts.hash_password(password)
+    with database.write() as connection:
+        invitation = get_invitation(connection, secret)
+        user = accounts.create_user(connection, name, admin=False, password_hash=password_hash)
+        _accept(connection, invitation, user)
+        return credentials.issue(connection, user, Kind.SESSION)
+
+
+def _accept(connection: Connection, invitation: AnyRow, user: User) -> None:
+    """Someone who already has the role, such as a lead trying the link, leaves it unused."""
+    held = role_of(connection, user, invitation.project_id)
+    if held is None or not held.covers(Role(invitation.role)):
+        connection.execute(delete(invitations).where(invitations.c.id == invitation.id))
+        _set_role(connection, invitation.project_id, user, Role(invitation.role))

@@ -1,0 +1,197 @@
+"""Projects and their settings."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from skimcoat.app.services.errors import Conflict, NotFound
+from skimcoat.app.services.label_sets import LabelsFrom
+from skimcoat.app.services.text import Text, read_name
+from skimcoat.app.store.database import Database
+from skimcoat.app.store.tables import items, projects
+from skimcoat.models.errors import quoted
+from skimcoat.models.protocols import Task
+from skimcoat.models.tasks import get_task
+from skimcoat.selection.rounds import Method, configure
+
+
+class Configuration(BaseModel):
+    """What a lead can set, when creating a project or later."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    labels: list[Text] | None = Field(None, description="Left out, the set is learned from imported files.")
+    guidelines: Text = ""
+    model: Text | None = Field(None, description="NAME or NAME:key=value,…; the task's best by default.")
+    selector: Text | None = None
+    batch_size: int = Field(50, ge=1, le=10_000, description="Labels between rounds.")
+    overlap: int = Field(1, ge=1, le=100, description="People for each item.")
+    overlap_share: float = Field(1, ge=0, le=1, description="The share of items that get that many people.")
+    evaluation_share: float = Field(0.1, ge=0, lt=1, description="Of the pool, reserved at import.")
+    random_share: float = Field(0, ge=0, le=1, description="Of training items, chosen at random.")
+    select_after: int = Field(0, ge=0, le=10**9, description="Labels before selection begins.")
+
+
+class NewProject(Configuration):
+    name: str
+    task: str
+
+
+@dataclass(frozen=True)
+class Project:
+    """A row of the `projects` table, which says what each field holds."""
+
+    id: int
+    name: str
+    task: Task
+    created_at: float
+    labels: list[str]
+    labels_from: LabelsFrom
+    guidelines: str
+    model: str
+    selector: str
+    batch_size: int
+    overlap: int
+    overlap_share: float
+    evaluation_share: float
+    random_share: float
+    select_after: int
+    items: int
+    labelled: int
+    disputed: int
+    test_items: int
+    served: int
+    revision: int
+    round: int
+    scored_round: int
+    due_revision: int
+    requests: int
+    requests_met: int
+    attempts: int
+    training_since: float | None
+    error: str | None
+
+    @classmethod
+    def of(cls, row: Any) -> "Project":
+        return cls(**{**row._asdict(), "task": get_task(row.task)})
+
+    @property
+    def method(self) -> Method:
+        return configure(self.task, self.model, self.selector)
+
+    @property
+    def reserved_share(self) -> float:
+        """A test set takes the place of items reserved from the pool."""
+        return 0 if self.test_items else self.evaluation_share
+
+    @property
+    def until_round(self) -> int:
+        return max(self.due_revision - self.revision, 0)
+
+    @property
+    def training(self) -> bool:
+        """Whether a round is due or running."""
+        return not self.until_round or self.requests > self.requests_met
+
+
+_BY_NAME = select(projects).where(projects.c.name == bindparam("name"))
+_LOCKED = select(projects).where(projects.c.id == bindparam("id")).with_for_update()
+_CHANGE = update(projects).where(projects.c.id == bindparam("project"))
+
+
+def find_project(connection: Connection, name: str) -> Project | None:
+    row = connection.execute(_BY_NAME, {"name": name}).first()
+    return Project.of(row) if row else None
+
+
+def reload(connection: Connection, project_id: int) -> Project:
+    """The project as it is now. In a writing transaction, nobody else changes it until the end."""
+    row = connection.execute(_LOCKED, {"id": project_id}).first()
+    if row is None:
+        raise NotFound("The project was deleted.")
+    return Project.of(row)
+
+
+def change(connection: Connection, project: Project, **values: Any) -> None:
+    connection.execute(_CHANGE, {"project": project.id, **values})
+
+
+def create_project(database: Database, new: NewProject) -> Project:
+    name, task = read_name(new.name, "project"), get_task(new.task)
+    values = new.model_dump() | _method(task, new.model, new.selector) | _label_set(task, new.labels or ())
+    values |= {"name": name, "created_at": time.time(), "due_revision": new.batch_size}
+    with database.write() as connection:
+        if find_project(connection, name):
+            raise Conflict(f"There is already a project called {quoted(name)}.")
+        return Project.of(connection.execute(insert(projects).values(values).returning(projects)).one())
+
+
+def configure_project(database: Database, project: Project, wanted: Configuration) -> Project:
+    """Changes the settings that `wanted` was given, and leaves the rest."""
+    with database.write() as connection:
+        project = reload(connection, project.id)
+        values = wanted.model_dump(exclude_unset=True)
+        values |= _method(
+            project.task, values.get("model", project.model), values.get("selector", project.selector)
+        )
+        if "labels" in values:
+            values |= _changed_label_set(connection, project, values["labels"] or ())
+        if "batch_size" in values:
+            values["due_revision"] = project.due_revision - project.batch_size + wanted.batch_size
+        change(connection, project, **values)
+        changed = reload(connection, project.id)
+        if _ranking_settings(changed) != _ranking_settings(project):
+            request_round(connection, changed)
+        return reload(connection, project.id)
+
+
+def request_round(connection: Connection, project: Project) -> None:
+    """Make a round due, however few labels have come since the last."""
+    change(connection, project, requests=project.requests + 1, attempts=0)
+
+
+def retrain(database: Database, project: Project) -> None:
+    with database.write() as connection:
+        request_round(connection, reload(connection, project.id))
+
+
+def delete_project(database: Database, project: Project) -> None:
+    with database.write() as connection:
+        connection.execute(delete(projects).where(projects.c.id == project.id))
+
+
+def _ranking_settings(project: Project) -> tuple[object, ...]:
+    return project.model, project.selector, project.random_share, project.select_after
+
+
+def _method(task: Task, model: str | None, selector: str | None) -> dict[str, str]:
+    """Defaults are stored by name, so that an upgrade does not change a running project."""
+    configure(task, model, selector)
+    return {
+        "model": model if model and model != "default" else task.default_model,
+        "selector": selector if selector and selector != "default" else task.default_selector,
+    }
+
+
+def _label_set(task: Task, names: Iterable[str]) -> dict[str, Any]:
+    labels = task.read_label_set(names)
+    return {"labels": labels, "labels_from": LabelsFrom.LEAD if labels else LabelsFrom.ANNOTATORS}
+
+
+def _changed_label_set(connection: Connection, project: Project, names: Iterable[str]) -> dict[str, Any]:
+    task = project.task
+    values = _label_set(task, names)
+    if values["labels"] == project.labels:
+        return {"labels": project.labels}
+    if removed := set(project.labels).difference(values["labels"]):
+        labelled = select(items.c.id, items.c.tokens, items.c.label).where(
+            items.c.project_id == project.id, items.c.label.is_not(None)
+        )
+        for item in connection.execute(labelled):
+            if used := removed.intersection(task.names(task.read_label(item.label, item.tokens))):
+                raise Conflict(f"The label {quoted(min(used))} cannot be removed: item {item.id} uses it.")
+    return values

@@ -1,0 +1,43 @@
+"""The one rule for which of an item's annotations is its label."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from skimcoat.app.services.items import Status
+from skimcoat.models.structures import Json
+
+
+class Kind(StrEnum):
+    """Kinds of annotation, the weightiest first."""
+
+    RULING = "ruling"
+    """A reviewer's or lead's label for an item that needed no more answers."""
+    ANSWER = "answer"
+    EXTRA = "extra"
+    """An answer that came after its lease had gone to someone else."""
+    IMPORT = "import"
+
+
+class Opinion(NamedTuple):
+    user_id: int | None
+    kind: str
+    label: Json
+
+
+def resolve(history: Iterable[Opinion]) -> tuple[Status, Json]:
+    """From an item's annotations, oldest first.
+
+    Only each person's latest annotation counts, and of those only the weightiest kind. The latest
+    ruling stands. Otherwise the labels must all agree, or the item is disputed and has no label.
+    """
+    latest: dict[int | None, Opinion] = {}
+    for opinion in history:
+        latest.pop(opinion.user_id, None)
+        latest[opinion.user_id] = opinion
+    for kind in Kind:
+        if labels := [opinion.label for opinion in latest.values() if opinion.kind == kind]:
+            if kind is Kind.RULING or all(label == labels[-1] for label in labels):
+                return Status.LABELLED, labels[-1]
+            return Status.DISPUTED, None
+    return Status.UNLABELLED, None

@@ -1,0 +1,221 @@
+"""A project's round: freeze the labels, fit and rank elsewhere, then publish in one transaction."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, and_, delete, insert, or_, select
+
+from skimcoat.app.services import projects
+from skimcoat.app.services.errors import NotFound
+from skimcoat.app.services.items import FRESH, Side, Status, sentence_of, sentences_of
+from skimcoat.app.services.projects import Project
+from skimcoat.app.store import tables
+from skimcoat.app.store.database import AnyRow, Database
+from skimcoat.app.store.tables import items, models, queue, rounds
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.files import dump_model
+from skimcoat.models.protocols import Model
+from skimcoat.models.structures import Json, Label, Sentence
+from skimcoat.selection.rounds import Method, Pick, run_round
+
+_BATCHES_AHEAD = 3
+_SUGGESTION_SHARD = 250
+_SENTENCE = select(items.c.id, items.c.tokens, items.c.tags)
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """Everything that a round reads, as it stood at one revision."""
+
+    project: Project
+    labelled: list[Sentence]
+    labels: list[Label]
+    pool: Sequence[AnyRow]
+    next_at_random: Sequence[AnyRow]
+    batches: int
+
+
+class Computed(NamedTuple):
+    model_file: bytes
+    queue: list[dict[str, Any]]
+
+
+def due_projects(connection: Connection) -> list[int]:
+    table = tables.projects
+    due = or_(table.c.revision >= table.c.due_revision, table.c.requests > table.c.requests_met)
+    return list(connection.scalars(select(table.c.id).where(due)))
+
+
+def run_project_round(database: Database, project_id: int, executor: Executor, most_attempts: int) -> None:
+    """A failure is recorded and raised. After `most_attempts` of them the round waits for the next batch."""
+    started = time.time()
+    with database.write() as connection:
+        project = projects.reload(connection, project_id)
+        if project.attempts >= most_attempts:
+            error = project.error or f"The worker stopped {project.attempts} times during this round."
+            _close(connection, project, error=error)
+            return
+        projects.change(connection, project, attempts=project.attempts + 1, training_since=started)
+    try:
+        rng = np.random.default_rng([project.id, project.round])
+        with database.read() as connection:
+            frozen = freeze(connection, projects.reload(connection, project_id), rng)
+        computed = compute(frozen, rng, executor) if frozen.labelled else None
+        with database.write() as connection:
+            if computed:
+                _publish(connection, frozen, computed, time.time() - started)
+            _close(connection, frozen.project, error=None)
+    except Exception as error:
+        with database.write() as connection:
+            projects.change(
+                connection, project, training_since=None, error=f"{type(error).__name__}: {error}"
+            )
+        raise
+
+
+def freeze(connection: Connection, project: Project, rng: np.random.Generator) -> Frozen:
+    method = project.method
+    training = and_(items.c.project_id == project.id, items.c.role == Side.TRAINING)
+    labelled = connection.execute(
+        _SENTENCE.add_columns(items.c.label)
+        .where(training, items.c.status == Status.LABELLED)
+        .order_by(items.c.id)
+    ).all()
+    batches = max(_BATCHES_AHEAD, ceil(method.learner.lookahead / project.batch_size))
+    ahead = batches * project.batch_size
+    at_random = ceil(ahead * project.random_share) + min(
+        max(project.select_after - project.labelled, 0), ahead
+    )
+    # The selector never sees the head of the random order, or the random sample would lack its picks.
+    selectable = and_(training, FRESH, items.c.lottery >= project.random_share)
+    return Frozen(
+        project,
+        sentences_of(labelled),
+        [project.task.read_label(item.label, item.tokens) for item in labelled],
+        _window(connection, selectable, method, rng) if labelled else [],
+        connection.execute(_SENTENCE.where(training, FRESH).order_by(items.c.lottery).limit(at_random)).all(),
+        batches,
+    )
+
+
+def _window(
+    connection: Connection, selectable: Any, method: Method, rng: np.random.Generator
+) -> list[AnyRow]:
+    """The whole pool, or a fresh random part of it where the model could not score it all in time."""
+    size = method.learner.window
+    ids = np.fromiter(
+        connection.scalars(select(items.c.id).where(selectable).order_by(items.c.position)), int
+    )
+    if len(ids) > size:
+        ids = ids[:size] if method.selector.in_order else np.sort(rng.choice(ids, size, replace=False))
+    window: list[AnyRow] = []
+    for start in range(0, len(ids), 5000):
+        part = items.c.id.in_(ids[start : start + 5000].tolist())
+        window += connection.execute(_SENTENCE.where(part).order_by(items.c.id))
+    return window
+
+
+def compute(frozen: Frozen, rng: np.random.Generator, executor: Executor) -> Computed:
+    method = frozen.project.method
+    corpus = Corpus.of([*frozen.labelled, *sentences_of(frozen.pool)])
+    known = len(frozen.labelled)
+    model, picks = run_round(
+        method,
+        corpus.take(np.arange(known)),
+        frozen.labels,
+        corpus.take(np.arange(known, len(corpus))),
+        batch_size=frozen.project.batch_size,
+        batches=frozen.batches,
+        rng=rng,
+        executor=executor,
+    )
+    assert model is not None
+    entries = _entries(frozen, picks)
+    sentences = [sentence_of(item) for item, _, _ in entries]
+    shards = [
+        executor.submit(_suggest, method, model, sentences[start : start + _SUGGESTION_SHARD])
+        for start in range(0, len(sentences), _SUGGESTION_SHARD)
+    ]
+    model_file = executor.submit(dump_model, method.task, method.learner, model)
+    suggestions = (suggestion for shard in shards for suggestion in shard.result())
+    rows = [
+        {"item_id": item.id, "project_id": frozen.project.id, "rank": rank, "reasons": reasons, **suggestion}
+        for (item, rank, reasons), suggestion in zip(entries, suggestions, strict=True)
+    ]
+    return Computed(model_file.result(), rows)
+
+
+def _entries(frozen: Frozen, picks: Sequence[Pick]) -> list[tuple[AnyRow, int | None, list[str]]]:
+    """Each item to queue, with its rank and reasons."""
+    ranked = [(frozen.pool[pick.index], rank, pick.reasons) for rank, pick in enumerate(picks)]
+    picked = {item.id for item, _, _ in ranked}
+    return [*ranked, *((item, None, []) for item in frozen.next_at_random if item.id not in picked)]
+
+
+def _suggest(method: Method, model: Model, sentences: Sequence[Sentence]) -> list[dict[str, Json]]:
+    return [
+        {"suggestion": None if label is None else method.task.write_label(label), "hints": hints}
+        for label, hints in model.suggest(Corpus.of(sentences))
+    ]
+
+
+def _publish(connection: Connection, frozen: Frozen, computed: Computed, seconds: float) -> None:
+    project = frozen.project
+    if projects.reload(connection, project.id).round != project.round:
+        return
+    summary = insert(rounds).values(
+        project_id=project.id,
+        number=project.round + 1,
+        revision=project.revision,
+        model=project.model,
+        selector=project.selector,
+        items=len(frozen.labels),
+        cost=sum(map(project.task.cost, frozen.labels, (sentence.tokens for sentence in frozen.labelled))),
+        seconds=seconds,
+        published_at=time.time(),
+    )
+    round_id = connection.execute(summary.returning(rounds.c.id)).scalar_one()
+    connection.execute(insert(models).values(round_id=round_id, content=computed.model_file))
+    connection.execute(delete(queue).filter_by(project_id=project.id))
+    if computed.queue:
+        connection.execute(insert(queue), computed.queue)
+    taken_meanwhile = select(items.c.id).where(
+        items.c.id == queue.c.item_id, ~FRESH | (items.c.role != Side.TRAINING)
+    )
+    connection.execute(delete(queue).where(queue.c.project_id == project.id, taken_meanwhile.exists()))
+    projects.change(connection, project, round=project.round + 1)
+
+
+def _close(connection: Connection, frozen: Project, error: str | None) -> None:
+    """A round that was asked for starts a new batch. One that ran late does not shift the batches."""
+    now = projects.reload(connection, frozen.id)
+    if frozen.requests > frozen.requests_met:
+        due = frozen.revision + now.batch_size
+    else:
+        due = frozen.revision + ((now.due_revision - frozen.revision) % now.batch_size or now.batch_size)
+    projects.change(
+        connection,
+        now,
+        due_revision=due,
+        requests_met=frozen.requests,
+        attempts=0,
+        training_since=None,
+        error=error,
+    )
+
+
+def current_round(connection: Connection, project: Project) -> AnyRow:
+    if row := connection.execute(
+        select(rounds).filter_by(project_id=project.id, number=project.round)
+    ).first():
+        return row
+    raise NotFound("The project has no model yet. The first is trained after a batch of labels.")
+
+
+def model_file(connection: Connection, round_id: int) -> bytes:
+    return bytes(connection.execute(select(models.c.content).filter_by(round_id=round_id)).scalar_one())

@@ -1,0 +1,15 @@
+"""The REST API, under /api/v1."""
+
+from fastapi import APIRouter
+
+from skimcoat.app.web.api import data, labelling, people, projects
+from skimcoat.app.web.problems import PROBLEM_JSON, Problem
+
+_REFUSAL = {
+    "description": "Refused. Nothing was stored.",
+    "content": {PROBLEM_JSON: {"schema": Problem.model_json_schema()}},
+}
+
+router = APIRouter(responses={"4XX": _REFUSAL})
+for module in (labelling, projects, data, people):
+    router.include_router(module.router)

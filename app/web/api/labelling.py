@@ -1,0 +1,115 @@
+"""The annotator's calls. The editors use these too."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body
+from pydantic import BaseModel, Field, ValidationError
+
+from skimcoat.app.services import labelling, leases, remarks
+from skimcoat.app.services.labelling import Answer, OwnAnnotation, Saved
+from skimcoat.app.services.leases import Leases
+from skimcoat.app.services.text import Text
+from skimcoat.app.web.access import LARGEST_ID, Annotator, Id, Service
+from skimcoat.app.web.problems import explain, status_of
+from skimcoat.models.errors import InputError
+
+MOST_AT_ONCE = 1000
+_LONGEST_COMMENT = 2000
+
+router = APIRouter(prefix="/projects/{project}", tags=["Labelling"])
+
+
+class LeaseRequest(BaseModel):
+    count: int = Field(1, ge=1, le=MOST_AT_ONCE)
+
+
+class ItemAnswer(Answer):
+    id: int = Field(ge=0, le=LARGEST_ID)
+
+
+class ManyAnswers(BaseModel):
+    annotations: list[dict[str, Any]] = Field(description='Each is `{"id", "label"}`, as for one annotation.')
+
+
+class Result(BaseModel):
+    id: int | None
+    status: int = Field(description="What this annotation would have been answered with alone.")
+    revision: int | None = None
+    changed: bool = False
+    detail: str | None = None
+
+
+class Results(BaseModel):
+    results: list[Result]
+
+
+class Skip(BaseModel):
+    reason: Text = Field("", max_length=_LONGEST_COMMENT)
+
+
+class Flag(BaseModel):
+    comment: Text = Field("", max_length=_LONGEST_COMMENT)
+
+
+@router.post("/leases")
+def lease_items(service: Service, member: Annotator, wanted: LeaseRequest | None = None) -> Leases:
+    """The next items, best first. The caller's unfinished leases come first, count, and are renewed."""
+    count = wanted.count if wanted else 1
+    return leases.lease_items(service.database, member, count, service.settings.lease_seconds)
+
+
+@router.put("/items/{item}/annotation")
+def annotate(service: Service, member: Annotator, item: Id, answer: Answer) -> Saved:
+    """Saves the caller's label. The same label again changes nothing; another is a new revision."""
+    return labelling.annotate(service.database, member, item, answer)
+
+
+@router.get("/items/{item}/annotation")
+def get_annotation(service: Service, member: Annotator, item: Id) -> OwnAnnotation:
+    """The caller's own latest label."""
+    return labelling.own_annotation(service.database, member, item)
+
+
+@router.post("/annotations")
+def annotate_many(
+    service: Service, member: Annotator, body: Annotated[ManyAnswers | list[dict[str, Any]], Body()]
+) -> Results:
+    """Many annotations, as a list or as `{"annotations": …}`. Each is saved or refused by itself."""
+    values = body.annotations if isinstance(body, ManyAnswers) else body
+    if len(values) > MOST_AT_ONCE:
+        raise InputError(f"{len(values):,} annotations in one request. Send {MOST_AT_ONCE:,} at most.")
+    answers = list(map(_read_answer, values))
+    sound = [(answer.id, answer) for answer in answers if isinstance(answer, ItemAnswer)]
+    outcomes = iter(labelling.annotate_many(service.database, member, sound))
+    return Results(
+        results=[
+            _result(answer.id, next(outcomes)) if isinstance(answer, ItemAnswer) else answer
+            for answer in answers
+        ]
+    )
+
+
+def _read_answer(value: dict[str, Any]) -> ItemAnswer | Result:
+    try:
+        return ItemAnswer.model_validate(value)
+    except ValidationError as error:
+        item = value.get("id")
+        return Result(id=item if type(item) is int else None, status=422, detail=explain(error))
+
+
+def _result(item: int, outcome: Saved | InputError) -> Result:
+    if isinstance(outcome, Saved):
+        return Result(status=200, **outcome.model_dump())
+    return Result(id=item, status=status_of(outcome), detail=str(outcome))
+
+
+@router.post("/items/{item}/skip", status_code=204)
+def skip_item(service: Service, member: Annotator, item: Id, body: Skip | None = None) -> None:
+    """Gives a leased item back. It goes to other people, and never again to the caller."""
+    remarks.skip(service.database, member, item, body.reason if body else "")
+
+
+@router.post("/items/{item}/flag", status_code=204)
+def flag_item(service: Service, member: Annotator, item: Id, body: Flag) -> None:
+    """Brings an item to the lead's attention."""
+    remarks.flag(service.database, member, item, body.comment)

@@ -1,0 +1,70 @@
+"""Members, invitations and tokens."""
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel
+
+from skimcoat.app.services import credentials, members
+from skimcoat.app.services.members import Role
+from skimcoat.app.web.access import Id, Lead, Service, SignedIn, base_url
+
+router = APIRouter(tags=["People"])
+
+
+class Membership(BaseModel):
+    role: Role
+
+
+class NamedMember(Membership):
+    name: str
+
+
+class CountedMember(NamedMember):
+    labelled: int
+
+
+class Invitation(Membership):
+    url: str
+
+
+class Token(BaseModel):
+    id: int
+    purpose: str
+    created_at: float
+
+
+@router.get("/projects/{project}/members")
+def list_members(service: Service, lead: Lead) -> list[CountedMember]:
+    """For leads."""
+    return [CountedMember(**row._asdict()) for row in members.list_members(service.database, lead.project)]
+
+
+@router.put("/projects/{project}/members/{user}")
+def set_member(service: Service, lead: Lead, user: str, membership: Membership) -> NamedMember:
+    """Gives someone who has an account a role in the project. For leads."""
+    members.set_member(service.database, lead.project, user, membership.role)
+    return NamedMember(name=user, role=membership.role)
+
+
+@router.delete("/projects/{project}/members/{user}", status_code=204)
+def remove_member(service: Service, lead: Lead, user: str) -> None:
+    """Their annotations stay. For leads."""
+    members.set_member(service.database, lead.project, user, None)
+
+
+@router.post("/projects/{project}/invitations", status_code=201)
+def invite(request: Request, service: Service, lead: Lead, membership: Membership) -> Invitation:
+    """A link with which one person joins the project, making an account if they have none. For leads."""
+    path = members.invite(service.database, lead, membership.role)
+    return Invitation(role=membership.role, url=base_url(request) + path)
+
+
+@router.get("/tokens")
+def list_tokens(service: Service, user: SignedIn) -> list[Token]:
+    """The caller's tokens, without their secrets."""
+    return [Token(**row._asdict()) for row in credentials.list_tokens(service.database, user)]
+
+
+@router.delete("/tokens/{number}", status_code=204)
+def revoke_token(service: Service, user: SignedIn, number: Id) -> None:
+    """Ends one of the caller's tokens at once."""
+    credentials.revoke_token(service.database, user, number)

@@ -1,0 +1,81 @@
+"""What holds for every request: where it may come from, how large it may be, and its answer's headers."""
+
+from urllib.parse import urlsplit
+
+from fastapi import HTTPException, Request
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from skimcoat.app.settings import Settings
+from skimcoat.app.web.problems import refusal
+
+_HEADERS = {
+    "content-security-policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
+    ),
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+}
+_FORM_OVERHEAD = 10_000
+
+
+class Guards:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._settings = settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        request = Request(scope)
+        send = _with_headers(send, "no-cache" if scope["path"].startswith("/static/") else "no-store")
+        limit, too_large = self._limit(scope["path"])
+        if self._is_cross_site(request):
+            message = "This request came from another site's page, so it was refused."
+            await refusal(request, 403, message)(scope, receive, send)
+        elif int(request.headers.get("content-length", 0)) > limit:
+            await refusal(request, 413, too_large)(scope, receive, send)
+        else:
+            await self._app(scope, _limited(receive, limit, too_large), send)
+
+    def _limit(self, path: str) -> tuple[int, str]:
+        if path.endswith("/imports"):
+            size = self._settings.max_file_bytes
+            return size + _FORM_OVERHEAD, f"A file may have {size:,} bytes at most (SKIMCOAT_MAX_FILE_BYTES)."
+        size = self._settings.max_body_bytes
+        return size, f"A request may have {size:,} bytes at most (SKIMCOAT_MAX_BODY_BYTES)."
+
+    def _is_cross_site(self, request: Request) -> bool:
+        """Browsers say where a request comes from. One with neither header is not a browser's."""
+        if request.method in ("GET", "HEAD", "OPTIONS"):
+            return False
+        if site := request.headers.get("sec-fetch-site"):
+            return site not in ("same-origin", "none")
+        origin = request.headers.get("origin")
+        ours = (request.headers.get("host"), urlsplit(self._settings.public_url or "//-").netloc)
+        return origin is not None and origin.partition("://")[2] not in ours
+
+
+def _with_headers(send: Send, caching: str) -> Send:
+    async def sending(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            MutableHeaders(scope=message).update({**_HEADERS, "cache-control": caching})
+        await send(message)
+
+    return sending
+
+
+def _limited(receive: Receive, limit: int, too_large: str) -> Receive:
+    """For bodies that do not state their length."""
+    received = 0
+
+    async def receiving() -> Message:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        if received > limit:
+            raise HTTPException(413, too_large)
+        return message
+
+    return receiving

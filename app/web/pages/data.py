@@ -1,0 +1,49 @@
+"""Uploading files, and the links that export them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response, UploadFile
+
+from skimcoat.app.services import imports
+from skimcoat.app.services.imports import ImportOptions
+from skimcoat.app.services.ingest import Mode
+from skimcoat.app.web.access import API, Lead, Service
+from skimcoat.app.web.pages.forms import Field
+from skimcoat.app.web.rendering import project_url, redirect, render
+from skimcoat.models.formats import FORMATS
+
+router = APIRouter(prefix="/projects/{project}")
+
+
+@router.get("/data")
+def data_page(request: Request, service: Service, lead: Lead) -> Response:
+    return render(
+        request,
+        "parts/data_state.html" if "hx-request" in request.headers else "data.html",
+        lead,
+        imports=imports.list_imports(service.database, lead.project),
+        formats=FORMATS,
+        api=API + project_url(lead.project),
+    )
+
+
+@router.post("/imports")
+def upload(
+    service: Service,
+    lead: Lead,
+    file: list[UploadFile],
+    mode: Annotated[Mode | None, Form()] = None,
+    format: Field = "",
+    encoding: Field = "",
+    label_column: Field = "",
+) -> Response:
+    options = ImportOptions(
+        mode=mode,
+        format=format or None,
+        encoding=encoding.strip() or None,
+        label_column=label_column.strip() or None,
+        max_tokens=service.settings.max_tokens,
+    )
+    for each in file:
+        imports.import_later(service.database, lead.project, each.filename or "upload", each.file, options)
+    return redirect(f"{project_url(lead.project)}/data")

@@ -1,0 +1,17 @@
+"""Fields of HTML forms."""
+
+from typing import Annotated
+
+from fastapi import Depends, Form, Request
+
+from skimcoat.app.services.text import Text
+
+Field = Annotated[Text, Form()]
+
+
+async def _fields(request: Request) -> dict[str, str]:
+    return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
+
+
+Fields = Annotated[dict[str, str], Depends(_fields)]
+"""A whole form as it was typed, to show again beside an error."""

@@ -1,0 +1,133 @@
+"""Creating a project, and changing or deleting one. The two forms share their fields."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import ValidationError
+
+from skimcoat.app.services import projects
+from skimcoat.app.services.members import Member
+from skimcoat.app.services.projects import Configuration, NewProject, Project
+from skimcoat.app.web.access import Administrator, Lead, Service
+from skimcoat.app.web.pages.forms import Field, Fields
+from skimcoat.app.web.problems import explain, status_of
+from skimcoat.app.web.rendering import project_url, redirect, render
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.learners import get_learner, learners_for
+from skimcoat.models.protocols import Task
+from skimcoat.models.tasks import TASKS, get_task
+from skimcoat.selection.selectors import selectors_for
+
+router = APIRouter()
+
+_SHARES = ("overlap_share", "evaluation_share", "random_share")
+_METHOD = ("model", "selector")
+
+
+def _to_form(source: Configuration | Project) -> dict[str, Any]:
+    form = {name: getattr(source, name) for name in Configuration.model_fields}
+    form |= {name: f"{100 * form[name]:g}" for name in _SHARES}
+    form["labels"] = " ".join(form["labels"] or ())
+    for name in _METHOD:
+        form[name], _, form[f"{name}_options"] = (form[name] or "").partition(":")
+    return form
+
+
+def _from_form(form: Mapping[str, str]) -> dict[str, Any]:
+    values: dict[str, Any] = {name: form[name] for name in Configuration.model_fields if name in form}
+    if "guidelines" in form:
+        values["guidelines"] = form["guidelines"].replace("\r\n", "\n")
+    if "labels" in form:
+        values["labels"] = _split_labels(form["labels"])
+    for name in _SHARES:
+        if name in form:
+            values[name] = _share(form[name])
+    for name in _METHOD:
+        if options := form.get(f"{name}_options", "").strip():
+            values[name] = f"{form.get(name, '')}:{options}"
+    return values
+
+
+def _split_labels(typed: str) -> list[str]:
+    """At spaces, commas and semicolons, though a comma or semicolon by itself is a label."""
+    labels = []
+    for word in typed.split():
+        labels += [part for part in word.replace(";", ",").split(",") if part] or [word]
+    return labels
+
+
+def _share(percent: str) -> float:
+    try:
+        return float(percent) / 100
+    except ValueError:
+        raise InputError(f"{quoted(percent)} is not a percentage. Give a number from 0 to 100.") from None
+
+
+def _choices(task: Task) -> dict[str, Any]:
+    learners = learners_for(task)
+    selectors = {
+        selector.name: selector
+        for learner in learners
+        for selector in selectors_for(get_learner(task, learner.name))
+    }
+    return {"task": task, "tasks": TASKS.values(), "learners": learners, "selectors": selectors.values()}
+
+
+@router.get("/new-project")
+def new_project_page(request: Request, _: Administrator, task: str = "tags") -> Response:
+    page = "parts/task_fields.html" if "hx-request" in request.headers else "new_project.html"
+    return render(request, page, form=_to_form(Configuration()), **_choices(get_task(task)))
+
+
+@router.post("/new-project")
+def create_project(request: Request, service: Service, _: Administrator, form: Fields) -> Response:
+    task = get_task(form.get("task", ""))
+    try:
+        new = NewProject(name=form.get("name", ""), task=task.name, **_from_form(form))
+        project = projects.create_project(service.database, new)
+    except (InputError, ValidationError) as error:
+        return render(
+            request,
+            "new_project.html",
+            None,
+            status_of(error),
+            form=form,
+            error=explain(error),
+            **_choices(task),
+        )
+    return redirect(f"{project_url(project)}/data")
+
+
+def _page(
+    request: Request, lead: Member, form: Mapping[str, Any], status: int = 200, **values: object
+) -> Response:
+    return render(request, "settings.html", lead, status, form=form, **_choices(lead.project.task), **values)
+
+
+@router.get("/projects/{project}/settings")
+def settings_page(request: Request, lead: Lead, saved: bool = False) -> Response:
+    return _page(request, lead, _to_form(lead.project), saved=saved)
+
+
+@router.post("/projects/{project}/settings")
+def change_project(request: Request, service: Service, lead: Lead, form: Fields) -> Response:
+    try:
+        values = _from_form(form)
+        if form.get("labels", "").split() == lead.project.labels:
+            values.pop("labels", None)
+        projects.configure_project(service.database, lead.project, Configuration(**values))
+    except (InputError, ValidationError) as error:
+        return _page(request, lead, form, status_of(error), error=explain(error))
+    return redirect(f"{project_url(lead.project)}/settings?saved=true")
+
+
+@router.post("/projects/{project}/delete")
+def delete_project(
+    request: Request, service: Service, lead: Lead, _: Administrator, name: Field = ""
+) -> Response:
+    if name.strip() != lead.project.name:
+        error = "That is not the project's name, so nothing was deleted."
+        return _page(request, lead, _to_form(lead.project), 422, error=error)
+    projects.delete_project(service.database, lead.project)
+    return redirect("/")

@@ -1,0 +1,106 @@
+"""Errors as answers: problem+json (RFC 9457) for programs, a page for people."""
+
+import json
+import logging
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
+from pydantic import BaseModel, ValidationError
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+
+from skimcoat.app.services.errors import Conflict, Forbidden, NotFound, Unauthenticated
+from skimcoat.app.web.rendering import render
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.structures import Json
+
+PROBLEM_JSON = "application/problem+json"
+_STATUSES = {Unauthenticated: 401, Forbidden: 403, NotFound: 404, Conflict: 409}
+_MOST_LISTED = 5
+
+log = logging.getLogger(__name__)
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+def status_of(error: Exception) -> int:
+    return _STATUSES.get(type(error), 422)
+
+
+def explain(error: InputError | ValidationError | RequestValidationError) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    faults: Sequence[Any] = error.errors()
+    return " ".join(map(_explain_fault, faults[:_MOST_LISTED]))
+
+
+def _explain_fault(fault: Any) -> str:
+    if fault["type"] == "json_invalid":
+        return f"The body is not JSON: {fault['ctx']['error']} at character {fault['loc'][-1]}."
+    if isinstance(fault["input"], bytes):
+        return "Send the body as JSON, with the header 'Content-Type: application/json'."
+    place = (
+        ".".join(str(part) for part in fault["loc"] if part not in ("body", "query", "path")) or "The body"
+    )
+    if fault["type"] == "missing":
+        return f"{place} is missing."
+    if fault["type"] == "extra_forbidden":
+        return f"There is no setting called {quoted(place)}."
+    return f"{place} is {quoted(fault['input'])}: {fault['msg'].removeprefix('Value error, ')}."
+
+
+def refusal(request: Request, status: int, detail: str, **more: Json) -> Response:
+    title = HTTPStatus(status).phrase
+    if request.url.path.startswith("/api/"):
+        body = Problem(title=title, status=status, detail=detail).model_dump() | more
+        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+        return Response(json.dumps(body), status, headers, PROBLEM_JSON)
+    if status == 401:
+        return _to_sign_in(request)
+    page = "parts/error.html" if "hx-request" in request.headers else "error.html"
+    return render(request, page, status=status, title=title, error=detail)
+
+
+def _to_sign_in(request: Request) -> Response:
+    if "hx-request" in request.headers:
+        return Response(status_code=204, headers={"HX-Refresh": "true"})
+    path = request.scope["raw_path"].decode("latin-1")
+    returning = request.method == "GET" and path != "/"
+    return RedirectResponse(f"/sign-in?{urlencode({'next': path})}" if returning else "/sign-in", 303)
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(InputError)
+    @app.exception_handler(RequestValidationError)
+    async def refused(request: Request, error: InputError | RequestValidationError) -> Response:
+        current = error.current if isinstance(error, Conflict) else {}
+        return refusal(request, status_of(error), explain(error), **current)
+
+    @app.exception_handler(HTTPException)
+    async def unserved(request: Request, error: HTTPException) -> Response:
+        details = {
+            404: f"There is nothing at {quoted(request.url.path)}.",
+            405: f"{quoted(request.url.path)} does not take {request.method}.",
+        }
+        response = refusal(request, error.status_code, details.get(error.status_code, error.detail))
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(OperationalError)
+    async def unavailable(request: Request, error: OperationalError) -> Response:
+        log.error("The database cannot be used: %s", error.orig)
+        return refusal(request, 503, f"Nothing was saved: {error.orig}. Try again.")
+
+    @app.exception_handler(Exception)
+    async def failed(request: Request, error: Exception) -> Response:
+        return refusal(request, 500, "Skimcoat failed on this request. The server's log has the cause.")

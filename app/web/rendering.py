@@ -1,0 +1,65 @@
+"""Templates, and what they can call."""
+
+import time
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader
+
+from skimcoat.app.services.members import Member, Role
+from skimcoat.app.services.projects import Project
+from skimcoat.selection import charts
+
+_TABS = (
+    ("", "Dashboard", Role.LEAD),
+    ("/label", "Label", Role.ANNOTATOR),
+    ("/data", "Data", Role.LEAD),
+    ("/members", "Members", Role.LEAD),
+    ("/settings", "Settings", Role.LEAD),
+)
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+def project_url(project: Project) -> str:
+    return f"/projects/{quote(project.name, safe='')}"
+
+
+def _project_tabs(role: Role) -> list[tuple[str, str]]:
+    return [(path, name) for path, name, needed in _TABS if role.covers(needed)]
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _ago(moment: float) -> str:
+    seconds = time.time() - moment
+    for unit, length in _UNITS:
+        if seconds >= length:
+            return f"{_counted(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+_templates = Environment(
+    loader=PackageLoader("skimcoat"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+_templates.globals.update(project_url=project_url, project_tabs=_project_tabs, charts=charts)
+_templates.filters.update(ago=_ago, counted=_counted, thousands="{:,}".format)
+
+
+def render(
+    request: Request, template: str, member: Member | None = None, status: int = 200, **values: Any
+) -> Response:
+    values |= {
+        "user": getattr(request.state, "user", None),
+        "here": request.scope["raw_path"].decode("latin-1"),
+    }
+    if member:
+        values |= {"project": member.project, "role": member.role}
+    return HTMLResponse(_templates.get_template(template).render(values).encode(errors="replace"), status)
+
+
+def redirect(path: str) -> Response:
+    return RedirectResponse(path, 303)

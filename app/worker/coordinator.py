@@ -1,0 +1,87 @@
+"""The coordinator. It keeps no queue: the database shows what is due, and the coordinator starts it."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from threading import Event, Thread
+
+from sqlalchemy.exc import OperationalError
+
+from skimcoat.app.services import curves, heartbeat, imports, rounds
+from skimcoat.app.services.errors import NotFound
+from skimcoat.app.store.database import Database
+
+MOST_ATTEMPTS = 5
+_POLL_SECONDS = 0.2
+_LONGEST_PAUSE_SECONDS = 300
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Job:
+    """One kind of work on one project, of which one runs at a time."""
+
+    thread: Thread | None = None
+    failures: int = 0
+    not_before: float = 0
+
+    @property
+    def idle(self) -> bool:
+        return not (self.thread and self.thread.is_alive()) and time.monotonic() >= self.not_before
+
+
+class Coordinator:
+    def __init__(self, database: Database, executor: Executor, stop: Event) -> None:
+        self._database = database
+        self._executor = executor
+        self._stop = stop
+        self._jobs: dict[tuple[str, int], Job] = {}
+
+    def run(self) -> None:
+        next_beat = 0.0
+        while not self._stop.wait(_POLL_SECONDS):
+            try:
+                if time.monotonic() >= next_beat:
+                    next_beat = time.monotonic() + heartbeat.INTERVAL_SECONDS
+                    heartbeat.beat(self._database)
+                self._start_due()
+            except OperationalError as error:
+                log.error("The database cannot be used: %s", error.orig)
+
+    def _start_due(self) -> None:
+        # Busy jobs are noted first: one that ends after the database is read would still look due.
+        busy = {key for key, job in self._jobs.items() if not job.idle}
+        for key, work in list(self._due()):
+            if key not in busy:
+                job = self._jobs.setdefault(key, Job())
+                job.thread = Thread(target=self._carry_out, args=(key, job, work), daemon=True)
+                job.thread.start()
+
+    def _due(self) -> Iterator[tuple[tuple[str, int], Callable[[], None]]]:
+        database, executor = self._database, self._executor
+        with database.read() as connection:
+            for project in imports.projects_with_pending(connection):
+                yield ("import", project), partial(imports.run_next, database, project, MOST_ATTEMPTS)
+            for project in rounds.due_projects(connection):
+                yield (
+                    ("round", project),
+                    partial(rounds.run_project_round, database, project, executor, MOST_ATTEMPTS),
+                )
+            for project in curves.stale_projects(connection):
+                yield ("curve", project), partial(curves.score_rounds, database, project, executor)
+
+    def _carry_out(self, key: tuple[str, int], job: Job, work: Callable[[], None]) -> None:
+        try:
+            work()
+            job.failures = 0
+        except NotFound:
+            log.info("Project %d was deleted during its %s.", key[1], key[0])
+        except Exception:
+            if not self._stop.is_set():
+                log.exception("The %s of project %d failed.", *key)
+            job.not_before = time.monotonic() + min(0.5 * 2**job.failures, _LONGEST_PAUSE_SECONDS)
+            job.failures += 1

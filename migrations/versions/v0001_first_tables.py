@@ -1,0 +1,320 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "heartbeats",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_heartbeats"),
+    )
+    op.create_table(
+        "projects",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("labels", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("labels_from", sa.Text(), nullable=False),
+        sa.Column("guidelines", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("selector", sa.Text(), nullable=False),
+        sa.Column("batch_size", sa.Integer(), nullable=False),
+        sa.Column("overlap", sa.Integer(), nullable=False),
+        sa.Column("overlap_share", sa.Double(), nullable=False),
+        sa.Column("evaluation_share", sa.Double(), nullable=False),
+        sa.Column("random_share", sa.Double(), nullable=False),
+        sa.Column("select_after", sa.Integer(), nullable=False),
+        sa.Column("items", sa.Integer(), nullable=False),
+        sa.Column("labelled", sa.Integer(), nullable=False),
+        sa.Column("disputed", sa.Integer(), nullable=False),
+        sa.Column("test_items", sa.Integer(), nullable=False),
+        sa.Column("served", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("round", sa.Integer(), nullable=False),
+        sa.Column("scored_round", sa.Integer(), nullable=False),
+        sa.Column("due_revision", sa.Integer(), nullable=False),
+        sa.Column("requests", sa.Integer(), nullable=False),
+        sa.Column("requests_met", sa.Integer(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("training_since", sa.Double(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_projects"),
+        sa.UniqueConstraint("name", name="uq_projects_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "users",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folded_name", sa.Text(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=True),
+        sa.Column("admin", sa.Boolean(), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_users"),
+        sa.UniqueConstraint("folded_name", name="uq_users_folded_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "credentials",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("user_id", ID, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_credentials_user_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_credentials"),
+        sa.UniqueConstraint("digest", name="uq_credentials_digest"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_credentials_user_id", "credentials", ["user_id"], unique=False)
+    op.create_table(
+        "imports",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("filename", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("added", sa.Integer(), nullable=False),
+        sa.Column("attached", sa.Integer(), nullable=False),
+        sa.Column("duplicates", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_imports_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_imports"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_imports_project_id", "imports", ["project_id"], unique=False)
+    op.create_index("ix_imports_status", "imports", ["status"], unique=False)
+    op.create_table(
+        "invitations",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("user_id", ID, nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_invitations_project_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_invitations_user_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_invitations"),
+        sa.UniqueConstraint("digest", name="uq_invitations_digest"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "members",
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("user_id", ID, nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_members_project_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_members_user_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("project_id", "user_id", name="pk_members"),
+    )
+    op.create_table(
+        "rounds",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("selector", sa.Text(), nullable=False),
+        sa.Column("items", sa.Integer(), nullable=False),
+        sa.Column("cost", sa.Integer(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("published_at", sa.Double(), nullable=False),
+        sa.Column("evaluated", sa.Integer(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("low", sa.Double(), nullable=True),
+        sa.Column("high", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_rounds_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_rounds"),
+        sa.UniqueConstraint("project_id", "number", name="uq_rounds_project_id_number"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "items",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("import_id", ID, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.BigInteger(), nullable=False),
+        sa.Column("lottery", sa.Double(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("chosen_by", sa.Text(), nullable=True),
+        sa.Column("overlap", sa.Integer(), nullable=False),
+        sa.Column("vacancies", sa.Integer(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("label_revision", sa.Integer(), nullable=False),
+        sa.Column("label", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("source_id", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("document", sa.Text(), nullable=True),
+        sa.Column("tokens", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("tags", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("extra", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name="fk_items_import_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_items_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_items"),
+        sa.UniqueConstraint("project_id", "position", name="uq_items_project_id_position"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "ix_items_fresh_at_random",
+        "items",
+        ["project_id", "role", "lottery"],
+        unique=False,
+        sqlite_where=sa.text("chosen_by IS NULL"),
+        postgresql_where=sa.text("chosen_by IS NULL"),
+    )
+    op.create_index(
+        "ix_items_fresh_in_order",
+        "items",
+        ["project_id", "role", "position"],
+        unique=False,
+        sqlite_where=sa.text("chosen_by IS NULL"),
+        postgresql_where=sa.text("chosen_by IS NULL"),
+    )
+    op.create_index("ix_items_import_id", "items", ["import_id"], unique=False)
+    op.create_index("ix_items_project_id_fingerprint", "items", ["project_id", "fingerprint"], unique=False)
+    op.create_index(
+        "ix_items_project_id_status_role_chosen_by",
+        "items",
+        ["project_id", "status", "role", "chosen_by"],
+        unique=False,
+    )
+    op.create_index(
+        "ix_items_vacant",
+        "items",
+        ["project_id", "id"],
+        unique=False,
+        sqlite_where=sa.text("vacancies > 0"),
+        postgresql_where=sa.text("vacancies > 0"),
+    )
+    op.create_table(
+        "models",
+        sa.Column("round_id", ID, nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.Column("tallies", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name="fk_models_round_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("round_id", name="pk_models"),
+    )
+    op.create_table(
+        "uploads",
+        sa.Column("import_id", ID, nullable=False),
+        sa.Column("part", sa.Integer(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["import_id"], ["imports.id"], name="fk_uploads_import_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("import_id", "part", name="pk_uploads"),
+    )
+    op.create_table(
+        "annotations",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("user_id", ID, nullable=True),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("item_version", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("label", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("suggestion", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("chosen_by", sa.Text(), nullable=False),
+        sa.Column("round", sa.Integer(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_annotations_item_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_annotations_project_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_annotations_user_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_annotations"),
+        sa.UniqueConstraint("item_id", "user_id", "revision", name="uq_annotations_item_id_user_id_revision"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "ix_annotations_project_id_user_id_revision",
+        "annotations",
+        ["project_id", "user_id", "revision"],
+        unique=False,
+    )
+    op.create_table(
+        "leases",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("user_id", ID, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.Column("round", sa.Integer(), nullable=False),
+        sa.Column("reasons", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("suggestion", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("hints", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_leases_item_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_leases_project_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_leases_user_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_leases"),
+        sa.UniqueConstraint("item_id", "user_id", name="uq_leases_item_id_user_id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "ix_leases_project_id_state_expires_at", "leases", ["project_id", "state", "expires_at"], unique=False
+    )
+    op.create_table(
+        "queue",
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=True),
+        sa.Column("reasons", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("suggestion", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("hints", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_queue_item_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_queue_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("item_id", name="pk_queue"),
+    )
+    op.create_index("ix_queue_project_id_rank", "queue", ["project_id", "rank"], unique=False)
+    op.create_table(
+        "remarks",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("user_id", ID, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("comment", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_remarks_item_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_remarks_project_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_remarks_user_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_remarks"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_remarks_item_id", "remarks", ["item_id"], unique=False)
+    op.create_index("ix_remarks_project_id", "remarks", ["project_id"], unique=False)

@@ -1,0 +1,169 @@
+"""A real `skimcoat serve` on a free loopback port, with its worker, and clients for it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from itertools import count
+from urllib.parse import quote
+
+import httpx2
+import psutil
+
+from skimcoat.app.services import accounts, credentials
+from skimcoat.app.store.migrate import open_database
+
+_numbers = count(1)
+
+
+def wait_for(check, seconds=120):
+    """The first true result of `check`. The limit only stops a hung test."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, f"still not true after {seconds} s"
+        time.sleep(0.05)
+    return result
+
+
+def jsonl(records):
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def checked(response):
+    assert response.is_success, f"{response.status_code}: {response.text}"
+    return response.json() if response.content else None
+
+
+class Server:
+    """Use as a context manager. Keyword arguments are settings: `Server(folder, lease_seconds=1)`."""
+
+    def __init__(self, data_dir, **settings):
+        self.data_dir = data_dir
+        self.environment = {f"SKIMCOAT_{name.upper()}": str(value) for name, value in settings.items()}
+        self.database = open_database(data_dir / "skimcoat.db")
+        self.log = data_dir / "server.log"
+        self.port = 0
+        self.admin = None
+
+    def __enter__(self):
+        self.start()
+        self.admin = self.person("admin", admin=True)
+        return self
+
+    def __exit__(self, *_):
+        family = self.descendants()
+        self.process.terminate()
+        self.process.wait(30)
+        for process in psutil.wait_procs(family, timeout=5)[1]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.database.close()
+
+    def start(self):
+        """Also starts it again, on the same port, after a kill."""
+        address = self.data_dir / "address"
+        address.unlink(missing_ok=True)
+        command = ["serve", "--port", str(self.port), "--data-dir", str(self.data_dir)]
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "skimcoat", *command], env=os.environ | self.environment, stderr=log
+            )
+
+        def started():
+            assert self.process.poll() is None, self.log.read_text()
+            return address.exists() and address.read_text()
+
+        self.url = wait_for(started)
+        self.port = int(self.url.rpartition(":")[2])
+        checked(httpx2.get(f"{self.url}/healthz", timeout=60, trust_env=False))
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def descendants(self):
+        return (
+            psutil.Process(self.process.pid).children(recursive=True) if self.process.poll() is None else []
+        )
+
+    def worker(self):
+        children = psutil.Process(self.process.pid).children
+        [worker] = wait_for(lambda: [child for child in children() if _is_worker(child)])
+        return worker
+
+    def person(self, name=None, *, admin=False, password=None):
+        """A new account, as an HTTP client that sends its token. `.name` is the account's name."""
+        with self.database.write() as connection:
+            password_hash = accounts.hash_password(password) if password else None
+            user = accounts.create_user(
+                connection, name or f"person-{next(_numbers)}", admin=admin, password_hash=password_hash
+            )
+        token = credentials.create_token(self.database, user, "tests")
+        client = self.client(headers={"Authorization": f"Bearer {token}"})
+        client.name = user.name
+        return client
+
+    def client(self, **options):
+        return httpx2.Client(base_url=self.url, timeout=120, trust_env=False, verify=False, **options)
+
+    def project(self, task, name=None, **settings):
+        body = {"name": name or f"project-{next(_numbers)}", "task": task, **settings}
+        checked(self.admin.post("/api/v1/projects", json=body))
+        return Project(self, body["name"], self.admin)
+
+
+def _is_worker(process):
+    with suppress(psutil.Error):
+        return "worker" in process.cmdline()
+
+
+class Project:
+    """One person's REST calls on one project. `.page` is the path of its dashboard, `.api` of its API."""
+
+    def __init__(self, server, name, client):
+        self.server, self.name, self.client = server, name, client
+        self.page = f"/projects/{quote(name, safe='')}"
+        self.api = f"/api/v1{self.page}"
+
+    def member(self, role="annotator", name=None, password=None):
+        """The same project as a new member sees it."""
+        client = self.server.person(name, password=password)
+        checked(self.server.admin.put(f"{self.api}/members/{client.name}", json={"role": role}))
+        return Project(self.server, self.name, client)
+
+    def call(self, method, path="", **options):
+        return self.client.request(method, self.api + path, **options)
+
+    def get(self, path=""):
+        return checked(self.call("GET", path))
+
+    def send(self, content, filename="items.jsonl", mode=None, **parameters):
+        """Uploads records, bytes or a path, and returns the response."""
+        if hasattr(content, "read_bytes"):
+            content, filename = content.read_bytes(), content.name
+        files = {"file": (filename, content if isinstance(content, bytes) else jsonl(content))}
+        parameters = {"wait": True, **({"as": mode} if mode else {}), **parameters}
+        return self.call("POST", "/imports", files=files, params=parameters)
+
+    def upload(self, content, filename="items.jsonl", mode=None, **parameters):
+        return checked(self.send(content, filename, mode, **parameters))
+
+    def lease(self, count=1):
+        return checked(self.call("POST", "/leases", json={"count": count}))["items"]
+
+    def put(self, item_id, label, **more):
+        return self.call("PUT", f"/items/{item_id}/annotation", json={"label": label, **more})
+
+    def annotate(self, item_id, label, **more):
+        return checked(self.put(item_id, label, **more))
+
+    def export(self, **parameters):
+        response = self.call("GET", "/export", params=parameters)
+        assert response.is_success, response.text
+        return [json.loads(line) for line in response.content.splitlines()]
+
+    def settled(self):
+        """The project's summary once no round is due or running."""
+        return wait_for(lambda: not (summary := self.get())["training"] and summary)
