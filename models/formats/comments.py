@@ -30,4 +30,4 @@ class Comments:
         extra = {"text": values["text"]} if values.get("text") else {}
         if self.document:
             extra["document"] = self.document
-        return values.get("sent_id") or None, extra
+        return " ".join(values.get("sent_id", "").split()) or None, extra

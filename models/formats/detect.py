@@ -28,6 +28,8 @@ _JSON = re.compile(r"""(\[\s*)?\{\s*["'][^"\n]*["']\s*:""")
 _WORD_SLASH_TAG = re.compile(r".+[/_|][A-Z][A-Z$-]*")
 _CELL = r'(?>"[^"]*"(?![^,;])|[^\s,;]*)'
 _DELIMITED = re.compile(rf'{_CELL}([,;]{_CELL})+|"[^"\t]*"(\t"[^\t]*")+')
+_HEADER = "This line looks like a header or a title. Remove it, or give --format if it is an item."
+_FEW_LINES = 8
 _HEADINGS = {
     "token",
     "tokens",
@@ -64,13 +66,15 @@ def detect(head: Sequence[str], suffixed: Sequence[str], task: Task) -> str:
     lines = token_lines(head)
     if most(lines, _is_conllu):
         return "conllu"
-    if len(lines) > 1 and most(lines, lambda line: _DELIMITED.fullmatch(line.strip()[:2000]), 0.6):
+    delimited = most(lines, lambda line: _DELIMITED.fullmatch(line.strip()[:2000]), 0.6)
+    if delimited and len(lines) > 1 and not most(lines, SENTENCE_END.search):
         raise _unread(_TABLE, task)
     _refuse_header(head)
     if "quads" in task.formats:
         return "quads"
     if most(lines, lambda line: all(map(_WORD_SLASH_TAG.fullmatch, fields(line[:200])[:2]))):
         raise _unread("text with a tag joined to each word", task)
+    _refuse_title(head, lines)
     return "columns" if _are_columns(head, task, sure=suffixed == ["columns"]) else "text"
 
 
@@ -92,9 +96,17 @@ def _refuse_header(head: Sequence[str]) -> None:
     names = fields(line.lower())
     # "word NOUN" and "form VERB" are tagged tokens.
     if len(set(names)) > 1 and _HEADINGS.issuperset(names) and names[1:] not in (["noun"], ["verb"]):
-        raise LineError(
-            number, "This line looks like a header. Remove it, or give --format if it is an item."
-        )
+        raise LineError(number, _HEADER)
+
+
+def _refuse_title(head: Sequence[str], lines: Sequence[str]) -> None:
+    """A title with as many words as the file has columns would pass for a token and its tag."""
+    rows = list(map(fields, lines))
+    if len(rows) > _FEW_LINES and len(rows[0]) > 1:
+        title, *tags = (row[-1] for row in rows)
+        worded = title != title.upper() and not looks_like_tag(title)
+        if worded and all(tag == tag.upper() for tag in tags) and most(tags, looks_like_tag):
+            raise LineError(head.index(lines[0]) + 1, _HEADER)
 
 
 def _are_columns(head: Sequence[str], task: Task, sure: bool) -> bool:

@@ -14,7 +14,6 @@ from skimcoat.models.protocols import ReadOptions, TokenTask
 
 _SPAN_TAG = re.compile(r"O|[BIESLUM]-.+")
 _CHUNK_TAGS = {"B-NP", "I-NP", "B-VP", "I-VP"}
-_TABS = re.compile(r" *\t[ \t]*")
 _SURE_COMMENT = re.compile(r"#\s*\w[\w:. -]*=|#\s*new(doc|par)\s*$")
 
 T = TypeVar("T")
@@ -32,7 +31,9 @@ class Layout:
     """Whether the labels are written in capitals, which tells `# SYM` from `# remark`."""
 
     def split(self, line: str) -> list[str]:
-        return _TABS.split(line.strip(BLANKS)) if self.tabs else fields(line)
+        if not self.tabs:
+            return fields(line)
+        return list(filter(None, (cell.strip(BLANKS) for cell in line.split("\t"))))
 
     def is_comment(self, line: str) -> bool:
         """For a line above a sentence's first token, which may itself be `#` or a hashtag."""

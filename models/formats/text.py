@@ -6,7 +6,7 @@ A record's "text" stands at its "offset" in the file, counted in code points.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import regex
@@ -25,6 +25,9 @@ _STOP = regex.compile(r"\p{Sentence_Terminal}")
 SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Quotation_Mark}\s]*$")
 _SET_OFF = regex.compile(r" [\p{Sentence_Terminal},](?:\s|$)")
 _ATTACHED = regex.compile(r"\w(?:,\s|[\p{Sentence_Terminal}]\s*$)")
+_ODD_SPACE = regex.compile(r"[^\S ]")
+_ENCLOSING = regex.compile(r"[\p{Quotation_Mark}\p{Ps}\p{Pe}`]")
+_LONG_SENTENCE = 300
 _WRAPPED_LENGTHS = range(40, 200)
 _LANGUAGE = "en"
 """Only the list of abbreviations depends on it: the stops of every script end a sentence."""
@@ -100,12 +103,33 @@ def _paragraphs(lines: Iterable[str]) -> Iterator[_Piece]:
 
 def _split_paragraphs(lines: Iterable[str]) -> Iterator[_Piece]:
     for text, offset, line in _paragraphs(lines):
-        # Cutting the paragraph itself at the starts loses no character, whatever the splitter trims.
-        flat = text.replace("\r", " ").replace("\n", " ")
-        starts = [found["start_index"] for found in get_sentence_boundaries(_LANGUAGE, flat)][1:]
-        for start, end in zip([0, *starts], [*starts, len(text)], strict=True):
+        for start, end in _sentence_ranges(text):
             yield _Piece(text[start:end], offset + start, line)
             line += text.count("\n", start, end)
+
+
+def _sentence_ranges(text: str) -> Iterator[tuple[int, int]]:
+    """sentencex never splits a quotation, so one stray mark can join pages. Those are split without marks."""
+    for start, end in _ranges(text):
+        if end - start <= _LONG_SENTENCE:
+            yield start, end
+            continue
+        inner = [start + first for first, _ in _ranges(_ENCLOSING.sub(" ", text[start:end]))][1:]
+        yield from pairwise([start, *(_before_opening(text, cut) for cut in inner), end])
+
+
+def _before_opening(text: str, cut: int) -> int:
+    """Marks that touch a sentence's first word go with it."""
+    opening = cut
+    while opening > 1 and _ENCLOSING.match(text, opening - 1):
+        opening -= 1
+    return opening if text[opening - 1].isspace() else cut
+
+
+def _ranges(text: str) -> Iterable[tuple[int, int]]:
+    """They cover the text, whatever sentencex trims. It sees plain spaces: it panics at some no-break ones."""
+    found = get_sentence_boundaries(_LANGUAGE, _ODD_SPACE.sub(" ", text))
+    return pairwise([0, *(sentence["start_index"] for sentence in found[1:]), len(text)])
 
 
 PARAGRAPHS = Text("paragraphs", _split_paragraphs)
@@ -120,5 +144,5 @@ def _kind(head: Iterable[str]) -> Text:
         return TOKENS
     if not most(lines, _STOP.search, 0.2):
         return LINES
-    single = most(lines, lambda line: len(get_sentence_boundaries(_LANGUAGE, line)) == 1, 0.85)
+    single = most(lines, lambda line: len(list(_sentence_ranges(line))) == 1, 0.85)
     return LINES if single and most(lines, SENTENCE_END.search, 0.6) else PARAGRAPHS

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import conllu
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from skimcoat.models.structures import Record, Span
 from support.reading import conllu_row as row
@@ -164,6 +166,7 @@ def test_jsonl_keeps_further_keys():
         ),
         ("今天下雨。我们走了。\n", None, "今 天 下 雨 。|我 们 走 了 。"),
         ("It isn't 3.50. Go!\n", "lines", "It isn't 3.50 . Go !"),
+        ("你好,世界。\n走了,再见。\n", None, "你 好 , 世 界 。|走 了 , 再 见 。"),
         ("a-b c.\n", "tokens", "a-b c."),
         ("It rained\nall day.\n", "paragraphs", "It rained all day ."),
     ],
@@ -175,3 +178,16 @@ def test_raw_text(content, format, sentences):
         offset = record.extra["offset"]
         assert content[offset:].startswith(record.extra["text"])
         assert (record.line, record.extra["document"]) == (content.count("\n", 0, offset) + 1, "notes.txt")
+
+
+def test_a_stray_quotation_mark_does_not_join_a_page():
+    content = 'A 5" nail held. ' + "It rained all day. (We left.) " * 30 + 'Then " came.'
+    texts = [record.extra["text"] for record in read(content)]
+    assert texts[1:-1] == ["It rained all day.", "(We left.)"] * 30
+
+
+@given(st.lists(st.sampled_from([*"AaÉé1.?!…。\"'(“ \n\xa0\u2009\u3000😀", "Dr", "It rained. " * 30])))
+def test_splitting_loses_no_character(parts):
+    content = "".join(["We left. ", *parts])
+    records = read(content, format="paragraphs")
+    assert "".join(token for record in records for token in record.tokens) == "".join(content.split())

@@ -58,6 +58,7 @@ QUAD = "1 ate rice with chopsticks V\n"
         (GOOD, {"encoding": "zip"}, 1, "Unknown encoding 'zip'"),
         (GOOD.encode("utf-16-le"), {}, 1, "UTF-16"),
         (GOOD.replace("\n", "\r"), {}, 1, "CR alone"),
+        ("\nMy corpus\n\n" + GOOD * 5, {}, 2, "a title"),
         ("\ntoken\ttag\nBirds\tNOUN\n", {}, 2, "a header"),
         (b"PK\x03\x04\xff", {"name": "in.XLSX"}, 1, "spreadsheet"),
         ("Birds;NOUN\nsing;VERB\n", {}, 1, "CSV"),
