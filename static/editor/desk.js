@@ -48,16 +48,28 @@ export class Desk extends EventTarget {
   save() {
     const label = this.sheet.editor.finish();
     if (label === undefined) return;
-    const { item, history, stopwatch } = this.sheet;
-    this.#parts.outbox.add("annotation", item, { label, seconds: stopwatch.tick() }, history.value);
-    this.#finish(history.value);
+    const { history, stopwatch } = this.sheet;
+    this.#finish("annotation", { label, seconds: stopwatch.tick() }, history.value);
   }
 
   skip(reason) {
-    const { item, saved } = this.sheet;
-    this.#parts.outbox.add("skip", item, { reason });
-    this.#finish(saved);
-    this.#parts.say(saved === null ? "Skipped." : "Skipped. The label that you saved before stays.");
+    this.#finish("skip", { reason }, null);
+    this.#parts.say("Skipped.");
+  }
+
+  /** Whether the annotator has labelled this item before, so that it can be left as it is but not skipped. */
+  get labelledBefore() {
+    return this.sheet.saved !== null || this.#parts.recent.revision(this.sheet.item) > 0;
+  }
+
+  leaveAsSaved() {
+    const { drafts, recent, supply, say } = this.#parts;
+    const { item, refusal } = this.sheet;
+    drafts.remove(item.id);
+    if (refusal) recent.remove(item.id);
+    supply.finish(item.id);
+    this.advance();
+    say("The label that you saved before stays.");
   }
 
   flag(comment) {
@@ -140,14 +152,15 @@ export class Desk extends EventTarget {
     editor.show(previous);
   }
 
-  #finish(value) {
-    const { drafts, recent, supply } = this.#parts;
+  #finish(kind, body, value) {
+    const { drafts, outbox, recent, supply } = this.#parts;
     const { item } = this.sheet;
+    // First, or another tab that moves on at the news of the outbox would take up this draft.
     drafts.remove(item.id);
+    outbox.add(kind, item, body, value);
     recent.add(item, value);
     supply.finish(item.id);
     this.advance();
-    supply.refill();
   }
 
   /** A refused label becomes a draft again. It waits its turn, so that no key lands on the wrong item. */
@@ -156,7 +169,7 @@ export class Desk extends EventTarget {
     if (entry.kind !== "annotation") return say(`The ${entry.kind} was refused. ${problem.message}`);
     const item = { ...entry.item, revision: problem.body.revision ?? entry.revision };
     const refusal =
-      problem.status === 409
+      problem.body.label
         ? "You saved another label for this item elsewhere. Save to replace it with this one, or skip to keep it."
         : problem.message;
     const value = drafts.get(item.id)?.value ?? entry.value;
@@ -171,11 +184,9 @@ export class Desk extends EventTarget {
     const { supply, say } = this.#parts;
     supply.finish(item.id);
     if (this.sheet?.item.id === item.id) {
-      this.#parts.drafts.remove(item.id);
       this.advance();
       say("You finished that item in another tab.");
     }
-    if (!this.sheet) supply.refill();
   }
 
   #editedElsewhere({ item, value }) {

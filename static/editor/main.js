@@ -43,7 +43,7 @@ const actions = {
   redo: { keys: ["Ctrl+Shift+z", "Ctrl+y"], needsItem: true, run: () => desk.redo() },
   back: { keys: ["Alt+ArrowUp"], run: () => desk.back() },
   forward: { keys: ["Alt+ArrowDown"], needsItem: true, run: () => desk.forward() },
-  skip: { keys: [">"], needsItem: true, run: () => askAboutItem("skip") },
+  skip: { keys: [">"], needsItem: true, run: () => (desk.labelledBefore ? desk.leaveAsSaved() : askAboutItem("skip")) },
   flag: { keys: ["!"], needsItem: true, run: () => askAboutItem("flag") },
   guidelines: { keys: ["F1"], run: () => byId("guidelines-dialog").showModal() },
   keys: { keys: ["?"], run: () => byId("keys-dialog").showModal() },
@@ -72,11 +72,7 @@ desk.addEventListener("open", () => showSheet(desk.sheet));
 for (const source of [desk, outbox, supply]) {
   source.addEventListener("change", () => showState({ desk, outbox, supply, drafts, isOverflowing }));
 }
-outbox.addEventListener("delivered", () => {
-  progress.refreshSoon();
-  if (!supply.items.length || supply.problem) supply.refill();
-});
-addEventListener("online", () => supply.refill());
+outbox.addEventListener("delivered", () => progress.refreshSoon());
 addEventListener("keydown", noteActivity);
 addEventListener("pointerdown", noteActivity);
 addEventListener("beforeunload", (event) => isOverflowing() && event.preventDefault());

@@ -21,6 +21,10 @@ export class Recent {
     return this.#shelf.get(id);
   }
 
+  remove(id) {
+    this.#shelf.remove(id);
+  }
+
   revision(item) {
     return this.get(item.id)?.revision ?? item.revision;
   }

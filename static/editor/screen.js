@@ -3,7 +3,6 @@
 import { directionOf } from "./direction.js";
 import { byId, counted, setText } from "./dom.js";
 
-const ORIGINS = { selector: "Why this item", random: "Chosen at random", evaluation: "Evaluation item" };
 const NO_ITEM = {
   loading: ["Loading…", ""],
   done: ["All done", "Nothing is left for you to label in this project."],
@@ -24,7 +23,7 @@ function showNeighbour(node, text) {
 export function showSheet({ item, editor, refusal, reopened, saved }) {
   say("");
   byId("sheet").dataset.item = item.id;
-  setText(byId("origin"), ORIGINS[item.chosen_by]);
+  setText(byId("origin"), item.chosen_by === "evaluation" ? "Evaluation item" : "Why this item");
   setText(byId("reasons"), item.reasons.join(" · "));
   byId("reopened").hidden = !reopened && saved === null;
   byId("forward").hidden = !reopened;

@@ -24,12 +24,16 @@ export class Supply extends EventTarget {
     super();
     this.#request = request;
     this.#outbox = outbox;
+    outbox.addEventListener("delivered", () => this.refill());
+    addEventListener("online", () => this.refill());
   }
 
   finish(id) {
     this.#finished.add(id);
     this.items = this.items.filter((item) => item.id !== id);
     if (!this.items.length) this.state = "loading";
+    // Otherwise the refill waits for the delivery, when the server's count of our leases is certain.
+    if (this.items.length < AHEAD) this.refill();
   }
 
   /** Called on activity alone, so that the leases of someone who has walked away expire. */
@@ -53,7 +57,8 @@ export class Supply extends EventTarget {
     this.#askedAt = Date.now();
     // The answer may still list what is in the outbox now, and whatever is finished before it arrives.
     this.#finished = this.#outbox.finishedIds;
-    const count = Math.min(1 + AHEAD + this.#finished.size, LARGEST_LEASE);
+    // The outbox's first entry is already on its way, and counting it would lease one item too many.
+    const count = Math.min(1 + AHEAD + Math.max(this.#finished.size - 1, 0), LARGEST_LEASE);
     try {
       const { items, state } = await this.#request("POST", "/leases", { count });
       this.items = items.filter((item) => !this.#finished.has(item.id));

@@ -1,0 +1,108 @@
+from playwright.sync_api import expect
+
+from support.server import checked
+
+LABELS = ["NOUN", "VERB"]
+POOL = ["cats sleep", "dogs bark", "birds sing", "fish swim", "bees hum"]
+RIGHT = ["NOUN", "VERB"]
+
+
+def test_a_draft_survives_reload_and_leaves_no_ghost(editor):
+    screen = editor("tags", POOL, labels=LABELS)
+    screen.press("n")
+    expect(screen.saving).to_have_text("Not saved yet: draft")
+    screen.page.reload()
+    expect(screen.beneath).to_have_text(["NOUN", "–"])
+    screen.press("v", "Enter")
+    assert screen.exported() == [RIGHT]
+    screen.page.reload()
+    expect(screen.words).to_have_text(["dogs", "bark"])
+    expect(screen.saving).to_have_text("Saved")
+
+
+def test_labels_and_corrections_made_offline_arrive_later(editor):
+    screen = editor("tags", POOL, labels=LABELS)
+    screen.expect_failed_requests("ERR_INTERNET_DISCONNECTED")
+    screen.page.context.set_offline(True)
+    screen.type("nn\n")
+    screen.press("Alt+ArrowUp", "End")
+    screen.type("v\nnv\nnv\n")
+    expect(screen.saving).to_have_text("Not saved yet: 4 waiting")
+    expect(screen.page.get_by_role("heading", name="Waiting for the server")).to_be_visible()
+    screen.page.context.set_offline(False)
+    assert screen.exported() == [RIGHT] * 3
+    expect(screen.words).to_have_text(["fish", "swim"])
+
+
+def test_an_item_waiting_in_the_outbox_is_not_shown_again(editor):
+    screen = editor("tags", POOL, labels=LABELS)
+    screen.expect_failed_requests("ERR_FAILED")
+    screen.page.route("**/annotation", lambda route: route.abort())
+    screen.type("nv\n")
+    screen.page.reload()
+    expect(screen.words).to_have_text(["dogs", "bark"])
+    expect(screen.saving).to_have_text("Not saved yet: 1 waiting")
+    screen.page.unroute("**/annotation")
+    assert screen.exported() == [RIGHT]
+
+
+def test_a_correction_follows_a_label_whose_answer_was_lost(editor):
+    def lose_answer(route):
+        route.fetch()
+        route.abort()
+
+    screen = editor("tags", POOL, labels=LABELS)
+    screen.expect_failed_requests("ERR_FAILED")
+    screen.page.route("**/annotation", lose_answer, times=1)
+    screen.type("nn\n")
+    expect(screen.saving).to_have_text("Not saved yet: 1 waiting")
+    screen.press("Alt+ArrowUp", "End", "v", "Enter")
+    assert screen.exported() == [RIGHT]
+
+
+def test_work_survives_signing_in_again(editor):
+    screen = editor("tags", POOL, labels=LABELS)
+    screen.expect_failed_requests("401")
+    screen.page.context.clear_cookies()
+    screen.type("nv\nn")
+    screen.page.get_by_role("link", name="Sign in again").press("Enter")
+    screen.sign_in()
+    expect(screen.beneath).to_have_text(["NOUN", "–"])
+    screen.type("v\n")
+    assert screen.exported() == [RIGHT] * 2
+
+
+def test_two_tabs_share_one_item(editor):
+    screen = editor("tags", POOL, labels=LABELS)
+    other = screen.another_tab()
+    screen.press("n")
+    expect(other.beneath).to_have_text(["NOUN", "–"])
+    other.press("End", "v", "Enter")
+    expect(screen.words).to_have_text(["dogs", "bark"])
+    screen.type("nv\n")
+    assert screen.exported() == [RIGHT] * 2
+    expect(other.saving).to_have_text("Saved")
+
+
+def test_a_refused_label_comes_back_with_the_reason(editor):
+    screen = editor("tags", POOL, labels=[*LABELS, "X"])
+    screen.expect_failed_requests("422")
+    checked(screen.project.call("PATCH", json={"labels": LABELS}))
+    screen.type("nx\n")
+    expect(screen.saving).to_have_text("Not saved yet: 1 label refused")
+    screen.type("nv\n")
+    expect(screen.page.locator("#refusal")).to_contain_text("'X'")
+    expect(screen.beneath).to_have_text(["NOUN", "X"])
+    screen.press("End", "v", "Enter")
+    assert screen.exported() == [RIGHT] * 2
+
+
+def test_a_label_from_elsewhere_is_replaced_only_on_purpose(editor):
+    screen = editor("tags", POOL[:1], labels=LABELS)
+    screen.expect_failed_requests("409")
+    (item,) = screen.mine.lease()
+    screen.mine.annotate(item["id"], ["VERB", "VERB"])
+    screen.type("nv\n")
+    expect(screen.page.locator("#refusal")).to_contain_text("another label")
+    screen.press("Enter")
+    assert screen.exported() == [RIGHT]

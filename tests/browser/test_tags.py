@@ -1,0 +1,104 @@
+import pytest
+from playwright.sync_api import expect
+
+from skimcoat.models.tasks.tags import PENN, UNIVERSAL
+
+UPOS = UNIVERSAL.split()
+
+
+@pytest.mark.parametrize(
+    ("labels", "typed", "tags"),
+    [
+        (UPOS, "dnovpu", "DET NOUN VERB PUNCT"),
+        (UPOS, "aux cconj propn punct noun", "AUX CCONJ PROPN PUNCT NOUN"),
+        (UPOS, "PROPnopunupropn", "PROPN NOUN PUNCT NUM PROPN"),
+        (PENN.split(), "dt nn nns nnvbd$-l,.", "DT NN NNS NN VBD $ -LRB- , ."),
+        (PENN.split(), "innnsd tprp$nn", "IN NNS DT TO PRP$ NN"),
+        (["1", "2", "21", "?", "!"], "12 21?!", "1 2 21 ? !"),
+        (["N", "n", "V"], "n N v", "n N V"),
+        ([f"T{number}" for number in range(300)], "t299t2 t17 t170", "T299 T2 T17 T170"),
+        (None, "Noun verb noun 3sg", "Noun verb Noun 3sg"),
+    ],
+)
+def test_typing_flows_from_tag_to_tag(editor, labels, typed, tags):
+    screen = editor("tags", [" ".join(f"w{place}" for place in range(len(tags.split())))], labels=labels)
+    screen.type(typed)
+    screen.press("Enter")
+    assert screen.exported() == [tags.split()]
+
+
+def test_an_incomplete_sentence_is_not_saved(editor):
+    screen = editor("tags", ["the cat sleeps"], labels=UPOS)
+    screen.press("d", "ArrowRight", "v", "z")
+    expect(screen.message).to_have_text("No tag begins with “z”.")
+    screen.press("Enter")
+    expect(screen.message).to_contain_text("1 token still without a tag")
+    expect(screen.selected).to_have_text(["cat"])
+    screen.press("n", "ArrowDown", "Space", "Enter")
+    assert screen.exported() == [["DET", "NUM", "VERB"]]
+
+
+def test_a_right_sentence_costs_one_key_and_a_marked_error_two_more(editor, sample):
+    records = sample("tags")
+    screen = editor("tags", records[200:260], labelled=records[:40], selector="uncertainty")
+    first, second = screen.mine.lease(2)
+    expect(screen.beneath).to_have_text(first["suggestion"])
+    expect(screen.page.locator("#reasons")).to_contain_text(first["reasons"][0])
+    screen.press("Enter")
+
+    hints = second["hints"]
+    marked = sorted({*hints["doubtful"], *hints["unseen"]})
+    expect(screen.selected).to_have_text([second["tokens"][marked[0]]])
+    screen.press("Tab", "2", "Enter")
+    corrected = list(second["suggestion"])
+    corrected[marked[1]] = hints["alternatives"][marked[1]][1]
+    assert corrected != second["suggestion"]
+    assert screen.own(first) == first["suggestion"]
+    assert screen.own(second) == corrected
+
+
+def test_undo_and_redo(editor):
+    screen = editor("tags", ["the cat sleeps"], labels=UPOS)
+    screen.type("dnov")
+    screen.press("Control+z", "Control+z")
+    expect(screen.beneath).to_have_text(["DET", "–", "–"])
+    expect(screen.selected).to_have_text(["cat"])
+    screen.press("Control+Shift+z")
+    expect(screen.beneath).to_have_text(["DET", "NOUN", "–"])
+
+
+def test_a_russian_layout_types_both_russian_and_latin_tags(editor):
+    screen = editor("tags", ["кот спит"], labels=["СУЩ", "ГЛАГ", "VERB"])
+    screen.press_on_layout("с", "KeyC")
+    screen.press_on_layout("м", "KeyV")
+    screen.press("Enter")
+    assert screen.exported() == [["СУЩ", "VERB"]]
+
+
+def test_keys_wait_for_an_input_method(editor):
+    screen = editor("tags", ["猫"], labels=["名詞", "動詞"])
+    screen.devtools("Input.imeSetComposition", text="めいし", selectionStart=3, selectionEnd=3)
+    screen.press("Enter")
+    expect(screen.message).to_be_empty()
+    expect(screen.beneath).to_have_text(["–"])
+    screen.devtools("Input.insertText", text="名詞")
+    screen.press("Enter")
+    assert screen.exported() == [["名詞"]]
+
+
+def test_the_cursor_stays_in_view_in_a_long_sentence(editor):
+    screen = editor("tags", [" ".join(f"word{place}" for place in range(400))], labels=UPOS)
+    screen.press("End", "ArrowUp")
+    expect(screen.selected).to_be_in_viewport(ratio=1)
+    expect(screen.page.get_by_role("button", name="Save")).to_be_in_viewport(ratio=1)
+    assert screen.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_by_mouse(editor):
+    screen = editor("tags", ["cats sleep"], labels=UPOS)
+    screen.page.get_by_role("option", name="sleep").click()
+    screen.click("VERB")
+    screen.page.get_by_role("option", name="cats").click()
+    screen.click("NOUN")
+    screen.click("Save")
+    assert screen.exported() == [["NOUN", "VERB"]]
