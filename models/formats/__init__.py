@@ -89,8 +89,9 @@ def write_file(path: str | Path, records: Iterable[Record], task: Task, format: 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose contents take the place of `path` only if the block ends well."""
-    if path.exists() and not path.is_file():
-        with path.open("wb") as device:
+    # /dev/stdout may lead to a plain file, which is the shell's and not ours to replace.
+    if path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd"))):
+        with path.open("ab") as device:
             yield device
         return
     target = path.resolve()
