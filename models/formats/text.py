@@ -127,7 +127,7 @@ def _before_opening(text: str, cut: int) -> int:
 
 
 def _ranges(text: str) -> Iterable[tuple[int, int]]:
-    """They cover the text, whatever sentencex trims. It sees plain spaces: it panics at some no-break ones."""
+    """They cover the text, whatever sentencex trims. It panics at some no-break spaces, so it sees none."""
     found = get_sentence_boundaries(_LANGUAGE, _ODD_SPACE.sub(" ", text))
     return pairwise([0, *(sentence["start_index"] for sentence in found[1:]), len(text)])
 
