@@ -74,13 +74,16 @@ class QuadFacts:
             words.insert(1, "…")
         return f"“{' '.join(words)}”"
 
+    def unknown_preposition(self) -> list[str]:
+        return (
+            [] if self._seen[PREPOSITION].any() else [f"unknown preposition {cited(self._quad.preposition)}"]
+        )
+
     def unseen(self) -> list[str]:
-        verb, noun, preposition, object_ = map(cited, self._quad)
-        if not self._seen[PREPOSITION].any():
-            return [f"unknown preposition {preposition}"]
-        if not self._seen[PAIRS].any():
-            return [f"no labelled item has {preposition} with {verb}, {noun} or {object_}"]
-        return []
+        if self._seen[PAIRS].any():
+            return []
+        pairs = map(self.phrase, range(PAIRS.start, PAIRS.stop))
+        return self.unknown_preposition() or ["no labelled item has {}, {} or {}".format(*pairs)]
 
     def divided(self) -> list[str]:
         """About the finest level that has counts, which is the one that the model goes by."""

@@ -1,4 +1,4 @@
-"""What a selector provides. A round calls `prepare` once, `measure` on each shard, then `rank` and `explain`."""
+"""What a selector provides. A round calls `prepare`, `measure` on each shard, `rank` and `explain`."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence

@@ -18,4 +18,5 @@ def step(function: F) -> F:
 
     Calling a function and counting references to its arrays would cost more than its work.
     """
-    return cast(F, njit(error_model="numpy", forceinline=True, _nrt=False)(function))
+    options: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "_nrt": False}
+    return cast(F, njit(**options)(function))

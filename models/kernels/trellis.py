@@ -2,11 +2,11 @@
 
 A sentence of n tokens has n + 3 columns: two boundaries, its tokens and a boundary. Each column lists its
 word's candidate states. From column 1 on, it also has a block of cells, one for each pair of a candidate
-`before` of the previous column and a candidate `here` of its own, at `blocks[column] + before * width + here`.
+`before` in the previous column and a candidate `here` in its own. `earlier` is one column further back.
 Three states in a row are called first, second and third.
 
-A transition is a part that depends on the second state alone, plus a part that only seen trigrams have.
-The former is applied once for each second state, so no step costs the cube of the candidates.
+A transition has a lower part, which ignores the first state, and an upper part, which only seen trigrams
+have. The lower part is applied once for each second state, and the upper one only after seen pairs.
 """
 
 from typing import NamedTuple
@@ -27,8 +27,12 @@ class Chain(NamedTuple):
     """[states, states] the number of each seen pair."""
     bigrams: Floats
     """[pairs] λ2 P(third | second)"""
-    trigrams: Rows
-    """[pairs, states] λ3 P(third | first, second)"""
+    seen: NDArray[np.uint64]
+    """[pairs, states / 64] a bit for each third state that has followed the pair."""
+    ends: NDArray[np.int64]
+    """[pairs, states / 64] the number of bits set, up to the end of each word of `seen`."""
+    trigrams: Floats
+    """[bits set + 1] λ3 P(third | first, second), in the order of the bits."""
     groups: Ints
     """[states] the tag that opens the state's own."""
     continues: NDArray[np.bool_]
@@ -50,10 +54,8 @@ class Trellis(NamedTuple):
     """[cells] 0 outside the beam."""
     backward: Floats
     """[cells]"""
-    places: Ints
-    """[states] the state's place among the candidates of the column in hand, or -1."""
     lower: Floats
-    """[states] by place: the transition's unigram and bigram parts, from the second state in hand."""
+    """[candidates] the lower parts of the transitions from the second state in hand."""
 
 
 @kernel
@@ -73,7 +75,6 @@ def _new_trellis(emissions: Rows, words: Ints, offsets: NDArray[np.int64], state
         np.empty(columns),
         np.empty(cells),
         np.empty(cells),
-        np.full(states, -1, np.int32),
         np.zeros(states),
     )
 
@@ -90,39 +91,50 @@ def _lay_out(trellis: Trellis, emissions: Rows, words: Ints, start: int, length:
             cell += trellis.widths[column - 1] * trellis.widths[column]
 
 
+# Indices are unsigned where it counts: numba tests each signed one for counting from the end.
 @step
-def _state(trellis: Trellis, emissions: Rows, column: int, place: int) -> int:
-    state: int = emissions.states[trellis.firsts[column] + place]
-    return state
-
-
-@step
-def _cell(trellis: Trellis, column: int, before: int, here: int) -> int:
-    cell: int = trellis.blocks[column] + before * trellis.widths[column] + here
-    return cell
+def _state(trellis: Trellis, emissions: Rows, column: int, place: int) -> np.uint64:
+    return np.uint64(emissions.states[np.uint64(trellis.firsts[column] + place)])
 
 
 @step
-def _mark_places(trellis: Trellis, emissions: Rows, column: int, marked: bool) -> None:
-    for here in range(trellis.widths[column]):
-        trellis.places[_state(trellis, emissions, column, here)] = here if marked else -1
+def _emission(trellis: Trellis, emissions: Rows, column: int, place: int) -> float:
+    return float(emissions.values[np.uint64(trellis.firsts[column] + place)])
 
 
 @step
-def _lower(chain: Chain, second: int, third: int) -> float:
+def _cell(trellis: Trellis, column: int, before: int, here: int) -> np.uint64:
+    return np.uint64(trellis.blocks[column] + before * trellis.widths[column] + here)
+
+
+@step
+def _pair(chain: Chain, first: np.uint64, second: np.uint64) -> np.uint64:
+    return np.uint64(chain.pairs[first, second])
+
+
+@step
+def _lower(chain: Chain, second: np.uint64, third: np.uint64) -> float:
     if chain.continues[third] and chain.groups[second] != chain.groups[third]:
         return 0.0
-    lower: float = chain.unigrams[third] + chain.bigrams[chain.pairs[second, third]]
+    lower: float = chain.unigrams[third] + chain.bigrams[_pair(chain, second, third)]
     return lower
 
 
 @step
-def _transition(chain: Chain, first: int, second: int, third: int) -> float:
-    pair, probability = chain.pairs[first, second], _lower(chain, second, third)
-    for entry in range(chain.trigrams.starts[pair], chain.trigrams.starts[pair + 1]):
-        if chain.trigrams.states[entry] == third:
-            probability += chain.trigrams.values[entry]
-    return probability
+def _count_bits(bits: np.uint64) -> np.int64:
+    """The compiler knows this idiom, and makes one instruction of it."""
+    bits -= (bits >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    bits = (bits & np.uint64(0x3333333333333333)) + ((bits >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64((bits * np.uint64(0x0101010101010101)) >> np.uint64(56))
+
+
+@step
+def _upper(chain: Chain, pair: np.uint64, third: np.uint64) -> float:
+    word = third >> np.uint64(6)
+    bits = chain.seen[pair, word] >> (third & np.uint64(63))
+    entry = np.uint64(chain.ends[pair, word] - _count_bits(bits))
+    return float(chain.trigrams[entry] * np.int64(bits & np.uint64(1)))
 
 
 @step
@@ -138,28 +150,28 @@ def _arriving(trellis: Trellis, column: int, here: int, best: bool) -> float:
 @step
 def _advance(trellis: Trellis, chain: Chain, emissions: Rows, column: int, before: int, best: bool) -> None:
     """Fill the cells of a column that follow one candidate of the previous column, but for emissions."""
-    forward, trigrams, row = trellis.forward, chain.trigrams, _cell(trellis, column, before, 0)
+    forward, width = trellis.forward, trellis.widths[column]
     mass = _arriving(trellis, column - 1, before, best)
     if mass == 0:
-        for here in range(trellis.widths[column]):
-            forward[row + here] = 0.0
+        for here in range(width):
+            forward[_cell(trellis, column, before, here)] = 0.0
         return
     second = _state(trellis, emissions, column - 1, before)
-    for here in range(trellis.widths[column]):
+    for here in range(width):
         trellis.lower[here] = _lower(chain, second, _state(trellis, emissions, column, here))
-        forward[row + here] = mass * trellis.lower[here]
+        forward[_cell(trellis, column, before, here)] = mass * trellis.lower[here]
     for earlier in range(trellis.widths[column - 2]):
         value = forward[_cell(trellis, column - 1, earlier, before)]
-        if value == 0:
+        pair = _pair(chain, _state(trellis, emissions, column - 2, earlier), second)
+        if value == 0 or pair == 0:
             continue
-        pair = chain.pairs[_state(trellis, emissions, column - 2, earlier), second]
-        for entry in range(trigrams.starts[pair], trigrams.starts[pair + 1]):
-            here = trellis.places[trigrams.states[entry]]
-            if here >= 0 and best:
-                through = value * (trellis.lower[here] + trigrams.values[entry])
-                forward[row + here] = max(forward[row + here], through)
-            elif here >= 0:
-                forward[row + here] += value * trigrams.values[entry]
+        for here in range(width):
+            cell = _cell(trellis, column, before, here)
+            upper = _upper(chain, pair, _state(trellis, emissions, column, here))
+            if best:
+                forward[cell] = max(forward[cell], value * (trellis.lower[here] + upper))
+            else:
+                forward[cell] += value * upper
 
 
 @step
@@ -167,11 +179,11 @@ def _emit_and_prune(trellis: Trellis, emissions: Rows, column: int, share: float
     forward, greatest = trellis.forward, 0.0
     for before in range(trellis.widths[column - 1]):
         for here in range(trellis.widths[column]):
-            cell = _cell(trellis, column, before, here)
-            forward[cell] *= emissions.values[trellis.firsts[column] + here]
-            greatest = max(greatest, forward[cell])
+            paired = _cell(trellis, column, before, here)
+            forward[paired] *= _emission(trellis, emissions, column, here)
+            greatest = max(greatest, forward[paired])
     trellis.scales[column], inverse = greatest, 1 / greatest
-    for cell in range(trellis.blocks[column], _cell(trellis, column, trellis.widths[column - 1], 0)):
+    for cell in range(_cell(trellis, column, 0, 0), _cell(trellis, column, trellis.widths[column - 1], 0)):
         value = forward[cell] * inverse
         forward[cell] = value if value >= share else 0.0
 
@@ -180,10 +192,8 @@ def _emit_and_prune(trellis: Trellis, emissions: Rows, column: int, share: float
 def _forward(trellis: Trellis, chain: Chain, emissions: Rows, length: int, share: float, best: bool) -> None:
     trellis.forward[0] = 1.0
     for column in range(2, length + 3):
-        _mark_places(trellis, emissions, column, True)
         for before in range(trellis.widths[column - 1]):
             _advance(trellis, chain, emissions, column, before, best)
-        _mark_places(trellis, emissions, column, False)
         _emit_and_prune(trellis, emissions, column, share)
 
 
@@ -195,13 +205,13 @@ def _best_earlier(
     if trellis.widths[column - 2] == 1:
         return 0
     second, third = _state(trellis, emissions, column - 1, before), _state(trellis, emissions, column, here)
-    winner, greatest = 0, 0.0
+    winner, greatest, lower = 0, 0.0, _lower(chain, second, third)
     for earlier in range(trellis.widths[column - 2]):
-        value = trellis.forward[_cell(trellis, column - 1, earlier, before)]
+        pair = _pair(chain, _state(trellis, emissions, column - 2, earlier), second)
+        transition = lower + _upper(chain, pair, third)
+        value = trellis.forward[_cell(trellis, column - 1, earlier, before)] * transition
         if value > greatest:
-            value *= _transition(chain, _state(trellis, emissions, column - 2, earlier), second, third)
-            if value > greatest:
-                winner, greatest = earlier, value
+            winner, greatest = earlier, value
     return winner
 
 
@@ -236,28 +246,26 @@ def _retreat(trellis: Trellis, chain: Chain, emissions: Rows, column: int, befor
     Returns the probability of taking a seen trigram from there into this column. This column's backward
     values are spent: they take in its emissions and scale.
     """
-    backward, trigrams, row = trellis.backward, chain.trigrams, _cell(trellis, column, before, 0)
+    backward, width = trellis.backward, trellis.widths[column]
     second, inverse = _state(trellis, emissions, column - 1, before), 1 / trellis.scales[column]
     shared = seen = 0.0
-    for here in range(trellis.widths[column]):
-        if backward[row + here] > 0:
-            backward[row + here] *= emissions.values[trellis.firsts[column] + here] * inverse
-            trellis.lower[here] = _lower(chain, second, _state(trellis, emissions, column, here))
-            shared += trellis.lower[here] * backward[row + here]
+    for here in range(width):
+        cell = _cell(trellis, column, before, here)
+        backward[cell] *= _emission(trellis, emissions, column, here) * inverse
+        trellis.lower[here] = _lower(chain, second, _state(trellis, emissions, column, here))
+        shared += trellis.lower[here] * backward[cell]
     for earlier in range(trellis.widths[column - 2]):
         cell = _cell(trellis, column - 1, earlier, before)
-        backward[cell] = 0.0
-        if trellis.forward[cell] == 0 or shared == 0:
-            continue
-        pair = chain.pairs[_state(trellis, emissions, column - 2, earlier), second]
-        upper = lower = 0.0
-        for entry in range(trigrams.starts[pair], trigrams.starts[pair + 1]):
-            here = trellis.places[trigrams.states[entry]]
-            if here >= 0:
-                upper += trigrams.values[entry] * backward[row + here]
-                lower += trellis.lower[here] * backward[row + here]
-        backward[cell] = shared + upper
-        seen += trellis.forward[cell] * (lower + upper)
+        pair = _pair(chain, _state(trellis, emissions, column - 2, earlier), second)
+        value, onward, onward_seen = trellis.forward[cell], shared, 0.0
+        if value > 0 and shared > 0 and pair > 0:
+            for here in range(width):
+                rest = backward[_cell(trellis, column, before, here)]
+                upper = _upper(chain, pair, _state(trellis, emissions, column, here))
+                onward += upper * rest
+                onward_seen += (trellis.lower[here] + upper) * rest * (upper > 0)
+        backward[cell] = onward if value > 0 else 0.0
+        seen += value * onward_seen
     return seen
 
 
@@ -272,10 +280,8 @@ def _backward(
         cell = _cell(trellis, last, before, 0)
         trellis.backward[cell] = 1 / total if trellis.forward[cell] > 0 else 0.0
     for column in range(last, 1, -1):
-        _mark_places(trellis, emissions, column, True)
         for before in range(trellis.widths[column - 1]):
             seen += _retreat(trellis, chain, emissions, column, before)
-        _mark_places(trellis, emissions, column, False)
         if column > 2:
             end -= trellis.widths[column - 1]
             for here in range(trellis.widths[column - 1]):

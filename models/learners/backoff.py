@@ -83,10 +83,11 @@ class BackoffModel:
 
         table, numbers = number(_tuple_keys(self.vocabulary, self.quads))
         seen, nouns = (
-            np.bincount(numbers.ravel(), np.repeat(counts, len(TUPLES)), len(table.keys) + 1)
+            np.bincount(numbers.ravel(), counts.repeat(len(TUPLES)), len(table.keys) + 1).astype(np.float64)
             for counts in (self.repeats, self.repeats * self.nouns)
         )
         if self.perturbation is not None:
+            # The prior is uniform: with none, a tuple seen once would be certain in every draw.
             nouns = seen * np.random.default_rng(self.perturbation).beta(nouns + 1, seen - nouns + 1)
         return table, seen, nouns
 

@@ -43,7 +43,8 @@ class QuadGaps(Selector):
             if seen[widest] <= _FEW and needed[widest] > max(seen[widest], 1):
                 waiting = counted(needed[widest], "pool item")
                 gap = [f"{item.phrase(kind)} is in {waiting} and {item.labelled(kind)}"]
-            reasons.append(item.unseen() + gap + item.divided() or item.rarest())
+            missing = item.unknown_preposition() + gap or item.unseen()
+            reasons.append(missing + item.divided() or item.rarest())
         return reasons
 
 
@@ -73,7 +74,7 @@ class _FeatureRanking(Ranking):
 
 def _risks(seen: Floats, nouns: Floats) -> Floats:
     """[items] the chance of error, when each level has one pseudo-count from the coarser one."""
-    chances = np.full(len(seen), 0.5)
+    chances: Floats = np.full(len(seen), 0.5)
     for level in reversed(LEVELS):
         chances = (sum(nouns.T[level]) + chances) / (sum(seen.T[level]) + 1)
     return np.minimum(chances, 1 - chances)

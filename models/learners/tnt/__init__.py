@@ -77,7 +77,7 @@ class Tnt(Learner):
     suffix_pseudocounts: ClassVar[float] = 0.0
     word_pseudocounts: ClassVar[float] = 0.0
 
-    beam: Annotated[float, Field(allow_inf_nan=False)] = 1000
+    beam: Annotated[float, Field(allow_inf_nan=False)] = 1000.0
     """Drop what is this many times less likely than the best. 0 drops nothing."""
 
     @field_validator("beam")

@@ -27,7 +27,7 @@ class Settings(NamedTuple):
 
 
 class Estimates:
-    """With an `rng`, the counts are replaced by gamma draws, which makes each distribution a Dirichlet draw."""
+    """With an `rng`, gamma draws replace the counts, which makes each distribution a Dirichlet draw."""
 
     def __init__(
         self, task: TokenTask, counts: Counts, settings: Settings, rng: np.random.Generator | None
@@ -56,7 +56,7 @@ class Estimates:
             _rows(rows, states, weights, (len(self._words.keys), size)),
             _rows(suffix_rows, states[entries], weights[entries], (len(self._suffixes.keys), size)),
             _priors(counts, weights, rare),
-            np.bincount(states, weights, size),
+            np.bincount(states, weights, size).astype(np.float64),
             openers,
             0.0 if settings.suffix_pseudocounts else _theta(counts),
             settings.suffix_pseudocounts,
@@ -140,13 +140,16 @@ def _chain(counts: Counts, weights: Floats, openers: Ints) -> Chain:
         events = [np.bincount(third, weights)[third], np.bincount(bigram, weights)[bigram], weights]
         totals = [np.bincount(given, weights)[given] for given in (np.zeros_like(third), second, context)]
         above, below = np.array(events) - held_out, np.array(totals) - held_out
-        return np.divide(above, below, out=np.zeros_like(above), where=below > 0)
+        return np.where(below > 0, above, 0.0) / np.where(below > 0, below, 1.0)
 
     # Deleted interpolation. Each order starts with one vote, so that no well-formed path is impossible.
     votes = np.bincount(frequencies(seen.astype(np.float64), 1).argmax(axis=0), seen, 3) + 1
     parts = frequencies(weights, 0) * (votes / votes.sum())[:, None]
     unigrams, bigrams = np.zeros(size), np.zeros(len(codes) + 1)
     unigrams[third], bigrams[bigram] = parts[0], parts[1]
-    trigrams = _rows(context, third, parts[2], (len(bigrams), size))
+    bits = np.zeros((len(bigrams), -(-size // 64)), np.uint64)
+    np.bitwise_or.at(bits, (context, third // 64), np.uint64(1) << (third % 64).astype(np.uint64))
+    ends = np.cumsum(np.bitwise_count(bits), dtype=np.int64).reshape(bits.shape)
+    trigrams = np.append(_rows(context, third, parts[2], (len(bigrams), size)).values, 0.0)
     groups = np.append(counts.states[:, 0], -1).astype(np.int32)[openers]
-    return Chain(unigrams, pairs, bigrams, trigrams, groups, openers != np.arange(size))
+    return Chain(unigrams, pairs, bigrams, bits, ends, trigrams, groups, openers != np.arange(size))

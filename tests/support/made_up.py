@@ -1,0 +1,46 @@
+"""Seeded items in a made-up language, with labels that a model can partly learn."""
+
+import numpy as np
+
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.structures import Sentence, Span
+
+_ENDINGS = {"NOUN": "ka", "VERB": "mu", "ADJ": "li", "NAME": "to"}
+
+
+def corpus_of(*texts):
+    return Corpus.of(Sentence(tuple(text.split())) for text in texts)
+
+
+def labelled_items(task, count, seed=0):
+    """A corpus and its labels."""
+    rng = np.random.default_rng(seed)
+    make = {"attachment": _quad, "tags": _tagged, "spans": _with_spans}[task.name]
+    tokens, labels = zip(*(make(rng) for _ in range(count)), strict=True)
+    return Corpus.of(map(Sentence, tokens)), list(labels)
+
+
+def _quad(rng):
+    verb, noun, preposition, object_ = rng.zipf(1.6, 4).tolist()
+    to_noun = rng.random() < (0.85 if preposition % 2 else 0.15)
+    return (f"v{verb}", f"n{noun}", f"p{preposition}", f"n{object_}"), "noun" if to_noun else "verb"
+
+
+def _tagged(rng):
+    tags = rng.choice(list(_ENDINGS), rng.integers(1, 9), p=[0.4, 0.3, 0.1, 0.2]).tolist()
+    words = []
+    for tag in tags:
+        ending = _ENDINGS[tag] if rng.random() < 0.8 else "a"
+        words.append(f"{'W' if tag == 'NAME' else 'w'}{rng.zipf(1.5)}{ending}")
+    return tuple(words), tuple(tags)
+
+
+def _with_spans(rng):
+    words, tags = _tagged(rng)
+    spans = []
+    for position, tag in enumerate(tags):
+        if tag == "NAME" and spans and spans[-1].end == position:
+            spans[-1] = spans[-1]._replace(end=position + 1)
+        elif tag == "NAME":
+            spans.append(Span(position, position + 1, "PER" if rng.random() < 0.8 else "LOC"))
+    return words, tuple(spans)
