@@ -71,6 +71,9 @@ def _identify(
     else:
         session = session_of(request)
         user = credentials.holder(connection, Kind.SESSION, session) if session else None
+    # An editor names its annotator, so that its waiting labels never go out under whoever signs in next.
+    if user and request.headers.get("skimcoat-user") not in (None, user.name.encode().hex()):
+        user = None
     request.state.user = user
     return user
 

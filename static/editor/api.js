@@ -11,13 +11,15 @@ export class Problem extends Error {
   }
 }
 
-export function connect(base) {
+/** The server treats a session of anyone but `user` as signed out. Hex carries any name in a header. */
+export function connect(base, user) {
+  const hex = Array.from(new TextEncoder().encode(user), (byte) => byte.toString(16).padStart(2, "0")).join("");
   return async function request(method, path, body) {
     let response;
     try {
       response = await fetch(base + path, {
         method,
-        headers: body ? { "Content-Type": "application/json" } : {},
+        headers: { "Skimcoat-User": hex, ...(body && { "Content-Type": "application/json" }) },
         body: JSON.stringify(body),
         cache: "no-store",
         // A proxy's redirect to its own sign-in page must not pass for the server's answer.

@@ -27,7 +27,7 @@ export class Desk extends EventTarget {
     supply.addEventListener("change", () => this.sheet || this.advance());
     outbox.addEventListener("refused", ({ detail }) => this.#bringBack(detail));
     outbox.watchFinished((item) => this.#finishedElsewhere(item));
-    drafts.watch((draft) => draft && this.#editedElsewhere(draft));
+    drafts.watch((draft) => (draft ? this.#editedElsewhere(draft) : this.#tell("change")));
     document.addEventListener("visibilitychange", () => {
       if (document.hidden) this.sheet?.stopwatch.tick();
       else this.sheet?.stopwatch.resume();

@@ -30,6 +30,14 @@ export class LabelSet {
     return this.names.filter((_, place) => this.#folded[place].startsWith(prefix));
   }
 
+  /** The text, and then whatever all names that begin with it have next: "no" gives "noun-" for NOUN-SG and NOUN-PL. */
+  completed(text) {
+    const [first = fold(text), ...others] = this.startingWith(text).map(fold);
+    let length = first.length;
+    while (!others.every((name) => name.startsWith(first.slice(0, length)))) length--;
+    return first.slice(0, length);
+  }
+
   /** As much of a name as tells it from the others. */
   shortestPrefix(name) {
     let prefix = "";

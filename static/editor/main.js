@@ -16,7 +16,7 @@ import { Supply } from "./supply.js";
 const config = JSON.parse(byId("config").textContent);
 const task = await import(`./tasks/${config.task}.js`);
 
-const request = connect(config.api);
+const request = connect(config.api, config.user);
 const labels = new LabelSet(config.labels, config.openLabels);
 const [drafts, unsent, finished] = ["draft", "outbox", "recent"].map((name) => new Shelf(config.draftKey, name));
 const recent = new Recent(finished);
@@ -37,8 +37,9 @@ function askAboutItem(name) {
   });
 }
 
+// `once`: the second click of a double click would act on the next item, unread.
 const actions = {
-  save: { keys: ["Enter"], needsItem: true, run: () => desk.save() },
+  save: { keys: ["Enter"], needsItem: true, once: true, run: () => desk.save() },
   undo: { keys: ["Ctrl+z"], needsItem: true, run: () => desk.undo() },
   redo: { keys: ["Ctrl+Shift+z", "Ctrl+y"], needsItem: true, run: () => desk.redo() },
   back: { keys: ["Alt+ArrowUp"], run: () => desk.back() },
@@ -52,7 +53,8 @@ const actions = {
 
 function wireMouse() {
   for (const control of document.querySelectorAll("[data-action]")) {
-    control.addEventListener("click", () => actions[control.dataset.action].run());
+    const { run, once } = actions[control.dataset.action];
+    control.addEventListener("click", ({ detail }) => (once && detail > 1) || run());
   }
   // A clicked button would keep the focus, and take the next Enter for itself.
   document.addEventListener("click", ({ target, detail }) => detail && target.closest("button") && focusEditor());
@@ -63,7 +65,9 @@ function noteActivity() {
   supply.renew();
 }
 
-const commands = Object.fromEntries(Object.values(actions).flatMap((action) => action.keys.map((key) => [key, action])));
+const commands = Object.fromEntries(
+  Object.values(actions).flatMap((action) => action.keys.map((key) => [key, action])),
+);
 listen(desk, commands, { say, isLoading: () => supply.state === "loading" && !supply.problem });
 wireMouse();
 prepareDialogs(task.keys, focusEditor);

@@ -48,7 +48,8 @@ export class Progress {
     Object.assign(byId("batch"), { max: batch, value: isTraining(project) ? batch : batch - left });
     const next = round ? "the next round" : "the first round";
     setText(byId("until-round"), isTraining(project) ? "Training…" : `${counted(left, "label")} to ${next}`);
-    setText(byId("totals"), `${mine.toLocaleString("en")} by you · ${labelled.toLocaleString("en")} of ${counted(items, "item")}`);
+    const share = `${labelled.toLocaleString("en")} of ${counted(items, "item")} labelled`;
+    setText(byId("totals"), `${share} · ${mine.toLocaleString("en")} by you`);
   }
 }
 

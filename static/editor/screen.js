@@ -1,14 +1,14 @@
 // Draws everything around the editor: why the item was chosen, its neighbours, and whether work is saved.
 
 import { directionOf } from "./direction.js";
-import { byId, counted, setText } from "./dom.js";
+import { byId, counted, element, setText } from "./dom.js";
 
 const NO_ITEM = {
   loading: ["Loading…", ""],
   done: ["All done", "Nothing is left for you to label in this project."],
   held: ["The rest is held by others", "Any item that comes free will appear here."],
   empty: ["No items yet", "They will appear here once a lead has imported a pool."],
-  failed: ["Waiting for the server", "Your work is kept in this browser, and labelling goes on when the server answers."],
+  failed: ["Waiting for the server", "Labelling goes on as soon as it answers."],
 };
 
 export function say(message) {
@@ -20,11 +20,19 @@ function showNeighbour(node, text) {
   node.dir = directionOf(text ?? "");
 }
 
+function showReasons(reasons) {
+  // Quoted words may run right to left, and would otherwise swap places with each other.
+  const isolated = (reason) =>
+    reason.split(/(?<=“)([^”]+)/).map((part, place) => (place % 2 ? element("bdi", {}, part) : part));
+  byId("reasons").replaceChildren(...reasons.map((reason) => element("span", {}, ...isolated(reason))));
+  byId("reasons").title = reasons.join("\n");
+}
+
 export function showSheet({ item, editor, refusal, reopened, saved }) {
   say("");
   byId("sheet").dataset.item = item.id;
   setText(byId("origin"), item.chosen_by === "evaluation" ? "Evaluation item" : "Why this item");
-  setText(byId("reasons"), item.reasons.join(" · "));
+  showReasons(item.reasons);
   byId("reopened").hidden = !reopened && saved === null;
   byId("forward").hidden = !reopened;
   byId("refusal").hidden = !refusal;

@@ -78,6 +78,15 @@ export class Sentence {
     return seen[seen.findIndex((box) => box.position === position) + step]?.position ?? position;
   }
 
+  /** The least `{ start, end }` that holds every token seen between two, even across a change of direction. */
+  covering(one, other) {
+    if (one === other) return { start: one, end: one + 1 };
+    const seen = this.#rows().flatMap((row) => row.map((box) => box.position));
+    const places = [seen.indexOf(one), seen.indexOf(other)];
+    const between = seen.slice(Math.min(...places), Math.max(...places) + 1);
+    return { start: Math.min(...between), end: Math.max(...between) + 1 };
+  }
+
   #nearestInRow(position, step) {
     const rows = this.#rows();
     const here = rows.flat().find((box) => box.position === position);

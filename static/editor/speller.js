@@ -72,6 +72,8 @@ export class Speller {
     if (this.#fits(text)) return this.#restart(text, this.#echo);
     const withoutEcho = text.slice(this.#echo.length);
     if (this.#fits(withoutEcho)) return this.#restart(withoutEcho);
+    const skipping = this.#labels.completed(this.typed) + character;
+    if (this.#fits(skipping)) return this.#restart(skipping);
     // NN, then a letter that cannot lead to NNS or NNP: it begins the next name.
     const { spelt } = this;
     return spelt && this.#fits(character) ? [spelt, ...this.#restart(character)] : null;

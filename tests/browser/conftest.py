@@ -1,12 +1,10 @@
-import json
 import shutil
-from importlib.resources import files
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support.screen import PASSWORD, Screen
-from support.server import Server
+from support.server import Project, Server, checked
 
 # This limit only stops a hung test.
 expect.set_options(timeout=20_000)
@@ -27,34 +25,36 @@ def service(browser, tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="package")
+def annotator(service):
+    return service.person(password=PASSWORD)
+
+
+@pytest.fixture(scope="package")
+def context(browser):
+    """Shared, so that its session and its cache serve every test. Projects keep the tests apart."""
+    return browser.new_context(viewport={"width": 1024, "height": 700})
+
+
 @pytest.fixture
-def sample():
-    def read(task):
-        text = (files("skimcoat.app") / "samples" / f"{task}.jsonl").read_text(encoding="utf-8")
-        return [json.loads(line) for line in text.splitlines()]
-
-    return read
-
-
-@pytest.fixture
-def editor(browser, service):
-    """Makes a project, and signs an annotator in to its editor. Any error in the console fails the test."""
-    context = browser.new_context(viewport={"width": 1024, "height": 700})
+def editor(context, service, annotator):
+    """Makes a project and opens its editor, signing in if need be. A console error fails the test."""
     errors = []
 
     def open_editor(task, pool, labelled=None, **settings):
         project = service.project(task, **{"selector": "sequential", "evaluation_share": 0, **settings})
-        project.upload(
-            [{"tokens": row.split()} if isinstance(row, str) else row for row in pool], mode="pool"
-        )
+        checked(project.call("PUT", f"/members/{annotator.name}", json={"role": "annotator"}))
+        records = [{"tokens": row.split()} if isinstance(row, str) else row for row in pool]
+        project.upload(records, mode="pool")
         if labelled:
             project.upload(labelled, mode="labelled")
             project.settled()
-        screen = Screen(context.new_page(), project, project.member(password=PASSWORD), errors)
+        screen = Screen(context.new_page(), project, Project(service, project.name, annotator), errors)
         screen.open()
-        screen.sign_in()
         return screen
 
     yield open_editor
-    context.close()
+    for page in context.pages:
+        page.close()
+    context.set_offline(False)
     assert errors == []

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from support.samples import sample
+
 QUADS = [f"ate pizza with fork{number}" for number in range(12)]
 
 
@@ -28,7 +30,7 @@ def test_a_held_key_answers_once(editor):
     assert screen.exported() == ["verb"]
 
 
-def test_a_new_round_arrives_and_leaves_the_item_alone(editor, sample):
+def test_a_new_round_arrives_and_leaves_the_item_alone(editor):
     screen = editor("attachment", sample("attachment")[:60], selector="uncertainty", batch_size=4)
     expect(screen.page.locator("#round")).to_have_text("No model yet")
     expect(screen.page.locator("#reasons")).to_contain_text("no model yet")

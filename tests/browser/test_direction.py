@@ -39,6 +39,12 @@ def test_latin_words_and_numbers_keep_their_order_and_arrows_follow_the_eye(edit
         screen.press("ArrowLeft")
 
 
+def test_a_selection_that_crosses_a_latin_run_keeps_all_of_it(editor):
+    screen = editor("spans", ["אוניברסיטת New York נפתחה היום"], labels=["ORG"])
+    screen.press("Shift+ArrowLeft", "Shift+ArrowLeft", "o", "Enter")
+    assert screen.exported() == [[{"start": 0, "end": 3, "type": "ORG"}]]
+
+
 def test_selection_and_edges_follow_the_eye(editor):
     screen = editor("spans", ["דוד בן גוריון נאם היום"], labels=["PER"])
     screen.press("ArrowLeft", "Shift+ArrowLeft")

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from support.screen import PASSWORD
 from support.server import checked
 
 LABELS = ["NOUN", "VERB"]
@@ -32,6 +33,18 @@ def test_labels_and_corrections_made_offline_arrive_later(editor):
     screen.page.context.set_offline(False)
     assert screen.exported() == [RIGHT] * 3
     expect(screen.words).to_have_text(["fish", "swim"])
+
+
+def test_a_label_outlasts_a_killed_server(editor, service):
+    screen = editor("tags", POOL, labels=LABELS)
+    screen.expect_failed_requests("net::ERR_")
+    service.kill()
+    try:
+        screen.type("nv\n")
+        expect(screen.saving).to_have_text("Not saved yet: 1 waiting")
+    finally:
+        service.start()
+    assert screen.exported() == [RIGHT]
 
 
 def test_an_item_waiting_in_the_outbox_is_not_shown_again(editor):
@@ -70,6 +83,23 @@ def test_work_survives_signing_in_again(editor):
     expect(screen.beneath).to_have_text(["NOUN", "–"])
     screen.type("v\n")
     assert screen.exported() == [RIGHT] * 2
+
+
+def test_labels_never_go_out_under_the_next_person_to_sign_in(editor, service):
+    screen = editor("tags", POOL, labels=LABELS)
+    screen.expect_failed_requests("401")
+    colleague = screen.project.member(password=PASSWORD).client.name
+    screen.page.request.post(f"{service.url}/sign-in", form={"name": colleague, "password": PASSWORD})
+    try:
+        screen.type("nv\n")
+        expect(screen.page.get_by_role("link", name="Sign in again")).to_be_visible()
+        assert screen.project.get()["labelled"] == 0
+        screen.page.context.clear_cookies()
+        screen.page.get_by_role("link", name="Sign in again").press("Enter")
+        screen.sign_in()
+        assert screen.exported() == [RIGHT]
+    finally:
+        screen.page.context.clear_cookies()
 
 
 def test_two_tabs_share_one_item(editor):

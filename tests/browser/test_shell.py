@@ -1,5 +1,8 @@
 from playwright.sync_api import expect
 
+from skimcoat.app.services.projects import find_project
+from skimcoat.app.services.remarks import latest_remarks
+
 LABELS = ["NOUN", "VERB"]
 POOL = ["cats sleep", "dogs bark", "birds sing", "fish swim", "bees hum"]
 RIGHT = ["NOUN", "VERB"]
@@ -29,6 +32,12 @@ def test_a_skipped_item_stays_away_and_a_flagged_one_stays(editor):
     assert screen.exported() == [RIGHT]
     screen.page.reload()
     expect(screen.words).to_have_text(["birds", "sing"])
+    with screen.project.server.database.read() as connection:
+        stored = latest_remarks(connection, find_project(connection, screen.project.name), 10)
+    assert [(row.kind, row.comment, row.tokens[0]) for row in stored] == [
+        ("flag", "is this a verb?", "dogs"),
+        ("skip", "not a sentence", "cats"),
+    ]
 
 
 def test_guidelines_and_keys_are_one_key_away(editor):

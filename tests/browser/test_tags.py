@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from skimcoat.models.tasks.tags import PENN, UNIVERSAL
+from support.samples import sample
 
 UPOS = UNIVERSAL.split()
 
@@ -17,6 +18,7 @@ UPOS = UNIVERSAL.split()
         (["1", "2", "21", "?", "!"], "12 21?!", "1 2 21 ? !"),
         (["N", "n", "V"], "n N v", "n N V"),
         ([f"T{number}" for number in range(300)], "t299t2 t17 t170", "T299 T2 T17 T170"),
+        (["NOUN-SG", "NOUN-PL", "NUM"], "nop noun-s nu", "NOUN-PL NOUN-SG NUM"),
         (None, "Noun verb noun 3sg", "Noun verb Noun 3sg"),
     ],
 )
@@ -38,7 +40,7 @@ def test_an_incomplete_sentence_is_not_saved(editor):
     assert screen.exported() == [["DET", "NUM", "VERB"]]
 
 
-def test_a_right_sentence_costs_one_key_and_a_marked_error_two_more(editor, sample):
+def test_a_right_sentence_costs_one_key_and_a_marked_error_two_more(editor):
     records = sample("tags")
     screen = editor("tags", records[200:260], labelled=records[:40], selector="uncertainty")
     first, second = screen.mine.lease(2)
@@ -55,6 +57,15 @@ def test_a_right_sentence_costs_one_key_and_a_marked_error_two_more(editor, samp
     assert corrected != second["suggestion"]
     assert screen.own(first) == first["suggestion"]
     assert screen.own(second) == corrected
+
+
+def test_an_evaluation_item_shows_no_suggestion(editor):
+    records = sample("tags")
+    screen = editor("tags", records[200:260], labelled=records[:40], evaluation_share=0.5, selector="count")
+    expect(screen.beneath).to_have_text(screen.mine.lease()[0]["suggestion"])
+    screen.press("Enter")
+    expect(screen.page.locator("#origin")).to_have_text("Evaluation item")
+    assert set(screen.beneath.all_inner_texts()) == {"–"}
 
 
 def test_undo_and_redo(editor):

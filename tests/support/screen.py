@@ -31,6 +31,9 @@ class Screen:
 
     def open(self):
         self.page.goto(f"{self.project.server.url}{self.project.page}/label")
+        if "/sign-in" in self.page.url:
+            self.sign_in()
+        self.wait_for_item()
 
     def sign_in(self):
         expect(self.page.locator("input:focus")).to_be_visible()
@@ -45,7 +48,6 @@ class Screen:
     def another_tab(self):
         other = Screen(self.page.context.new_page(), self.project, self.mine, self.errors)
         other.open()
-        other.wait_for_item()
         return other
 
     def type(self, text):

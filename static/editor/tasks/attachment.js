@@ -78,7 +78,8 @@ export class Editor {
     this.#host = host;
     const { item } = host;
     const label = `${item.tokens.join(" ")}. Press v for the verb or n for the noun.`;
-    this.element = element("div", { class: "attachment", role: "group", tabindex: -1, "aria-label": label }, ...drawItem(item));
+    const attributes = { role: "group", tabindex: 0, "aria-label": label };
+    this.element = element("div", attributes, ...drawItem(item));
     this.#choices = Object.entries(ANSWERS).map(([key, head]) => this.#drawChoice(key, head));
     this.#guess = button("quiet small", () => this.#toggleGuess());
     this.#guess.ariaLive = "polite";

@@ -9,8 +9,8 @@ import { SpanKeys } from "../span-keys.js";
 
 export const keys = [
   [["←", "→", "↑", "↓"], "Move; with Shift, select tokens"],
-  [["a", "…", "z"], "A type's key marks the selection, or changes the span's type"],
-  [["1", "…", "9"], "The same, by the type's place in the list"],
+  [["a–z"], "A type's key marks the selection, or changes the span's type"],
+  [["1–9"], "The same, by the type's place in the list"],
   [["/"], "Type a type's name"],
   [["Backspace"], "Delete the span"],
   [["[", "]"], "Move the span's start left or right"],
@@ -97,7 +97,7 @@ export class Editor {
   }
 
   #selection() {
-    return { start: Math.min(this.#anchor, this.#cursor), end: Math.max(this.#anchor, this.#cursor) + 1 };
+    return this.#sentence.covering(this.#anchor, this.#cursor);
   }
 
   #spanAt(position) {
@@ -133,7 +133,8 @@ export class Editor {
   }
 
   #delete() {
-    this.#host.change(this.#host.value.filter((span) => !overlap(span, this.#selection())));
+    const selection = this.#selection();
+    this.#host.change(this.#host.value.filter((span) => !overlap(span, selection)));
   }
 
   #moveEdge(edge, towardsRight) {
@@ -161,7 +162,7 @@ export class Editor {
       else continue;
       return true;
     }
-    if (/\p{L}/u.test(texts[0] ?? "")) this.#host.say(`No type has the key “${texts[0]}”. Press / to give one by name.`);
+    if (/\p{L}/u.test(texts[0] ?? "")) this.#host.say(`No type has the key “${texts[0]}”. Press / to type a name.`);
     return false;
   }
 

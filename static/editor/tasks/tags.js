@@ -6,7 +6,7 @@ import { Palette } from "../palette.js";
 import { nextStop, Sentence } from "../sentence.js";
 
 export const keys = [
-  [["a", "…", "z"], "Type a tag; it is set as soon as no other begins that way"],
+  [["a–z"], "Type a tag; it is set as soon as no other begins that way"],
   [["Space"], "Take the highlighted tag (NN, not NNS), or go to the next token"],
   [["1", "2", "3"], "Take one of the model's alternatives (with Alt if tags begin with digits)"],
   [["Tab", "Shift+Tab"], "Next or previous token that is doubtful, unseen or without a tag"],
@@ -113,11 +113,12 @@ export class Editor {
     this.#cursor = Math.min(Math.max(this.#cursor + step, 0), this.#host.value.length - 1);
   }
 
-  #takeAlternative({ name }) {
+  #takeAlternative({ name, texts }) {
     const { speller } = this.#field;
     const [, alt, digit] = /^(Alt\+)?([123])$/.exec(name) ?? [];
     if (!digit || !this.#offered().length) return false;
-    if (!alt && (speller.typed || speller.continuesLastName(digit) || this.#digitsBeginTags())) return false;
+    const beginsTag = this.#digitsBeginTags() || texts.some((text) => this.#host.labels.startingWith(text).length);
+    if (!alt && (speller.typed || speller.continuesLastName(digit) || beginsTag)) return false;
     speller.clear();
     const tag = this.#offered()[digit - 1];
     if (tag) this.#set(tag);
@@ -129,7 +130,8 @@ export class Editor {
     const forShell = SHELL_CHARACTERS.includes(name);
     const { labels } = this.#host;
     // An open label set would take any character, and leave the shell none.
-    if (forShell && labels.open && !this.#field.speller.typed && !labels.startingWith(name).length) return false;
+    const couldBeTag = this.#field.speller.typed || /\p{L}/u.test(texts[0]) || labels.startingWith(name).length;
+    if (forShell && labels.open && !couldBeTag) return false;
     if (this.#field.type(texts)) return true;
     if (!forShell) this.#field.complain(texts[0]);
     return !forShell;

@@ -1,0 +1,61 @@
+"""The lead's pages, from an empty installation to a downloaded file."""
+
+import json
+
+from playwright.sync_api import expect
+
+from skimcoat.app.services import accounts
+from support.samples import label_from_gold, sample
+from support.server import Project, jsonl
+
+
+def test_a_lead_sets_up_a_project_invites_someone_watches_and_exports(browser, service):
+    errors = []
+    lead, guest = browser.new_page(), browser.new_page()
+    lead.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    lead.goto(service.url + accounts.add_user(service.database, "founder", admin=True))
+
+    lead.get_by_role("link", name="New project").click()
+    lead.get_by_label("Name", exact=True).fill("names in the news")
+    lead.get_by_role("radio", name="Spans").check()
+    lead.get_by_role("button", name="With dates").click()
+    lead.get_by_label("Batch size").fill("20")
+    lead.get_by_role("button", name="Create the project").click()
+
+    files = {"broken.jsonl": b"{", "news.jsonl": jsonl(sample("spans"))}
+    lead.get_by_label("Files").set_input_files(
+        [{"name": name, "mimeType": "text/plain", "buffer": content} for name, content in files.items()]
+    )
+    lead.get_by_role("radio", name="Pool All").check()
+    lead.get_by_role("button", name="Import", exact=True).click()
+    expect(lead.get_by_text("396 items added")).to_be_visible()
+    expect(lead.get_by_text("broken.jsonl, line 1")).to_be_visible()
+
+    lead.get_by_role("link", name="Members").click()
+    lead.get_by_role("button", name="Make a link").click()
+    guest.goto(lead.locator("#secret").input_value())
+    guest.get_by_label("Choose a name").fill("guest")
+    guest.get_by_label("Choose a password").fill("long enough")
+    guest.keyboard.press("Enter")
+    expect(guest.get_by_role("heading", name="names in the news")).to_be_visible()
+
+    lead.get_by_role("link", name="Dashboard").click()
+    expect(lead.get_by_text("No score yet")).to_be_visible()
+    project = Project(service, "names in the news", service.admin)
+    assert project.get()["labels"] == ["PER", "ORG", "LOC", "DATE"]
+    label_from_gold(project, sample("spans"), 20)
+    expect(lead.get_by_text("on 2 evaluation items")).to_be_visible()
+    expect(lead.locator(".chart .point")).to_have_count(1)
+
+    lead.get_by_role("link", name="Settings").click()
+    lead.get_by_label("Selector", exact=True).select_option("committee")
+    lead.get_by_label("Selector options").fill("size=3")
+    lead.get_by_role("button", name="Save").click()
+    expect(lead.get_by_text("Saved.")).to_be_visible()
+    assert project.get().items() >= {"selector": "committee:size=3", "evaluation_share": 0.1}.items()
+
+    lead.get_by_role("link", name="Data").click()
+    with lead.expect_download() as download:
+        lead.get_by_role("link", name="jsonl").click()
+    assert [json.loads(line) for line in download.value.path().read_bytes().splitlines()] == project.export()
+    assert errors == []
