@@ -111,7 +111,7 @@ def store(connection: Connection, project: Project, import_id: int, delivery: De
             attached += _attach(connection, project.id, copy, arrival.label, chosen_by)
     _add(connection, projects.reload(connection, project.id), import_id, new, sides, chosen_by)
     if new or attached or moved:
-        projects.request_round(connection, project)
+        projects.request_round(connection, project.id)
     return Outcome(len(new), attached, len(delivery.arrivals) - len(new) - attached)
 
 

@@ -14,6 +14,7 @@ from skimcoat.app.services.text import Text, read_name
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import items, projects
 from skimcoat.models.errors import quoted
+from skimcoat.models.learners import or_default
 from skimcoat.models.protocols import Task
 from skimcoat.models.tasks import get_task
 from skimcoat.selection.rounds import Method, configure
@@ -143,20 +144,22 @@ def configure_project(database: Database, project: Project, wanted: Configuratio
         if "batch_size" in values:
             values["due_revision"] = project.due_revision - project.batch_size + wanted.batch_size
         change(connection, project, **values)
-        changed = reload(connection, project.id)
-        if _ranking_settings(changed) != _ranking_settings(project):
-            request_round(connection, changed)
+        if _ranking_settings(reload(connection, project.id)) != _ranking_settings(project):
+            request_round(connection, project.id)
         return reload(connection, project.id)
 
 
-def request_round(connection: Connection, project: Project) -> None:
-    """Make a round due, however few labels have come since the last."""
-    change(connection, project, requests=project.requests + 1, attempts=0)
+def request_round(connection: Connection, project_id: int) -> None:
+    """Make a round due now, if there is anything to train on, and count the next batch from here."""
+    project = reload(connection, project_id)
+    if project.labelled:
+        due = project.revision + project.batch_size
+        change(connection, project, requests=project.requests + 1, attempts=0, due_revision=due)
 
 
 def retrain(database: Database, project: Project) -> None:
     with database.write() as connection:
-        request_round(connection, reload(connection, project.id))
+        request_round(connection, project.id)
 
 
 def delete_project(database: Database, project: Project) -> None:
@@ -172,8 +175,8 @@ def _method(task: Task, model: str | None, selector: str | None) -> dict[str, st
     """Defaults are stored by name, so that an upgrade does not change a running project."""
     configure(task, model, selector)
     return {
-        "model": model if model and model != "default" else task.default_model,
-        "selector": selector if selector and selector != "default" else task.default_selector,
+        "model": or_default(model, task.default_model),
+        "selector": or_default(selector, task.default_selector),
     }
 
 

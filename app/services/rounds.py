@@ -192,12 +192,10 @@ def _publish(connection: Connection, frozen: Frozen, computed: Computed, seconds
 
 
 def _close(connection: Connection, frozen: Project, error: str | None) -> None:
-    """A round that was asked for starts a new batch. One that ran late does not shift the batches."""
+    """The next round is due at the end of the batch in progress: a late round does not shift the batches."""
     now = projects.reload(connection, frozen.id)
-    if frozen.requests > frozen.requests_met:
-        due = frozen.revision + now.batch_size
-    else:
-        due = frozen.revision + ((now.due_revision - frozen.revision) % now.batch_size or now.batch_size)
+    passed = max((frozen.revision - now.due_revision) // now.batch_size + 1, 0)
+    due = now.due_revision + passed * now.batch_size
     projects.change(
         connection,
         now,
