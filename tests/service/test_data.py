@@ -115,7 +115,7 @@ GOOD = b'{"tokens": ["a"], "label": ["NOUN"]}\n'
         (GOOD + b'{"tokens": ["b"]}\n', "test", "line 2: this item has no label"),
         (GOOD + b'{"tokens": ["b"], "note": "\\ud800"}\n', None, "line 2"),
         (GOOD + b'{"tokens": ["b"], "source_id": {"a": 1}}\n', None, "line 2"),
-        (jsonl([{"tokens": ["a"] * 2001}]), None, "2,000"),
+        (jsonl([{"tokens": ["a"] * 2001}]), None, "the limit is 2000"),
         (b"", None, "items.jsonl"),
     ],
     ids=["json", "encoding", "label", "unlabelled", "surrogate", "id", "long", "empty"],

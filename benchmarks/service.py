@@ -1,0 +1,88 @@
+"""The service at scale: server CPU for a lease and a submit, and the time of a whole round.
+
+Usage: python benchmarks/service.py CORPORA [--items 100000]
+"""
+
+import argparse
+import random
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from skimcoat.models.formats import read_file
+from skimcoat.models.structures import Record
+from skimcoat.models.tasks import TASKS
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.server import Project, Server
+
+LABELLED = 2000
+CYCLES = 1000
+ROUNDS = 3
+
+
+def spliced(records: list[Record], count: int) -> list[dict]:
+    """Distinct sentences of natural length, each the start of one real sentence and the end of another."""
+    rng = random.Random(0)
+    sentences: dict[tuple[str, ...], tuple[str, ...]] = {}
+    while len(sentences) < count:
+        first, second = rng.sample(records, 2)
+        head, tail = (len(first.tokens) + 1) // 2, len(second.tokens) // 2
+        sentences[first.tokens[:head] + second.tokens[tail:]] = first.label[:head] + second.label[tail:]
+    return [
+        {"id": index, "tokens": tokens, "label": tags}
+        for index, (tokens, tags) in enumerate(sentences.items())
+    ]
+
+
+def cpu_seconds(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+def time_round(project: Project) -> tuple[float, float]:
+    """From asking for a round to seeing it published: wall-clock seconds, and the worker's CPU seconds."""
+    before, started = cpu_seconds(project.server.descendants()), time.perf_counter()
+    project.call("POST", "/rounds")
+    project.settled()
+    return time.perf_counter() - started, cpu_seconds(project.server.descendants()) - before
+
+
+def time_cycles(project: Project, pool: list[dict]) -> float:
+    """The web process's CPU milliseconds for one lease and one submit."""
+    web, annotator = [psutil.Process(project.server.process.pid)], project.member()
+    before = cpu_seconds(web)
+    for _ in range(CYCLES):
+        [item] = annotator.lease()
+        annotator.annotate(item["id"], pool[item["source_id"]]["label"])
+    return 1000 * (cpu_seconds(web) - before) / CYCLES
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("--items", type=int, default=100_000)
+    parser.add_argument("--model", default="tnt-smooth")
+    arguments = parser.parse_args()
+    records = spliced(
+        read_file(arguments.corpora / "ewt/train.conllu", TASKS["tags"]), arguments.items + LABELLED
+    )
+    pool, labelled = records[: arguments.items], records[arguments.items :]
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
+        # With nothing reserved, a round scores every sentence of the pool.
+        project = server.project("tags", model=arguments.model, batch_size=100, evaluation_share=0)
+        project.upload(pool, mode="pool")
+        project.upload(labelled)
+        project.settled()
+        wall, cpu = map(statistics.median, zip(*(time_round(project) for _ in range(ROUNDS)), strict=True))
+        tokens = sum(len(record["tokens"]) for record in pool)
+        print(f"pool: {len(pool):,} sentences, {tokens:,} tokens; {LABELLED:,} labelled")
+        print(f"round with {arguments.model}, median of {ROUNDS}: {wall:.1f} s, {cpu:.1f} CPU s")
+        print(f"lease and submit, mean of {CYCLES:,}: {time_cycles(project, pool):.1f} ms of server CPU")
+
+
+if __name__ == "__main__":
+    main()
