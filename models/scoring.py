@@ -34,10 +34,11 @@ def evaluate(task: Task, gold: Sequence[Label], predicted: Sequence[Label | None
 def interval(counts: NDArray[np.int64], rng: np.random.Generator) -> tuple[float, float]:
     """A 95% interval for the score of [items, counts], by the Bayesian bootstrap over items.
 
-    Half an average item that is all right and half a one that is all wrong join the sample, which is
-    Jeffreys' prior for a proportion: three right answers out of three do not read as a certain 100.
+    Half an item that is all right and half a one that is all wrong join the sample, which is Jeffreys'
+    prior for a proportion: three right answers out of three do not read as a certain 100. Whole sentences
+    are seldom all wrong, so these two shrink towards one token as the sample grows.
     """
-    size = max(float(counts[:, 1].mean()), 1)
+    size = max(float(counts[:, 1].mean()) / len(counts) ** 0.5, 1)
     distinct, repeats = np.unique(counts[:, :2], axis=0, return_counts=True)
     rows = np.vstack([distinct, [size, size], [0, size]])
     totals = rng.gamma(np.append(repeats, [0.5, 0.5]), size=(_RESAMPLES, len(rows))) @ rows

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.projects import Project
 from skimcoat.selection import charts
+from skimcoat.selection.reasons import counted
 
 _TABS = (
     ("", "Dashboard", Role.LEAD),
@@ -30,15 +31,11 @@ def _project_tabs(role: Role) -> list[tuple[str, str]]:
     return [(path, name) for path, name, needed in _TABS if role.covers(needed)]
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _ago(moment: float) -> str:
     seconds = time.time() - moment
     for unit, length in _UNITS:
         if seconds >= length:
-            return f"{_counted(int(seconds // length), unit)} ago"
+            return f"{counted(int(seconds // length), unit)} ago"
     return "just now"
 
 
@@ -46,7 +43,7 @@ _templates = Environment(
     loader=PackageLoader("skimcoat"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 _templates.globals.update(project_url=project_url, project_tabs=_project_tabs, charts=charts)
-_templates.filters.update(ago=_ago, counted=_counted, thousands="{:,}".format)
+_templates.filters.update(ago=_ago, counted=counted, thousands="{:,}".format)
 
 
 def render(

@@ -14,7 +14,7 @@ from skimcoat.app.web.pages.forms import Field, Fields
 from skimcoat.app.web.problems import explain, status_of
 from skimcoat.app.web.rendering import project_url, redirect, render
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.learners import get_learner, learners_for
+from skimcoat.models.learners import learners_for
 from skimcoat.models.protocols import Task
 from skimcoat.models.tasks import TASKS, get_task
 from skimcoat.selection.selectors import selectors_for
@@ -66,11 +66,7 @@ def _share(percent: str) -> float:
 
 def _choices(task: Task) -> dict[str, Any]:
     learners = learners_for(task)
-    selectors = {
-        selector.name: selector
-        for learner in learners
-        for selector in selectors_for(get_learner(task, learner.name))
-    }
+    selectors = {selector.name: selector for learner in learners for selector in selectors_for(learner)}
     return {"task": task, "tasks": TASKS.values(), "learners": learners, "selectors": selectors.values()}
 
 
