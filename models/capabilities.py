@@ -1,12 +1,14 @@
 """What a model may offer besides predicting. A selector asks for these, never for a learner by name."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skimcoat.models.corpus import Corpus
+from skimcoat.models.structures import Constituent, Sentence, Tree
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -58,6 +60,53 @@ class TagsTokens(Protocol):
     def tagging(self, corpus: Corpus) -> Tagging: ...
 
     def posterior(self, corpus: Corpus) -> Posterior: ...
+
+    def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
+        """[tokens] how often the token's word occurs in the labelled sentences."""
+
+
+class Outcome(IntEnum):
+    PARSED = 0
+    UNPARSABLE = 1
+    TOO_LONG = 2
+
+
+class Constraints(NamedTuple):
+    required: Sequence[Constituent] = ()
+    forbidden: Sequence[Constituent] = ()
+    tags: Sequence[str | None] = ()
+    """Tags that words must have: none at all, or one for each token, with None for a free choice."""
+
+
+class Forest(Protocol):
+    """The parses of one sentence. Unless the outcome is PARSED there are none, and the figures are 0."""
+
+    @property
+    def outcome(self) -> Outcome: ...
+
+    @property
+    def entropy(self) -> float:
+        """Of the distribution over the parses, in nats."""
+
+    @property
+    def log_count(self) -> float:
+        """The natural logarithm of the number of parses."""
+
+    def best(self, count: int) -> list[tuple[Tree, float]]:
+        """Up to `count` distinct trees, likeliest first, each with its probability given the sentence."""
+
+    def marginals(self) -> dict[Constituent, float]: ...
+
+
+@runtime_checkable
+class Parses(Protocol):
+    """Weighs every tree of a sentence, and can leave a sentence unparsed."""
+
+    def parse(self, sentence: Sentence, *, relax: bool, constraints: Constraints | None = None) -> Forest:
+        """With `relax`, a sentence that fails is parsed again with zero probabilities raised."""
+
+    def lacks(self, sentence: Sentence) -> list[str]:
+        """In words, the events that the sentence's relaxed parse needs and no labelled tree has."""
 
     def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
         """[tokens] how often the token's word occurs in the labelled sentences."""

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from numpy.typing import NDArray
+from pydantic import PrivateAttr
 
 from skimcoat.models.corpus import Corpus
+from skimcoat.models.errors import InputError
 from skimcoat.models.options import Configurable
 from skimcoat.models.structures import Json, Label, Record, Suggestion
 
@@ -95,6 +97,23 @@ class Learner(Configurable):
     """How many pool items a round scores at most."""
     lookahead: ClassVar[int] = 500
     """How many items a round ranks at least, and prepares suggestions for."""
+
+    resource_help: ClassVar[str | None] = None
+    """What a user's own text can tell this learner, such as head rules. None if it takes no such text."""
+
+    _resource: str = PrivateAttr("")
+
+    def with_resource(self, text: str) -> Self:
+        """This learner with the user's text, checked. A model keeps what it needs of it."""
+        if not text.strip():
+            return self
+        self.check_resource(text)
+        learner = self.model_copy()
+        learner._resource = text
+        return learner
+
+    def check_resource(self, text: str) -> None:
+        raise InputError(f"The model {self.name} takes no resource. Leave it empty.")
 
     @abstractmethod
     def fit(self, task: Task, corpus: Corpus, labels: Sequence[Label]) -> Model:

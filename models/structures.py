@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 Json: TypeAlias = Any
 Label: TypeAlias = Any
-"""A task's own form of a label: "noun" or "verb", a tuple of tags, a tuple of `Span`."""
+"""A task's own form of a label: "noun" or "verb", a tuple of tags, a tuple of `Span`, a `Tree`."""
 
 
 class Sentence(NamedTuple):
@@ -30,6 +30,27 @@ class Span(NamedTuple):
     start: int
     end: int
     type: str
+
+
+class Tree(NamedTuple):
+    """A phrase over its children, or a leaf: a tag over a word. Labels are as written, function tags and all."""
+
+    label: str
+    """Empty for an unlabelled phrase."""
+    children: tuple["Tree", ...] = ()
+    word: str | None = None
+    """Set on leaves alone, with no escapes."""
+    silent: bool = False
+    """Marks a leaf that holds no token: an empty element, or an ID or CODE node."""
+
+
+class Constituent(NamedTuple):
+    """A phrase over token positions, `end` excluded."""
+
+    start: int
+    end: int
+    category: str | None
+    """A label without its function tags. In a constraint, None stands for any."""
 
 
 @dataclass(frozen=True, slots=True)

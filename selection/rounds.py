@@ -42,9 +42,9 @@ class Round(NamedTuple):
     """Batch after batch, each best first."""
 
 
-def configure(task: Task, model: str | None, selector: str | None) -> Method:
+def configure(task: Task, model: str | None, selector: str | None, resource: str = "") -> Method:
     """Refuses a model or a selector that cannot work here. None, "" and "default" mean the task's default."""
-    learner = get_learner(task, model)
+    learner = get_learner(task, model).with_resource(resource)
     return Method(task, learner, get_selector(learner, or_default(selector, task.default_selector)))
 
 
