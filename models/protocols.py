@@ -28,6 +28,8 @@ class Task(Protocol):
     """Well-known label sets, by title."""
     formats: Sequence[str]
     """The formats that hold this task's labels, the customary one first."""
+    sources: Mapping[str, str]
+    """The tasks whose items can become this task's, each with a line that tells a lead what they get."""
 
     def check_tokens(self, tokens: Sequence[str]) -> None:
         """Refuse tokens that cannot be an item of this task."""
@@ -50,6 +52,9 @@ class Task(Protocol):
 
     def metrics(self, totals: Sequence[int]) -> dict[str, float]:
         """The task's figures, besides the score, from summed tallies."""
+
+    def derive(self, source: "Task", record: Record) -> Iterable[Record]:
+        """This task's items, if any, in a labelled or unlabelled item of one of its `sources`."""
 
 
 @runtime_checkable

@@ -33,7 +33,7 @@ class Span(NamedTuple):
 
 
 class Tree(NamedTuple):
-    """A phrase over its children, or a leaf: a tag over a word. Labels are as written, function tags and all."""
+    """A phrase over its children, or a leaf: a tag over a word. Labels keep their function tags."""
 
     label: str
     """Empty for an unlabelled phrase."""
@@ -69,6 +69,10 @@ class Record:
     def sentence(self) -> Sentence:
         tags = self.extra.get("tags")
         return Sentence(self.tokens, tuple(tags) if tags else None)
+
+    def kept(self, *keys: str) -> dict[str, Json]:
+        """Those of these further keys that the record has."""
+        return {key: self.extra[key] for key in keys if key in self.extra}
 
 
 class Suggestion(NamedTuple):

@@ -14,12 +14,24 @@ from skimcoat.models.formats.conllu import Conllu
 from skimcoat.models.formats.detect import detect, refuse_unread_suffix
 from skimcoat.models.formats.jsonl import Jsonl
 from skimcoat.models.formats.lines import LineError, decoded, peek
+from skimcoat.models.formats.penn import Penn
 from skimcoat.models.formats.quads import Quads
 from skimcoat.models.formats.text import LINES, PARAGRAPHS, TOKENS, Text
-from skimcoat.models.protocols import Format, ReadOptions, Task
+from skimcoat.models.protocols import Format, ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Record
+from skimcoat.models.tasks import TASKS
 
-_ALL: tuple[Format, ...] = (Quads(), Columns(), Conllu(), Jsonl(), Text("text"), PARAGRAPHS, LINES, TOKENS)
+_ALL: tuple[Format, ...] = (
+    Quads(),
+    Columns(),
+    Conllu(),
+    Penn(),
+    Jsonl(),
+    Text("text"),
+    PARAGRAPHS,
+    LINES,
+    TOKENS,
+)
 FORMATS = {format.name: format for format in _ALL}
 _DEFAULTS = ReadOptions()
 
@@ -41,7 +53,7 @@ def read_stream(stream: BinaryIO, filename: str, task: Task, options: ReadOption
             format = _named(options.format or detect(head, _with_suffix(suffix), task))
             if isinstance(format, Quads) and format.name not in task.formats:
                 raise cannot_hold(format.name, task)
-            records = format.read(lines, task, options)
+            records = _read(format, lines, task, options)
             if isinstance(format, Text):
                 document = {"document": PurePath(filename).name.encode(errors="replace").decode()}
                 records = (replace(raw, extra={**raw.extra, **document}) for raw in records)
@@ -52,6 +64,20 @@ def read_stream(stream: BinaryIO, filename: str, task: Task, options: ReadOption
         raise InputError(f"{filename}, line {line}: {error}") from None
     if record is None:
         raise EmptyFileError(f"{filename}, line 1: This file holds no items.")
+
+
+def _read(format: Format, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]:
+    """A format that is not for the task is read for one of the task's sources, if it is for that."""
+    sources = (TASKS[name] for name in task.sources)
+    source = next((each for each in (task, *sources) if _is_for(format, each)), task)
+    records = format.read(lines, source, options)
+    if source is task:
+        return records
+    return (item for record in records for item in task.derive(source, record))
+
+
+def _is_for(format: Format, task: Task) -> bool:
+    return isinstance(task, TokenTask) if isinstance(format, Text) else format.name in task.formats
 
 
 def read_file(path: str | Path, task: Task, options: ReadOptions = _DEFAULTS) -> list[Record]:

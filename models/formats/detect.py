@@ -5,25 +5,20 @@ from collections import Counter
 from collections.abc import Sequence
 
 from skimcoat.models.errors import InputError
-from skimcoat.models.formats import conllu
+from skimcoat.models.formats import conllu, penn
 from skimcoat.models.formats.layout import find_columns, looks_like_tag, most, token_lines
 from skimcoat.models.formats.lines import LineError, fields
 from skimcoat.models.formats.text import SENTENCE_END, tokenise
 from skimcoat.models.protocols import Task
 
-_TABLE, _TREES = "a spreadsheet or CSV table", "bracketed trees"
+_TABLE = "a spreadsheet or CSV table"
 _UNREAD_SUFFIXES = {
     _TABLE: (".csv", ".xlsx", ".xls", ".ods"),
-    _TREES: (".mrg", ".psd", ".penn", ".ptb", ".tree", ".trees"),
     "an archive": (".zip", ".gz", ".bz2", ".xz", ".tar"),
     "a formatted document": (".pdf", ".doc", ".docx", ".odt", ".rtf", ".html", ".xml"),
 }
-_UNREAD_STARTS = {
-    _TREES: re.compile(
-        r"(?=(\(\s*)+[^\s()]+\s*\([^\s()]|\(\s*\([^\s()]).*?\([^\s()]+\s+[^\s()]+\s*\)", re.DOTALL
-    ),
-    "a formatted document": re.compile(r"<\?xml |<!DOCTYPE |%PDF-|\{\\rtf"),
-}
+_DOCUMENT = re.compile(r"<\?xml |<!DOCTYPE |%PDF-|\{\\rtf")
+_TREE = re.compile(r"(\(\s*+[^\s()]*+\s*+)+\(\s*[^\s()]+\s+[^\s()]+\s*\)")
 _JSON = re.compile(r"""(\[\s*)?\{\s*["'][^"\n]*["']\s*:""")
 _WORD_SLASH_TAG = re.compile(r".+[/_|][A-Z][A-Z$-]*")
 _CELL = r'(?>"[^"]*"(?![^,;])|[^\s,;]*)'
@@ -56,13 +51,14 @@ def refuse_unread_suffix(suffix: str, task: Task) -> None:
 def detect(head: Sequence[str], suffixed: Sequence[str], task: Task) -> str:
     """`suffixed` names the formats that the file's suffix may stand for."""
     start = "".join(head[:200]).lstrip()[:2000]
-    if len(suffixed) == 1 and suffixed[0] in ("jsonl", "conllu"):
+    if len(suffixed) == 1 and suffixed[0] in ("jsonl", "conllu", "penn"):
         return suffixed[0]
     if _JSON.match(start):
         return "jsonl"
-    for kind, pattern in _UNREAD_STARTS.items():
-        if pattern.match(start):
-            raise _unread(kind, task)
+    if _DOCUMENT.match(start):
+        raise _unread("a formatted document", task)
+    if _TREE.match("".join(line for line in head[:200] if not penn.COMMENT.match(line)).lstrip()[:2000]):
+        return "penn"
     lines = token_lines(head)
     if most(lines, _is_conllu):
         return "conllu"

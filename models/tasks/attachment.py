@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from skimcoat.models.errors import InputError, quoted, unknown
+from skimcoat.models.protocols import Task
 from skimcoat.models.scoring import percent
-from skimcoat.models.structures import Json, Quad
+from skimcoat.models.structures import Json, Quad, Record
+from skimcoat.models.tasks.quadruples import quadruples
 
 NOUN, VERB = "noun", "verb"
 _SPELLINGS = {"n": NOUN, "v": VERB, NOUN: NOUN, VERB: VERB}
@@ -20,6 +22,9 @@ class Attachment:
     default_selector = "gaps"
     presets: Mapping[str, Sequence[str]] = {}
     formats: Sequence[str] = ("quads", "jsonl")
+    sources: Mapping[str, str] = {
+        "brackets": "Each verb, object and prepositional phrase in its trees, labelled as the tree has it."
+    }
 
     def check_tokens(self, tokens: Sequence[str]) -> None:
         if len(tokens) != len(Quad._fields):
@@ -51,3 +56,12 @@ class Attachment:
 
     def metrics(self, totals: Sequence[int]) -> dict[str, float]:
         return {"accuracy": percent(*totals)}
+
+    def derive(self, source: Task, record: Record) -> Iterable[Record]:
+        if record.label is None:
+            return
+        extra = record.kept("document", "role") | {
+            "text": record.extra.get("text") or " ".join(record.tokens)
+        }
+        for quad, to_noun in quadruples(record.label):
+            yield Record(tuple(quad), NOUN if to_noun else VERB, None, extra, record.line)

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.protocols import Task
 from skimcoat.models.scoring import percent
-from skimcoat.models.structures import Json, Span
+from skimcoat.models.structures import Json, Record, Span
 from skimcoat.models.tasks.names import read_name
 
 OUTSIDE = "O"
@@ -28,6 +29,7 @@ class Spans:
         "With other names, as in CoNLL-2003": ("PER", "ORG", "LOC", "MISC"),
     }
     formats: Sequence[str] = ("columns", "jsonl")
+    sources: Mapping[str, str] = {}
 
     def check_tokens(self, tokens: Sequence[str]) -> None:
         """Any tokens can hold spans."""
@@ -72,6 +74,9 @@ class Spans:
             "recall": percent(twice_right / 2, gold),
             "entities": gold,
         }
+
+    def derive(self, source: Task, record: Record) -> Iterable[Record]:
+        return ()
 
     def to_tags(self, label: tuple[Span, ...], length: int) -> Sequence[str]:
         """IOB2."""

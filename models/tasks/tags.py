@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from operator import eq
 
+from skimcoat.models import trees
 from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.protocols import Task
 from skimcoat.models.scoring import percent
-from skimcoat.models.structures import Json
+from skimcoat.models.structures import Json, Record
 from skimcoat.models.tasks.names import read_name
 
 UNIVERSAL = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
@@ -28,6 +30,7 @@ class Tags:
         "Penn Treebank tags": PENN.split(),
     }
     formats: Sequence[str] = ("conllu", "columns", "jsonl")
+    sources: Mapping[str, str] = {"brackets": "Its sentences, labelled with the tags of their trees."}
 
     def check_tokens(self, tokens: Sequence[str]) -> None:
         """Any tokens can be tagged."""
@@ -61,6 +64,12 @@ class Tags:
             "exact_match": percent(exact, sentences),
             "tokens": tokens,
         }
+
+    def derive(self, source: Task, record: Record) -> Iterable[Record]:
+        tags = None if record.label is None else trees.tags(record.label)
+        label = None if tags is None or "_" in tags else tags
+        extra = record.kept("text", "offset", "document", *["role"] * (label is not None))
+        yield Record(record.tokens, label, record.id, extra, record.line)
 
     def to_tags(self, label: tuple[str, ...], length: int) -> Sequence[str]:
         return label

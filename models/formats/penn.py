@@ -1,0 +1,157 @@
+"""Bracketed trees, as in the Penn Treebank.
+
+A record keeps under "penn" what is no part of its label: "outer", the labels of the brackets around the
+tree unless they are one unlabelled bracket; "id", its ID node, for when a new label lacks it; and "before"
+and "after", neighbouring trees that hold no tokens.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from skimcoat.models import trees
+from skimcoat.models.errors import InputError
+from skimcoat.models.formats.checks import MISSING, cannot_hold, check_tokens, is_texts, unwritable
+from skimcoat.models.formats.lines import LineError
+from skimcoat.models.protocols import ReadOptions, Task
+from skimcoat.models.structures import Json, Record, Tree
+from skimcoat.models.tasks.brackets import UNPARSED, check_labels
+from skimcoat.models.trees import notation, spelling
+
+COMMENT = re.compile(r"\s*(#|%%|;|//|\*x\*|</?[A-Za-z][^()]*$)")
+"""Of a line between trees."""
+_PLAIN_OUTER = [""]
+_MOST_BRACKETS_FOR_A_TOKEN = 20
+
+
+class Penn:
+    name = "penn"
+    suffixes: Sequence[str] = (".mrg", ".psd", ".ptb", ".penn", ".tree", ".trees")
+
+    def read(self, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]:
+        if self.name not in task.formats:
+            raise cannot_hold(self.name, task)
+        held = None
+        wordless: list[str] = []
+        for line, written in _written(lines, options.max_tokens):
+            tree = notation.with_words(written.top, notation.own_words(written))
+            if not trees.leaves(tree):
+                wordless.append(notation.write_tree(tree, alone=True))
+                continue
+            if held:
+                yield held
+            try:
+                held = _keeping(_record(tree, written.outer, line), "before", wordless)
+                check_tokens(held.tokens, task, options.max_tokens)
+            except InputError as error:
+                raise LineError(line, error) from None
+            wordless = []
+        if held:
+            yield _keeping(held, "after", wordless)
+
+    def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
+        for position, record in enumerate(records, 1):
+            kept = record.extra.get(self.name) or {}
+            if not _is_sound(kept):
+                raise unwritable(record, position, 'its "penn" key is damaged. Remove the key.')
+            for line in (*kept.get("before", ()), _line(record, kept), *kept.get("after", ())):
+                yield f"{line}\n"
+
+
+def _written(lines: Iterable[str], max_tokens: int) -> Iterator[tuple[int, notation.Written]]:
+    for line, text in _balanced(lines, _MOST_BRACKETS_FOR_A_TOKEN * max_tokens + 1000):
+        done = 0
+        try:
+            for written in notation.parse(text):
+                line += text.count("\n", done, written.start)
+                done = written.start
+                yield line, written
+        except notation.NotationError as error:
+            column = error.offset - text.rfind("\n", 0, error.offset)
+            raise LineError(
+                line + text.count("\n", done, error.offset), f"Character {column}: {error}"
+            ) from None
+
+
+def _balanced(lines: Iterable[str], most: int) -> Iterator[tuple[int, str]]:
+    """Runs of lines whose brackets balance, each with its first line. A run that never does is cut short."""
+    held: list[str] = []
+    first = opened = closed = 0
+    for number, line in enumerate(lines, 1):
+        if not held:
+            if COMMENT.match(line):
+                continue
+            first = number
+        held.append(line)
+        opened, closed = opened + line.count("("), closed + line.count(")")
+        if closed >= opened or opened > most:
+            yield first, "".join(held)
+            held, opened, closed = [], 0, 0
+    yield first, "".join(held)
+
+
+def _record(tree: Tree, outer: list[str], line: int) -> Record:
+    unparsed = UNPARSED in (tree.label, tree.children[0].label)
+    if not unparsed:
+        check_labels(tree)
+    tags = trees.tags(tree)
+    record = Record(
+        trees.words(tree),
+        None if unparsed else tree,
+        extra={} if MISSING in tags else {"tags": list(tags)},
+        line=line,
+    )
+    if (node := notation.id_node(tree)) and node.silent:
+        record = _keeping(replace(record, id=node.word), "id", node.word)
+    if outer != _PLAIN_OUTER:
+        record = replace(record, extra={**record.extra, Penn.name: {**_kept(record), "outer": outer}})
+    return record
+
+
+def _kept(record: Record) -> Json:
+    return record.extra.get(Penn.name, {})
+
+
+def _keeping(record: Record, key: str, value: Json) -> Record:
+    if not value:
+        return record
+    return replace(record, extra={**record.extra, Penn.name: {**_kept(record), key: value}})
+
+
+def _is_sound(kept: Json) -> bool:
+    """What was kept may have come through JSONL, so none of it is taken on trust."""
+    if not isinstance(kept, dict) or not all(
+        is_texts(kept.get(key, [])) for key in ("outer", "before", "after")
+    ):
+        return False
+    name = kept.get("id", "absent")
+    try:
+        neighbours = [notation.read_tree(text) for text in (*kept.get("before", ()), *kept.get("after", ()))]
+    except InputError:
+        return False
+    return (
+        isinstance(name, str)
+        and bool(re.fullmatch(r"[^ \t\r\n()]+", name))
+        and set(kept.get("outer", ())) <= set(notation.OUTER)
+        and not any(map(trees.leaves, neighbours))
+    )
+
+
+def _line(record: Record, kept: Json) -> str:
+    tree = _flat(record) if record.label is None else record.label
+    if "id" in kept and not notation.id_node(tree):
+        node = Tree(spelling.ID, word=kept["id"], silent=True)
+        tree = Tree("", (*((tree,) if tree.label else tree.children), node))
+    text = notation.write_tree(tree, alone=True)
+    outer = kept.get("outer", _PLAIN_OUTER)
+    if not tree.label and outer:
+        *outer, innermost = outer
+        text = f"({innermost}{text[1:]}"
+    return "".join(f"({label} " for label in outer) + text + ")" * len(outer)
+
+
+def _flat(record: Record) -> Tree:
+    tags = record.sentence.tags or [MISSING] * len(record.tokens)
+    return Tree(
+        UNPARSED, tuple(Tree(tag, word=token) for tag, token in zip(tags, record.tokens, strict=True))
+    )

@@ -1,0 +1,104 @@
+"""A tree of phrases over a sentence, with a tag over each word."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from skimcoat.models import trees
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.protocols import Task
+from skimcoat.models.structures import Json, Record, Tree
+from skimcoat.models.tasks import parseval
+from skimcoat.models.tasks.names import read_name
+from skimcoat.models.tasks.tags import PENN
+from skimcoat.models.trees.notation import read_tree, write_tree
+from skimcoat.models.trees.spelling import escape
+
+TAG_MARK = "/"
+"""In a label set, it tells the tag /NN from the phrase NP."""
+UNPARSED = "-UNPARSED-"
+"""In a file, the label over the words of a sentence that has no tree."""
+_PENN_TAGS = PENN.split()
+_PENN_PHRASES = (
+    "S NP VP PP SBAR ADJP ADVP QP PRT PRN WHNP WHADVP WHADJP WHPP SINV SQ SBARQ "
+    "CONJP FRAG INTJ LST NAC NX RRC UCP X"
+).split()
+
+
+class Brackets:
+    name = "brackets"
+    title = "Brackets"
+    summary = "A tree of phrases over each sentence, as in a treebank."
+    cost_unit = "brackets"
+    score_name = "F1"
+    default_model = "collins"
+    default_selector = "two-stage"
+    presets: Mapping[str, Sequence[str]] = {
+        "Penn Treebank phrases and tags": [*_PENN_PHRASES, *(TAG_MARK + tag for tag in _PENN_TAGS)]
+    }
+    formats: Sequence[str] = ("penn", "jsonl")
+    sources: Mapping[str, str] = {
+        "tags": "Its sentences, unlabelled, with their tags supplied to the parser."
+    }
+
+    def check_tokens(self, tokens: Sequence[str]) -> None:
+        """Any tokens can be the leaves of a tree."""
+
+    def read_label(self, value: Json, tokens: Sequence[str]) -> Tree:
+        if not isinstance(value, str):
+            raise InputError(
+                f'A brackets label is a string such as "(NP (DT a) (NN cat))", not {quoted(value)}.'
+            )
+        tree = read_tree(value, tokens)
+        check_labels(tree)
+        return tree
+
+    def write_label(self, label: Tree) -> Json:
+        return write_tree(label)
+
+    def names(self, label: Tree) -> Iterable[str]:
+        yield from (phrase.category or "" for phrase in trees.constituents(label))
+        yield from (TAG_MARK + tag for tag in trees.tags(label))
+
+    def read_label_set(self, names: Iterable[str]) -> list[str]:
+        """Where no name is marked as a tag, the Penn Treebank's usage says which are."""
+        given = [escape(read_name(name, "label")) for name in names]
+        if not any(map(_is_marked, given)):
+            given = _marked(given)
+        phrases = [trees.category(name) for name in given if not _is_marked(name)]
+        return list(dict.fromkeys([*phrases, *filter(_is_marked, given)]))
+
+    def cost(self, label: Tree, tokens: Sequence[str]) -> int:
+        return max(len(trees.constituents(label)), 1)
+
+    def tally(self, gold: Tree, predicted: Tree | None) -> tuple[int, ...]:
+        return parseval.tally(gold, predicted)
+
+    def metrics(self, totals: Sequence[int]) -> dict[str, float]:
+        return parseval.metrics(totals)
+
+    def derive(self, source: Task, record: Record) -> Iterable[Record]:
+        extra = record.kept("text", "offset", "document")
+        if tags := record.label or record.sentence.tags:
+            extra["tags"] = list(map(escape, tags))
+        yield Record(record.tokens, None, record.id, extra, record.line)
+
+
+def check_labels(tree: Tree) -> None:
+    for label, is_phrase in {(node.label, node.word is None): None for node in trees.nodes(tree)}:
+        if label:
+            read_name(label, "phrase label" if is_phrase else "tag")
+        if is_phrase and (label == UNPARSED or _is_marked(label)):
+            raise InputError(f"{quoted(label)} cannot be the label of a phrase. Choose another, such as S.")
+
+
+def _is_marked(name: str) -> bool:
+    return name.startswith(TAG_MARK) and name != TAG_MARK
+
+
+def _marked(names: Sequence[str]) -> list[str]:
+    phrases = [name for name in names if name not in _PENN_TAGS]
+    tags = [name for name in names if trees.category(name) not in _PENN_PHRASES]
+    if phrases != tags and not set(tags) & set(_PENN_TAGS):
+        tags += _PENN_TAGS
+    if names and not phrases:
+        phrases = _PENN_PHRASES
+    return [*phrases, *(TAG_MARK + tag for tag in tags)]

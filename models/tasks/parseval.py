@@ -1,0 +1,88 @@
+"""PARSEVAL (Black et al. 1991), counted as Sekine and Collins's evalb counts it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from skimcoat.models.scoring import percent
+from skimcoat.models.structures import Constituent, Tree
+from skimcoat.models.trees import constituents, tags
+
+
+class Settings(NamedTuple):
+    deleted: frozenset[str]
+    """Words with these tags are left out, and so are brackets with these labels."""
+    same: Mapping[str, str]
+
+
+COLLINS = Settings(frozenset({"TOP", ",", ":", "``", "''", "."}), {"PRT": "ADVP"})
+
+
+class Tally(NamedTuple):
+    twice_matched: int
+    gold_and_predicted: int
+    gold: int
+    sentences: int = 1
+    parsed: int = 0
+    exact: int = 0
+    crossing: int = 0
+    uncrossed: int = 0
+    words: int = 0
+    right_tags: int = 0
+
+
+def tally(gold: Tree, predicted: Tree | None, settings: Settings = COLLINS) -> Tally:
+    """The gold tags say which words are left out of both trees, so a wrong tag cannot misalign them."""
+    gold_tags = tags(gold)
+    counted = [tag not in settings.deleted for tag in gold_tags]
+    places = [0, *accumulate(counted)]
+    wanted = _brackets(gold, places, settings)
+    if predicted is None:
+        return Tally(0, wanted.total(), wanted.total())
+    found = _brackets(predicted, places, settings)
+    crossing = sum(times for bracket, times in found.items() if any(_cross(bracket, it) for it in wanted))
+    same = settings.same.get
+    right_tags = sum(
+        counts and same(due, due) == same(given, given)
+        for counts, due, given in zip(counted, gold_tags, tags(predicted), strict=True)
+    )
+    return Tally(
+        twice_matched=2 * (wanted & found).total(),
+        gold_and_predicted=wanted.total() + found.total(),
+        gold=wanted.total(),
+        parsed=1,
+        exact=int(wanted == found),
+        crossing=crossing,
+        uncrossed=int(not crossing),
+        words=places[-1],
+        right_tags=right_tags,
+    )
+
+
+def metrics(totals: Sequence[int]) -> dict[str, float]:
+    """Crossing and tagging are over the parsed sentences, the rest over all."""
+    total = Tally(*totals)
+    return {
+        "f1": percent(total.twice_matched, total.gold_and_predicted),
+        "precision": percent(total.twice_matched / 2, total.gold_and_predicted - total.gold),
+        "recall": percent(total.twice_matched / 2, total.gold),
+        "exact_match": percent(total.exact, total.sentences),
+        "coverage": percent(total.parsed, total.sentences),
+        "crossing": total.crossing / max(total.parsed, 1),
+        "no_crossing": percent(total.uncrossed, total.parsed),
+        "tagging": percent(total.right_tags, total.words),
+        "brackets": total.gold,
+    }
+
+
+def _brackets(tree: Tree, places: Sequence[int], settings: Settings) -> Counter[Constituent]:
+    return Counter(
+        Constituent(places[start], places[end], settings.same.get(category or "", category))
+        for start, end, category in constituents(tree)
+        if places[start] < places[end] and category not in settings.deleted
+    )
+
+
+def _cross(one: Constituent, other: Constituent) -> bool:
+    return one.start < other.start < one.end < other.end or other.start < one.start < other.end < one.end

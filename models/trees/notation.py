@@ -1,0 +1,175 @@
+"""Trees as strings of brackets, in the style of the Penn Treebank."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.structures import Tree
+from skimcoat.models.trees import spelling
+
+MAX_LEVELS = 200
+OUTER = ("", "ROOT", "TOP")
+"""The labels of a bracket that only encloses a tree."""
+_NAME, _GAP = r"[^ \t\r\n()]++", r"[ \t\r\n]*+"
+_PIECE = re.compile(rf"\({_GAP}({_NAME}){_GAP}({_NAME}){_GAP}\)|\({_GAP}({_NAME})?|(\))|({_NAME})")
+_LEAF, _CLOSE, _STRAY = 2, 4, 5
+_LEAF_SHAPE = "Write each word in a bracket of its own with its tag, as in (NN cat)."
+
+
+class NotationError(InputError):
+    def __init__(self, offset: int, message: str) -> None:
+        super().__init__(message)
+        self.offset = offset
+
+
+class Written(NamedTuple):
+    """A tree as its string has it: the words are still escaped, and no leaf is marked silent."""
+
+    top: Tree
+    outer: list[str]
+    """The labels of the brackets that enclosed it, outermost first."""
+    leaves: list[tuple[Tree, int]]
+    """Each with the offset of its word."""
+    start: int
+    end: int
+
+
+def parse(text: str) -> Iterator[Written]:
+    """Each tree of a text."""
+    opened: list[tuple[str, list[Tree], int]] = []
+    leaves: list[tuple[Tree, int]] = []
+    for piece in _PIECE.finditer(text):
+        start, kind = piece.start(), piece.lastindex
+        if len(opened) >= MAX_LEVELS + (bool(opened) and opened[0][0] in OUTER) and kind != _CLOSE:
+            raise NotationError(start, f"This tree is deeper than the limit of {MAX_LEVELS} levels.")
+        if kind == _LEAF:
+            node = Tree(piece[1], (), piece[2])
+            leaves.append((node, piece.start(2)))
+        elif kind == _CLOSE:
+            if not opened:
+                raise NotationError(start, "This ) closes nothing. Remove it, or add the ( that it lacks.")
+            label, children, start = opened.pop()
+            if not children:
+                raise NotationError(start, f"This bracket holds no tagged word. {_LEAF_SHAPE}")
+            node = Tree(label, tuple(children))
+        elif kind == _STRAY:
+            problem = "has no tag of its own" if opened else "stands outside any tree"
+            raise NotationError(start, f"{quoted(piece[0])} {problem}. {_LEAF_SHAPE}")
+        else:
+            if not piece[3] and opened and (opened[-1][0] not in OUTER or opened[-1][1]):
+                raise NotationError(
+                    start, "This phrase has no label. Give it one, or close the tree before it with )."
+                )
+            opened.append((piece[3] or "", [], start))
+            continue
+        if opened:
+            opened[-1][1].append(node)
+        else:
+            yield Written(*_unwrapped(node, start), leaves, start, piece.end())
+            leaves = []
+    if opened:
+        raise NotationError(opened[0][2], f"This ( is never closed: the tree lacks {len(opened)} of ).")
+
+
+def _unwrapped(tree: Tree, start: int) -> tuple[Tree, list[str]]:
+    """An outer bracket that is needed, over several children or a lone word, stays without its label."""
+    outer = []
+    while tree.word is None and tree.label in OUTER:
+        outer.append(tree.label)
+        if len(tree.children) > 1:
+            if any(not child.label for child in tree.children):
+                raise NotationError(start, "The first phrase of this tree has no label. Give it one.")
+            return Tree("", tree.children), outer
+        [tree] = tree.children
+    return (tree if tree.word is None else Tree("", (tree,))), outer
+
+
+def id_node(top: Tree) -> Tree | None:
+    ids = (child for child in top.children if child.label == spelling.ID and child.word is not None)
+    return None if top.label else next(ids, None)
+
+
+def own_words(written: Written) -> list[str | None]:
+    """The token of each leaf, or None for a silent one, going by the string alone."""
+    has_id = id_node(written.top) is not None
+    return [
+        None if spelling.is_silent(tag, word or "", has_id) else spelling.unescape(word or "")
+        for (tag, _, word, _), _ in written.leaves
+    ]
+
+
+def with_words(top: Tree, words: Sequence[str | None]) -> Tree:
+    """`words` has a token for each leaf, or None for a silent one."""
+    remaining = iter(words)
+
+    def rebuilt(node: Tree) -> Tree:
+        if node.word is None:
+            return Tree(node.label, tuple(map(rebuilt, node.children)))
+        word = next(remaining)
+        return Tree(node.label, (), word or node.word, word is None)
+
+    return rebuilt(top)
+
+
+def read_tree(text: str, tokens: Sequence[str] | None = None) -> Tree:
+    """The one tree of a string, whose leaves must be `tokens` if they are given."""
+    try:
+        trees = parse(text)
+        written = next(trees, None)
+        if written is None:
+            raise NotationError(0, "There is no tree. One is written (S (NP (NNS Birds)) (VP (VBP sing))).")
+        if second := next(trees, None):
+            raise NotationError(second.start, "A second tree starts here. Is there a ) too many before it?")
+        return with_words(written.top, own_words(written) if tokens is None else _aligned(written, tokens))
+    except NotationError as error:
+        raise InputError(f"Character {error.offset + 1} of the tree: {error}") from None
+
+
+def _aligned(written: Written, tokens: Sequence[str]) -> list[str | None]:
+    """The tokens settle which leaves are silent, where the string alone would say otherwise."""
+    own = own_words(written)
+    trusted = len(own) - own.count(None) == len(tokens)
+    words: list[str | None] = []
+    due = 0
+    for (leaf, offset), own_word in zip(written.leaves, own, strict=True):
+        word = leaf.word or ""
+        silent = own_word is None and (trusted or leaf.label == spelling.EMPTY)
+        if not silent and due < len(tokens) and spelling.spells(word, tokens[due]):
+            words.append(tokens[due])
+            due += 1
+        elif silent or (not trusted and spelling.may_be_silent(leaf.label, word)):
+            words.append(None)
+        else:
+            raise NotationError(offset, _misplaced(word, due, tokens))
+    if due < len(tokens):
+        raise NotationError(written.end - 1, f"The tree ends before token {due + 1}, {quoted(tokens[due])}.")
+    return words
+
+
+def _misplaced(word: str, due: int, tokens: Sequence[str]) -> str:
+    if due == len(tokens):
+        return f"{quoted(word)} follows token {due}, which is the last. Remove it."
+    found = f"{quoted(word)} stands where token {due + 1}, {quoted(tokens[due])}, is due."
+    if any(spelling.spells(word, token) for token in tokens[due:]):
+        return f"{found} Keep every token in its order: brackets cannot cross."
+    return f"{found} The leaves must be the item's tokens."
+
+
+def write_tree(tree: Tree, *, alone: bool = False) -> str:
+    """One line. With `alone`, it reads back to the same tokens without their being at hand."""
+    has_id = id_node(tree) is not None
+    escape: Callable[[str], str] = spelling.escape_reversibly if alone else spelling.escape
+
+    def written(node: Tree) -> str:
+        label, word = spelling.escape(node.label), node.word
+        if word is None:
+            return f"({label} {' '.join(map(written, node.children))})"
+        if not node.silent:
+            text = escape(word)
+            return f"({label} {spelling.voiced(word) if spelling.is_silent(label, text, has_id) else text})"
+        if alone and not spelling.is_silent(label, word, has_id):
+            return f"({label} ({spelling.EMPTY} {word}))"
+        return f"({label} {word})"
+
+    return written(tree)
