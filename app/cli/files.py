@@ -11,22 +11,26 @@ from typer import Argument, Option
 
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.structures import Record
+from skimcoat.models.trees.spelling import escape
 
 if TYPE_CHECKING:
     from skimcoat.models.corpus import Corpus
+    from skimcoat.models.protocols import Learner
 
-TaskName = Annotated[str, Option("--task", help="attachment, tags or spans.")]
+TaskName = Annotated[str, Option("--task", help="attachment, tags, spans or brackets.")]
 ModelSpec = Annotated[str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")]
 Out = Annotated[Path, Option(help="The file to write. Its suffix gives the format.")]
 InFormat = Annotated[
     str | None,
     Option(
-        help="The format of what is read: quads, columns, conllu, jsonl, text, paragraphs, lines or tokens."
+        help="The format of what is read: "
+        "quads, columns, conllu, penn, jsonl, text, paragraphs, lines or tokens."
     ),
 ]
-OutFormat = Annotated[str | None, Option(help="The format to write: quads, columns, conllu or jsonl.")]
+OutFormat = Annotated[str | None, Option(help="The format to write: quads, columns, conllu, penn or jsonl.")]
 Encoding = Annotated[str | None, Option(help="The encoding of what is read, if not UTF-8.")]
 LabelColumn = Annotated[str | None, Option(help="Where the labels are: a number from 1, upos or xpos.")]
+Resource = Annotated[Path | None, Option(help="A UTF-8 file for the model, such as a parser's head rules.")]
 
 
 def convert(
@@ -62,6 +66,7 @@ def train(
     task_name: TaskName,
     out: Annotated[Path, Option(help="The model file to write.")],
     model: ModelSpec = None,
+    resource: Resource = None,
     limit: Annotated[int | None, Option(min=1, help="Use only the first N items.")] = None,
     format: InFormat = None,
     encoding: Encoding = None,
@@ -76,8 +81,11 @@ def train(
 
     task = get_task(task_name)
     learner = get_learner(task, model)
+    if out.resolve() == file.resolve():
+        raise InputError(f"--out would replace {file} with the model. Give the model a file of its own.")
+    learner = learner.with_resource(read_resource(resource, learner))
     records = read_file(file, task, ReadOptions(format, encoding, label_column, labelled=True))
-    training = _for_training(records[:limit], file)
+    training = for_training(records[:limit], file)
     if not training:
         raise InputError(f"{file} has no labelled training items. Are --format and --label-column right?")
     trained = learner.fit(task, _corpus(training), [record.label for record in training])
@@ -163,6 +171,7 @@ def select(
     count: Annotated[int, Option(min=1, help="How many items to choose.")],
     out: Out,
     model: ModelSpec = None,
+    resource: Resource = None,
     selector: Annotated[
         str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")
     ] = None,
@@ -179,18 +188,19 @@ def select(
     from numpy.random import default_rng
 
     from skimcoat.models.formats import EmptyFileError, read_file, write_file, writer_for_path
+    from skimcoat.models.learners import get_learner
     from skimcoat.models.protocols import ReadOptions
     from skimcoat.models.tasks import get_task
     from skimcoat.selection.rounds import configure, run_round
 
     task = get_task(task_name)
-    method = configure(task, model, selector)
+    method = configure(task, model, selector, read_resource(resource, get_learner(task, model)))
     writer = writer_for_path(out, task, out_format)
     try:
         known = read_file(labelled, task, ReadOptions(format, encoding, label_column, labelled=True))
     except EmptyFileError:
         known = []
-    training = _for_training(known, labelled)
+    training = for_training(known, labelled)
     items = read_file(pool, task, ReadOptions(pool_format or format, encoding, label_column, labelled=False))
     labels = [record.label for record in training]
     size = min(count, len(items))
@@ -202,13 +212,27 @@ def select(
     _say(f"Wrote {_items(len(picks))} of the pool's {len(items):,} to {out}.")
 
 
+def read_resource(path: Path | None, learner: "Learner") -> str:
+    """Checked here, where an error can name the file."""
+    if path is None:
+        return ""
+    try:
+        text = path.read_text("utf-8-sig")
+        learner.with_resource(text)
+    except UnicodeError:
+        raise InputError(f"{path}: This is not UTF-8 text. Save it as UTF-8.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return text
+
+
 def _corpus(records: Sequence[Record]) -> "Corpus":
     from skimcoat.models.corpus import Corpus
 
     return Corpus.of(record.sentence for record in records)
 
 
-def _for_training(records: Sequence[Record], file: Path) -> list[Record]:
+def for_training(records: Sequence[Record], file: Path) -> list[Record]:
     labelled = [record for record in records if record.label is not None]
     training = [record for record in labelled if record.extra.get("role") != "evaluation"]
     if len(labelled) < len(records):
@@ -231,9 +255,7 @@ def _check_same_items(
 ) -> None:
     advice = "Both files must hold the same tokens in the same order."
     for wanted, found in zip(right, guessed, strict=False):
-        if wanted.tokens != found.tokens:
-            shorter = min(len(wanted.tokens), len(found.tokens))
-            place = next((at for at in range(shorter) if wanted.tokens[at] != found.tokens[at]), shorter)
+        if (place := _first_difference(wanted.tokens, found.tokens)) is not None:
             due, given = ([*map(quoted, item.tokens), "nothing"][place] for item in (wanted, found))
             raise InputError(
                 f"{predicted}, line {found.line}: Token {place + 1} of this item is {given}, "
@@ -241,6 +263,14 @@ def _check_same_items(
             )
     if len(right) != len(guessed):
         raise InputError(f"{gold} has {_items(len(right))} and {predicted} has {len(guessed):,}. {advice}")
+
+
+def _first_difference(wanted: Sequence[str], found: Sequence[str]) -> int | None:
+    """A bracket matches its treebank spelling, which tokenisers also write."""
+    for place, (due, given) in enumerate(zip(wanted, found, strict=False)):
+        if due != given and escape(due) != escape(given):
+            return place
+    return None if len(wanted) == len(found) else min(len(wanted), len(found))
 
 
 def _items(count: int) -> str:

@@ -19,6 +19,7 @@ _UNREAD_SUFFIXES = {
 }
 _DOCUMENT = re.compile(r"<\?xml |<!DOCTYPE |%PDF-|\{\\rtf")
 _TREE = re.compile(r"(\(\s*+[^\s()]*+\s*+)+\(\s*[^\s()]+\s+[^\s()]+\s*\)")
+_PHRASE = re.compile(r"\([A-Z][^\s()]*+ +\([^\s()]++ +[^\s()]")
 _JSON = re.compile(r"""(\[\s*)?\{\s*["'][^"\n]*["']\s*:""")
 _WORD_SLASH_TAG = re.compile(r".+[/_|][A-Z][A-Z$-]*")
 _CELL = r'(?>"[^"]*"(?![^,;])|[^\s,;]*)'
@@ -62,6 +63,8 @@ def detect(head: Sequence[str], suffixed: Sequence[str], task: Task) -> str:
     lines = token_lines(head)
     if most(lines, _is_conllu):
         return "conllu"
+    if most(lines, lambda line: _PHRASE.search(line[:2000]), 0.4):
+        return "penn"
     delimited = most(lines, lambda line: _DELIMITED.fullmatch(line.strip()[:2000]), 0.6)
     if delimited and len(lines) > 1 and not most(lines, SENTENCE_END.search):
         raise _unread(_TABLE, task)

@@ -15,7 +15,7 @@ from skimcoat.models.formats.checks import MISSING, cannot_hold, check_tokens, i
 from skimcoat.models.formats.lines import LineError
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record, Tree
-from skimcoat.models.tasks.brackets import UNPARSED, check_labels
+from skimcoat.models.tasks.brackets import UNPARSED, check_tree
 from skimcoat.models.trees import notation, spelling
 
 COMMENT = re.compile(r"\s*(#|%%|;|//|\*x\*|</?[A-Za-z][^()]*$)")
@@ -34,20 +34,22 @@ class Penn:
         held = None
         wordless: list[str] = []
         for line, written in _written(lines, options.max_tokens):
-            tree = notation.with_words(written.top, notation.own_words(written))
-            if not trees.leaves(tree):
-                wordless.append(notation.write_tree(tree, alone=True))
+            words = notation.own_words(written)
+            tree = notation.with_words(written.top, words)
+            if not any(words):
+                wordless.append(_enclosed(tree, written.outer))
                 continue
             if held:
                 yield held
             try:
-                held = _keeping(_record(tree, written.outer, line), "before", wordless)
+                held = _record(tree, written.outer, line)
                 check_tokens(held.tokens, task, options.max_tokens)
             except InputError as error:
                 raise LineError(line, error) from None
-            wordless = []
+            if wordless:
+                held, wordless = _keeping(held, "before", wordless), []
         if held:
-            yield _keeping(held, "after", wordless)
+            yield _keeping(held, "after", wordless) if wordless else held
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         for position, record in enumerate(records, 1):
@@ -93,29 +95,18 @@ def _balanced(lines: Iterable[str], most: int) -> Iterator[tuple[int, str]]:
 def _record(tree: Tree, outer: list[str], line: int) -> Record:
     unparsed = UNPARSED in (tree.label, tree.children[0].label)
     if not unparsed:
-        check_labels(tree)
-    tags = trees.tags(tree)
-    record = Record(
-        trees.words(tree),
-        None if unparsed else tree,
-        extra={} if MISSING in tags else {"tags": list(tags)},
-        line=line,
-    )
-    if (node := notation.id_node(tree)) and node.silent:
-        record = _keeping(replace(record, id=node.word), "id", node.word)
-    if outer != _PLAIN_OUTER:
-        record = replace(record, extra={**record.extra, Penn.name: {**_kept(record), "outer": outer}})
-    return record
-
-
-def _kept(record: Record) -> Json:
-    return record.extra.get(Penn.name, {})
+        check_tree(tree)
+    tags, node = trees.tags(tree), notation.id_node(tree)
+    name = node.word if node and node.silent else None
+    extra = {} if MISSING in tags else {"tags": list(tags)}
+    record = Record(trees.words(tree), None if unparsed else tree, name, extra, line)
+    record = record if name is None else _keeping(record, "id", name)
+    return record if outer == _PLAIN_OUTER else _keeping(record, "outer", outer)
 
 
 def _keeping(record: Record, key: str, value: Json) -> Record:
-    if not value:
-        return record
-    return replace(record, extra={**record.extra, Penn.name: {**_kept(record), key: value}})
+    kept = record.extra.get(Penn.name, {}) | {key: value}
+    return replace(record, extra={**record.extra, Penn.name: kept})
 
 
 def _is_sound(kept: Json) -> bool:
@@ -142,8 +133,11 @@ def _line(record: Record, kept: Json) -> str:
     if "id" in kept and not notation.id_node(tree):
         node = Tree(spelling.ID, word=kept["id"], silent=True)
         tree = Tree("", (*((tree,) if tree.label else tree.children), node))
+    return _enclosed(tree, kept.get("outer", _PLAIN_OUTER))
+
+
+def _enclosed(tree: Tree, outer: Sequence[str]) -> str:
     text = notation.write_tree(tree, alone=True)
-    outer = kept.get("outer", _PLAIN_OUTER)
     if not tree.label and outer:
         *outer, innermost = outer
         text = f"({innermost}{text[1:]}"

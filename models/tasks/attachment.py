@@ -20,6 +20,8 @@ class Attachment:
     score_name = "accuracy"
     default_model = "backoff"
     default_selector = "gaps"
+    key_token: tuple[str, int] | None = ("preposition", Quad._fields.index("preposition"))
+    plateau = 0.5
     presets: Mapping[str, Sequence[str]] = {}
     formats: Sequence[str] = ("quads", "jsonl")
     sources: Mapping[str, str] = {

@@ -1,5 +1,6 @@
 """A tree of phrases over a sentence, with a tag over each word."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from skimcoat.models import trees
@@ -8,6 +9,7 @@ from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Json, Record, Tree
 from skimcoat.models.tasks import parseval
 from skimcoat.models.tasks.names import read_name
+from skimcoat.models.tasks.spans import are_span_tags
 from skimcoat.models.tasks.tags import PENN
 from skimcoat.models.trees.notation import read_tree, write_tree
 from skimcoat.models.trees.spelling import escape
@@ -16,11 +18,12 @@ TAG_MARK = "/"
 """In a label set, it tells the tag /NN from the phrase NP."""
 UNPARSED = "-UNPARSED-"
 """In a file, the label over the words of a sentence that has no tree."""
-_PENN_TAGS = PENN.split()
-_PENN_PHRASES = (
+_PHRASES = (
     "S NP VP PP SBAR ADJP ADVP QP PRT PRN WHNP WHADVP WHADJP WHPP SINV SQ SBARQ "
     "CONJP FRAG INTJ LST NAC NX RRC UCP X"
-).split()
+)
+_PENN_TAGS, _PENN_PHRASES = PENN.split(), _PHRASES.split()
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 class Brackets:
@@ -31,6 +34,8 @@ class Brackets:
     score_name = "F1"
     default_model = "collins"
     default_selector = "two-stage"
+    key_token: tuple[str, int] | None = None
+    plateau = 0.0
     presets: Mapping[str, Sequence[str]] = {
         "Penn Treebank phrases and tags": [*_PENN_PHRASES, *(TAG_MARK + tag for tag in _PENN_TAGS)]
     }
@@ -48,7 +53,7 @@ class Brackets:
                 f'A brackets label is a string such as "(NP (DT a) (NN cat))", not {quoted(value)}.'
             )
         tree = read_tree(value, tokens)
-        check_labels(tree)
+        check_tree(tree)
         return tree
 
     def write_label(self, label: Tree) -> Json:
@@ -77,17 +82,22 @@ class Brackets:
 
     def derive(self, source: Task, record: Record) -> Iterable[Record]:
         extra = record.kept("text", "offset", "document")
-        if tags := record.label or record.sentence.tags:
+        tags = record.label or record.sentence.tags
+        if tags and not are_span_tags(tags):
             extra["tags"] = list(map(escape, tags))
         yield Record(record.tokens, None, record.id, extra, record.line)
 
 
-def check_labels(tree: Tree) -> None:
-    for label, is_phrase in {(node.label, node.word is None): None for node in trees.nodes(tree)}:
+def check_tree(tree: Tree) -> None:
+    nodes = list(trees.nodes(tree))
+    for node in nodes:
+        if node.silent and _NOT_TEXT.search(node.word or ""):
+            raise InputError(f"The leaf {quoted(node.word)} holds a character that is not text. Remove it.")
+    for label, is_phrase in dict.fromkeys((node.label, node.word is None) for node in nodes):
         if label:
             read_name(label, "phrase label" if is_phrase else "tag")
-        if is_phrase and (label == UNPARSED or _is_marked(label)):
-            raise InputError(f"{quoted(label)} cannot be the label of a phrase. Choose another, such as S.")
+        if label == UNPARSED or (is_phrase and _is_marked(label)):
+            raise InputError(f"{quoted(label)} is reserved, and cannot be a label here. Choose another.")
 
 
 def _is_marked(name: str) -> bool:

@@ -23,6 +23,8 @@ class Spans:
     score_name = "F1"
     default_model = "tnt-smooth"
     default_selector = "gaps"
+    key_token: tuple[str, int] | None = None
+    plateau = 0.0
     presets: Mapping[str, Sequence[str]] = {
         "People, organisations, places": ("PER", "ORG", "LOC"),
         "With dates, as in MasakhaNER": ("PER", "ORG", "LOC", "DATE"),
@@ -55,7 +57,7 @@ class Spans:
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         """Takes the types, or the tags of a scheme such as IOB2."""
         checked = [read_name(name, "span type") for name in names]
-        if all(name == OUTSIDE or _has_prefix(name) for name in checked):
+        if are_span_tags(checked):
             checked = [name[2:] for name in checked if name != OUTSIDE]
         return list(dict.fromkeys(checked))
 
@@ -104,6 +106,10 @@ class Spans:
 
     def opener(self, tag: str) -> str:
         return f"B-{tag[2:]}" if tag.startswith("I-") else tag
+
+
+def are_span_tags(tags: Iterable[str]) -> bool:
+    return all(tag == OUTSIDE or _has_prefix(tag) for tag in tags)
 
 
 def _has_prefix(tag: str) -> bool:

@@ -25,6 +25,8 @@ class Tags:
     score_name = "accuracy"
     default_model = "tnt-smooth"
     default_selector = "gaps"
+    key_token: tuple[str, int] | None = None
+    plateau = 0.0
     presets: Mapping[str, Sequence[str]] = {
         "Universal part-of-speech tags": UNIVERSAL.split(),
         "Penn Treebank tags": PENN.split(),

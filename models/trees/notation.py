@@ -58,9 +58,9 @@ def parse(text: str) -> Iterator[Written]:
             raise NotationError(start, f"{quoted(piece[0])} {problem}. {_LEAF_SHAPE}")
         else:
             if not piece[3] and opened and (opened[-1][0] not in OUTER or opened[-1][1]):
-                raise NotationError(
-                    start, "This phrase has no label. Give it one, or close the tree before it with )."
-                )
+                if text[start - 1] == "\n":
+                    break  # The next tree of a file begins, so the fault is in the open one.
+                raise NotationError(start, "This phrase has no label. Give it one.")
             opened.append((piece[3] or "", [], start))
             continue
         if opened:
@@ -129,16 +129,16 @@ def read_tree(text: str, tokens: Sequence[str] | None = None) -> Tree:
 def _aligned(written: Written, tokens: Sequence[str]) -> list[str | None]:
     """The tokens settle which leaves are silent, where the string alone would say otherwise."""
     own = own_words(written)
-    trusted = len(own) - own.count(None) == len(tokens)
+    spare = len(own) - own.count(None) - len(tokens)
     words: list[str | None] = []
     due = 0
     for (leaf, offset), own_word in zip(written.leaves, own, strict=True):
         word = leaf.word or ""
-        silent = own_word is None and (trusted or leaf.label == spelling.EMPTY)
+        silent = own_word is None and (spare >= 0 or leaf.label == spelling.EMPTY)
         if not silent and due < len(tokens) and spelling.spells(word, tokens[due]):
             words.append(tokens[due])
             due += 1
-        elif silent or (not trusted and spelling.may_be_silent(leaf.label, word)):
+        elif own_word is None or (spare and spelling.may_be_silent(leaf.label, word)):
             words.append(None)
         else:
             raise NotationError(offset, _misplaced(word, due, tokens))

@@ -7,10 +7,10 @@ from skimcoat.models.trees import category
 EMPTY, ID, CODE = "-NONE-", "ID", "CODE"
 _BRACKETS = {"(": "-LRB-", ")": "-RRB-"}
 _UNESCAPED = {escape: bracket for bracket, escape in _BRACKETS.items()}
-_ESCAPE = re.compile(r"-[LR]RB-|-U\+[0-9A-F]{4,5}-")
+_ESCAPE = re.compile(r"-[LR]RB-|-U\+(?:10|[0-9A-F]?)[0-9A-F]{4}-")
 _RESERVED = re.compile(r"[\s()]")
 # A hyphen needs protecting even where only the escape that follows would complete the look of one.
-_RESERVED_OR_LOOKALIKE = re.compile(r"[\s()]|-(?=(?:[LR]RB|U\+[0-9A-F]{4,5})[-\s()])")
+_RESERVED_OR_LOOKALIKE = re.compile(r"[\s()]|-(?=(?:[LR]RB|U\+(?:10|[0-9A-F]?)[0-9A-F]{4})[-\s()])")
 _PENN_SPELLINGS = str.maketrans(
     {"{": "-LCB-", "}": "-RCB-", "[": "-LSB-", "]": "-RSB-", "/": "\\/", "*": "\\*", " ": "_"}
 )

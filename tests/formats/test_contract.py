@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from skimcoat.models.errors import InputError
 from skimcoat.models.formats import FORMATS, read_file, read_stream, write_file, writer_for
 from skimcoat.models.protocols import ReadOptions, TokenTask
-from skimcoat.models.structures import Record
+from skimcoat.models.structures import Record, Tree
 from skimcoat.models.tasks import TASKS
 from support.reading import items, read, refusal, write
 
@@ -34,10 +34,16 @@ AWKWARD = [
     "-DOCSTART-",
 ]
 AWKWARD += ["10\xa0000", "\xa0", "a\u2028b", "\x85", "\x1c", "e\u0301", "👩‍💻", "שלום", "\ufeffa", "<script>"]
+AWKWARD += [")", "f(x)", "-LRB-", "-LRB(", "-U+0020-", "*", "0", "*T*-1", "word-lemma"]
 TOKENS = st.sampled_from(AWKWARD) | st.text(
     st.characters(codec="utf-8", exclude_characters="\t\n\r\0"), min_size=1
 )
 TAGS = {"tags": ["NOUN", "#", "det", "1", "O", "-"], "spans": ["O", "B-PER", "I-PER", "B-creative-work"]}
+
+
+def tree_over(tokens, tags):
+    first, *rest = (Tree(tag, word=token) for tag, token in zip(tags, tokens, strict=True))
+    return Tree("S", (Tree("NP-SBJ", (first,)), *rest))
 
 
 @st.composite
@@ -47,6 +53,9 @@ def record_lists(draw, task):
         if task in TAGS:
             tokens = draw(st.lists(TOKENS, min_size=1, max_size=5))
             label = TASKS[task].from_tags([draw(st.sampled_from(TAGS[task])) for _ in tokens])
+        elif task == "brackets":
+            tokens = draw(st.lists(TOKENS, min_size=1, max_size=5))
+            label = tree_over(tokens, [draw(st.sampled_from(["NN", "C", "CODE", "ID", "#"])) for _ in tokens])
         else:
             tokens = draw(st.lists(TOKENS, min_size=4, max_size=4))
             label = draw(st.sampled_from(["noun", "verb"]))
@@ -58,6 +67,8 @@ def record_lists(draw, task):
 def plain(task):
     tokens = ("saw", "café", "in", "Malmö")
     label = TASKS[task].from_tags(["O", "B-ORG", "B-ORG", "I-ORG"]) if task in TAGS else "noun"
+    if task == "brackets":
+        label = tree_over(tokens, ["VBD", "NN", "IN", "NNP"])
     return [Record(tokens, label), Record(tokens[::-1], None), Record(tokens, label)]
 
 
@@ -69,7 +80,7 @@ def test_what_is_written_reads_back_the_same_or_is_refused(name, task, data):
         content = write(records, name, task)
     except InputError as error:
         assert str(error).startswith("Item ")
-        assert name != "jsonl"
+        assert name not in ("jsonl", "penn")
         assert any(" " in token or token == "-DOCSTART-" for record in records for token in record.tokens)
         return
     try:
@@ -83,7 +94,11 @@ def test_what_is_written_reads_back_the_same_or_is_refused(name, task, data):
 
 @pytest.mark.parametrize("name", [None, *FORMATS])
 @pytest.mark.parametrize("task", TASKS)
-@given(parts=st.lists(st.sampled_from([*AWKWARD, *"\t\t\t  \n\n\n\r{}[]:,.", "B-X", '{"tokens": ["a"]}'])))
+@given(
+    parts=st.lists(
+        st.sampled_from([*AWKWARD, *"\t\t\t  \n\n\n\r{}[]:,.", "B-X", "(S ", "(N a)", '{"tokens": ["a"]}'])
+    )
+)
 def test_any_input_gives_items_or_an_error_with_its_line(name, task, parts):
     try:
         records = read("".join(parts), task, format=name)

@@ -98,9 +98,3 @@ def test_quads_without_ids_or_labels(corpora, columns):
 def test_a_corpus_as_lines_of_raw_text_is_no_column_file(corpora, name):
     texts = [record.extra["text"] for record in read_file(corpora / name, TASKS["tags"])]
     assert [record.extra["text"] for record in read("\n".join(texts))] == texts
-
-
-@pytest.mark.parametrize("name", ["wsj-trees/test.mrg", "icelandic-trees/test.psd"])
-def test_trees_are_refused_whatever_their_suffix(corpora, name):
-    with pytest.raises(ValueError, match="bracketed trees"):
-        read((corpora / name).read_bytes())

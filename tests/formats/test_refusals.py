@@ -64,7 +64,6 @@ QUAD = "1 ate rice with chopsticks V\n"
         ("Birds;NOUN\nsing;VERB\n", {}, 1, "CSV"),
         ('"Birds"\t"NOUN"\n"sing"\t"VERB"\n', {}, 1, "CSV"),
         ("1\tBirds sing at dawn here.\n2\tWe hear them all day.\n", {}, 1, "a table of sentences"),
-        ("(S (NP (NNS Birds)) (VP (VBP sing)))\n", {}, 1, "bracketed trees"),
         ("Birds/NNS sing/VBP ./.\n", {}, 1, "a tag joined to each word"),
         ('<?xml version="1.0"?>\n<s>Birds sing.</s>\n', {}, 1, "a formatted document"),
         ('[{"data": {"text": "a"}, "annotations": []}]', {}, 1, "a JSON list"),

@@ -1,0 +1,59 @@
+"""The commands on files of trees."""
+
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from skimcoat.app.cli.main import cli
+from skimcoat.models.errors import InputError
+
+SHORT = "( (S (NP (NNS Birds)) (VP (VBP sing)) (. .)))\n"
+LONG = "( (S (NP (NNS Cats)) (VP (VBP eat) (NP (NN fish)) (PP (IN at) (NP (NN noon)))) (. .)))\n"
+UNPARSED = "( (-UNPARSED- (NNS Birds) (VBP sing) (. .)))\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "gold.mrg").write_text(SHORT + LONG)
+    return tmp_path
+
+
+def run(command):
+    result = CliRunner().invoke(cli, command.split(), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_convert_takes_the_quads_of_a_treebank(folder):
+    run("convert --task attachment gold.mrg out.txt")
+    assert (folder / "out.txt").read_text() == "eat fish at noon V\n"
+
+
+def test_score_counts_an_unparsed_sentence(folder):
+    (folder / "guess.mrg").write_text(UNPARSED + LONG)
+    figures = json.loads(run("score --task brackets gold.mrg guess.mrg --json"))
+    assert (figures["recall"], figures["precision"], figures["coverage"]) == (100 * 6 / 9, 100, 50)
+
+
+def test_the_length_limit_counts_punctuation_but_no_empty_elements(folder):
+    (folder / "gold.mrg").write_text(SHORT.replace("(VP", "(NP (-NONE- *)) (VP" + " (-NONE- *)" * 3) + LONG)
+    assert json.loads(run("score --task brackets gold.mrg gold.mrg --json --max-length 5"))["items"] == 1
+
+
+def test_score_matches_a_bracket_with_its_treebank_spelling(folder):
+    tree = "(X (-LRB- -LRB-) (NN a))"
+    (folder / "gold.mrg").write_text(tree)
+    (folder / "guess.jsonl").write_text(json.dumps({"tokens": ["-LRB-", "a"], "label": tree}))
+    assert json.loads(run("score --task brackets gold.mrg guess.jsonl --json"))["f1"] == 100
+
+
+@pytest.mark.parametrize(("content", "message"), [(b"rules", "takes no resource"), (b"\xff", "not UTF-8")])
+@pytest.mark.parametrize(
+    "command", ["train gold.mrg", "select --labelled gold.mrg --pool gold.mrg --count 1"]
+)
+def test_a_bad_resource_is_named(folder, command, content, message):
+    (folder / "rules").write_bytes(content)
+    with pytest.raises(InputError, match=f"^rules: .*{message}"):
+        run(f"{command} --task tags --resource rules --out out.jsonl")
