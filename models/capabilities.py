@@ -116,3 +116,9 @@ class Parses(Protocol):
 class Perturbable(Protocol):
     def perturbed(self, rng: np.random.Generator) -> Self:
         """A copy whose distributions are drawn from the Dirichlet distributions of their counts."""
+
+
+@runtime_checkable
+class Reducible(Protocol):
+    def without_singletons(self) -> Self:
+        """A copy that lacks every event which was seen only once."""

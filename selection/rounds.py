@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,15 +76,23 @@ def run_round(
     if not len(pool):
         return Round(model, [])
 
-    window, measures = np.arange(len(pool)), []
+    whole, window, measures = pool, np.arange(len(pool)), []
+    shard_size = max(method.learner.window // _SHARDS_IN_WINDOW, 1)
     if selector.needs:
         size = max(method.learner.window, batch_size * batches)
         if len(pool) > size:
             window = np.sort(window_rng.choice(window, size, replace=False))
             pool = pool.take(window)
-        shards = _shards(pool, max(method.learner.window // _SHARDS_IN_WINDOW, 1))
+        shards = _shards(pool, shard_size)
         measures = list(run(partial(selector.measure, judge), shards, measure_rng.spawn(len(shards))))
     [picks] = run(partial(_pick, selector, pool, window, measures, batch_size, batches, explain), [pick_rng])
+    if explain and selector.diagnoses:
+        picked = _shards(whole.take([pick.index for pick in picks]), max(shard_size // 2, 1))
+        found = chain.from_iterable(run(partial(_diagnose, selector, judge), picked))
+        picks = [
+            Pick(index, first[:1] + more + first[1:])
+            for (index, first), more in zip(picks, found, strict=True)
+        ]
     return Round(model, picks)
 
 
@@ -92,6 +101,10 @@ def _fit(
 ) -> tuple[Model, Any]:
     model = method.learner.fit(method.task, labelled, labels)
     return model, method.selector.prepare(Training(method.task, method.learner, labelled, labels, model), rng)
+
+
+def _diagnose(selector: Selector, judge: Any, shard: Corpus) -> list[list[str]]:
+    return [selector.diagnose(judge, sentence) for sentence in shard]
 
 
 def _shards(pool: Corpus, size: int) -> list[Corpus]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.options import Configurable
 from skimcoat.models.protocols import Learner, Model, Task
-from skimcoat.models.structures import Label
+from skimcoat.models.structures import Label, Sentence
 
 Floats: TypeAlias = NDArray[np.float64]
 Measures: TypeAlias = Mapping[str, NDArray[Any]]
@@ -33,6 +33,13 @@ class Training(NamedTuple):
         return self.learner.fit(self.task, self.corpus.take(bag), labels)
 
 
+class Panel(NamedTuple):
+    """A model, with variants of it."""
+
+    model: Any
+    members: Sequence[Any]
+
+
 class Ranking:
     """A score for each pool item: the highest is labelled first. A greedy ranking lowers them as it goes."""
 
@@ -52,6 +59,8 @@ class Selector(Configurable):
     """The capabilities that the model must have. With none, the pool is not measured."""
     in_order: ClassVar[bool] = False
     """Whether the pool's order is what counts, so that a window must be its start."""
+    diagnoses: ClassVar[bool] = False
+    """Whether it has `diagnose`."""
 
     balance: bool = True
     """Give each batch the lengths of a random one (Becker 2008, §3.5)."""
@@ -73,3 +82,7 @@ class Selector(Configurable):
     @abstractmethod
     def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
         """For each pick, at least one reason that an annotator can read."""
+
+    def diagnose(self, judge: Any, sentence: Sentence) -> list[str]:
+        """Further reasons, which cost too much to find for any but the picks."""
+        return []

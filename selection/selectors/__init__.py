@@ -8,19 +8,34 @@ from skimcoat.models.protocols import Learner
 from skimcoat.selection.selector import Selector
 from skimcoat.selection.selectors.baselines import Random, Sequential
 from skimcoat.selection.selectors.committee import QuadCommittee, TokenCommittee
+from skimcoat.selection.selectors.confidence import Hybrid, QuadConfidence
 from skimcoat.selection.selectors.count import Count, CountUncertainty
+from skimcoat.selection.selectors.coverage import Coverage, CoverageUncertainty, TwoStage
 from skimcoat.selection.selectors.gaps import QuadGaps, TokenGaps
+from skimcoat.selection.selectors.novelty import BackoffGain, Novelty
+from skimcoat.selection.selectors.tree_committee import TreeCommittee
+from skimcoat.selection.selectors.tree_entropy import TreeEntropy, TreeUncertainty
 from skimcoat.selection.selectors.uncertainty import QuadUncertainty, TokenUncertainty
 
 SELECTORS: tuple[type[Selector], ...] = (
     QuadGaps,
     TokenGaps,
+    TwoStage,
     QuadUncertainty,
     TokenUncertainty,
+    TreeUncertainty,
     QuadCommittee,
     TokenCommittee,
+    TreeCommittee,
+    Hybrid,
+    QuadConfidence,
+    Novelty,
+    BackoffGain,
     Count,
     CountUncertainty,
+    Coverage,
+    CoverageUncertainty,
+    TreeEntropy,
     Random,
     Sequential,
 )

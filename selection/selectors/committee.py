@@ -1,7 +1,7 @@
 """Query by committee (Seung et al. 1992; Becker 2008, §2.4.2): label what variants of the model dispute."""
 
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, Literal, NamedTuple, cast
+from typing import Annotated, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +11,10 @@ from skimcoat.models.capabilities import BacksOff, Perturbable, Posterior, TagsT
 from skimcoat.models.corpus import Corpus
 from skimcoat.selection.measures import binary_entropy, denoised, row_entropies, sentence_means
 from skimcoat.selection.reasons import QuadFacts, SentenceFacts, listed
-from skimcoat.selection.selector import Floats, Measures, Ranking, Selector, Training
+from skimcoat.selection.selector import Floats, Measures, Panel, Ranking, Selector, Training
 
-_DISPUTED = 0.05
+DISPUTED = 0.05
 """Nats of divergence, below which no reason speaks of a dispute."""
-
-
-class Panel(NamedTuple):
-    model: Any
-    members: Sequence[Any]
 
 
 class Committee(Selector):
@@ -63,7 +58,7 @@ class QuadCommittee(Committee):
         reasons = []
         for pick in picks:
             item = QuadFacts(pool, measures, pick)
-            disputed = ["variants of the model disagree"] if measures["divergence"][pick] > _DISPUTED else []
+            disputed = ["variants of the model disagree"] if measures["divergence"][pick] > DISPUTED else []
             reasons.append((item.unseen() + item.divided() or item.rarest()) + disputed)
         return reasons
 
@@ -89,7 +84,7 @@ class TokenCommittee(Committee):
         reasons = []
         for pick in picks:
             item = SentenceFacts(pool, measures, pick)
-            words = item.words_over(measures["divergence"][item.tokens], _DISPUTED)
+            words = item.words_over(measures["divergence"][item.tokens], DISPUTED)
             disputed = [f"variants of the model disagree on {listed(words)}"] if words else []
             reasons.append(disputed + item.unseen() or item.rarest())
         return reasons

@@ -1,0 +1,77 @@
+"""Selection by unparsable sentences (Becker 2008, §6.2 and §6.4): their trees hold what the grammar lacks."""
+
+from typing import Literal, cast
+
+import numpy as np
+
+from skimcoat.models.capabilities import Outcome, Reducible
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.structures import Sentence
+from skimcoat.selection.forests import TreeSelector, events, in_tiers, unparsable
+from skimcoat.selection.selector import Measures, Panel, Ranking, Training
+
+
+class Coverage(TreeSelector):
+    """The thesis's COV."""
+
+    name = "coverage"
+    summary = "Sentences that the grammar cannot parse, then random ones."
+
+    def rank(self, pool: Corpus, measures: Measures) -> Ranking:
+        return in_tiers(measures, unparsable(measures), np.zeros(len(pool)))
+
+    def verdict(self, measures: Measures, item: int) -> list[str]:
+        if measures["outcome"][item] == Outcome.PARSED:
+            return ["chosen at random, as too few sentences of its length are unparsable"]
+        return super().verdict(measures, item)
+
+
+class CoverageUncertainty(TreeSelector):
+    """The thesis's COV-UNC."""
+
+    name = "coverage-uncertainty"
+    summary = "Sentences that the grammar cannot parse, then those that it is least sure of."
+
+    def rank(self, pool: Corpus, measures: Measures) -> Ranking:
+        return in_tiers(measures, unparsable(measures), measures["entropy"])
+
+
+class TwoStage(TreeSelector):
+    """Unparsable by the full grammar, then by one that has lost some rare events, then entropy (eq. 6.1)."""
+
+    name = "two-stage"
+    summary = "Sentences that need what the grammar has never or seldom seen, then doubtful ones."
+
+    reduce: Literal["bagging", "cutoff"] = "bagging"
+    """A cutoff drops every event that was seen once. It is the thesis's failing baseline."""
+
+    def needs_as_set(self) -> tuple[type, ...]:
+        return (*self.needs, Reducible) if self.reduce == "cutoff" else self.needs
+
+    def prepare(self, training: Training, rng: np.random.Generator) -> Panel:
+        if self.reduce == "cutoff":
+            return Panel(training.model, [cast(Reducible, training.model).without_singletons()])
+        return Panel(training.model, [training.bagged(rng)])
+
+    def measure(self, judge: Panel, shard: Corpus, rng: np.random.Generator) -> Measures:
+        measures = super().measure(judge, shard, rng)
+        [reduced] = judge.members
+        fragile = [
+            outcome == Outcome.PARSED and reduced.parse(sentence, relax=self.relax).outcome != Outcome.PARSED
+            for sentence, outcome in zip(shard, measures["outcome"], strict=True)
+        ]
+        return {**measures, "fragile": np.array(fragile)}
+
+    def rank(self, pool: Corpus, measures: Measures) -> Ranking:
+        tiers = 2 * unparsable(measures) + measures["fragile"]
+        return in_tiers(measures, tiers, np.where(tiers, 0, measures["entropy"]))
+
+    def verdict(self, measures: Measures, item: int) -> list[str]:
+        if measures["fragile"][item]:
+            return ["its parse rests on rare constructions"]
+        return super().verdict(measures, item)
+
+    def diagnose(self, judge: Panel, sentence: Sentence) -> list[str]:
+        return super().diagnose(judge, sentence) or events(
+            "few labelled trees have", judge.members[0].lacks(sentence)
+        )
