@@ -28,6 +28,10 @@ class Task(Protocol):
     """Well-known label sets, by title."""
     formats: Sequence[str]
     """The formats that hold this task's labels, the customary one first."""
+    key_token: tuple[str, int] | None
+    """The name and place of the token by which a study describes the picks, if one stands out."""
+    plateau: float
+    """How far below the score on all the data a study's reference lies, where curves end flat."""
     sources: Mapping[str, str]
     """The tasks whose items can become this task's, each with a line that tells a lead what they get."""
 

@@ -1,10 +1,19 @@
 """The geometry of line charts. The macros in templates/parts/charts.html draw them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-_TICKS = 5
+_TICKS = 6
+_LETTER_WIDTH = 6.6
+
+Series = Mapping[str, Any]
+
+
+class Place(NamedTuple):
+    x: float
+    y: float
 
 
 @dataclass(frozen=True)
@@ -16,7 +25,7 @@ class Axis:
     end: float
 
     def at(self, value: float) -> float:
-        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        share = min(max((value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 0), 1)
         return round(self.start + share * (self.end - self.start), 1)
 
 
@@ -29,6 +38,31 @@ def axis(values: Iterable[float], start: float, end: float) -> Axis:
     first = math.floor(low / step)
     last = max(math.ceil(high / step), first + 1)
     return Axis([round(number * step, 10) for number in range(first, last + 1)], start, end)
+
+
+def axes(series: Sequence[Series], width: int, height: int) -> tuple[Axis, Axis]:
+    """One series is shown with all of its band. Several get the room that their curves need."""
+    shown = ("y", "low", "high") if len(series) == 1 else ("y",)
+    x = axis([0, *(value for line in series for value in line["x"])], 56, width - 28)
+    return x, axis(
+        (value for line in series for name in shown for value in line.get(name, ())), height - 44, 12
+    )
+
+
+def legend(series: Sequence[Series], left: float, right: float, top: float) -> list[Place]:
+    """Where each named series has its entry, in rows that wrap."""
+    places, x, y = [], left, top
+    for name in (line["name"] for line in series if "name" in line):
+        width = 54 + _LETTER_WIDTH * len(name)
+        if x > left and x + width > right:
+            x, y = left, y + 20
+        places.append(Place(round(x), y))
+        x += width
+    return places
+
+
+def logarithms(values: Iterable[float]) -> list[float]:
+    return list(map(math.log10, values))
 
 
 def points(x: Axis, y: Axis, xs: Iterable[float], ys: Iterable[float]) -> str:

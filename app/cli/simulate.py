@@ -1,0 +1,108 @@
+"""`skimcoat simulate`: a study on labelled files."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from skimcoat.app.cli.files import (
+    Encoding,
+    InFormat,
+    LabelColumn,
+    ModelSpec,
+    Resource,
+    TaskName,
+    for_training,
+    read_resource,
+)
+from skimcoat.models.errors import InputError
+
+if TYPE_CHECKING:
+    from skimcoat.selection.studies.conduct import Results
+    from skimcoat.selection.studies.study import Study
+    from skimcoat.selection.studies.summary import Summary
+
+
+def simulate(
+    task_name: TaskName,
+    selector: Annotated[
+        list[str], Option(help="A selector to compare, or 'default'. Give it once for each.")
+    ],
+    train: Annotated[Path, Option(help="Labelled items, which stand in for the pool and its annotator.")],
+    out: Annotated[Path, Option(help="The folder for the results. The same command again resumes there.")],
+    test: Annotated[Path | None, Option(help="Left out, the runs are cross-validation folds.")] = None,
+    model: ModelSpec = None,
+    initial: Annotated[int, Option(min=1, max=10**9, help="Random items to start from.")] = 100,
+    batch: Annotated[int, Option(min=1, max=10**9, help="Items in each round.")] = 100,
+    until: Annotated[int | None, Option(min=1, help="Items to end at. By default, all.")] = None,
+    pool_size: Annotated[int | None, Option(min=1, help="Score a fresh random pool of N each round.")] = None,
+    runs: Annotated[int, Option(min=1, max=1000)] = 10,
+    seed: Annotated[int, Option(min=0, max=2**62)] = 0,
+    cost: Annotated[str | None, Option(help="items, tokens or brackets. By default, the task's own.")] = None,
+    workers: Annotated[
+        int | None,
+        Option(min=1, max=1024, envvar="SKIMCOAT_PROCESSES", help="By default, one for each core."),
+    ] = None,
+    resource: Resource = None,
+    format: InFormat = None,
+    encoding: Encoding = None,
+    label_column: LabelColumn = None,
+) -> None:
+    """Compare selectors on labelled data, before anyone is paid to label."""
+    from skimcoat.models.formats import read_file
+    from skimcoat.models.learners import get_learner
+    from skimcoat.models.protocols import ReadOptions
+    from skimcoat.models.tasks import get_task
+    from skimcoat.selection.studies.folder import write_outputs
+    from skimcoat.selection.studies.study import Plan, Study, check_plan
+
+    task = get_task(task_name)
+    text = read_resource(resource, get_learner(task, model))
+    sizes = {"initial": initial, "batch": batch, "until": until, "pool_size": pool_size}
+    plan = Plan(model=model, selectors=selector, runs=runs, seed=seed, cost=cost, **sizes)
+    check_plan(task, plan, text)
+    if test and test.resolve() == train.resolve():
+        raise InputError("--test is the training file. Leave it out to test on folds of that file.")
+    options = ReadOptions(format, encoding, label_column, labelled=True)
+    tested = [record for record in read_file(test, task, options) if record.label is not None] if test else []
+    if test and not tested:
+        raise InputError(f"{test} has no labels to test on. Is --label-column right?")
+    study = Study.of(task, plan, for_training(read_file(train, task, options), train), tested, text)
+    _print(write_outputs(out, study, _with_progress(out, study, workers)))
+    typer.echo(f"The report is {out / 'report.html'}", err=True)
+
+
+def _with_progress(folder: Path, study: "Study", workers: int | None) -> "Results":
+    from concurrent.futures import BrokenExecutor
+
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from skimcoat.selection.studies.conduct import total_rounds
+    from skimcoat.selection.studies.folder import conduct_in
+
+    console, total, tenths = Console(stderr=True), total_rounds(study), set()
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
+        rounds = bar.add_task("Rounds", total=total)
+
+        def report(done: int) -> None:
+            bar.update(rounds, completed=done)
+            if not console.is_terminal and 10 * done // total not in tenths:
+                tenths.add(10 * done // total)
+                typer.echo(f"{done:,} of {total:,} rounds done", err=True)
+
+        try:
+            return conduct_in(folder, study, report, workers)
+        except BrokenExecutor:
+            raise InputError("A worker process was killed. Run the same command again to resume.") from None
+
+
+def _print(summary: "Summary") -> None:
+    width = max(len("selector"), *map(len, summary.plan.selectors))
+    typer.echo(f"{'selector':<{width}}  {summary.score_name:>8}  saving at {summary.reference:.2f}")
+    for each in summary.selectors:
+        saving = "never reached" if each.saving.percent is None else f"{each.saving.percent:.1f}%"
+        saving = "baseline" if each.selector == summary.baseline else saving
+        typer.echo(f"{each.selector:<{width}}  {each.score.mean[-1]:>8.2f}  {saving}")

@@ -1,0 +1,85 @@
+"""Carrying out a study's runs on an executor, in short stretches that are saved as they finish."""
+
+import hashlib
+import pickle
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from functools import lru_cache
+from typing import Protocol
+
+from skimcoat import __version__
+from skimcoat.selection.studies.runs import Run, advance
+from skimcoat.selection.studies.study import Study
+
+_STRETCH_SECONDS = 2.0
+
+Results = dict[str, list[Run]]
+"""Each selector's runs."""
+
+
+class Ledger(Protocol):
+    """Where runs are kept, so that an interrupted study goes on where it was."""
+
+    def load(self, key: str) -> bytes | None: ...
+
+    def save(self, key: str, content: bytes) -> None: ...
+
+
+def total_rounds(study: Study) -> int:
+    return len(study.plan.selectors) * study.plan.runs * len(study.sizes)
+
+
+def conduct(
+    study: Study, executor: Executor, workers: int, ledger: Ledger, report: Callable[[int], None]
+) -> Results:
+    """`report` is told how many rounds are done, of `total_rounds`."""
+    keys = _keys(study)
+    runs = {job: Run.from_bytes(ledger.load(key)) for job, key in keys.items()}
+    waiting = deque(job for job, run in runs.items() if len(run.scores) < len(study.sizes))
+    packed = pickle.dumps(study)
+    running: dict[Future[bytes], tuple[str, int]] = {}
+    while True:
+        report(sum(len(run.scores) for run in runs.values()))
+        while waiting and len(running) < workers:
+            job = waiting.popleft()
+            running[executor.submit(_stretch, packed, *job, runs[job])] = job
+        if not running:
+            return {
+                name: [runs[name, number] for number in range(study.plan.runs)]
+                for name in study.plan.selectors
+            }
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            job, content = running.pop(future), future.result()
+            ledger.save(keys[job], content)
+            runs[job] = Run.from_bytes(content)
+            if len(runs[job].scores) < len(study.sizes):
+                waiting.append(job)
+
+
+def _keys(study: Study) -> dict[tuple[str, int], str]:
+    """A key covers all that decides a run and no more, so a study with another selector reuses the rest."""
+    plan = study.plan
+    common = hashlib.sha256(repr((list(study.corpus), study.labels, study.training_items)).encode())
+    common.update(repr((__version__, study.task.name, study.resource, study.folds)).encode())
+    common.update(repr((study.sizes, plan.pool_size, plan.seed)).encode())
+    keys = {}
+    for selector in plan.selectors:
+        method = study.method(selector)
+        for number in range(plan.runs):
+            key = common.copy()
+            key.update(repr((method.learner, method.selector, number)).encode())
+            keys[selector, number] = key.hexdigest()[:32]
+    return keys
+
+
+def _stretch(packed: bytes, selector: str, number: int, run: Run) -> bytes:
+    advance(_unpacked(packed), selector, number, run, _STRETCH_SECONDS)
+    return run.to_bytes()
+
+
+@lru_cache(maxsize=2)
+def _unpacked(packed: bytes) -> Study:
+    """Kept between stretches, with whatever the learner has derived from the words."""
+    study: Study = pickle.loads(packed)
+    return study

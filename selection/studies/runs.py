@@ -1,0 +1,83 @@
+"""One run of one selector: rounds in which the data's own labels stand in for the annotator."""
+
+import io
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.scoring import score, tallies
+from skimcoat.selection.coverage import assess
+from skimcoat.selection.rounds import Method, run_round
+from skimcoat.selection.studies.study import Split, Study
+
+
+@dataclass
+class Run:
+    """As far as it has come."""
+
+    chosen: list[int] = field(default_factory=list)
+    """Places in the study's corpus, in the order of labelling."""
+    scores: list[float] = field(default_factory=list)
+    coverages: list[float] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+    """CPU time to fit and pick, for each round."""
+    tallies: list[NDArray[np.int32]] = field(default_factory=list)
+    """[test items, 2] for each checkpoint."""
+
+    def to_bytes(self) -> bytes:
+        np.savez_compressed(packed := io.BytesIO(), **vars(self))
+        return packed.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes | None) -> "Run":
+        if content is None:
+            return cls()
+        arrays = dict(np.load(io.BytesIO(content)))
+        return cls(
+            tallies=list(arrays.pop("tallies")), **{name: array.tolist() for name, array in arrays.items()}
+        )
+
+
+def advance(study: Study, selector: str, number: int, run: Run, seconds: float) -> None:
+    """Play a round, and more until the time is up. Seeds follow from the round, so pauses change nothing."""
+    deadline = time.monotonic() + seconds
+    method, split = study.method(selector), study.split(number)
+    test, gold = study.corpus.take(split.test), [study.labels[place] for place in split.test]
+    run.chosen = run.chosen or split.initial.tolist()
+    for round_ in range(len(run.scores), len(study.sizes)):
+        started = time.process_time()
+        rng = np.random.default_rng([study.plan.seed, number, 2, round_])
+        wanted = study.sizes[round_ + 1] - len(run.chosen) if round_ + 1 < len(study.sizes) else 0
+        pool = _pool(study, method, split, run.chosen, rng) if wanted else split.pool[:0]
+        model, picks = run_round(
+            method,
+            study.corpus.take(run.chosen),
+            list(map(study.labels.__getitem__, run.chosen)),
+            study.corpus.take(pool),
+            batch_size=wanted,
+            rng=rng,
+            explain=False,
+        )
+        assert model is not None
+        run.chosen += pool[[pick.index for pick in picks]].tolist()
+        run.seconds.append(time.process_time() - started)
+        predicted, coverage = assess(model, test)
+        counts = tallies(study.task, gold, predicted)[:, :2]
+        run.scores.append(float(score(counts.sum(axis=0))))
+        run.coverages.append(coverage)
+        if round_ in study.checkpoints:
+            run.tallies.append(counts.astype(np.int32))
+        if time.monotonic() > deadline:
+            break
+
+
+def _pool(
+    study: Study, method: Method, split: Split, chosen: list[int], rng: np.random.Generator
+) -> NDArray[np.int64]:
+    rest = np.setdiff1d(split.pool, chosen, assume_unique=True)
+    size = study.plan.pool_size
+    if size is None or len(rest) <= size or method.selector.in_order:
+        return rest
+    return np.sort(rng.choice(rest, size, replace=False))

@@ -1,0 +1,156 @@
+"""What a study is: a plan, its data, and the splits that follow from the two (Becker 2008, §3.1)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.errors import InputError, quoted, unknown
+from skimcoat.models.protocols import Task
+from skimcoat.models.structures import Label, Record
+from skimcoat.selection.rounds import Method, configure
+
+_FOLDS_OF_ONE_RUN = 10
+_MOST_CHECKPOINTS = 24
+_MOST_SELECTORS = 20
+
+
+class Plan(BaseModel):
+    """Sizes are in items."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: str | None = None
+    selectors: list[str] = Field(description="As NAME or NAME:key=value,…")
+    initial: int = Field(100, ge=1, le=10**9)
+    batch: int = Field(100, ge=1, le=10**9)
+    until: int | None = Field(None, ge=1, description="Left out, the runs go on until the pool is used up.")
+    pool_size: int | None = Field(
+        None, ge=1, description="Each round scores a fresh random pool of this size."
+    )
+    runs: int = Field(10, ge=1, le=1000)
+    seed: int = Field(0, ge=0, lt=2**63)
+    cost: str | None = Field(None, description="items, tokens, or the task's own unit, which is the default.")
+
+
+class Split(NamedTuple):
+    """Places in the study's corpus."""
+
+    pool: NDArray[np.int64]
+    initial: NDArray[np.int64]
+    test: NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    task: Task
+    plan: Plan
+    corpus: Corpus
+    """The training items, and then the test items if there is a test set."""
+    labels: Sequence[Label]
+    training_items: int
+    actively_chosen: int
+    resource: str
+
+    @classmethod
+    def of(
+        cls, task: Task, plan: Plan, train: Sequence[Record], test: Sequence[Record] = (), resource: str = ""
+    ) -> "Study":
+        """From labelled records. A study that cannot be carried out is refused here."""
+        records = [*train, *test]
+        corpus = Corpus.of(record.sentence for record in records)
+        chosen = sum(record.extra.get("chosen_by") == "selector" for record in train)
+        study = cls(task, plan, corpus, [record.label for record in records], len(train), chosen, resource)
+        study._check()
+        return study
+
+    def method(self, selector: str) -> Method:
+        return configure(self.task, self.plan.model, selector, self.resource)
+
+    @property
+    def folds(self) -> int:
+        """0 with a test set."""
+        if len(self.corpus) > self.training_items:
+            return 0
+        return self.plan.runs if self.plan.runs > 1 else _FOLDS_OF_ONE_RUN
+
+    @property
+    def pool_items(self) -> int:
+        """The size of the smallest run's pool."""
+        return self.training_items - (-(-self.training_items // self.folds) if self.folds else 0)
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """The labelled items of each round."""
+        until = self.plan.until or self.pool_items
+        return [*range(self.plan.initial, until, self.plan.batch), until]
+
+    @cached_property
+    def checkpoints(self) -> list[int]:
+        """The rounds whose results are kept item by item, for significance tests. They crowd at the start."""
+        last = len(self.sizes) - 1
+        if last <= _MOST_CHECKPOINTS:
+            return list(range(last + 1))
+        return sorted(
+            {round(last * (step / _MOST_CHECKPOINTS) ** 1.5) for step in range(_MOST_CHECKPOINTS + 1)}
+        )
+
+    @property
+    def cost_unit(self) -> str:
+        return self.plan.cost or self.task.cost_unit
+
+    @cached_property
+    def costs(self) -> NDArray[np.int64]:
+        if self.cost_unit == self.task.cost_unit:
+            return np.array(list(map(self.task.cost, self.labels, (each.tokens for each in self.corpus))))
+        return self.corpus.lengths if self.cost_unit == "tokens" else np.ones(len(self.corpus), np.int64)
+
+    def split(self, run: int) -> Split:
+        """The same for every selector, so that their results can be paired."""
+        pool, test = np.arange(self.training_items), np.arange(self.training_items, len(self.corpus))
+        if self.folds:
+            test = np.sort(np.random.default_rng(self.plan.seed).permutation(pool)[run :: self.folds])
+            pool = np.setdiff1d(pool, test)
+        initial = np.random.default_rng([self.plan.seed, run, 1]).permutation(pool)[: self.plan.initial]
+        return Split(pool, initial, test)
+
+    def _check(self) -> None:
+        plan = self.plan
+        check_plan(self.task, plan, self.resource)
+        if self.training_items < self.folds:
+            raise InputError(f"{self.training_items:,} labelled items cannot make {self.folds} folds.")
+        supply = f"there are {self.pool_items:,} labelled items to choose from"
+        if self.folds:
+            supply += f", once one of {self.folds} folds is held out for testing"
+        if plan.until and plan.until > self.pool_items:
+            raise InputError(f"The study is to go on until {plan.until:,} items, but {supply}.")
+        if plan.initial >= self.pool_items:
+            raise InputError(
+                f"The study is to start from {plan.initial:,} items, but {supply}. Start from fewer."
+            )
+
+
+def check_plan(task: Task, plan: Plan, resource: str = "") -> None:
+    """What can be refused before any data is read."""
+    if not 0 < len(plan.selectors) <= _MOST_SELECTORS:
+        raise InputError(
+            f"A study compares from 1 to {_MOST_SELECTORS} selectors, not {len(plan.selectors)}."
+        )
+    for place, selector in enumerate(plan.selectors):
+        configure(task, plan.model, selector, resource)
+        if selector in plan.selectors[:place]:
+            raise InputError(f"The selector {quoted(selector)} is given twice.")
+    units = dict.fromkeys(("items", "tokens", task.cost_unit))
+    if plan.cost and plan.cost not in units:
+        raise unknown(f"cost for {task.name}", plan.cost, units)
+    if plan.until and plan.until <= plan.initial:
+        raise InputError(
+            f"The study starts from {plan.initial:,} items, so it must go on until more than that."
+        )
+    if plan.pool_size and plan.pool_size < plan.batch:
+        raise InputError(f"A pool of {plan.pool_size:,} cannot fill a batch of {plan.batch:,}.")

@@ -1,0 +1,99 @@
+"""Runs, their pairing and their resumption."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from skimcoat.models.scoring import evaluate
+from skimcoat.models.structures import Record
+from skimcoat.models.tasks import TASKS
+from skimcoat.selection.studies import conduct as conducting
+from skimcoat.selection.studies.conduct import conduct, total_rounds
+from skimcoat.selection.studies.folder import FolderLedger
+from skimcoat.selection.studies.report import report_html
+from skimcoat.selection.studies.study import Plan, Study
+from skimcoat.selection.studies.summary import summarise
+from support.made_up import labelled_items
+
+
+def study_of(task="tags", test=0, **plan):
+    corpus, labels = labelled_items(TASKS[task], 90 + test)
+    records = [Record(sentence.tokens, label) for sentence, label in zip(corpus, labels, strict=True)]
+    plan = {"selectors": ["random", "default"], "initial": 10, "batch": 20, "runs": 3, **plan}
+    return Study.of(TASKS[task], Plan(**plan), records[:90], records[90:])
+
+
+def play(study, folder, report=lambda done: None, workers=1):
+    with ThreadPoolExecutor(1) as executor:
+        return conduct(study, executor, workers, FolderLedger(folder), report)
+
+
+def essence(results):
+    return {name: [(run.chosen, run.scores, run.coverages) for run in runs] for name, runs in results.items()}
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_each_score_is_that_of_a_model_trained_on_the_picks_so_far(task, tmp_path):
+    study = study_of(task)
+    results = play(study, tmp_path)
+    assert study.sizes == [10, 30, 50, 60]
+    for number, run in enumerate(results["default"]):
+        pool, _, test = study.split(number)
+        assert sorted(run.chosen) == pool.tolist()
+        assert run.chosen[:10] == results["random"][number].chosen[:10]
+        known = run.chosen[:30]
+        model = study.method("default").learner.fit(
+            study.task, study.corpus.take(known), [study.labels[i] for i in known]
+        )
+        expected = evaluate(
+            study.task, [study.labels[i] for i in test], model.predict(study.corpus.take(test))
+        )
+        assert run.scores[1] == pytest.approx(expected["score"])
+    summary = summarise(study, results)
+    assert summary.comparisons[0].p[0] == 1
+    assert report_html(summary).count("<svg") == 3
+
+
+def test_folds_are_disjoint_and_cover_the_data():
+    splits = [study_of().split(run) for run in range(3)]
+    assert sorted(np.concatenate([split.test for split in splits])) == list(range(90))
+    assert not any(np.isin(split.test, split.pool).any() for split in splits)
+
+
+def test_coverage_and_cost_equal_a_plain_count(tmp_path):
+    study = study_of(test=30, until=30, runs=1, selectors=["uncertainty"])
+    [run] = (results := play(study, tmp_path))["uncertainty"]
+    words = [word for place in run.chosen for word in study.corpus[place].tokens]
+    tested = [word for place in range(90, 120) for word in study.corpus[place].tokens]
+    assert run.coverages[-1] == pytest.approx(100 * np.mean([word in words for word in tested]))
+    assert summarise(study, results).selectors[0].cost[-1] == len(words)
+
+
+def test_a_pool_as_small_as_the_batch_leaves_nothing_to_select(tmp_path):
+    results = play(study_of(pool_size=20, until=50), tmp_path)
+    assert [set(run.chosen) for run in results["random"]] == [set(run.chosen) for run in results["default"]]
+
+
+def test_an_interrupted_study_resumes_and_gives_the_same_curves(tmp_path, monkeypatch):
+    study = study_of(selectors=["committee:size=2", "gaps"])
+    whole = play(study, tmp_path / "whole")
+
+    def interrupt(done):
+        if done >= 9:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(conducting, "_STRETCH_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        play(study, tmp_path / "broken", interrupt)
+    seen = []
+    assert essence(play(study, tmp_path / "broken", seen.append, workers=3)) == essence(whole)
+    assert (seen[0], seen[-1]) == (9, total_rounds(study))
+
+
+@pytest.mark.parametrize("change", [{"seed": 1}, {"model": "tnt"}, {"pool_size": 25}, {"test": 5}])
+def test_another_study_does_not_take_up_the_runs_in_its_folder(tmp_path, change):
+    play(study_of(), tmp_path)
+    seen = []
+    play(study_of(**change), tmp_path, seen.append)
+    assert seen[0] == 0
