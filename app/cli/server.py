@@ -21,7 +21,7 @@ def listen(settings: Settings, *, or_any_port: bool = False) -> socket.socket:
         listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
     except OSError as error:
         if not (or_any_port and error.errno == errno.EADDRINUSE):
-            raise InputError(f"Cannot listen: {error.strerror}. Choose another --host or --port.") from None
+            raise InputError(f"Cannot listen: {error.strerror}. Choose another port.") from None
         listener = socket.create_server((settings.host, 0), family=family)
     # asyncio sets this only on sockets of its own making, and without it each answer waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

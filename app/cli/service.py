@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from skimcoat.models.errors import InputError
+
 if TYPE_CHECKING:
     from skimcoat.app.settings import Settings
     from skimcoat.app.store.database import Database
@@ -22,11 +24,15 @@ commands.add_typer(user, name="user", rich_help_panel=_PANEL)
 commands.add_typer(token, name="token", rich_help_panel=_PANEL)
 
 
-def _open(**options: object) -> "tuple[Settings, Database]":
+def _open(*, create: bool = True, **options: object) -> "tuple[Settings, Database]":
     from skimcoat.app.settings import Settings
     from skimcoat.app.store.migrate import open_database
 
     settings = Settings.load(**options)
+    if not (create or settings.database_file.exists()):
+        raise InputError(
+            f"There is no database in {settings.data_dir}. Name the service's folder with --data-dir."
+        )
     return settings, open_database(settings.database_file)
 
 
@@ -38,16 +44,24 @@ def demo(
     ] = None,
 ) -> None:
     """Start the service with a sample project for each task, and print a link that signs you in."""
+    from filelock import FileLock, Timeout
+
     from skimcoat.app.cli.server import listen, run_server
-    from skimcoat.app.services.demo import DEMO_DIR, set_up_demo
+    from skimcoat.app.services.demo import DEMO_DIR, add_projects, sign_in_path
 
     settings, database = _open(port=port, data_dir=data_dir or DEMO_DIR)
+    lock = FileLock(settings.data_dir / "demo.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print(
+            f"The demo is already running. Sign in with:\n\n  {settings.base_url()}{sign_in_path(database)}\n"
+        )
+        return
     listener = listen(settings, or_any_port=port is None)
-    path = set_up_demo(database, settings.max_tokens)
-    print(
-        f"Sign in with this one-time link. Ctrl+C stops the demo.\n\n  {settings.base_url()}{path}\n",
-        flush=True,
-    )
+    add_projects(database, settings.max_tokens)
+    link = settings.base_url() + sign_in_path(database)
+    print(f"Sign in with this one-time link. Ctrl+C stops the demo.\n\n  {link}\n", flush=True)
     run_server(settings, database, listener)
 
 
@@ -98,7 +112,7 @@ def reset_user(name: Name, data_dir: DataDir = None) -> None:
     """Forget a person's password, sign them out, and print a one-time sign-in link."""
     from skimcoat.app.services import accounts
 
-    settings, database = _open(data_dir=data_dir)
+    settings, database = _open(create=False, data_dir=data_dir)
     print(settings.base_url() + accounts.reset_user(database, name))
 
 
@@ -111,7 +125,7 @@ def create_token(
     """Print a new token that acts as this person."""
     from skimcoat.app.services import accounts, credentials
 
-    _, database = _open(data_dir=data_dir)
+    _, database = _open(create=False, data_dir=data_dir)
     print(credentials.create_token(database, accounts.named(database, name), purpose))
 
 
@@ -122,7 +136,7 @@ def list_tokens(name: Name, data_dir: DataDir = None) -> None:
 
     from skimcoat.app.services import accounts, credentials
 
-    _, database = _open(data_dir=data_dir)
+    _, database = _open(create=False, data_dir=data_dir)
     for each in credentials.list_tokens(database, accounts.named(database, name)):
         print(each.id, date.fromtimestamp(each.created_at), each.purpose, sep="\t")
 
@@ -136,5 +150,5 @@ def revoke_token(
     """End one of this person's tokens at once."""
     from skimcoat.app.services import accounts, credentials
 
-    _, database = _open(data_dir=data_dir)
+    _, database = _open(create=False, data_dir=data_dir)
     credentials.revoke_token(database, accounts.named(database, name), number)

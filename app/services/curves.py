@@ -62,7 +62,9 @@ def get_curve(connection: Connection, project: Project) -> Curve:
         select(rounds, rounds.c.number.label("round")).join(models).where(rounds.c.project_id == project.id)
     )
     scored = connection.execute(
-        query.where(rounds.c.number <= project.scored_round).order_by(rounds.c.number)
+        query.where(
+            rounds.c.number <= project.scored_round, rounds.c.revision >= project.curve_revision
+        ).order_by(rounds.c.number)
     ).all()
     return Curve(
         score_name=project.task.score_name,

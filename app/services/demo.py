@@ -26,10 +26,13 @@ _NOTICE = (
 _SAMPLES = files("skimcoat.app") / "samples"
 
 
-def set_up_demo(database: Database, max_tokens: int) -> str:
-    """Adds what is missing, so a second run keeps the first one's labels. Returns a sign-in link's path."""
+def add_projects(database: Database, max_tokens: int) -> None:
+    """Adds what is missing, so a second run keeps the first one's labels."""
     for task in TASKS.values():
         _add_project(database, task, max_tokens)
+
+
+def sign_in_path(database: Database) -> str:
     with database.write() as connection:
         user = accounts.find_user(connection, _USER) or accounts.create_user(connection, _USER, admin=True)
         return accounts.link_path(connection, user)

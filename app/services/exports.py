@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection, func, select
 
+from skimcoat.app.services.items import Side
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow, AnySelect, Database
 from skimcoat.app.store.tables import annotations, items, users
@@ -22,16 +23,26 @@ class View(StrEnum):
     """Each person's latest annotation of each item."""
 
 
-def write_export(database: Database, project: Project, writer: Format, view: View, file: BinaryIO) -> None:
+def write_export(
+    database: Database, project: Project, writer: Format, view: View, role: Side | None, file: BinaryIO
+) -> None:
     ours = writer is FORMATS["jsonl"]
     if view is View.ANNOTATORS and not ours:
         raise InputError(
             f"{writer.name} cannot say who gave a label. Export each annotator's labels as jsonl."
         )
     query = _by_annotator(project) if view is View.ANNOTATORS else _resolved(project)
+    if role:
+        query = query.where(items.c.role == role)
     with database.read() as connection:
         for text in writer.write(_records(connection, project, query, ours), project.task):
             file.write(text.encode())
+
+
+def all_records(connection: Connection, project: Project) -> Iterator[Record]:
+    """Labelled or not."""
+    query = select(items).where(items.c.project_id == project.id).order_by(items.c.position)
+    return _records(connection, project, query, ours=False)
 
 
 def _resolved(project: Project) -> AnySelect:
@@ -58,7 +69,7 @@ def _by_annotator(project: Project) -> AnySelect:
 def _records(connection: Connection, project: Project, query: AnySelect, ours: bool) -> Iterator[Record]:
     """JSONL gives an item's id and the file's; formats with room for one id give the file's."""
     for row in connection.execute(query.execution_options(yield_per=1000)):
-        label = project.task.read_label(row.label, row.tokens)
+        label = None if row.label is None else project.task.read_label(row.label, row.tokens)
         extra = {key: value for key, value in (("document", row.document), ("tags", row.tags)) if value}
         extra = (_history(row) if ours else {}) | extra | row.extra
         yield Record(tuple(row.tokens), label, row.id if ours else row.source_id, extra)

@@ -1,6 +1,7 @@
 """Importing a file, at once or in the background. Either all of it is stored, or none."""
 
 import hashlib
+import re
 import time
 from collections.abc import Sequence
 from enum import StrEnum
@@ -9,19 +10,29 @@ from tempfile import TemporaryFile
 from typing import Any, BinaryIO, cast
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
-from skimcoat.app.services import ingest, projects
-from skimcoat.app.services.errors import NotFound
+from skimcoat.app.services import ingest, projects, reserve
+from skimcoat.app.services.errors import Conflict, NotFound
 from skimcoat.app.services.ingest import Delivery, Mode, Outcome
+from skimcoat.app.services.label_sets import LabelsFrom
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow, Database
-from skimcoat.app.store.tables import imports, uploads
+from skimcoat.app.store.tables import annotations, imports, items, uploads
 from skimcoat.models.errors import InputError
 from skimcoat.models.formats import read_stream
 from skimcoat.models.protocols import ReadOptions
 
 _PART_BYTES = 4 << 20
+# Readers' messages name the command line's options.
+_PARAMETERS = {
+    "--format": "the setting format",
+    "--encoding": "the setting encoding",
+    "--label-column": "the setting label_column",
+    "--labelled": "as=labelled",
+    "--unlabelled": "as=pool",
+}
+_FLAG = re.compile("|".join(_PARAMETERS))
 
 
 class Status(StrEnum):
@@ -45,7 +56,12 @@ class Import(BaseModel):
     filename: str
     status: Status
     added: int = Field(description="New items.")
+    labelled: int = Field(description="Of the new items, those with a label.")
     attached: int = Field(description="Labels given to items that the project already had.")
+    outranked: int = Field(description="Labels not taken, since people here have labelled those items.")
+    held_out: int = Field(
+        description="Labelled training items that became evaluation items, as copies of some."
+    )
     duplicates: int = Field(description="Records that the project already had.")
     error: str | None
 
@@ -85,6 +101,41 @@ def list_imports(database: Database, project: Project) -> Sequence[AnyRow]:
     query = select(imports).where(imports.c.project_id == project.id).order_by(imports.c.id.desc())
     with database.read() as connection:
         return connection.execute(query).all()
+
+
+def remove_import(database: Database, project: Project, import_id: int) -> None:
+    """Take back the items that an import added, unless people's work would go with them."""
+    job, added = get_import(database, project, import_id), items.c.import_id == import_id
+    with database.write() as connection:
+        project = projects.reload(connection, project.id)
+        by_people = exists().where(
+            added, annotations.c.item_id == items.c.id, annotations.c.user_id.is_not(None)
+        )
+        if connection.scalar(select(by_people)):
+            raise Conflict(f"People have labelled items of {job.filename}, so it cannot be removed.")
+        if job.attached:
+            raise Conflict(f"{job.filename} gave labels to other files' items, so it cannot be removed.")
+        total, labelled, test = connection.execute(
+            select(
+                func.count(), func.count(items.c.label), func.count().filter(items.c.chosen_by == "test")
+            ).where(added)
+        ).one()
+        connection.execute(delete(imports).filter_by(id=import_id))
+        revision = project.revision + 1
+        projects.change(
+            connection,
+            project,
+            items=project.items - total,
+            labelled=project.labelled - labelled,
+            test_items=project.test_items - test,
+            revision=revision,
+            curve_revision=revision if labelled else project.curve_revision,
+        )
+        if project.items == total and project.labels_from == LabelsFrom.FILES:
+            projects.change(connection, project, labels=[], labels_from=LabelsFrom.ANNOTATORS)
+        if test:
+            reserve.redraw(connection, project.id, projects.reload(connection, project.id).reserved_share)
+        projects.request_round(connection, project.id)
 
 
 def projects_with_pending(connection: Connection) -> list[int]:
@@ -130,9 +181,12 @@ def _read(project: Project, filename: str, stream: BinaryIO, options: ImportOpti
         labelled=None if options.mode is None else options.mode is not Mode.POOL,
         **options.model_dump(exclude={"mode"}),
     )
-    return ingest.prepare(
-        project, filename, read_stream(stream, filename, project.task, reading), options.mode
-    )
+    try:
+        return ingest.prepare(
+            project, filename, read_stream(stream, filename, project.task, reading), options.mode
+        )
+    except InputError as error:
+        raise InputError(_FLAG.sub(lambda flag: _PARAMETERS[flag[0]], str(error))) from None
 
 
 def _row(connection: Connection, import_id: int) -> AnyRow:
@@ -160,8 +214,13 @@ def _finish(connection: Connection, job: AnyRow, delivery: Delivery) -> None:
     same_file = select(imports.c.options).filter_by(
         project_id=project.id, digest=job.digest, status=Status.DONE
     )
-    if job.options in connection.scalars(same_file).all():
-        outcome = Outcome(added=0, attached=0, duplicates=len(delivery.arrivals))
+    earlier = connection.scalars(same_file).all()
+    if any(options["label_column"] != job.options["label_column"] for options in earlier):
+        raise Conflict(
+            f"{job.filename} was imported before, with another label column. Remove that import first."
+        )
+    if job.options in earlier:
+        outcome = Outcome(duplicates=len(delivery.arrivals))
     else:
         outcome = ingest.store(connection, project, job.id, delivery)
     _close(connection, job.id, Status.DONE, **outcome._asdict())

@@ -1,21 +1,22 @@
 """Turning a file's records into a project's items."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, insert, literal, select, update
+from sqlalchemy import Connection, func, insert, literal, select, update
 
-from skimcoat.app.services import labelling, projects
-from skimcoat.app.services.items import CHANGE_ITEM, FRESH, ChosenBy, Side, Status
+from skimcoat.app.services import labelling, projects, reserve
+from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Side, Status
 from skimcoat.app.services.label_sets import LabelsFrom, check_names, extended
 from skimcoat.app.services.leases import UNQUEUE, State
 from skimcoat.app.services.matching import Matcher, find_copies, fingerprint
 from skimcoat.app.services.projects import Project
-from skimcoat.app.services.resolution import Kind, Opinion
+from skimcoat.app.services.resolution import Kind, Opinion, resolve
 from skimcoat.app.store.database import AnyRow
 from skimcoat.app.store.tables import annotations, items, leases
 from skimcoat.models.errors import InputError
@@ -23,7 +24,7 @@ from skimcoat.models.structures import Json, Record
 
 _INSERT_SIZE = 5000
 # Keys of our exports that describe one project's history, not the item.
-_NOT_KEPT = ("chosen_by", "annotator", "reasons", "suggestion")
+_NOT_KEPT = ("chosen_by", "reasons", "suggestion")
 
 
 class Mode(StrEnum):
@@ -42,6 +43,8 @@ class Arrival:
     tokens: Sequence[str]
     label: Json
     source_id: str | int | None
+    item_id: str | int | None
+    """For a record of one of our exports, the id that it had there."""
     role: str | None
     document: str | None
     tags: Sequence[str] | None
@@ -55,9 +58,14 @@ class Delivery(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    added: int
-    attached: int
-    duplicates: int
+    """See `imports.Import`."""
+
+    added: int = 0
+    labelled: int = 0
+    attached: int = 0
+    outranked: int = 0
+    duplicates: int = 0
+    held_out: int = 0
 
 
 def prepare(project: Project, filename: str, records: Iterable[Record], mode: Mode | None) -> Delivery:
@@ -69,16 +77,31 @@ def prepare(project: Project, filename: str, records: Iterable[Record], mode: Mo
         except InputError as error:
             raise InputError(f"{filename}, line {record.line}: {error}") from None
         extra = {key: value for key, value in record.extra.items() if key not in _NOT_KEPT}
+        item_id = record.id if "source_id" in extra else None
         source_id, role = extra.pop("source_id", record.id), extra.pop("role", None)
         document, tags = extra.pop("document", None), extra.pop("tags", None)
         role = Side.EVALUATION if delivery.test else role
         delivery.arrivals.append(
-            Arrival(fingerprint(record.tokens), record.tokens, label, source_id, role, document, tags, extra)
+            Arrival(
+                fingerprint(record.tokens),
+                record.tokens,
+                label,
+                source_id,
+                item_id,
+                role,
+                document,
+                tags,
+                extra,
+            )
         )
     return delivery
 
 
 def _label_of(project: Project, record: Record, mode: Mode | None, seen: set[str]) -> Json:
+    if "annotator" in record.extra and mode is not Mode.POOL:
+        raise InputError(
+            "this file has each annotator's own labels, which may conflict. Import the resolved export."
+        )
     if record.label is None:
         if mode in (Mode.LABELLED, Mode.TEST):
             raise InputError(
@@ -96,38 +119,35 @@ def _label_of(project: Project, record: Record, mode: Mode | None, seen: set[str
 def store(connection: Connection, project: Project, import_id: int, delivery: Delivery) -> Outcome:
     _learn_labels(connection, project, delivery.label_names)
     if delivery.test and not project.test_items:
-        _release_reserve(connection, project)
+        reserve.redraw(connection, project.id, share=0)
     copies = find_copies(connection, project, (arrival.fingerprint for arrival in delivery.arrivals))
     sides = _choose_sides(project, copies, delivery.arrivals)
-    moved = _hold_out(connection, [copy for copy in copies if copy.role != sides[copy.fingerprint]])
+    moved = [copy for copy in copies if copy.role != sides[copy.fingerprint]]
+    _hold_out(connection, project, moved)
     matcher = Matcher(copies, test=delivery.test)
     chosen_by = ChosenBy.TEST if delivery.test else ChosenBy.IMPORT
-    new, attached = [], 0
+    new, counts = [], Counter[str]()
     for arrival in delivery.arrivals:
-        copy = matcher.match(arrival.fingerprint, arrival.source_id, arrival.label)
+        copy = matcher.match(arrival.fingerprint, arrival.item_id, arrival.source_id, arrival.label)
         if copy is None:
             new.append(arrival)
-        elif arrival.label not in (None, copy.label):
-            attached += _attach(connection, project.id, copy, arrival.label, chosen_by)
-    _add(connection, projects.reload(connection, project.id), import_id, new, sides, chosen_by)
-    if new or attached or moved:
+        elif arrival.label in (None, copy.label):
+            counts["duplicates"] += 1
+        else:
+            counts[
+                "attached" if _attach(connection, project.id, copy, arrival, chosen_by) else "outranked"
+            ] += 1
+    labelled = _add(connection, projects.reload(connection, project.id), import_id, new, sides, chosen_by)
+    if new or moved or counts["attached"]:
         projects.request_round(connection, project.id)
-    return Outcome(len(new), attached, len(delivery.arrivals) - len(new) - attached)
+    held_out = sum(copy.status != Status.UNLABELLED for copy in moved)
+    return Outcome(added=len(new), labelled=labelled, held_out=held_out, **counts)
 
 
 def _learn_labels(connection: Connection, project: Project, names: set[str]) -> None:
     if names and project.labels_from != LabelsFrom.LEAD:
         labels = extended(project.labels, names)
         projects.change(connection, project, labels=labels, labels_from=LabelsFrom.FILES)
-
-
-def _release_reserve(connection: Connection, project: Project) -> None:
-    """A test set frees the reserved items. Those already served stay out of training."""
-    reserved = (items.c.project_id == project.id, items.c.role == Side.EVALUATION)
-    served = select(items.c.fingerprint).where(*reserved, ~FRESH)
-    connection.execute(
-        update(items).where(*reserved, FRESH, items.c.fingerprint.not_in(served)).values(role=Side.TRAINING)
-    )
 
 
 def _choose_sides(project: Project, copies: Iterable[AnyRow], arrivals: Sequence[Arrival]) -> dict[int, str]:
@@ -138,7 +158,7 @@ def _choose_sides(project: Project, copies: Iterable[AnyRow], arrivals: Sequence
             sides[arrival.fingerprint] = Side.EVALUATION
         elif arrival.role or arrival.label is not None:
             sides.setdefault(arrival.fingerprint, Side.TRAINING)
-    threshold = project.reserved_share * 2**63
+    threshold = reserve.threshold(project.reserved_share)
     for arrival in arrivals:
         sides.setdefault(
             arrival.fingerprint, Side.EVALUATION if arrival.fingerprint < threshold else Side.TRAINING
@@ -146,18 +166,30 @@ def _choose_sides(project: Project, copies: Iterable[AnyRow], arrivals: Sequence
     return sides
 
 
-def _hold_out(connection: Connection, copies: Sequence[AnyRow]) -> int:
+def _hold_out(connection: Connection, project: Project, copies: Sequence[AnyRow]) -> None:
     for copy in copies:
         connection.execute(CHANGE_ITEM, {"item": copy.id, "role": Side.EVALUATION})
         connection.execute(UNQUEUE, {"item": copy.id})
-    return len(copies)
+    if any(copy.status != Status.UNLABELLED for copy in copies):
+        # Earlier models have seen these, so their scores would flatter them.
+        projects.change(
+            connection, project, revision=project.revision + 1, curve_revision=project.revision + 1
+        )
 
 
-def _attach(connection: Connection, project_id: int, item: AnyRow, label: Json, chosen_by: ChosenBy) -> bool:
-    """Give an item a file's label, unless that is the label which a file gave it last."""
+def _attach(
+    connection: Connection, project_id: int, item: AnyRow, arrival: Arrival, chosen_by: ChosenBy
+) -> bool:
+    """Give an item a file's label, and say whether that is now its label.
+
+    People's labels outrank a file's. But a new label in one of our own exports is a lead's correction,
+    where a label that the item had before only shows that the export is old.
+    """
     history = connection.execute(labelling.HISTORY, {"item": item.id}).all()
-    imported = [row.label for row in history if row.user_id is None]
-    if imported[-1:] == [label]:
+    opinions = [Opinion(row.user_id, row.kind, row.label) for row in history]
+    corrects = arrival.item_id == item.id and all(row.label != arrival.label for row in history)
+    opinion = Opinion(None, Kind.RULING if corrects and history else Kind.IMPORT, arrival.label)
+    if resolve([*opinions, opinion])[1] != arrival.label:
         return False
     project = projects.reload(connection, project_id)
     if item.status == Status.UNLABELLED:
@@ -173,15 +205,14 @@ def _attach(connection: Connection, project_id: int, item: AnyRow, label: Json, 
             "project_id": project.id,
             "item_id": item.id,
             "item_version": item.version,
-            "revision": len(imported) + 1,
-            "kind": Kind.IMPORT,
-            "label": label,
+            "revision": sum(row.user_id is None for row in history) + 1,
+            "kind": opinion.kind,
+            "label": opinion.label,
             "chosen_by": chosen_by,
             "created_at": time.time(),
         },
     )
-    opinions = [Opinion(row.user_id, row.kind, row.label) for row in history]
-    labelling.settle(connection, project, item, [*opinions, Opinion(None, Kind.IMPORT, label)])
+    labelling.settle(connection, project, item, [*opinions, opinion])
     return True
 
 
@@ -192,14 +223,17 @@ def _add(
     arrivals: Sequence[Arrival],
     sides: dict[int, str],
     chosen_by: ChosenBy,
-) -> None:
-    lottery = np.random.default_rng([project.id, project.items]).random(len(arrivals)).tolist()
+) -> int:
+    """Returns how many are labelled."""
+    last = connection.scalar(select(func.max(items.c.position)).filter_by(project_id=project.id))
+    first = 0 if last is None else last + 1
+    lottery = np.random.default_rng([project.id, first]).random(len(arrivals)).tolist()
     for start in range(0, len(arrivals), _INSERT_SIZE):
         rows = [
             {
                 "project_id": project.id,
                 "import_id": import_id,
-                "position": project.items + index,
+                "position": first + index,
                 "fingerprint": arrival.fingerprint,
                 "lottery": lottery[index],
                 "role": sides[arrival.fingerprint],
@@ -224,6 +258,7 @@ def _add(
         revision=project.revision + labelled,
         test_items=project.test_items + (labelled if chosen_by is ChosenBy.TEST else 0),
     )
+    return labelled
 
 
 def _record_labels(connection: Connection, import_id: int) -> int:

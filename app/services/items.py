@@ -55,9 +55,3 @@ def sentence_of(item: AnyRow) -> Sentence:
 
 def sentences_of(rows: Iterable[AnyRow]) -> list[Sentence]:
     return list(map(sentence_of, rows))
-
-
-def overlap_of(project: Project, item: AnyRow) -> int:
-    """How many people label an item. The hash is read from its other end than for the evaluation set."""
-    draw = item.fingerprint % 2**20 / 2**20
-    return project.overlap if draw < project.overlap_share else 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
-from skimcoat.models.errors import unknown
+from skimcoat.models.errors import InputError, unknown
 
 
 class LabelsFrom(StrEnum):
@@ -19,7 +19,9 @@ def check_names(names: Iterable[str], known: Sequence[str]) -> None:
     allowed = set(known)
     for name in names:
         if name not in allowed:
-            raise unknown("label", name, known)
+            raise InputError(
+                f"{unknown('label', name, known)} A lead can add labels in the project's settings."
+            )
 
 
 def extended(known: Sequence[str], names: Iterable[str]) -> list[str]:

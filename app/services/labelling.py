@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, bindparam, func, insert, select
 
 from skimcoat.app.services import leases, projects
-from skimcoat.app.services.errors import Conflict, NotFound
-from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Status, get_item, overlap_of
+from skimcoat.app.services.errors import Conflict, Forbidden, NotFound
+from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Status, get_item
 from skimcoat.app.services.label_sets import LabelsFrom, check_names, extended
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.projects import Project
@@ -26,6 +26,9 @@ class Answer(BaseModel):
         None, ge=0, description="The caller's last revision that they know of, 0 at first."
     )
     seconds: float | None = Field(None, ge=0, allow_inf_nan=False, description="Time spent on the item.")
+    ruling: bool = Field(
+        False, description="Settle the item, whatever others answered. For reviewers and leads."
+    )
 
 
 class Saved(BaseModel):
@@ -88,7 +91,13 @@ def _annotate(connection: Connection, member: Member, item_id: int, answer: Answ
     history = connection.execute(HISTORY, {"item": item.id}).all()
     mine = _latest_by(member, history)
     revision = mine.revision if mine else 0
-    if mine and mine.label == label:
+    if answer.ruling and not member.role.covers(Role.REVIEWER):
+        raise Forbidden("Only a reviewer or a lead can rule on an item.")
+    if (
+        mine
+        and mine.label == label
+        and (not answer.ruling or (mine.kind, item.label) == (Kind.RULING, label))
+    ):
         return Saved(id=item.id, revision=revision, changed=False)
     if answer.base_revision not in (None, revision):
         raise Conflict(
@@ -101,6 +110,8 @@ def _annotate(connection: Connection, member: Member, item_id: int, answer: Answ
         origin = {"kind": mine.kind, "chosen_by": mine.chosen_by, "round": mine.round, "suggestion": None}
     else:
         origin = _take_place(connection, member, project, item)
+    if answer.ruling:
+        origin["kind"] = Kind.RULING
     connection.execute(
         _INSERT,
         {
@@ -136,6 +147,9 @@ def settle(connection: Connection, project: Project, item: AnyRow, history: Sequ
         labelled=project.labelled + (item.status == Status.UNLABELLED),
         disputed=project.disputed + (status == Status.DISPUTED) - (item.status == Status.DISPUTED),
     )
+    if project.labelled + (item.status == Status.UNLABELLED) == project.items:
+        # The batch will never fill.
+        projects.request_round(connection, project.id)
 
 
 def _latest_by(member: Member, history: Sequence[AnyRow]) -> AnyRow | None:
@@ -161,7 +175,7 @@ def _take_place(connection: Connection, member: Member, project: Project, item: 
     elif lease:
         kind = Kind.EXTRA
     elif member.role.covers(Role.REVIEWER):
-        kind = Kind.RULING
+        kind = Kind.EXTRA if item.status == Status.UNLABELLED else Kind.RULING
     else:
         raise Conflict(f"Item {item.id} is held or already labelled by others. Lease an item, then label it.")
     return {
@@ -176,11 +190,11 @@ def _take_vacancy(connection: Connection, project: Project, item_id: int) -> boo
     leases.expire_leases(connection, project)
     item = get_item(connection, project, item_id)
     if item.chosen_by is None:
-        overlap = overlap_of(project, item)
+        overlap = project.overlap_of(item.fingerprint)
         chosen = {"chosen_by": ChosenBy.DIRECT, "overlap": overlap, "vacancies": overlap - 1}
         connection.execute(CHANGE_ITEM, {"item": item.id, **chosen})
         connection.execute(leases.UNQUEUE, {"item": item.id})
-    elif item.vacancies:
+    elif item.vacancies > 0:
         connection.execute(CHANGE_ITEM, {"item": item.id, "vacancies": item.vacancies - 1})
     else:
         return False

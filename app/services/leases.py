@@ -10,7 +10,7 @@ from sqlalchemy import Connection, and_, bindparam, delete, exists, insert, sele
 
 from skimcoat.app.services import projects, serving
 from skimcoat.app.services.credentials import User
-from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, overlap_of
+from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy
 from skimcoat.app.services.members import Member
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow, Database
@@ -43,7 +43,7 @@ class LeasedItem(BaseModel):
 class Supply(StrEnum):
     OK = "ok"
     HELD = "held"
-    """What remains is held by other people, or waits for them."""
+    """Other people hold items, which may yet come free."""
     DONE = "done"
     EMPTY = "empty"
 
@@ -142,7 +142,7 @@ def _take_vacant(connection: Connection, project: Project, user: User, wanted: i
 def _take_fresh(connection: Connection, project: Project, wanted: int) -> list[dict[str, Any]]:
     offers = []
     for item, source in islice(serving.fresh_items(connection, project), wanted):
-        overlap = overlap_of(project, item)
+        overlap = project.overlap_of(item.fingerprint)
         chosen = {"chosen_by": source.chosen_by, "overlap": overlap, "vacancies": overlap - 1}
         connection.execute(CHANGE_ITEM, {"item": item.id, **chosen})
         connection.execute(UNQUEUE, {"item": item.id})
@@ -183,5 +183,8 @@ def _as_text(tokens: list[str] | None, extra: dict[str, Json] | None) -> str | N
 def _why_none(connection: Connection, project: Project) -> Supply:
     if not project.items:
         return Supply.EMPTY
-    waiting = exists().where(items.c.project_id == project.id, serving.HAS_VACANCY) | exists().where(_LIVE)
-    return Supply.HELD if connection.scalar(select(waiting), {"project": project.id}) else Supply.DONE
+    return (
+        Supply.HELD
+        if connection.scalar(select(exists().where(_LIVE)), {"project": project.id})
+        else Supply.DONE
+    )

@@ -47,10 +47,12 @@ class Matcher:
             for key in _keys_of_item(copy, test):
                 self._waiting[copy.fingerprint, *key].append(copy)
 
-    def match(self, mark: int, source_id: str | int | None, label: Json) -> AnyRow | None:
+    def match(
+        self, mark: int, item_id: str | int | None, source_id: str | int | None, label: Json
+    ) -> AnyRow | None:
         if not self._waiting:
             return None
-        for key in _keys_of_record(source_id, label):
+        for key in (("item", item_id), *_keys_of_record(source_id, label)):
             candidates = self._waiting.get((mark, *key))
             while candidates:
                 if (copy := candidates.popleft()).id not in self._paired:
@@ -66,6 +68,7 @@ def _keys_of_item(item: AnyRow, test: bool) -> Iterator[tuple[object, ...]]:
         if named and unlabelled:
             yield "id", str(item.source_id)
         return
+    yield "item", item.id
     if named:
         yield "id", str(item.source_id)
     yield ("unlabelled",) if unlabelled else ("label", json.dumps(item.label), named)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from skimcoat.app.services import accounts, credentials
 from skimcoat.app.services.credentials import DAY, Kind, User
 from skimcoat.app.services.errors import Forbidden, NotFound
 from skimcoat.app.services.projects import Project, find_project
 from skimcoat.app.store.database import AnyRow, Database
-from skimcoat.app.store.tables import annotations, invitations, members, projects, users
+from skimcoat.app.store.tables import annotations, invitations, leases, members, projects, users
 from skimcoat.models.errors import quoted
 
 INVITATION_DAYS = 7
@@ -96,6 +96,10 @@ def _set_role(connection: Connection, project_id: int, user: User, role: Role | 
     )
     if role:
         connection.execute(insert(members).values(project_id=project_id, user_id=user.id, role=role))
+    else:
+        connection.execute(
+            update(leases).filter_by(project_id=project_id, user_id=user.id).values(expires_at=0)
+        )
     if role is not Role.LEAD:
         connection.execute(
             delete(invitations).where(

@@ -1,12 +1,13 @@
 """Predictions on request. They run in processes of their own, and so never wait behind a round."""
 
-from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor, Executor
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
-from skimcoat.app.services import rounds
+from skimcoat.app.services import projects, rounds
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import Database
 from skimcoat.models.corpus import Corpus
@@ -14,20 +15,64 @@ from skimcoat.models.errors import InputError
 from skimcoat.models.files import SavedModel, load_model
 from skimcoat.models.formats.jsonl import read_record, write_record
 from skimcoat.models.structures import Json, Label, Record, Sentence
+from skimcoat.selection.processes import ProcessPool
+
+T = TypeVar("T")
+
+
+class _ModelKey(NamedTuple):
+    database_file: Path
+    project_id: int
+    round: int
+
+
+class Predictor(ProcessPool):
+    """One process, started when first needed, that keeps the projects' current models loaded."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(1)
+        self._database_file = database.file
+        self._prepared: dict[int, int] = {}
+
+    def ask(self, project: Project, question: Callable[..., T], *arguments: Any) -> T:
+        """The result of `question(saved_model, *arguments)`."""
+        job = partial(_answer, self._key(project), question, *arguments)
+        try:
+            return self.submit(job).result()
+        except BrokenExecutor:
+            return self.submit(job).result()
+
+    def _key(self, project: Project) -> _ModelKey:
+        return _ModelKey(self._database_file, project.id, project.round)
+
+    def prepare(self, project: Project, sentence: Sentence) -> None:
+        """Load a new round's model and try it on a sentence, before anyone is waiting for it."""
+        if self._prepared.get(project.id, 0) < project.round:
+            self._prepared[project.id] = project.round
+            self.submit(_answer, self._key(project), _predict, [sentence])
+
+
+def _answer(key: _ModelKey, question: Callable[..., T], *arguments: Any) -> T:
+    return question(_load(key), *arguments)
+
+
+@lru_cache(maxsize=8)
+def _load(key: _ModelKey) -> SavedModel:
+    database = Database(key.database_file)
+    try:
+        with database.read() as connection:
+            current = rounds.current_round(connection, projects.reload(connection, key.project_id))
+            return load_model(rounds.model_file(connection, current.id))
+    finally:
+        database.close()
 
 
 def predict_records(
-    database: Database, project: Project, executor: Executor, values: Sequence[Json], max_tokens: int
+    predictor: Predictor, project: Project, values: Sequence[Json], max_tokens: int
 ) -> list[Json]:
     """The records, each with the current model's label in place of its own."""
     records = [_read(number, value, project, max_tokens) for number, value in enumerate(values, 1)]
-    with database.read() as connection:
-        round_id = rounds.current_round(connection, project).id
-    job = (database.file, round_id, [record.sentence for record in records])
-    try:
-        labels = executor.submit(_predict, *job).result()
-    except BrokenExecutor:
-        labels = executor.submit(_predict, *job).result()
+    labels = predictor.ask(project, _predict, [record.sentence for record in records])
     return [
         write_record(replace(record, label=label), project.task)
         for record, label in zip(records, labels, strict=True)
@@ -41,14 +86,5 @@ def _read(number: int, value: Json, project: Project, max_tokens: int) -> Record
         raise InputError(f"Record {number}: {error}") from None
 
 
-def _predict(database_file: Path, round_id: int, sentences: Sequence[Sentence]) -> list[Label | None]:
-    return _load(database_file, round_id).model.predict(Corpus.of(sentences))
-
-
-@lru_cache(maxsize=8)
-def _load(database_file: Path, round_id: int) -> SavedModel:
-    database = Database(database_file)
-    with database.read() as connection:
-        content = rounds.model_file(connection, round_id)
-    database.close()
-    return load_model(content)
+def _predict(saved: SavedModel, sentences: Sequence[Sentence]) -> list[Label | None]:
+    return saved.model.predict(Corpus.of(sentences))

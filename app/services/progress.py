@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydantic import Field
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from skimcoat.app.services import curves, heartbeat, labelling, remarks, rounds
-from skimcoat.app.services.items import Status
+from skimcoat.app.services.items import Side, Status
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.projects import Configuration, Project
 from skimcoat.app.store.database import AnyRow, Database
@@ -36,6 +36,7 @@ class Dashboard:
     origins: Sequence[AnyRow]
     """Labelled items, counted by role and by how they were chosen."""
     last_round: AnyRow | None
+    has_reserve: bool
     worker_running: bool
     remarks: Sequence[AnyRow]
 
@@ -64,6 +65,11 @@ def dashboard(database: Database, project: Project) -> Dashboard:
             curves.get_curve(connection, project),
             connection.execute(origins).all(),
             rounds.current_round(connection, project) if project.round else None,
+            bool(
+                connection.scalar(
+                    select(exists().where(items.c.project_id == project.id, items.c.role == Side.EVALUATION))
+                )
+            ),
             heartbeat.worker_is_running(connection),
             remarks.latest_remarks(connection, project, _LATEST_REMARKS),
         )

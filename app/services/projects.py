@@ -3,11 +3,13 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, case, delete, insert, select, update
 
+from skimcoat.app.services import reserve
 from skimcoat.app.services.errors import Conflict, NotFound
 from skimcoat.app.services.label_sets import LabelsFrom
 from skimcoat.app.services.text import Text, read_name
@@ -19,6 +21,9 @@ from skimcoat.models.protocols import Task
 from skimcoat.models.tasks import get_task
 from skimcoat.selection.rounds import Method, configure
 
+OVERLAP_DRAWS = 2**20
+"""Overlap is drawn from the low end of an item's fingerprint, and the reserve from the high end."""
+
 
 class Configuration(BaseModel):
     """What a lead can set, when creating a project or later."""
@@ -29,6 +34,7 @@ class Configuration(BaseModel):
     guidelines: Text = ""
     model: Text | None = Field(None, description="NAME or NAME:key=value,…; the task's best by default.")
     selector: Text | None = None
+    resource: Text = Field("", description="Text for a model that takes some, such as a parser's head rules.")
     batch_size: int = Field(50, ge=1, le=10_000, description="Labels between rounds.")
     overlap: int = Field(1, ge=1, le=100, description="People for each item.")
     overlap_share: float = Field(1, ge=0, le=1, description="The share of items that get that many people.")
@@ -55,6 +61,7 @@ class Project:
     guidelines: str
     model: str
     selector: str
+    resource: str
     batch_size: int
     overlap: int
     overlap_share: float
@@ -69,6 +76,7 @@ class Project:
     revision: int
     round: int
     scored_round: int
+    curve_revision: int
     due_revision: int
     requests: int
     requests_met: int
@@ -82,12 +90,16 @@ class Project:
 
     @property
     def method(self) -> Method:
-        return configure(self.task, self.model, self.selector)
+        return _configured(self.task.name, self.model, self.selector, self.resource)
 
     @property
     def reserved_share(self) -> float:
         """A test set takes the place of items reserved from the pool."""
         return 0 if self.test_items else self.evaluation_share
+
+    def overlap_of(self, fingerprint: int) -> int:
+        """How many people label an item."""
+        return self.overlap if fingerprint % OVERLAP_DRAWS < self.overlap_share * OVERLAP_DRAWS else 1
 
     @property
     def until_round(self) -> int:
@@ -97,6 +109,11 @@ class Project:
     def training(self) -> bool:
         """Whether a round is due or running."""
         return not self.until_round or self.requests > self.requests_met
+
+
+@lru_cache
+def _configured(task: str, model: str, selector: str, resource: str) -> Method:
+    return configure(get_task(task), model, selector, resource)
 
 
 _BY_NAME = select(projects).where(projects.c.name == bindparam("name"))
@@ -123,7 +140,11 @@ def change(connection: Connection, project: Project, **values: Any) -> None:
 
 def create_project(database: Database, new: NewProject) -> Project:
     name, task = read_name(new.name, "project"), get_task(new.task)
-    values = new.model_dump() | _method(task, new.model, new.selector) | _label_set(task, new.labels or ())
+    values = (
+        new.model_dump()
+        | _method(task, new.model, new.selector, new.resource)
+        | _label_set(task, new.labels or ())
+    )
     values |= {"name": name, "created_at": time.time(), "due_revision": new.batch_size}
     with database.write() as connection:
         if find_project(connection, name):
@@ -136,15 +157,19 @@ def configure_project(database: Database, project: Project, wanted: Configuratio
     with database.write() as connection:
         project = reload(connection, project.id)
         values = wanted.model_dump(exclude_unset=True)
-        values |= _method(
-            project.task, values.get("model", project.model), values.get("selector", project.selector)
-        )
+        method = (values.get(name, getattr(project, name)) for name in ("model", "selector", "resource"))
+        values |= _method(project.task, *method)
         if "labels" in values:
             values |= _changed_label_set(connection, project, values["labels"] or ())
         if "batch_size" in values:
             values["due_revision"] = project.due_revision - project.batch_size + wanted.batch_size
         change(connection, project, **values)
-        if _ranking_settings(reload(connection, project.id)) != _ranking_settings(project):
+        changed = reload(connection, project.id)
+        if changed.reserved_share != project.reserved_share:
+            reserve.redraw(connection, project.id, changed.reserved_share)
+        if changed.overlap < project.overlap or changed.overlap_share < project.overlap_share:
+            _close_spare_places(connection, changed)
+        if _ranking_settings(changed) != _ranking_settings(project):
             request_round(connection, project.id)
         return reload(connection, project.id)
 
@@ -167,13 +192,27 @@ def delete_project(database: Database, project: Project) -> None:
         connection.execute(delete(projects).where(projects.c.id == project.id))
 
 
+def _close_spare_places(connection: Connection, project: Project) -> None:
+    """Items that were begun under a larger overlap wait for no more people than the present one."""
+    wanted = case(
+        (items.c.fingerprint % OVERLAP_DRAWS < project.overlap_share * OVERLAP_DRAWS, project.overlap),
+        else_=1,
+    )
+    places = items.c.vacancies - (items.c.overlap - wanted)
+    connection.execute(
+        update(items)
+        .where(items.c.project_id == project.id, items.c.overlap > wanted)
+        .values(overlap=wanted, vacancies=places)
+    )
+
+
 def _ranking_settings(project: Project) -> tuple[object, ...]:
-    return project.model, project.selector, project.random_share, project.select_after
+    return project.model, project.selector, project.resource, project.random_share, project.select_after
 
 
-def _method(task: Task, model: str | None, selector: str | None) -> dict[str, str]:
+def _method(task: Task, model: str | None, selector: str | None, resource: str) -> dict[str, str]:
     """Defaults are stored by name, so that an upgrade does not change a running project."""
-    configure(task, model, selector)
+    configure(task, model, selector, resource)
     return {
         "model": or_default(model, task.default_model),
         "selector": or_default(selector, task.default_selector),

@@ -12,7 +12,7 @@ class Kind(StrEnum):
     """Kinds of annotation, the weightiest first."""
 
     RULING = "ruling"
-    """A reviewer's or lead's label for an item that needed no more answers."""
+    """A reviewer's or lead's label that settles an item."""
     ANSWER = "answer"
     EXTRA = "extra"
     """An answer that came after its lease had gone to someone else."""
@@ -28,13 +28,13 @@ class Opinion(NamedTuple):
 def resolve(history: Iterable[Opinion]) -> tuple[Status, Json]:
     """From an item's annotations, oldest first.
 
-    Only each person's latest annotation counts, and of those only the weightiest kind. The latest
+    Only the weightiest kind counts, and of that only each person's latest. The latest
     ruling stands. Otherwise the labels must all agree, or the item is disputed and has no label.
     """
-    latest: dict[int | None, Opinion] = {}
+    latest: dict[tuple[int | None, str], Opinion] = {}
     for opinion in history:
-        latest.pop(opinion.user_id, None)
-        latest[opinion.user_id] = opinion
+        latest.pop(opinion[:2], None)
+        latest[opinion[:2]] = opinion
     for kind in Kind:
         if labels := [opinion.label for opinion in latest.values() if opinion.kind == kind]:
             if kind is Kind.RULING or all(label == labels[-1] for label in labels):

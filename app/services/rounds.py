@@ -24,7 +24,8 @@ from skimcoat.models.structures import Json, Label, Sentence
 from skimcoat.selection.rounds import Method, Pick, run_round
 
 _BATCHES_AHEAD = 3
-_SUGGESTION_SHARD = 250
+_SUGGESTION_SHARD = 64
+_LOOKUP_SIZE = 5000
 _SENTENCE = select(items.c.id, items.c.tokens, items.c.tags)
 
 
@@ -114,8 +115,8 @@ def _window(
     if len(ids) > size:
         ids = ids[:size] if method.selector.in_order else np.sort(rng.choice(ids, size, replace=False))
     window: list[AnyRow] = []
-    for start in range(0, len(ids), 5000):
-        part = items.c.id.in_(ids[start : start + 5000].tolist())
+    for start in range(0, len(ids), _LOOKUP_SIZE):
+        part = items.c.id.in_(ids[start : start + _LOOKUP_SIZE].tolist())
         window += connection.execute(_SENTENCE.where(part).order_by(items.c.id))
     return window
 
@@ -182,12 +183,11 @@ def _publish(connection: Connection, frozen: Frozen, computed: Computed, seconds
     round_id = connection.execute(summary.returning(rounds.c.id)).scalar_one()
     connection.execute(insert(models).values(round_id=round_id, content=computed.model_file))
     connection.execute(delete(queue).filter_by(project_id=project.id))
-    if computed.queue:
-        connection.execute(insert(queue), computed.queue)
-    taken_meanwhile = select(items.c.id).where(
-        items.c.id == queue.c.item_id, ~FRESH | (items.c.role != Side.TRAINING)
-    )
-    connection.execute(delete(queue).where(queue.c.project_id == project.id, taken_meanwhile.exists()))
+    still_fresh = select(items.c.id).where(FRESH, items.c.role == Side.TRAINING)
+    for start in range(0, len(computed.queue), _LOOKUP_SIZE):
+        entries = {entry["item_id"]: entry for entry in computed.queue[start : start + _LOOKUP_SIZE]}
+        if kept := connection.scalars(still_fresh.where(items.c.id.in_(entries))).all():
+            connection.execute(insert(queue), [entries[item] for item in kept])
     projects.change(connection, project, round=project.round + 1)
 
 

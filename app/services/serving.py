@@ -1,7 +1,6 @@
 """Which item comes next. Every choice here is one index lookup, whatever the pool's size."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import count
 from math import floor
 from typing import NamedTuple
@@ -13,8 +12,6 @@ from skimcoat.app.services.items import FRESH, ChosenBy, Side
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow, AnySelect
 from skimcoat.app.store.tables import annotations, items, leases, queue
-from skimcoat.models.tasks import get_task
-from skimcoat.selection.rounds import configure
 
 _OFFER = select(items.c.id, items.c.fingerprint, queue.c.reasons, queue.c.suggestion, queue.c.hints).limit(1)
 _RANKED = (
@@ -28,12 +25,12 @@ _IN_ORDER = _FRESH.where(items.c.role == Side.TRAINING).order_by(items.c.positio
 _RESERVED = _FRESH.where(items.c.role == Side.EVALUATION).order_by(items.c.lottery)
 
 # SQLite uses a partial index only when the query spells out the same constant.
-HAS_VACANCY = items.c.vacancies > literal_column("0")
+_HAS_VACANCY = items.c.vacancies > literal_column("0")
 _VACANT = (
     select(items.c.id, items.c.chosen_by, items.c.overlap, items.c.vacancies)
     .where(
         items.c.project_id == bindparam("project"),
-        HAS_VACANCY,
+        _HAS_VACANCY,
         ~exists().where(annotations.c.item_id == items.c.id, annotations.c.user_id == bindparam("user")),
         ~exists().where(
             leases.c.item_id == items.c.id, leases.c.user_id == bindparam("user"), leases.c.state != "expired"
@@ -96,13 +93,8 @@ def _usual_sources(project: Project) -> tuple[Source, ...]:
 
     if project.labelled < project.select_after:
         return (at_random(f"selection begins after {project.select_after} labels"),)
-    if _is_in_order(project.task.name, project.model, project.selector):
+    if project.method.selector.in_order:
         return (Source(_IN_ORDER, ChosenBy.SELECTOR, "next in the file"),)
     if not project.round:
         return (at_random("there is no model yet"),)
     return Source(_RANKED, ChosenBy.SELECTOR, None), at_random("the ranking is used up until the next round")
-
-
-@lru_cache
-def _is_in_order(task: str, model: str, selector: str) -> bool:
-    return configure(get_task(task), model, selector).selector.in_order

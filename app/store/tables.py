@@ -85,6 +85,7 @@ projects = _table(
     _required("guidelines", Text),
     _required("model", Text),
     _required("selector", Text),
+    _required("resource", Text),
     _required("batch_size", Integer),
     _required("overlap", Integer),
     _required("overlap_share", Double),
@@ -101,6 +102,7 @@ projects = _table(
     # The loop
     _counter("round"),
     _counter("scored_round"),
+    _counter("curve_revision"),  # earlier rounds were trained on what is now an evaluation item
     _counter("due_revision"),
     _counter("requests"),  # times that a round was asked for, whatever the labels
     _counter("requests_met"),
@@ -137,6 +139,9 @@ imports = _table(
     _counter("added"),
     _counter("attached"),
     _counter("duplicates"),
+    _counter("labelled"),
+    _counter("outranked"),
+    _counter("held_out"),
     Column("error", Text),
     _required("created_at", Double),
 )
@@ -160,7 +165,7 @@ items = _table(
     _required("role", Text),  # training or evaluation
     Column("chosen_by", Text),  # null until the item is first leased or labelled
     _counter("overlap"),
-    _counter("vacancies"),  # the overlap, less live leases and answers
+    _counter("vacancies"),  # the overlap, less live leases and answers; below 0 if it was lowered since
     _required("status", Text),  # unlabelled, labelled or disputed
     _counter("label_revision"),
     Column("label", _JSON),
@@ -258,6 +263,28 @@ queue = Table(
     Column("suggestion", _JSON),
     Column("hints", _JSON),
     Index(None, "project_id", "rank"),
+)
+
+studies = _table(
+    "studies",
+    _owner("project_id", "projects", index=True),
+    _required("plan", _JSON),
+    _required("state", Text, index=True),  # running, done or failed
+    _required("rounds", Integer),
+    _counter("rounds_done"),
+    _counter("attempts"),
+    Column("error", Text),
+    _required("created_at", Double),
+    Column("summary", _JSON),
+    Column("data", LargeBinary),  # the items as they were at the start, while it runs
+)
+
+study_runs = Table(
+    "study_runs",
+    metadata,
+    _owner("study_id", "studies", primary_key=True),
+    _required("key", Text, primary_key=True),
+    _required("content", LargeBinary),
 )
 
 heartbeats = Table(

@@ -1,6 +1,5 @@
 """What a handler is given: the service's parts, and who is asking."""
 
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -12,6 +11,7 @@ from skimcoat.app.services import credentials, members
 from skimcoat.app.services.credentials import LIFETIMES, Kind, User
 from skimcoat.app.services.errors import Forbidden, Unauthenticated
 from skimcoat.app.services.members import Member, Role
+from skimcoat.app.services.predictions import Predictor
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.database import Database
 
@@ -26,7 +26,9 @@ _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto
 class Parts:
     settings: Settings
     database: Database
-    predictor: Executor
+    predictor: Predictor
+    parser: Predictor
+    """For the editor alone, so that a long /predict does not hold up an annotator."""
 
 
 async def _parts(request: Request) -> Parts:

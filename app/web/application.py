@@ -7,19 +7,19 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from skimcoat import __version__
+from skimcoat.app.services.predictions import Predictor
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.database import Database
 from skimcoat.app.web import api, pages, problems
 from skimcoat.app.web.access import API, Parts
 from skimcoat.app.web.guards import Guards
-from skimcoat.selection.processes import ProcessPool
 
 
 def create_app(settings: Settings, database: Database) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with ProcessPool(min(settings.processes, 2)) as predictor:
-            app.state.parts = Parts(settings, database, predictor)
+        with Predictor(database) as predictor, Predictor(database) as parser:
+            app.state.parts = Parts(settings, database, predictor, parser)
             yield
 
     app = FastAPI(title="Skimcoat", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None)

@@ -6,17 +6,17 @@ from urllib.parse import quote
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from jinja2 import Environment, PackageLoader
 
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.projects import Project
-from skimcoat.selection import charts
 from skimcoat.selection.reasons import counted
+from skimcoat.selection.studies.report import template_environment
 
 _TABS = (
     ("", "Dashboard", Role.LEAD),
     ("/label", "Label", Role.ANNOTATOR),
     ("/data", "Data", Role.LEAD),
+    ("/studies", "Studies", Role.LEAD),
     ("/members", "Members", Role.LEAD),
     ("/settings", "Settings", Role.LEAD),
 )
@@ -39,11 +39,9 @@ def _ago(moment: float) -> str:
     return "just now"
 
 
-_templates = Environment(
-    loader=PackageLoader("skimcoat"), autoescape=True, trim_blocks=True, lstrip_blocks=True
-)
-_templates.globals.update(project_url=project_url, project_tabs=_project_tabs, charts=charts)
-_templates.filters.update(ago=_ago, counted=counted, thousands="{:,}".format)
+_templates = template_environment()
+_templates.globals.update(project_url=project_url, project_tabs=_project_tabs)
+_templates.filters.update(ago=_ago)
 
 
 def render(

@@ -7,10 +7,11 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from threading import Event, Thread
+from typing import NamedTuple
 
 from sqlalchemy.exc import OperationalError
 
-from skimcoat.app.services import curves, heartbeat, imports, rounds
+from skimcoat.app.services import curves, heartbeat, imports, rounds, studies
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.store.database import Database
 
@@ -19,6 +20,13 @@ _POLL_SECONDS = 0.2
 _LONGEST_PAUSE_SECONDS = 300
 
 log = logging.getLogger(__name__)
+
+
+class Executors(NamedTuple):
+    live: Executor
+    background: Executor
+    """For studies, which must not starve live rounds."""
+    workers: int
 
 
 @dataclass
@@ -35,9 +43,9 @@ class Job:
 
 
 class Coordinator:
-    def __init__(self, database: Database, executor: Executor, stop: Event) -> None:
+    def __init__(self, database: Database, executors: Executors, stop: Event) -> None:
         self._database = database
-        self._executor = executor
+        self._executors = executors
         self._stop = stop
         self._jobs: dict[tuple[str, int], Job] = {}
 
@@ -62,7 +70,7 @@ class Coordinator:
                 job.thread.start()
 
     def _due(self) -> Iterator[tuple[tuple[str, int], Callable[[], None]]]:
-        database, executor = self._database, self._executor
+        database, (executor, background, workers) = self._database, self._executors
         with database.read() as connection:
             for project in imports.projects_with_pending(connection):
                 yield ("import", project), partial(imports.run_next, database, project, MOST_ATTEMPTS)
@@ -73,13 +81,18 @@ class Coordinator:
                 )
             for project in curves.stale_projects(connection):
                 yield ("curve", project), partial(curves.score_rounds, database, project, executor)
+            for project in studies.projects_with_running(connection):
+                yield (
+                    ("study", project),
+                    partial(studies.run_next, database, project, background, workers, MOST_ATTEMPTS),
+                )
 
     def _carry_out(self, key: tuple[str, int], job: Job, work: Callable[[], None]) -> None:
         try:
             work()
             job.failures = 0
         except NotFound:
-            log.info("Project %d was deleted during its %s.", key[1], key[0])
+            log.info("The %s of project %d was dropped: its data was deleted.", *key)
         except Exception:
             if not self._stop.is_set():
                 log.exception("The %s of project %d failed.", *key)

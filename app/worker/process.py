@@ -13,11 +13,12 @@ from filelock import FileLock, Timeout
 
 from skimcoat.app.settings import Settings, configure_logging
 from skimcoat.app.store.migrate import open_database
-from skimcoat.app.worker.coordinator import Coordinator
+from skimcoat.app.worker.coordinator import Coordinator, Executors
 from skimcoat.selection.processes import ProcessPool
 
 _NICENESS = 5
 """Annotators' requests go before training."""
+_BACKGROUND_NICENESS = 19
 _RESTART_SECONDS = 1
 _STOP_SECONDS = 5
 
@@ -38,9 +39,10 @@ def run_worker(settings: Settings, *, supervised: bool) -> None:
         with (
             suppress(Timeout),
             lock.acquire(timeout=1),
-            ProcessPool(settings.processes, niceness=_NICENESS) as executor,
+            ProcessPool(settings.processes, niceness=_NICENESS) as live,
+            ProcessPool(settings.processes, niceness=_BACKGROUND_NICENESS) as background,
         ):
-            Coordinator(database, executor, stop).run()
+            Coordinator(database, Executors(live, background, settings.processes), stop).run()
 
 
 def _stop_with_supervisor(stop: Event) -> None:

@@ -27,6 +27,7 @@ def upgrade() -> None:
         sa.Column("guidelines", sa.Text(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("selector", sa.Text(), nullable=False),
+        sa.Column("resource", sa.Text(), nullable=False),
         sa.Column("batch_size", sa.Integer(), nullable=False),
         sa.Column("overlap", sa.Integer(), nullable=False),
         sa.Column("overlap_share", sa.Double(), nullable=False),
@@ -41,6 +42,7 @@ def upgrade() -> None:
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("round", sa.Integer(), nullable=False),
         sa.Column("scored_round", sa.Integer(), nullable=False),
+        sa.Column("curve_revision", sa.Integer(), nullable=False),
         sa.Column("due_revision", sa.Integer(), nullable=False),
         sa.Column("requests", sa.Integer(), nullable=False),
         sa.Column("requests_met", sa.Integer(), nullable=False),
@@ -91,6 +93,9 @@ def upgrade() -> None:
         sa.Column("added", sa.Integer(), nullable=False),
         sa.Column("attached", sa.Integer(), nullable=False),
         sa.Column("duplicates", sa.Integer(), nullable=False),
+        sa.Column("labelled", sa.Integer(), nullable=False),
+        sa.Column("outranked", sa.Integer(), nullable=False),
+        sa.Column("held_out", sa.Integer(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -151,6 +156,27 @@ def upgrade() -> None:
         sa.UniqueConstraint("project_id", "number", name="uq_rounds_project_id_number"),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "studies",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("plan", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("rounds", sa.Integer(), nullable=False),
+        sa.Column("rounds_done", sa.Integer(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("summary", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("data", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_studies_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_studies"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_studies_project_id", "studies", ["project_id"], unique=False)
+    op.create_index("ix_studies_state", "studies", ["state"], unique=False)
     op.create_table(
         "items",
         sa.Column("id", ID, nullable=False),
@@ -219,6 +245,16 @@ def upgrade() -> None:
         sa.Column("tallies", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name="fk_models_round_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("round_id", name="pk_models"),
+    )
+    op.create_table(
+        "study_runs",
+        sa.Column("study_id", ID, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name="fk_study_runs_study_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("study_id", "key", name="pk_study_runs"),
     )
     op.create_table(
         "uploads",

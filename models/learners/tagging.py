@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skimcoat.models.capabilities import Posterior, Tagging, TagsTokens
 from skimcoat.models.corpus import Corpus
@@ -34,16 +35,16 @@ def suggestions(task: TokenTask, model: TagsTokens, corpus: Corpus) -> list[Sugg
             labels(task, corpus, tagging),
             _by_sentence(corpus, doubtful.tolist()),
             _by_sentence(corpus, unseen.tolist()),
-            _by_sentence(corpus, _alternatives(posterior)),
+            _by_sentence(corpus, _alternatives(posterior, tagging.best)),
             strict=True,
         )
     ]
 
 
-def _alternatives(posterior: Posterior) -> list[list[str]]:
-    """Each token's likeliest tags."""
+def _alternatives(posterior: Posterior, best: NDArray[np.int32]) -> list[list[str]]:
+    """Each token's suggested tag, then its likeliest others."""
     entries = posterior.marginals.tocoo()
-    order = np.lexsort((-entries.data, entries.row))
+    order = np.lexsort((-entries.data, entries.col != best[entries.row], entries.row))
     tags = np.array(posterior.tags, object)[entries.col[order]].tolist()
     return [tags[start:end][:_ALTERNATIVES] for start, end in pairwise(posterior.marginals.indptr.tolist())]
 

@@ -56,6 +56,21 @@ def test_a_lead_sets_up_a_project_invites_someone_watches_and_exports(browser, s
 
     lead.get_by_role("link", name="Data").click()
     with lead.expect_download() as download:
-        lead.get_by_role("link", name="jsonl").click()
+        lead.get_by_role("group", name="All").get_by_role("link", name="jsonl").click()
     assert [json.loads(line) for line in download.value.path().read_bytes().splitlines()] == project.export()
     assert errors == []
+
+
+def test_a_lead_runs_a_study_and_adopts_its_winner(browser, service):
+    project = service.project("tags", selector="sequential")
+    project.upload(sample("tags"))
+    lead = browser.new_page()
+    lead.goto(service.url + accounts.add_user(service.database, "researcher", admin=True))
+    lead.goto(f"{service.url}{project.page}/studies")
+    lead.get_by_role("checkbox", name="sequential").uncheck()
+    lead.get_by_label("Batch").fill("60")
+    lead.get_by_role("button", name="Start the study").click()
+    lead.get_by_role("button", name="Use uncertainty with tnt-smooth").click(timeout=120_000)
+    expect(lead.get_by_text("The project uses uncertainty")).to_be_visible()
+    expect(lead.get_by_role("heading", name="Learning curves")).to_be_visible()
+    assert project.get()["selector"] == "uncertainty"

@@ -17,7 +17,7 @@ from support.server import checked
 PASSWORD = "correct horse"
 OPEN = {"/sign-in", "/sign-in/{secret}", "/sign-out", "/join/{secret}", "/docs"}
 FOR_ANNOTATORS = re.compile(
-    r"GET (/api/v1)?/projects/{project}(/label)?$|.*/(leases|annotations?|skip|flag)$"
+    r"GET (/api/v1)?/projects/{project}(/label)?$|.*/(leases|annotations?|parses|skip|flag)$"
 )
 
 

@@ -9,7 +9,6 @@ import pytest
 from skimcoat.models.formats import read_file
 from skimcoat.models.tasks import TASKS
 
-LABELS = 1000
 BATCH = 50
 
 
@@ -20,14 +19,15 @@ def skimcoat(*arguments):
 
 
 @pytest.mark.parametrize(
-    ("task", "train", "test", "floor"),
+    ("task", "train", "test", "count", "floor"),
     [
-        ("attachment", "ppattach/train.txt", "ppattach/test.txt", 76),
-        ("tags", "ewt/train.conllu", "ewt/test.conllu", 88),
-        ("spans", "swahili-ner/train.txt", "swahili-ner/test.txt", 75),
+        ("attachment", "ppattach/train.txt", "ppattach/test.txt", 1000, 76),
+        ("tags", "ewt/train.conllu", "ewt/test.conllu", 1000, 88),
+        ("spans", "swahili-ner/train.txt", "swahili-ner/test.txt", 1000, 75),
+        ("brackets", "wsj-trees/train.mrg", "wsj-trees/test.mrg", 500, 76),
     ],
 )
-def test_the_loop_trains_a_good_model(server, corpora, tmp_path, task, train, test, floor):
+def test_the_loop_trains_a_good_model(server, corpora, tmp_path, task, train, test, count, floor):
     records = read_file(corpora / train, TASKS[task])
     gold = {record.tokens: TASKS[task].write_label(record.label) for record in records}
     project = server.project(task)
@@ -35,18 +35,21 @@ def test_the_loop_trains_a_good_model(server, corpora, tmp_path, task, train, te
     annotator = project.member()
 
     sent = {}
-    for number in range(LABELS // BATCH):
+    for number in range(count // BATCH):
         for item in annotator.lease(BATCH):
             assert item["round"] == number
             sent[item["id"]] = gold[tuple(item["tokens"])]
             annotator.annotate(item["id"], sent[item["id"]])
         project.settled()
-    assert len(sent) == LABELS
+    assert len(sent) == count
     assert {record["id"]: record["label"] for record in project.export()} == sent
 
     model, predicted = tmp_path / "project.model", tmp_path / "predicted.jsonl"
     model.write_bytes(project.call("GET", "/model").content)
     skimcoat("predict", model, corpora / test, "--out", predicted)
-    score = json.loads(skimcoat("score", "--task", task, corpora / test, predicted, "--json"))["score"]
-    print(f"{train}: {score:.2f} after {LABELS} labels")
+    limit = ["--max-length", 40] if task == "brackets" else []
+    score = json.loads(skimcoat("score", "--task", task, corpora / test, predicted, "--json", *limit))[
+        "score"
+    ]
+    print(f"{train}: {score:.2f} after {count} labels")
     assert score >= floor

@@ -158,3 +158,46 @@ def test_input_past_a_limit_is_refused(tmp_path):
             assert response.status_code == 413
             assert setting in response.json()["detail"]
         assert project.upload(quads(100))["added"] == 100
+
+
+def test_a_correction_in_our_export_is_taken_but_an_old_export_undoes_nothing(server):
+    project = server.project("tags", labels=["A", "B", "C"])
+    project.upload([{"tokens": ["one"]}, {"tokens": ["two"]}])
+    for item in project.lease(2):
+        project.annotate(item["id"], ["A"])
+    first, second = project.export()
+    project.annotate(second["id"], ["B"])
+    result = project.upload([{**first, "label": ["C"]}, second])
+    assert (result["added"], result["attached"], result["outranked"]) == (0, 1, 1)
+    assert [record["label"] for record in project.export()] == [["C"], ["B"]]
+    assert "resolved export" in project.send(project.export(view="annotators")).json()["detail"]
+
+
+def test_a_mistyped_import_option_is_refused(server):
+    project = server.project("attachment")
+    files = {"file": ("test.jsonl", jsonl(quads(3, "noun")))}
+    assert project.call("POST", "/imports?wait=true&role=test", files=files).status_code == 422
+    assert (
+        "?as=pool"
+        in project.call("POST", "/imports?wait=true", files=files, data={"as": "test"}).json()["detail"]
+    )
+    assert project.get()["items"] == 0
+
+
+def test_an_import_can_be_removed_until_someone_labels_it(server):
+    project = server.project("attachment")
+    mistake, pool = project.upload(quads(5, "noun")), project.upload(quads(5, start=5))
+    checked(project.call("DELETE", f"/imports/{mistake['id']}"))
+    assert project.get().items() >= {"items": 5, "labelled": 0}.items()
+    assert project.upload(quads(5, "noun"), mode="test")["added"] == 5
+    project.annotate(project.lease()[0]["id"], "verb")
+    assert project.call("DELETE", f"/imports/{pool['id']}").status_code == 409
+    assert [len(project.export(role=role)) for role in ("training", "evaluation")] == [1, 5]
+
+
+def test_a_file_is_not_imported_again_under_another_column(server):
+    project = server.project("tags")
+    content = b"1\tGo\tgo\tVERB\tVB\t_\t0\troot\t_\t_\n\n"
+    project.upload(content, "a.conllu", "pool")
+    assert project.send(content, "a.conllu", "pool", label_column="xpos").status_code == 409
+    assert project.get()["labels"] == ["VERB"]

@@ -132,7 +132,7 @@ def test_a_skipped_item_goes_to_others_only(server):
     [item] = project.lease()
     for _ in range(2):
         checked(project.call("POST", f"/items/{item['id']}/skip", json={"reason": "not a sentence"}))
-    assert supply(project) == "held"
+    assert supply(project) == "done"
     assert [each["id"] for each in project.member().lease()] == [item["id"]]
     assert project.member().lease() == []
     assert [row.comment for row in stored(server, remarks, item["id"])] == ["not a sentence"]
@@ -221,3 +221,38 @@ def test_sixteen_clients_never_exceed_the_overlap_or_duplicate_a_retry(server):
             connection.scalar(select(func.count()).where(annotations.c.item_id.in_(people_per_item))) == 480
         )
     assert project.settled()["round"] >= 1
+
+
+def test_a_lead_who_is_party_to_a_dispute_can_rule_on_it(server):
+    project = pool_of(server, 1, overlap=2)
+    other = project.member()
+    [item] = other.lease()
+    other.annotate(item["id"], "noun")
+    project.annotate(item["id"], "verb")
+    assert other.put(item["id"], "noun", ruling=True).status_code == 403
+    assert [project.annotate(item["id"], "verb", ruling=True)["changed"] for _ in range(2)] == [True, False]
+    assert [record["label"] for record in project.export()] == ["verb"]
+
+
+def test_a_leads_label_does_not_silence_the_person_who_holds_the_item(server):
+    project = pool_of(server, 1)
+    holder = project.member()
+    [item] = holder.lease()
+    project.annotate(item["id"], "verb")
+    holder.annotate(item["id"], "noun")
+    assert [record["label"] for record in project.export()] == ["noun"]
+
+
+def test_lowering_the_overlap_closes_the_places_that_were_left(server):
+    project = pool_of(server, 2, overlap=3)
+    project.annotate(project.lease()[0]["id"], "noun")
+    checked(project.call("PATCH", json={"overlap": 1}))
+    assert len(project.member().lease(2)) == 1
+
+
+def test_a_removed_members_leases_go_to_others(server):
+    project = pool_of(server, 1)
+    leaver = project.member()
+    leaver.lease()
+    checked(project.call("DELETE", f"/members/{leaver.client.name}"))
+    assert len(project.lease()) == 1

@@ -196,3 +196,32 @@ def test_there_is_no_model_before_the_first_round(server):
     ):
         assert response.status_code == 404
         assert "no model yet" in response.json()["detail"]
+
+
+def test_the_last_labels_of_a_pool_get_a_round(server):
+    project = server.project("attachment", evaluation_share=0)
+    project.upload(quads(7))
+    label_from_gold(project, quads(7, "noun"), 7)
+    assert curve_at(project, 1)["points"][0]["items"] == 7
+
+
+def test_no_round_is_scored_on_items_that_it_was_trained_on(server):
+    project = server.project("attachment")
+    project.upload(quads(10, "noun") + quads(5, "verb", start=10))
+    curve_at(project, 1)
+    assert project.upload(quads(5, "verb", start=10), mode="test")["held_out"] == 5
+    assert [(point["round"], point["score"]) for point in curve_at(project, 2)["points"]] == [(2, 0)]
+
+
+def test_the_reserve_follows_its_setting_until_selection_begins(server):
+    def reserved_after(*shares, labelled=()):
+        project = server.project("attachment", evaluation_share=0)
+        project.upload(quads(200) + list(labelled))
+        project.settled()
+        project.lease()
+        for share in shares:
+            checked(project.call("PATCH", json={"evaluation_share": share}))
+        return sum(item["chosen_by"] == "evaluation" for item in project.lease(200))
+
+    assert 25 < reserved_after(0.2) < 55
+    assert reserved_after(0.2, 0) == reserved_after(0.2, labelled=quads(1, "noun", start=200)) == 0

@@ -8,15 +8,19 @@ from typing import Annotated, BinaryIO, cast
 
 from fastapi import APIRouter, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from skimcoat.app.services import exports, imports
+from skimcoat.app.services import derivation, exports, imports
 from skimcoat.app.services.exports import View
 from skimcoat.app.services.imports import Import, ImportOptions
 from skimcoat.app.services.ingest import Mode
+from skimcoat.app.services.items import Side
+from skimcoat.app.services.text import Text
 from skimcoat.app.web.access import API, Id, Lead, Service
 from skimcoat.app.web.downloads import attachment
+from skimcoat.app.web.forms import Fields
 from skimcoat.app.web.rendering import project_url
+from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats import writer_for
 
 router = APIRouter(prefix="/projects/{project}", tags=["Data"])
@@ -24,6 +28,27 @@ router = APIRouter(prefix="/projects/{project}", tags=["Data"])
 
 class PolledImport(Import):
     url: str = Field(description="Where to ask how the import stands.")
+
+
+class ImportParameters(BaseModel):
+    """A mistyped one is refused: ignored, it could turn a test set into training items."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    mode: Mode | None = Field(
+        None, alias="as", description="Left out, the file says which items are labelled."
+    )
+    wait: bool = Field(False, description="Answer when the import has finished.")
+    format: str | None = Field(None, description="Left out, it follows from the file.")
+    encoding: str | None = Field(None, description="UTF-8 by default.")
+    label_column: str | None = Field(None, description="A number from 1, or upos or xpos.")
+
+
+class Derivation(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    source: Text = Field(description="A tags project for brackets, or a brackets project for attachment.")
+    mode: Mode | None = Field(None, alias="as")
 
 
 def _polled(lead: Lead, job: Import) -> PolledImport:
@@ -36,22 +61,16 @@ def import_file(
     lead: Lead,
     file: UploadFile,
     response: Response,
-    mode: Annotated[
-        Mode | None, Query(alias="as", description="Left out, the file says which items are labelled.")
-    ] = None,
-    wait: Annotated[bool, Query(description="Answer when the import has finished.")] = False,
-    format: Annotated[str | None, Query(description="Left out, it follows from the file.")] = None,
-    encoding: Annotated[str | None, Query(description="UTF-8 by default.")] = None,
-    label_column: Annotated[str | None, Query(description="A number from 1, or upos or xpos.")] = None,
+    parameters: Annotated[ImportParameters, Query()],
+    fields: Fields,
 ) -> PolledImport:
     """Adds a file's items: all of them, or none. For leads."""
-    options = ImportOptions(
-        mode=mode,
-        format=format,
-        encoding=encoding,
-        label_column=label_column,
-        max_tokens=service.settings.max_tokens,
-    )
+    if fields:
+        raise InputError(
+            f"Send {quoted(min(fields))} in the address, as in ?as=pool. The form holds only the file."
+        )
+    wait = parameters.wait
+    options = ImportOptions(**parameters.model_dump(exclude={"wait"}), max_tokens=service.settings.max_tokens)
     start = imports.import_now if wait else imports.import_later
     job = _polled(lead, start(service.database, lead.project, file.filename or "upload", file.file, options))
     if not wait:
@@ -60,23 +79,38 @@ def import_file(
     return job
 
 
+@router.post("/derivations")
+def derive_items(service: Service, lead: Lead, wanted: Derivation) -> PolledImport:
+    """Imports the items that follow from another project's. For leads of both."""
+    options = ImportOptions(mode=wanted.mode, max_tokens=service.settings.max_tokens)
+    return _polled(lead, derivation.derive_items(service.database, lead, wanted.source, options))
+
+
 @router.get("/imports/{number}")
 def get_import(service: Service, lead: Lead, number: Id) -> PolledImport:
     """How an import stands. For leads."""
     return _polled(lead, imports.get_import(service.database, lead.project, number))
 
 
+@router.delete("/imports/{number}", status_code=204)
+def remove_import(service: Service, lead: Lead, number: Id) -> None:
+    """Takes back an import's items, while nobody has labelled any. For leads."""
+    imports.remove_import(service.database, lead.project, number)
+
+
 @router.get("/export", response_class=Response)
-def export(service: Service, lead: Lead, format: str = "jsonl", view: View = View.RESOLVED) -> Response:
+def export(
+    service: Service, lead: Lead, format: str = "jsonl", view: View = View.RESOLVED, role: Side | None = None
+) -> Response:
     """The labelled items in import order, less those that the header `Skimcoat-Disputed` counts."""
     project = lead.project
     writer = writer_for(format, project.task)
     # Written in full first, so that a refusal is an error and never a short file.
     with ExitStack() as on_failure:
         file = cast(BinaryIO, on_failure.enter_context(TemporaryFile()))
-        exports.write_export(service.database, project, writer, view, file)
+        exports.write_export(service.database, project, writer, view, role, file)
         on_failure.pop_all()
-    headers = attachment(project.name + writer.suffixes[0])
+    headers = attachment(project.name + (f"-{role}" if role else "") + writer.suffixes[0])
     headers |= {"Content-Length": str(file.tell()), "Skimcoat-Disputed": str(project.disputed)}
     return StreamingResponse(_send_and_close(file), headers=headers, media_type="text/plain; charset=utf-8")
 

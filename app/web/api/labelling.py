@@ -1,15 +1,17 @@
 """The annotator's calls. The editors use these too."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Body
-from pydantic import BaseModel, Field, ValidationError
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from skimcoat.app.services import labelling, leases, remarks
+from skimcoat.app.services import labelling, leases, parses, remarks
 from skimcoat.app.services.labelling import Answer, OwnAnnotation, Saved
 from skimcoat.app.services.leases import Leases
+from skimcoat.app.services.parses import ParseRequest, ParseResult
 from skimcoat.app.services.text import Text
 from skimcoat.app.web.access import LARGEST_ID, Annotator, Id, Service
+from skimcoat.app.web.api.lists import Many, members_of
 from skimcoat.app.web.problems import explain, status_of
 from skimcoat.models.errors import InputError
 
@@ -20,15 +22,13 @@ router = APIRouter(prefix="/projects/{project}", tags=["Labelling"])
 
 
 class LeaseRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     count: int = Field(1, ge=1, le=MOST_AT_ONCE)
 
 
 class ItemAnswer(Answer):
     id: int = Field(ge=0, le=LARGEST_ID)
-
-
-class ManyAnswers(BaseModel):
-    annotations: list[dict[str, Any]] = Field(description='Each is `{"id", "label"}`, as for one annotation.')
 
 
 class Result(BaseModel):
@@ -55,7 +55,9 @@ class Flag(BaseModel):
 def lease_items(service: Service, member: Annotator, wanted: LeaseRequest | None = None) -> Leases:
     """The next items, best first. The caller's unfinished leases come first, count, and are renewed."""
     count = wanted.count if wanted else 1
-    return leases.lease_items(service.database, member, count, service.settings.lease_seconds)
+    leased = leases.lease_items(service.database, member, count, service.settings.lease_seconds)
+    parses.prepare_for(service.parser, member.project, leased)
+    return leased
 
 
 @router.put("/items/{item}/annotation")
@@ -71,11 +73,9 @@ def get_annotation(service: Service, member: Annotator, item: Id) -> OwnAnnotati
 
 
 @router.post("/annotations")
-def annotate_many(
-    service: Service, member: Annotator, body: Annotated[ManyAnswers | list[dict[str, Any]], Body()]
-) -> Results:
-    """Many annotations, as a list or as `{"annotations": …}`. Each is saved or refused by itself."""
-    values = body.annotations if isinstance(body, ManyAnswers) else body
+def annotate_many(service: Service, member: Annotator, body: Many) -> Results:
+    """A list of `{"id", "label"}`, bare or as `{"annotations": […]}`. Each is saved or refused alone."""
+    values = members_of(body, "annotations", "items")
     if len(values) > MOST_AT_ONCE:
         raise InputError(f"{len(values):,} annotations in one request. Send {MOST_AT_ONCE:,} at most.")
     answers = list(map(_read_answer, values))
@@ -101,6 +101,12 @@ def _result(item: int, outcome: Saved | InputError) -> Result:
     if isinstance(outcome, Saved):
         return Result(status=200, **outcome.model_dump())
     return Result(id=item, status=status_of(outcome), detail=str(outcome))
+
+
+@router.post("/items/{item}/parses")
+def parse_item(service: Service, member: Annotator, item: Id, request: ParseRequest) -> ParseResult:
+    """The item's likeliest trees that have the required constituents and none of the forbidden ones."""
+    return parses.parse_item(service.database, service.parser, member, item, request)
 
 
 @router.post("/items/{item}/skip", status_code=204)

@@ -1,10 +1,8 @@
 """Projects, and their models."""
 
 from dataclasses import replace
-from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Response
 
 from skimcoat.app.services import curves, members, predictions, progress, projects, rounds
 from skimcoat.app.services.curves import Curve
@@ -12,14 +10,12 @@ from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.progress import Summary
 from skimcoat.app.services.projects import Configuration, NewProject
 from skimcoat.app.web.access import API, Administrator, Annotator, Lead, Parts, Service, SignedIn
+from skimcoat.app.web.api.lists import Many, members_of
 from skimcoat.app.web.downloads import attachment
 from skimcoat.app.web.rendering import project_url
+from skimcoat.models.structures import Json
 
 router = APIRouter(prefix="/projects", tags=["Projects"])
-
-
-class Records(BaseModel):
-    items: list[dict[str, Any]]
 
 
 def _summary(service: Parts, member: Member) -> Summary:
@@ -86,12 +82,10 @@ def get_model(service: Service, lead: Lead) -> Response:
 
 
 @router.post("/{project}/predict")
-def predict(
-    service: Service, lead: Lead, records: Annotated[Records | list[dict[str, Any]], Body()]
-) -> Records | list[dict[str, Any]]:
-    """The records with the current model's labels: a list for a list, `{"items": …}` for that. For leads."""
-    values = records.items if isinstance(records, Records) else records
+def predict(service: Service, lead: Lead, body: Many) -> list[Json] | dict[str, Json]:
+    """Records, as a list or as `{"items": […]}`. The same comes back with the model's labels. For leads."""
+    records = members_of(body, "items", "records")
     labelled = predictions.predict_records(
-        service.database, lead.project, service.predictor, values, service.settings.max_tokens
+        service.predictor, lead.project, records, service.settings.max_tokens
     )
-    return Records(items=labelled) if isinstance(records, Records) else labelled
+    return labelled if isinstance(body, list) else dict.fromkeys(body, labelled)

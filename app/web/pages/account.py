@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from skimcoat.app.services import accounts, credentials
 from skimcoat.app.services.credentials import User
 from skimcoat.app.web.access import Id, Service, SignedIn, set_session
-from skimcoat.app.web.pages.forms import Field
+from skimcoat.app.web.forms import Field
 from skimcoat.app.web.rendering import redirect, render
 from skimcoat.models.errors import InputError
 

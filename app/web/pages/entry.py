@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from skimcoat.app.services import accounts, members
 from skimcoat.app.services.errors import Unauthenticated
 from skimcoat.app.web.access import Service, Visitor, session_of, set_session
-from skimcoat.app.web.pages.forms import Field
+from skimcoat.app.web.forms import Field
 from skimcoat.app.web.problems import status_of
 from skimcoat.app.web.rendering import redirect, render
 from skimcoat.models.errors import InputError

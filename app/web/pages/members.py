@@ -8,7 +8,7 @@ from skimcoat.app.services import members
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.web.access import Id, Lead, Service, base_url
-from skimcoat.app.web.pages.forms import Field
+from skimcoat.app.web.forms import Field
 from skimcoat.app.web.rendering import project_url, redirect, render
 
 router = APIRouter(prefix="/projects/{project}")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Request, Response
 
 from skimcoat.app.services import accounts
 from skimcoat.app.web.access import Administrator, Service, base_url
-from skimcoat.app.web.pages.forms import Field
+from skimcoat.app.web.forms import Field
 from skimcoat.app.web.problems import status_of
 from skimcoat.app.web.rendering import redirect, render
 from skimcoat.models.errors import InputError

@@ -10,7 +10,7 @@ from skimcoat.app.services import projects
 from skimcoat.app.services.members import Member
 from skimcoat.app.services.projects import Configuration, NewProject, Project
 from skimcoat.app.web.access import Administrator, Lead, Service
-from skimcoat.app.web.pages.forms import Field, Fields
+from skimcoat.app.web.forms import Field, Fields
 from skimcoat.app.web.problems import explain, status_of
 from skimcoat.app.web.rendering import project_url, redirect, render
 from skimcoat.models.errors import InputError, quoted
@@ -36,8 +36,6 @@ def _to_form(source: Configuration | Project) -> dict[str, Any]:
 
 def _from_form(form: Mapping[str, str]) -> dict[str, Any]:
     values: dict[str, Any] = {name: form[name] for name in Configuration.model_fields if name in form}
-    if "guidelines" in form:
-        values["guidelines"] = form["guidelines"].replace("\r\n", "\n")
     if "labels" in form:
         values["labels"] = _split_labels(form["labels"])
     for name in _SHARES:

@@ -10,7 +10,11 @@ Field = Annotated[Text, Form()]
 
 
 async def _fields(request: Request) -> dict[str, str]:
-    return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
+    return {
+        name: value.replace("\r\n", "\n")
+        for name, value in (await request.form()).items()
+        if isinstance(value, str)
+    }
 
 
 Fields = Annotated[dict[str, str], Depends(_fields)]
