@@ -11,7 +11,7 @@ from pydantic import PrivateAttr
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError
 from skimcoat.models.options import Configurable
-from skimcoat.models.structures import Json, Label, Record, Suggestion
+from skimcoat.models.structures import Json, Label, Record, Suggestion, Unit
 
 
 class Task(Protocol):
@@ -28,6 +28,8 @@ class Task(Protocol):
     """Well-known label sets, by title."""
     formats: Sequence[str]
     """The formats that hold this task's labels, the customary one first."""
+    fixed_units: bool
+    """Whether all labels of an item have their units in the same places, and differ only in the names."""
     key_token: tuple[str, int] | None
     """The name and place of the token by which a study describes the picks, if one stands out."""
     plateau: float
@@ -45,6 +47,12 @@ class Task(Protocol):
 
     def names(self, label: Label) -> Iterable[str]:
         """The members of the label set that a label uses."""
+
+    def units(self, label: Label) -> list[Unit]:
+        """The decisions that make up a label."""
+
+    def renamed(self, label: Label, names: Mapping[Unit, str]) -> Label:
+        """The label with other names for some of its units."""
 
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         """Check a project's label set. An empty result leaves the set to be learned."""

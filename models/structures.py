@@ -32,6 +32,15 @@ class Span(NamedTuple):
     type: str
 
 
+class Unit(NamedTuple):
+    """One decision within a label, over token positions: an attachment, a token's tag, a span or a phrase."""
+
+    start: int
+    end: int
+    name: str
+    """A member of the label set."""
+
+
 class Tree(NamedTuple):
     """A phrase over its children, or a leaf: a tag over a word. Labels keep their function tags."""
 

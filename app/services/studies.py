@@ -22,7 +22,7 @@ from skimcoat.selection.studies.study import Plan, Study
 from skimcoat.selection.studies.summary import Summary, summarise
 
 _SUGGESTED_RUNS = 5
-_SUGGESTED_ROUNDS = 15
+_SUGGESTED_STEPS = 20
 
 
 class State(StrEnum):
@@ -68,9 +68,13 @@ def material(connection: Connection, project: Project) -> Material:
 
 
 def suggested_plan(project: Project, available: int) -> Plan:
-    step = max(int(float(f"{available / (_SUGGESTED_ROUNDS + _SUGGESTED_RUNS):.1g}")), 1)
+    step = max(int(float(f"{available / _SUGGESTED_STEPS:.1g}")), 1)
     selectors = list(dict.fromkeys(("random", project.selector, "uncertainty")))
-    return Plan(model=project.model, selectors=selectors, initial=step, batch=step, runs=_SUGGESTED_RUNS)
+    # Short of the whole pool, at whose end all selectors have the same items.
+    until = step * max(available * 3 // 5 // step, 2)
+    return Plan(
+        model=project.model, selectors=selectors, initial=step, batch=step, until=until, runs=_SUGGESTED_RUNS
+    )
 
 
 def start_study(database: Database, project: Project, plan: Plan) -> StudyState:

@@ -15,8 +15,13 @@ from skimcoat.selection.studies.report import template_environment
 _TABS = (
     ("", "Dashboard", Role.LEAD),
     ("/label", "Label", Role.ANNOTATOR),
-    ("/data", "Data", Role.LEAD),
+    ("/review", "Review", Role.REVIEWER),
+    ("/search", "Search", Role.REVIEWER),
+    ("/coverage", "Coverage", Role.LEAD),
+    ("/scores", "Scores", Role.LEAD),
+    ("/team", "Team", Role.LEAD),
     ("/studies", "Studies", Role.LEAD),
+    ("/data", "Data", Role.LEAD),
     ("/members", "Members", Role.LEAD),
     ("/settings", "Settings", Role.LEAD),
 )

@@ -3,30 +3,21 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from threading import Event, Thread
-from typing import NamedTuple
 
 from sqlalchemy.exc import OperationalError
 
-from skimcoat.app.services import curves, heartbeat, imports, rounds, studies
+from skimcoat.app.services import heartbeat
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.store.database import Database
+from skimcoat.app.worker.duties import DUTIES, Executors
 
-MOST_ATTEMPTS = 5
 _POLL_SECONDS = 0.2
 _LONGEST_PAUSE_SECONDS = 300
 
 log = logging.getLogger(__name__)
-
-
-class Executors(NamedTuple):
-    live: Executor
-    background: Executor
-    """For studies, which must not starve live rounds."""
-    workers: int
 
 
 @dataclass
@@ -70,22 +61,10 @@ class Coordinator:
                 job.thread.start()
 
     def _due(self) -> Iterator[tuple[tuple[str, int], Callable[[], None]]]:
-        database, (executor, background, workers) = self._database, self._executors
-        with database.read() as connection:
-            for project in imports.projects_with_pending(connection):
-                yield ("import", project), partial(imports.run_next, database, project, MOST_ATTEMPTS)
-            for project in rounds.due_projects(connection):
-                yield (
-                    ("round", project),
-                    partial(rounds.run_project_round, database, project, executor, MOST_ATTEMPTS),
-                )
-            for project in curves.stale_projects(connection):
-                yield ("curve", project), partial(curves.score_rounds, database, project, executor)
-            for project in studies.projects_with_running(connection):
-                yield (
-                    ("study", project),
-                    partial(studies.run_next, database, project, background, workers, MOST_ATTEMPTS),
-                )
+        with self._database.read() as connection:
+            for duty in DUTIES:
+                for project in duty.due(connection):
+                    yield (duty.name, project), partial(duty.do, self._database, project, self._executors)
 
     def _carry_out(self, key: tuple[str, int], job: Job, work: Callable[[], None]) -> None:
         try:

@@ -13,7 +13,8 @@ from filelock import FileLock, Timeout
 
 from skimcoat.app.settings import Settings, configure_logging
 from skimcoat.app.store.migrate import open_database
-from skimcoat.app.worker.coordinator import Coordinator, Executors
+from skimcoat.app.worker.coordinator import Coordinator
+from skimcoat.app.worker.duties import Executors
 from skimcoat.selection.processes import ProcessPool
 
 _NICENESS = 5

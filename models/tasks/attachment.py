@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from skimcoat.models.errors import InputError, quoted, unknown
 from skimcoat.models.protocols import Task
 from skimcoat.models.scoring import percent
-from skimcoat.models.structures import Json, Quad, Record
+from skimcoat.models.structures import Json, Quad, Record, Unit
 from skimcoat.models.tasks.quadruples import quadruples
 
 NOUN, VERB = "noun", "verb"
@@ -20,6 +20,7 @@ class Attachment:
     score_name = "accuracy"
     default_model = "backoff"
     default_selector = "gaps"
+    fixed_units = True
     key_token: tuple[str, int] | None = ("preposition", Quad._fields.index("preposition"))
     plateau = 0.5
     presets: Mapping[str, Sequence[str]] = {}
@@ -44,6 +45,12 @@ class Attachment:
 
     def names(self, label: str) -> Iterable[str]:
         return (label,)
+
+    def units(self, label: str) -> list[Unit]:
+        return [Unit(0, len(Quad._fields), label)]
+
+    def renamed(self, label: str, names: Mapping[Unit, str]) -> str:
+        return names.get(self.units(label)[0], label)
 
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         for name in names:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from skimcoat.models import trees
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.protocols import Task
-from skimcoat.models.structures import Json, Record, Tree
+from skimcoat.models.structures import Json, Record, Tree, Unit
 from skimcoat.models.tasks import parseval
 from skimcoat.models.tasks.names import read_name
 from skimcoat.models.tasks.spans import are_span_tags
@@ -34,6 +34,7 @@ class Brackets:
     score_name = "F1"
     default_model = "collins"
     default_selector = "two-stage"
+    fixed_units = False
     key_token: tuple[str, int] | None = None
     plateau = 0.0
     presets: Mapping[str, Sequence[str]] = {
@@ -62,6 +63,15 @@ class Brackets:
     def names(self, label: Tree) -> Iterable[str]:
         yield from (phrase.category or "" for phrase in trees.constituents(label))
         yield from (TAG_MARK + tag for tag in trees.tags(label))
+
+    def units(self, label: Tree) -> list[Unit]:
+        phrases = [Unit(start, end, category or "") for start, end, category in trees.constituents(label)]
+        return phrases + [
+            Unit(place, place + 1, TAG_MARK + tag) for place, tag in enumerate(trees.tags(label))
+        ]
+
+    def renamed(self, label: Tree, names: Mapping[Unit, str]) -> Tree:
+        return _renamed(label, 0, names)[0]
 
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         """Where no name is marked as a tag, the Penn Treebank's usage says which are."""
@@ -98,6 +108,24 @@ def check_tree(tree: Tree) -> None:
             read_name(label, "phrase label" if is_phrase else "tag")
         if label == UNPARSED or (is_phrase and _is_marked(label)):
             raise InputError(f"{quoted(label)} is reserved, and cannot be a label here. Choose another.")
+
+
+def _renamed(node: Tree, start: int, names: Mapping[Unit, str]) -> tuple[Tree, int]:
+    """Also returns where the node ends. A phrase keeps its function tags."""
+    if node.silent:
+        return node, start
+    if node.word is not None:
+        tag = TAG_MARK + node.label
+        return node._replace(
+            label=names.get(Unit(start, start + 1, tag), tag).removeprefix(TAG_MARK)
+        ), start + 1
+    children, end = [], start
+    for child in node.children:
+        renamed, end = _renamed(child, end, names)
+        children.append(renamed)
+    category = trees.category(node.label)
+    label = names.get(Unit(start, end, category), category) + node.label[len(category) :]
+    return Tree(label, tuple(children)), end
 
 
 def _is_marked(name: str) -> bool:

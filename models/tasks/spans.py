@@ -6,7 +6,7 @@ from itertools import pairwise
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.protocols import Task
 from skimcoat.models.scoring import percent
-from skimcoat.models.structures import Json, Record, Span
+from skimcoat.models.structures import Json, Record, Span, Unit
 from skimcoat.models.tasks.names import read_name
 
 OUTSIDE = "O"
@@ -23,6 +23,7 @@ class Spans:
     score_name = "F1"
     default_model = "tnt-smooth"
     default_selector = "gaps"
+    fixed_units = False
     key_token: tuple[str, int] | None = None
     plateau = 0.0
     presets: Mapping[str, Sequence[str]] = {
@@ -53,6 +54,12 @@ class Spans:
 
     def names(self, label: tuple[Span, ...]) -> Iterable[str]:
         return (span.type for span in label)
+
+    def units(self, label: tuple[Span, ...]) -> list[Unit]:
+        return [Unit(*span) for span in label]
+
+    def renamed(self, label: tuple[Span, ...], names: Mapping[Unit, str]) -> tuple[Span, ...]:
+        return tuple(Span(unit.start, unit.end, names.get(unit, unit.name)) for unit in self.units(label))
 
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         """Takes the types, or the tags of a scheme such as IOB2."""

@@ -7,7 +7,7 @@ from skimcoat.models import trees
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.protocols import Task
 from skimcoat.models.scoring import percent
-from skimcoat.models.structures import Json, Record
+from skimcoat.models.structures import Json, Record, Unit
 from skimcoat.models.tasks.names import read_name
 
 UNIVERSAL = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
@@ -25,6 +25,7 @@ class Tags:
     score_name = "accuracy"
     default_model = "tnt-smooth"
     default_selector = "gaps"
+    fixed_units = True
     key_token: tuple[str, int] | None = None
     plateau = 0.0
     presets: Mapping[str, Sequence[str]] = {
@@ -49,6 +50,12 @@ class Tags:
 
     def names(self, label: tuple[str, ...]) -> Iterable[str]:
         return label
+
+    def units(self, label: tuple[str, ...]) -> list[Unit]:
+        return [Unit(place, place + 1, tag) for place, tag in enumerate(label)]
+
+    def renamed(self, label: tuple[str, ...], names: Mapping[Unit, str]) -> tuple[str, ...]:
+        return tuple(names.get(unit, unit.name) for unit in self.units(label))
 
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(map(_read_tag, names)))

@@ -62,15 +62,15 @@ def test_a_lead_sets_up_a_project_invites_someone_watches_and_exports(browser, s
 
 
 def test_a_lead_runs_a_study_and_adopts_its_winner(browser, service):
-    project = service.project("tags", selector="sequential")
+    project = service.project("tags", model="tnt-smooth", selector="sequential")
     project.upload(sample("tags"))
     lead = browser.new_page()
     lead.goto(service.url + accounts.add_user(service.database, "researcher", admin=True))
     lead.goto(f"{service.url}{project.page}/studies")
     lead.get_by_role("checkbox", name="sequential").uncheck()
-    lead.get_by_label("Batch").fill("60")
     lead.get_by_role("button", name="Start the study").click()
-    lead.get_by_role("button", name="Use uncertainty with tnt-smooth").click(timeout=120_000)
-    expect(lead.get_by_text("The project uses uncertainty")).to_be_visible()
+    lead.get_by_role("button", name="with tnt-smooth").click(timeout=120_000)
+    winner = project.get("/studies")[0]["summary"]["winner"]
+    expect(lead.get_by_text(f"The project uses {winner}")).to_be_visible()
     expect(lead.get_by_role("heading", name="Learning curves")).to_be_visible()
-    assert project.get()["selector"] == "uncertainty"
+    assert project.get()["selector"] == winner != "sequential"

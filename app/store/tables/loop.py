@@ -1,0 +1,73 @@
+"""What the worker makes."""
+
+from sqlalchemy import Column, Double, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
+
+from skimcoat.app.store.tables.columns import VALUE, counter, metadata, owner, required, table
+
+rounds = table(
+    "rounds",
+    owner("project_id", "projects"),
+    required("number", Integer),
+    required("revision", Integer),
+    required("model", Text),
+    required("selector", Text),
+    required("items", Integer),  # trained on
+    required("cost", Integer),
+    required("seconds", Double),
+    required("published_at", Double),
+    Column("evaluated", Integer),
+    Column("score", Double),
+    Column("low", Double),
+    Column("high", Double),
+    UniqueConstraint("project_id", "number"),
+)
+
+models = Table(
+    "models",
+    metadata,
+    owner("round_id", "rounds", primary_key=True),
+    required("content", LargeBinary),
+    Column("tallies", LargeBinary),  # of the evaluation items scored so far
+)
+
+# The published round's ranking and suggestions. Items that are next in the random order have no rank.
+queue = Table(
+    "queue",
+    metadata,
+    owner("item_id", "items", primary_key=True),
+    owner("project_id", "projects"),
+    Column("rank", Integer),
+    required("reasons", VALUE),
+    Column("suggestion", VALUE),
+    Column("hints", VALUE),
+    Index(None, "project_id", "rank"),
+)
+
+studies = table(
+    "studies",
+    owner("project_id", "projects", index=True),
+    required("plan", VALUE),
+    required("state", Text, index=True),  # running, done or failed
+    required("rounds", Integer),
+    counter("rounds_done"),
+    counter("attempts"),
+    Column("error", Text),
+    required("created_at", Double),
+    Column("summary", VALUE),
+    Column("data", LargeBinary),  # the items as they were at the start, while it runs
+)
+
+study_runs = Table(
+    "study_runs",
+    metadata,
+    owner("study_id", "studies", primary_key=True),
+    required("key", Text, primary_key=True),
+    required("content", LargeBinary),
+)
+
+heartbeats = Table(
+    "heartbeats",
+    metadata,
+    required("name", Text, primary_key=True),
+    required("seen_at", Double),
+)

@@ -1,0 +1,42 @@
+"""People, and what lets them in."""
+
+from sqlalchemy import Boolean, Column, Double, Table, Text
+
+from skimcoat.app.store.tables.columns import metadata, owner, required, table
+
+users = table(
+    "users",
+    required("name", Text),
+    required("folded_name", Text, unique=True),
+    Column("password_hash", Text),
+    required("admin", Boolean),
+    required("active", Boolean, default=True),
+    required("created_at", Double),
+)
+
+credentials = table(
+    "credentials",
+    owner("user_id", "users", index=True),
+    required("kind", Text),  # session, token or link
+    required("digest", Text, unique=True),
+    required("purpose", Text, default=""),
+    required("created_at", Double),
+    Column("expires_at", Double),
+)
+
+members = Table(
+    "members",
+    metadata,
+    owner("project_id", "projects", primary_key=True),
+    owner("user_id", "users", primary_key=True),
+    required("role", Text),
+)
+
+invitations = table(
+    "invitations",
+    owner("project_id", "projects"),
+    owner("user_id", "users"),  # who invites
+    required("role", Text),
+    required("digest", Text, unique=True),
+    required("expires_at", Double),
+)

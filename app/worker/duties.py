@@ -1,0 +1,46 @@
+"""The kinds of work that can be due for a project."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from skimcoat.app.services import curves, imports, rounds, studies
+from skimcoat.app.store.database import Database
+
+MOST_ATTEMPTS = 5
+
+
+class Executors(NamedTuple):
+    live: Executor
+    background: Executor
+    """At the lowest priority, for work that must not starve live rounds."""
+    workers: int
+
+
+class Duty(NamedTuple):
+    name: str
+    due: Callable[[Connection], list[int]]
+    """The projects that it is due for."""
+    do: Callable[[Database, int, Executors], None]
+
+
+DUTIES = (
+    Duty(
+        "import",
+        imports.projects_with_pending,
+        lambda db, project, _: imports.run_next(db, project, MOST_ATTEMPTS),
+    ),
+    Duty(
+        "round",
+        rounds.due_projects,
+        lambda db, project, on: rounds.run_project_round(db, project, on.live, MOST_ATTEMPTS),
+    ),
+    Duty("curve", curves.stale_projects, lambda db, project, on: curves.score_rounds(db, project, on.live)),
+    Duty(
+        "study",
+        studies.projects_with_running,
+        lambda db, project, on: studies.run_next(db, project, on.background, on.workers, MOST_ATTEMPTS),
+    ),
+)
