@@ -124,4 +124,5 @@ def _member(needed: Role) -> Any:
 
 
 Annotator = Annotated[Member, _member(Role.ANNOTATOR)]
+Reviewer = Annotated[Member, _member(Role.REVIEWER)]
 Lead = Annotated[Member, _member(Role.LEAD)]
