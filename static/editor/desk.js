@@ -127,6 +127,11 @@ export class Desk extends EventTarget {
         return sheet.history.value;
       },
       change: whileOpen((value) => sheet.history.push(value) && this.#keepDraft()),
+      // Replaces the last change, so that one undo takes back both.
+      amend: whileOpen((value) => {
+        sheet.history.value = value;
+        this.#keepDraft();
+      }),
       save: whileOpen(() => this.save()),
       say: whileOpen(say),
     };
