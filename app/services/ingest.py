@@ -11,6 +11,8 @@ import numpy as np
 from sqlalchemy import Connection, func, insert, literal, select, update
 
 from skimcoat.app.services import labelling, projects, reserve
+from skimcoat.app.services.finding.old_names import up_to_date
+from skimcoat.app.services.finding.words import index_words
 from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Side, Status
 from skimcoat.app.services.label_sets import LabelsFrom, check_names, extended
 from skimcoat.app.services.leases import UNQUEUE, State
@@ -109,11 +111,12 @@ def _label_of(project: Project, record: Record, mode: Mode | None, seen: set[str
                 "Label it, or let the file itself say which items are labelled."
             )
         return None
-    if names := set(project.task.names(record.label)) - seen:
+    label = up_to_date(project, record.label) if project.renames else record.label
+    if names := set(project.task.names(label)) - seen:
         if project.labels_from == LabelsFrom.LEAD and mode is not Mode.POOL:
             check_names(sorted(names), project.labels)
         seen |= names
-    return None if mode is Mode.POOL else project.task.write_label(record.label)
+    return None if mode is Mode.POOL else project.task.write_label(label)
 
 
 def store(connection: Connection, project: Project, import_id: int, delivery: Delivery) -> Outcome:
@@ -249,6 +252,7 @@ def _add(
             for index, arrival in enumerate(arrivals[start : start + _INSERT_SIZE], start)
         ]
         connection.execute(insert(items), rows)
+    index_words(connection, project.id, import_id, [arrival.tokens for arrival in arrivals])
     labelled = _record_labels(connection, import_id)
     projects.change(
         connection,

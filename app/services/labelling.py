@@ -7,17 +7,18 @@ from typing import Any
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, bindparam, func, insert, select
 
-from skimcoat.app.services import leases, projects
+from skimcoat.app.services import comparisons, leases, projects, remarks
 from skimcoat.app.services.errors import Conflict, Forbidden, NotFound
+from skimcoat.app.services.finding.old_names import up_to_date
 from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Status, get_item
 from skimcoat.app.services.label_sets import LabelsFrom, check_names, extended
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.projects import Project
-from skimcoat.app.services.resolution import Kind, Opinion, resolve
+from skimcoat.app.services.resolution import OWN_KINDS, Kind, Opinion, resolve
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import annotations
 from skimcoat.models.errors import InputError
-from skimcoat.models.structures import Json
+from skimcoat.models.structures import Json, Label
 
 
 class Answer(BaseModel):
@@ -28,6 +29,9 @@ class Answer(BaseModel):
     seconds: float | None = Field(None, ge=0, allow_inf_nan=False, description="Time spent on the item.")
     ruling: bool = Field(
         False, description="Settle the item, whatever others answered. For reviewers and leads."
+    )
+    seen: int | None = Field(
+        None, ge=0, description="With a ruling, the item's `seen`. It is refused if more has happened since."
     )
 
 
@@ -87,17 +91,14 @@ def count_labelled(connection: Connection, member: Member) -> int:
 def _annotate(connection: Connection, member: Member, item_id: int, answer: Answer) -> Saved:
     project = projects.reload(connection, member.project.id)
     item = get_item(connection, project, item_id)
-    label = _accept_label(connection, project, item, answer.label)
+    read = _accept_label(connection, project, item, answer.label)
+    label = project.task.write_label(read)
     history = connection.execute(HISTORY, {"item": item.id}).all()
     mine = _latest_by(member, history)
     revision = mine.revision if mine else 0
     if answer.ruling and not member.role.covers(Role.REVIEWER):
         raise Forbidden("Only a reviewer or a lead can rule on an item.")
-    if (
-        mine
-        and mine.label == label
-        and (not answer.ruling or (mine.kind, item.label) == (Kind.RULING, label))
-    ):
+    if mine and mine.label == label and (not answer.ruling or _stands(connection, item, mine)):
         return Saved(id=item.id, revision=revision, changed=False)
     if answer.base_revision not in (None, revision):
         raise Conflict(
@@ -112,6 +113,8 @@ def _annotate(connection: Connection, member: Member, item_id: int, answer: Answ
         origin = _take_place(connection, member, project, item)
     if answer.ruling:
         origin["kind"] = Kind.RULING
+    if origin["kind"] == Kind.RULING:
+        _close_for_ruling(connection, item, answer.seen)
     connection.execute(
         _INSERT,
         {
@@ -124,6 +127,7 @@ def _annotate(connection: Connection, member: Member, item_id: int, answer: Answ
             "seconds": answer.seconds,
             "created_at": time.time(),
             **origin,
+            **_effort(project, item, read, origin["suggestion"]),
         },
     )
     opinions = [Opinion(row.user_id, row.kind, row.label) for row in history]
@@ -131,10 +135,26 @@ def _annotate(connection: Connection, member: Member, item_id: int, answer: Answ
     return Saved(id=item.id, revision=revision + 1, changed=True)
 
 
+def _stands(connection: Connection, item: AnyRow, mine: AnyRow) -> bool:
+    """Whether a ruling is in force, and no flag or skip has come since."""
+    return (mine.kind, mine.label) == (Kind.RULING, item.label) and not remarks.any_open(connection, item.id)
+
+
+def _close_for_ruling(connection: Connection, item: AnyRow, seen: int | None) -> None:
+    remarks.check_seen(connection, item.id, seen)
+    if item.status == Status.ASIDE:
+        raise Conflict(f"Item {item.id} is set aside. Return it to the project, then rule on it.")
+    leases.close_places(connection, item.id)
+    remarks.close(connection, item.id)
+
+
 def settle(connection: Connection, project: Project, item: AnyRow, history: Sequence[Opinion]) -> None:
     """Bring an item's label, and the project's totals, up to date with the item's annotations."""
     status, label = resolve(history)
-    if (status, label) == (item.status, item.label):
+    if len({opinion.user_id for opinion in history if opinion.kind in OWN_KINDS}) > 1:
+        rows = connection.execute(HISTORY, {"item": item.id}).all()
+        comparisons.compare(connection, project, item, rows, label)
+    if item.status == Status.ASIDE or (status, label) == (item.status, item.label):
         return
     revision = project.revision + 1
     connection.execute(
@@ -156,14 +176,25 @@ def _latest_by(member: Member, history: Sequence[AnyRow]) -> AnyRow | None:
     return next((row for row in reversed(history) if row.user_id == member.user.id), None)
 
 
-def _accept_label(connection: Connection, project: Project, item: AnyRow, value: Json) -> Json:
+def _accept_label(connection: Connection, project: Project, item: AnyRow, value: Json) -> Label:
     task = project.task
-    label = task.read_label(value, item.tokens)
+    label = up_to_date(project, task.read_label(value, item.tokens))
     if project.labels_from != LabelsFrom.ANNOTATORS:
         check_names(task.names(label), project.labels)
     elif (known := extended(project.labels, task.names(label))) != project.labels:
         projects.change(connection, project, labels=known)
-    return task.write_label(label)
+    return label
+
+
+def _effort(project: Project, item: AnyRow, label: Label, suggestion: Json) -> dict[str, Any]:
+    """What the figures for each annotator are summed from."""
+    task = project.task
+    effort = {"cost": task.cost(label, item.tokens), "accepted": None, "kept": None, "kept_of": None}
+    if suggestion is None:
+        return effort
+    suggested = task.read_label(suggestion, item.tokens)
+    kept, kept_of, *_ = task.tally(label, suggested)
+    return effort | {"accepted": suggested == label, "kept": kept, "kept_of": kept_of}
 
 
 def _take_place(connection: Connection, member: Member, project: Project, item: AnyRow) -> dict[str, Any]:
@@ -176,6 +207,8 @@ def _take_place(connection: Connection, member: Member, project: Project, item: 
         kind = Kind.EXTRA
     elif member.role.covers(Role.REVIEWER):
         kind = Kind.EXTRA if item.status == Status.UNLABELLED else Kind.RULING
+    elif item.status == Status.ASIDE:
+        raise Conflict(f"Item {item.id} is set aside, and takes no label.")
     else:
         raise Conflict(f"Item {item.id} is held or already labelled by others. Lease an item, then label it.")
     return {

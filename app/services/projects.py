@@ -58,6 +58,7 @@ class Project:
     created_at: float
     labels: list[str]
     labels_from: LabelsFrom
+    renames: dict[str, str]
     guidelines: str
     model: str
     selector: str
@@ -71,6 +72,7 @@ class Project:
     items: int
     labelled: int
     disputed: int
+    aside: int
     test_items: int
     served: int
     revision: int
@@ -168,7 +170,7 @@ def configure_project(database: Database, project: Project, wanted: Configuratio
         if changed.reserved_share != project.reserved_share:
             reserve.redraw(connection, project.id, changed.reserved_share)
         if changed.overlap < project.overlap or changed.overlap_share < project.overlap_share:
-            _close_spare_places(connection, changed)
+            close_spare_places(connection, changed)
         if _ranking_settings(changed) != _ranking_settings(project):
             request_round(connection, project.id)
         return reload(connection, project.id)
@@ -192,7 +194,7 @@ def delete_project(database: Database, project: Project) -> None:
         connection.execute(delete(projects).where(projects.c.id == project.id))
 
 
-def _close_spare_places(connection: Connection, project: Project) -> None:
+def close_spare_places(connection: Connection, project: Project) -> None:
     """Items that were begun under a larger overlap wait for no more people than the present one."""
     wanted = case(
         (items.c.fingerprint % OVERLAP_DRAWS < project.overlap_share * OVERLAP_DRAWS, project.overlap),

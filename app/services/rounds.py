@@ -19,7 +19,7 @@ from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import items, models, queue, rounds
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.files import dump_model
-from skimcoat.models.protocols import Model
+from skimcoat.models.protocols import Model, Task
 from skimcoat.models.structures import Json, Label, Sentence
 from skimcoat.selection.rounds import Method, Pick, run_round
 
@@ -37,7 +37,8 @@ class Frozen:
     labelled: list[Sentence]
     labels: list[Label]
     pool: Sequence[AnyRow]
-    next_at_random: Sequence[AnyRow]
+    unranked: Sequence[AnyRow]
+    """Items that will be served without being picked: the front of the queue, and the next at random."""
     batches: int
 
 
@@ -94,12 +95,14 @@ def freeze(connection: Connection, project: Project, rng: np.random.Generator) -
     )
     # The selector never sees the head of the random order, or the random sample would lack its picks.
     selectable = and_(training, FRESH, items.c.lottery >= project.random_share)
+    at_front = _SENTENCE.join(queue).where(queue.c.project_id == project.id, queue.c.priority_id > 0)
+    next_at_random = _SENTENCE.where(training, FRESH).order_by(items.c.lottery).limit(at_random)
     return Frozen(
         project,
         sentences_of(labelled),
         [project.task.read_label(item.label, item.tokens) for item in labelled],
         _window(connection, selectable, method, rng) if labelled else [],
-        connection.execute(_SENTENCE.where(training, FRESH).order_by(items.c.lottery).limit(at_random)).all(),
+        [*connection.execute(at_front), *connection.execute(next_at_random)],
         batches,
     )
 
@@ -139,14 +142,14 @@ def compute(frozen: Frozen, rng: np.random.Generator, executor: Executor) -> Com
     entries = _entries(frozen, picks)
     sentences = [sentence_of(item) for item, _, _ in entries]
     shards = [
-        executor.submit(_suggest, method, model, sentences[start : start + _SUGGESTION_SHARD])
+        executor.submit(suggestions, method.task, model, sentences[start : start + _SUGGESTION_SHARD])
         for start in range(0, len(sentences), _SUGGESTION_SHARD)
     ]
     model_file = executor.submit(dump_model, method.task, method.learner, model)
-    suggestions = (suggestion for shard in shards for suggestion in shard.result())
+    suggested = (suggestion for shard in shards for suggestion in shard.result())
     rows = [
         {"item_id": item.id, "project_id": frozen.project.id, "rank": rank, "reasons": reasons, **suggestion}
-        for (item, rank, reasons), suggestion in zip(entries, suggestions, strict=True)
+        for (item, rank, reasons), suggestion in zip(entries, suggested, strict=True)
     ]
     return Computed(model_file.result(), rows)
 
@@ -155,19 +158,21 @@ def _entries(frozen: Frozen, picks: Sequence[Pick]) -> list[tuple[AnyRow, int | 
     """Each item to queue, with its rank and reasons."""
     ranked = [(frozen.pool[pick.index], rank, pick.reasons) for rank, pick in enumerate(picks)]
     picked = {item.id for item, _, _ in ranked}
-    return [*ranked, *((item, None, []) for item in frozen.next_at_random if item.id not in picked)]
+    unranked = {item.id: item for item in frozen.unranked if item.id not in picked}
+    return [*ranked, *((item, None, []) for item in unranked.values())]
 
 
-def _suggest(method: Method, model: Model, sentences: Sequence[Sentence]) -> list[dict[str, Json]]:
+def suggestions(task: Task, model: Model, sentences: Sequence[Sentence]) -> list[dict[str, Json]]:
     return [
-        {"suggestion": None if label is None else method.task.write_label(label), "hints": hints}
+        {"suggestion": None if label is None else task.write_label(label), "hints": hints}
         for label, hints in model.suggest(Corpus.of(sentences))
     ]
 
 
 def _publish(connection: Connection, frozen: Frozen, computed: Computed, seconds: float) -> None:
     project = frozen.project
-    if projects.reload(connection, project.id).round != project.round:
+    now = projects.reload(connection, project.id)
+    if (now.round, now.renames) != (project.round, project.renames):
         return
     summary = insert(rounds).values(
         project_id=project.id,
@@ -182,13 +187,23 @@ def _publish(connection: Connection, frozen: Frozen, computed: Computed, seconds
     )
     round_id = connection.execute(summary.returning(rounds.c.id)).scalar_one()
     connection.execute(insert(models).values(round_id=round_id, content=computed.model_file))
+    rows = _with_front(connection, project, computed.queue)
     connection.execute(delete(queue).filter_by(project_id=project.id))
     still_fresh = select(items.c.id).where(FRESH, items.c.role == Side.TRAINING)
-    for start in range(0, len(computed.queue), _LOOKUP_SIZE):
-        entries = {entry["item_id"]: entry for entry in computed.queue[start : start + _LOOKUP_SIZE]}
+    for start in range(0, len(rows), _LOOKUP_SIZE):
+        entries = {entry["item_id"]: entry for entry in rows[start : start + _LOOKUP_SIZE]}
         if kept := connection.scalars(still_fresh.where(items.c.id.in_(entries))).all():
             connection.execute(insert(queue), [entries[item] for item in kept])
     projects.change(connection, project, round=project.round + 1)
+
+
+def _with_front(connection: Connection, project: Project, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The new queue, with the front as it is now. What a lead added during the round keeps its suggestion."""
+    merged = {row["item_id"]: {**row, "priority_id": None} for row in rows}
+    front = select(queue).where(queue.c.project_id == project.id, queue.c.priority_id > 0)
+    for old in connection.execute(front):
+        merged.setdefault(old.item_id, {**old._asdict(), "rank": None})["priority_id"] = old.priority_id
+    return list(merged.values())
 
 
 def _close(connection: Connection, frozen: Project, error: str | None) -> None:

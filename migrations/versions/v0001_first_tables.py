@@ -24,6 +24,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("labels", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("labels_from", sa.Text(), nullable=False),
+        sa.Column("renames", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("guidelines", sa.Text(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("selector", sa.Text(), nullable=False),
@@ -37,6 +38,7 @@ def upgrade() -> None:
         sa.Column("items", sa.Integer(), nullable=False),
         sa.Column("labelled", sa.Integer(), nullable=False),
         sa.Column("disputed", sa.Integer(), nullable=False),
+        sa.Column("aside", sa.Integer(), nullable=False),
         sa.Column("test_items", sa.Integer(), nullable=False),
         sa.Column("served", sa.Integer(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
@@ -67,6 +69,45 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "changes",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("user_id", ID, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("old", sa.Text(), nullable=True),
+        sa.Column("new", sa.Text(), nullable=True),
+        sa.Column("place", sa.Integer(), nullable=True),
+        sa.Column("undoes", ID, nullable=True),
+        sa.Column("changed", sa.Integer(), nullable=False),
+        sa.Column("skipped", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_changes_project_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["undoes"], ["changes.id"], name="fk_changes_undoes", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_changes_user_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_changes"),
+        sa.UniqueConstraint("undoes", name="uq_changes_undoes"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_changes_project_id", "changes", ["project_id"], unique=False)
+    op.create_table(
+        "checks",
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("requests", sa.Integer(), nullable=False),
+        sa.Column("requests_met", sa.Integer(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("checked", sa.Integer(), nullable=False),
+        sa.Column("predicted", sa.Integer(), nullable=False),
+        sa.Column("finished_at", sa.Double(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_checks_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", name="pk_checks"),
+    )
+    op.create_table(
         "credentials",
         sa.Column("id", ID, nullable=False),
         sa.Column("user_id", ID, nullable=False),
@@ -81,6 +122,17 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_credentials_user_id", "credentials", ["user_id"], unique=False)
+    op.create_table(
+        "events",
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("wanted", sa.Text(), nullable=False),
+        sa.Column("occurrences", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_events_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", "key", name="pk_events"),
+    )
     op.create_table(
         "imports",
         sa.Column("id", ID, nullable=False),
@@ -134,6 +186,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("project_id", "user_id", name="pk_members"),
     )
     op.create_table(
+        "priorities",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("reasons", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("queued", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_priorities_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_priorities"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_priorities_project_id", "priorities", ["project_id"], unique=False)
+    op.create_table(
         "rounds",
         sa.Column("id", ID, nullable=False),
         sa.Column("project_id", ID, nullable=False),
@@ -177,6 +245,18 @@ def upgrade() -> None:
     )
     op.create_index("ix_studies_project_id", "studies", ["project_id"], unique=False)
     op.create_index("ix_studies_state", "studies", ["state"], unique=False)
+    op.create_table(
+        "unit_indexes",
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("as_of", ID, nullable=False),
+        sa.Column("names", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("arrays", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_unit_indexes_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", name="pk_unit_indexes"),
+    )
     op.create_table(
         "items",
         sa.Column("id", ID, nullable=False),
@@ -257,6 +337,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("study_id", "key", name="pk_study_runs"),
     )
     op.create_table(
+        "surveys",
+        sa.Column("round_id", ID, nullable=False),
+        sa.Column("pool", sa.Integer(), nullable=False),
+        sa.Column("percents", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("report", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name="fk_surveys_round_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("round_id", name="pk_surveys"),
+    )
+    op.create_table(
         "uploads",
         sa.Column("import_id", ID, nullable=False),
         sa.Column("part", sa.Integer(), nullable=False),
@@ -266,6 +355,25 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("import_id", "part", name="pk_uploads"),
     )
+    op.create_table(
+        "word_blocks",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("import_id", ID, nullable=False),
+        sa.Column("spelled", sa.LargeBinary(), nullable=False),
+        sa.Column("folded", sa.LargeBinary(), nullable=False),
+        sa.Column("arrays", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["import_id"], ["imports.id"], name="fk_word_blocks_import_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_word_blocks_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_word_blocks"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_word_blocks_import_id", "word_blocks", ["import_id"], unique=False)
+    op.create_index("ix_word_blocks_project_id", "word_blocks", ["project_id"], unique=False)
     op.create_table(
         "annotations",
         sa.Column("id", ID, nullable=False),
@@ -280,7 +388,15 @@ def upgrade() -> None:
         sa.Column("chosen_by", sa.Text(), nullable=False),
         sa.Column("round", sa.Integer(), nullable=True),
         sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("cost", sa.Integer(), nullable=True),
+        sa.Column("accepted", sa.Boolean(), nullable=True),
+        sa.Column("kept", sa.Integer(), nullable=True),
+        sa.Column("kept_of", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("change_id", ID, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["change_id"], ["changes.id"], name="fk_annotations_change_id", ondelete="CASCADE"
+        ),
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_annotations_item_id", ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name="fk_annotations_project_id", ondelete="CASCADE"
@@ -291,11 +407,41 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(
+        "ix_annotations_changed",
+        "annotations",
+        ["change_id"],
+        unique=False,
+        sqlite_where=sa.text("change_id IS NOT NULL"),
+        postgresql_where=sa.text("change_id IS NOT NULL"),
+    )
+    op.create_index(
         "ix_annotations_project_id_user_id_revision",
         "annotations",
         ["project_id", "user_id", "revision"],
         unique=False,
     )
+    op.create_table(
+        "comparisons",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("user_id", ID, nullable=False),
+        sa.Column("other_id", ID, nullable=True),
+        sa.Column("people", sa.Integer(), nullable=False),
+        sa.Column("matched", sa.Integer(), nullable=False),
+        sa.Column("compared", sa.Integer(), nullable=False),
+        sa.Column("confusion", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_comparisons_item_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["other_id"], ["users.id"], name="fk_comparisons_other_id"),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_comparisons_project_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_comparisons_user_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_comparisons"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_comparisons_item_id", "comparisons", ["item_id"], unique=False)
+    op.create_index("ix_comparisons_project_id", "comparisons", ["project_id"], unique=False)
     op.create_table(
         "leases",
         sa.Column("id", ID, nullable=False),
@@ -328,12 +474,17 @@ def upgrade() -> None:
         sa.Column("reasons", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("suggestion", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("hints", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("priority_id", ID, nullable=True),
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_queue_item_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["priority_id"], ["priorities.id"], name="fk_queue_priority_id", ondelete="SET NULL"
+        ),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name="fk_queue_project_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("item_id", name="pk_queue"),
     )
+    op.create_index("ix_queue_project_id_priority_id", "queue", ["project_id", "priority_id"], unique=False)
     op.create_index("ix_queue_project_id_rank", "queue", ["project_id", "rank"], unique=False)
     op.create_table(
         "remarks",
@@ -342,6 +493,7 @@ def upgrade() -> None:
         sa.Column("item_id", ID, nullable=False),
         sa.Column("user_id", ID, nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("open", sa.Boolean(), nullable=False),
         sa.Column("comment", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_remarks_item_id", ondelete="CASCADE"),
@@ -354,3 +506,23 @@ def upgrade() -> None:
     )
     op.create_index("ix_remarks_item_id", "remarks", ["item_id"], unique=False)
     op.create_index("ix_remarks_project_id", "remarks", ["project_id"], unique=False)
+    op.create_table(
+        "suspects",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("label_revision", sa.Integer(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("change_id", ID, nullable=True),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("edit", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("reasons", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_suspects_item_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_suspects_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_suspects"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_suspects_item_id", "suspects", ["item_id"], unique=False)
+    op.create_index("ix_suspects_project_id_state", "suspects", ["project_id", "state"], unique=False)

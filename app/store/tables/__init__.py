@@ -5,6 +5,14 @@ from skimcoat.app.store.tables.corpus import imports as imports
 from skimcoat.app.store.tables.corpus import items as items
 from skimcoat.app.store.tables.corpus import projects as projects
 from skimcoat.app.store.tables.corpus import uploads as uploads
+from skimcoat.app.store.tables.coverage import events as events
+from skimcoat.app.store.tables.coverage import priorities as priorities
+from skimcoat.app.store.tables.coverage import surveys as surveys
+from skimcoat.app.store.tables.finding import changes as changes
+from skimcoat.app.store.tables.finding import checks as checks
+from skimcoat.app.store.tables.finding import suspects as suspects
+from skimcoat.app.store.tables.finding import unit_indexes as unit_indexes
+from skimcoat.app.store.tables.finding import word_blocks as word_blocks
 from skimcoat.app.store.tables.loop import heartbeats as heartbeats
 from skimcoat.app.store.tables.loop import models as models
 from skimcoat.app.store.tables.loop import queue as queue
@@ -15,6 +23,7 @@ from skimcoat.app.store.tables.people import credentials as credentials
 from skimcoat.app.store.tables.people import invitations as invitations
 from skimcoat.app.store.tables.people import members as members
 from skimcoat.app.store.tables.people import users as users
+from skimcoat.app.store.tables.team import comparisons as comparisons
 from skimcoat.app.store.tables.work import annotations as annotations
 from skimcoat.app.store.tables.work import leases as leases
 from skimcoat.app.store.tables.work import remarks as remarks

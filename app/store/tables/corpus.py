@@ -12,6 +12,7 @@ projects = table(
     # What the lead sets
     required("labels", VALUE),
     required("labels_from", Text),  # lead, files or annotators
+    required("renames", VALUE, default={}),  # each former name of a label, and its present one
     required("guidelines", Text),
     required("model", Text),
     required("selector", Text),
@@ -26,6 +27,7 @@ projects = table(
     counter("items"),
     counter("labelled"),
     counter("disputed"),
+    counter("aside"),  # in none of the three totals above
     counter("test_items"),
     counter("served"),
     counter("revision"),  # changes to items' labels
@@ -79,7 +81,7 @@ items = table(
     Column("chosen_by", Text),  # null until the item is first leased or labelled
     counter("overlap"),
     counter("vacancies"),  # the overlap, less live leases and answers; below 0 if it was lowered since
-    required("status", Text),  # unlabelled, labelled or disputed
+    required("status", Text),  # unlabelled, labelled, disputed or aside
     counter("label_revision"),
     Column("label", VALUE),
     Column("source_id", VALUE),

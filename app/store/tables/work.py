@@ -1,8 +1,8 @@
 """Annotators' work."""
 
-from sqlalchemy import Column, Double, ForeignKey, Index, Integer, Text, UniqueConstraint
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, Text, UniqueConstraint
 
-from skimcoat.app.store.tables.columns import ID, VALUE, owner, required, table
+from skimcoat.app.store.tables.columns import ID, VALUE, owner, partial, required, table
 
 leases = table(
     "leases",
@@ -33,7 +33,14 @@ annotations = table(
     required("chosen_by", Text),
     Column("round", Integer),
     Column("seconds", Double),
+    Column("cost", Integer),  # of a label that a person gave in an editor or by the API
+    Column("accepted", Boolean),  # whether the label is the suggestion
+    Column("kept", Integer),  # the task's score of the suggestion is this as a share of `kept_of`
+    Column("kept_of", Integer),
     required("created_at", Double),
+    # Set where a fix, a rename or an undo wrote this revision. The change says who made it.
+    Column("change_id", ID, ForeignKey("changes.id", ondelete="CASCADE")),
+    partial("ix_annotations_changed", "change_id", where="change_id IS NOT NULL"),
     UniqueConstraint("item_id", "user_id", "revision"),
     Index(None, "project_id", "user_id", "revision"),
 )
@@ -43,7 +50,8 @@ remarks = table(
     owner("project_id", "projects", index=True),
     owner("item_id", "items", index=True),
     owner("user_id", "users"),
-    required("kind", Text),  # skip or flag
+    required("kind", Text),  # skip or flag; a reviewer's dismiss, aside or return
+    required("open", Boolean),  # waits for a reviewer
     required("comment", Text),
     required("created_at", Double),
 )

@@ -1,0 +1,1 @@
+"""Finding errors in labels, and mending many at once."""

@@ -1,0 +1,17 @@
+"""A renamed label does not come back: what still arrives under the old name is taken under the new one."""
+
+from collections.abc import Mapping
+
+from skimcoat.app.services.projects import Project
+from skimcoat.models.protocols import Task
+from skimcoat.models.structures import Label
+
+
+def with_names(task: Task, label: Label, names: Mapping[str, str]) -> Label:
+    return task.renamed(label, {unit: names[unit.name] for unit in task.units(label) if unit.name in names})
+
+
+def up_to_date(project: Project, label: Label) -> Label:
+    """A name that a lead has put back into the label set is a label in its own right again."""
+    names = {old: new for old, new in project.renames.items() if old not in project.labels}
+    return with_names(project.task, label, names) if names else label
