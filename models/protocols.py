@@ -30,6 +30,8 @@ class Task(Protocol):
     """The formats that hold this task's labels, the customary one first."""
     fixed_units: bool
     """Whether all labels of an item have their units in the same places, and differ only in the names."""
+    nested_units: bool
+    """Whether a unit may lie within another."""
     key_token: tuple[str, int] | None
     """The name and place of the token by which a study describes the picks, if one stands out."""
     plateau: float
@@ -50,6 +52,12 @@ class Task(Protocol):
 
     def units(self, label: Label) -> list[Unit]:
         """The decisions that make up a label."""
+
+    def exact_units(self, label: Label) -> list[Unit]:
+        """The units, outermost first, with whatever a name carries beyond the label set: NP-SBJ for NP."""
+
+    def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> Label:
+        """The label that has these exact units, given from left to right and outermost first."""
 
     def renamed(self, label: Label, names: Mapping[Unit, str]) -> Label:
         """The label with other names for some of its units."""

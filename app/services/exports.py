@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection, func, select
 
-from skimcoat.app.services.items import Side
+from skimcoat.app.services.items import Side, Status
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow, AnySelect, Database
 from skimcoat.app.store.tables import annotations, items, users
@@ -41,8 +41,8 @@ def write_export(
 
 def all_records(connection: Connection, project: Project) -> Iterator[Record]:
     """Labelled or not."""
-    query = select(items).where(items.c.project_id == project.id).order_by(items.c.position)
-    return _records(connection, project, query, ours=False)
+    query = select(items).where(items.c.project_id == project.id, items.c.status != Status.ASIDE)
+    return _records(connection, project, query.order_by(items.c.position), ours=False)
 
 
 def _resolved(project: Project) -> AnySelect:
@@ -61,7 +61,7 @@ def _by_annotator(project: Project) -> AnySelect:
         select(*columns, annotations.c.label, users.c.name.label("annotator"))
         .join_from(annotations, items)
         .outerjoin_from(annotations, users)
-        .where(annotations.c.id.in_(latest))
+        .where(annotations.c.id.in_(latest), items.c.status != Status.ASIDE)
         .order_by(items.c.position, annotations.c.id)
     )
 

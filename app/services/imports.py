@@ -115,9 +115,12 @@ def remove_import(database: Database, project: Project, import_id: int) -> None:
             raise Conflict(f"People have labelled items of {job.filename}, so it cannot be removed.")
         if job.attached:
             raise Conflict(f"{job.filename} gave labels to other files' items, so it cannot be removed.")
-        total, labelled, test = connection.execute(
+        total, labelled, test, aside = connection.execute(
             select(
-                func.count(), func.count(items.c.label), func.count().filter(items.c.chosen_by == "test")
+                func.count(),
+                func.count(items.c.label),
+                func.count().filter(items.c.chosen_by == "test"),
+                func.count().filter(items.c.status == "aside"),
             ).where(added)
         ).one()
         connection.execute(delete(imports).filter_by(id=import_id))
@@ -125,13 +128,14 @@ def remove_import(database: Database, project: Project, import_id: int) -> None:
         projects.change(
             connection,
             project,
-            items=project.items - total,
+            items=project.items - (total - aside),
+            aside=project.aside - aside,
             labelled=project.labelled - labelled,
             test_items=project.test_items - test,
             revision=revision,
             curve_revision=revision if labelled else project.curve_revision,
         )
-        if project.items == total and project.labels_from == LabelsFrom.FILES:
+        if project.items + project.aside == total and project.labels_from == LabelsFrom.FILES:
             projects.change(connection, project, labels=[], labels_from=LabelsFrom.ANNOTATORS)
         if test:
             reserve.redraw(connection, project.id, projects.reload(connection, project.id).reserved_share)

@@ -21,6 +21,8 @@ class Side(StrEnum):
 
 class ChosenBy(StrEnum):
     SELECTOR = "selector"
+    LEAD = "lead"
+    """Put at the front of the queue."""
     RANDOM = "random"
     EVALUATION = "evaluation"
     DIRECT = "direct"
@@ -33,6 +35,8 @@ class Status(StrEnum):
     UNLABELLED = "unlabelled"
     LABELLED = "labelled"
     DISPUTED = "disputed"
+    ASIDE = "aside"
+    """Set aside by a reviewer: it has no label and no open place."""
 
 
 FRESH = items.c.chosen_by.is_(None)

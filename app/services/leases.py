@@ -122,6 +122,15 @@ def end_lease(connection: Connection, lease: AnyRow, state: State) -> None:
     )
 
 
+def close_places(connection: Connection, item_id: int) -> None:
+    """Nobody else is served the item. Whoever holds it can still answer, as after an expired lease."""
+    connection.execute(
+        update(leases).filter_by(item_id=item_id, state=State.LIVE).values(state=State.EXPIRED)
+    )
+    connection.execute(CHANGE_ITEM, {"item": item_id, "vacancies": 0})
+    connection.execute(UNQUEUE, {"item": item_id})
+
+
 def expire_leases(connection: Connection, project: Project) -> None:
     for lease in connection.execute(_OVERDUE, {"project": project.id, "now": time.time()}).all():
         end_lease(connection, lease, State.EXPIRED)
@@ -131,7 +140,9 @@ def _take_vacant(connection: Connection, project: Project, user: User, wanted: i
     offers = []
     for item in serving.vacant_items(connection, project, user, wanted):
         if earlier := connection.execute(_LATEST, {"item": item.id}).first():
-            offers.append(_offer(item.id, earlier.round, earlier.reasons, earlier))
+            offers.append(
+                _offer(item.id, earlier.round, earlier.reasons, earlier if item.overlap == 1 else None)
+            )
         else:
             offers.append(_offer(item.id, project.round, ["several people label this item independently"]))
         remove_lease(connection, item.id, user)
@@ -181,7 +192,7 @@ def _as_text(tokens: list[str] | None, extra: dict[str, Json] | None) -> str | N
 
 
 def _why_none(connection: Connection, project: Project) -> Supply:
-    if not project.items:
+    if not project.items and not project.aside:
         return Supply.EMPTY
     return (
         Supply.HELD

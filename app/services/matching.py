@@ -25,7 +25,7 @@ def fingerprint(tokens: Sequence[str]) -> int:
 
 
 def find_copies(connection: Connection, project: Project, fingerprints: Iterable[int]) -> list[AnyRow]:
-    wanted = list(set(fingerprints)) if project.items else []
+    wanted = list(set(fingerprints)) if project.items or project.aside else []
     copies: list[AnyRow] = []
     for start in range(0, len(wanted), _LOOKUP_SIZE):
         copies += connection.execute(
@@ -62,7 +62,7 @@ class Matcher:
 
 
 def _keys_of_item(item: AnyRow, test: bool) -> Iterator[tuple[object, ...]]:
-    named, unlabelled = item.source_id is not None, item.status == Status.UNLABELLED
+    named, unlabelled = item.source_id is not None, item.status in (Status.UNLABELLED, Status.ASIDE)
     if test and item.chosen_by != ChosenBy.TEST:
         # A test file is taken whole: a mere copy of one of its sentences does not stand in for it.
         if named and unlabelled:

@@ -2,17 +2,32 @@
 
 import time
 from collections.abc import Sequence
+from enum import StrEnum
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from skimcoat.app.services import leases, projects
 from skimcoat.app.services.errors import Conflict
-from skimcoat.app.services.items import get_item
+from skimcoat.app.services.items import Status, get_item
 from skimcoat.app.services.members import Member
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store import tables
 from skimcoat.app.store.database import AnyRow, Database
-from skimcoat.app.store.tables import items, remarks, users
+from skimcoat.app.store.tables import annotations, items, remarks, users
+
+LONGEST_COMMENT = 2000
+
+
+class RemarkKind(StrEnum):
+    SKIP = "skip"
+    FLAG = "flag"
+    DISMISS = "dismiss"
+    ASIDE = "aside"
+    RETURN = "return"
+
+
+_FOR_REVIEW = (RemarkKind.SKIP, RemarkKind.FLAG)
+"""The other kinds record what a reviewer did."""
 
 
 def skip(database: Database, member: Member, item_id: int, reason: str) -> None:
@@ -22,18 +37,25 @@ def skip(database: Database, member: Member, item_id: int, reason: str) -> None:
         lease = leases.find_lease(connection, item.id, member.user)
         if lease is None:
             raise Conflict(f"You hold no lease on item {item_id}, so there is nothing to skip.")
+        if lease.state == leases.State.SKIPPED:
+            return
         if lease.state == leases.State.LIVE:
             leases.end_lease(connection, lease, leases.State.SKIPPED)
         else:
             connection.execute(
                 update(tables.leases).where(tables.leases.c.id == lease.id).values(state=leases.State.SKIPPED)
             )
-        _remark(connection, member, item.id, "skip", reason)
+        if item.status != Status.ASIDE:
+            record(connection, member, item.id, RemarkKind.SKIP, reason)
 
 
 def flag(database: Database, member: Member, item_id: int, comment: str) -> None:
     with database.write() as connection:
-        _remark(connection, member, get_item(connection, member.project, item_id).id, "flag", comment)
+        item = get_item(connection, projects.reload(connection, member.project.id), item_id)
+        same = {"item_id": item.id, "user_id": member.user.id, "kind": RemarkKind.FLAG, "comment": comment}
+        # A retry leaves no second copy.
+        if not connection.scalar(select(remarks.c.id).filter_by(open=True, **same)):
+            record(connection, member, item.id, RemarkKind.FLAG, comment)
 
 
 def latest_remarks(connection: Connection, project: Project, count: int) -> Sequence[AnyRow]:
@@ -41,15 +63,44 @@ def latest_remarks(connection: Connection, project: Project, count: int) -> Sequ
         select(remarks, users.c.name, items.c.tokens)
         .join_from(remarks, users)
         .join_from(remarks, items)
-        .where(remarks.c.project_id == project.id)
+        .where(remarks.c.project_id == project.id, remarks.c.open)
     )
     return connection.execute(query.order_by(remarks.c.id.desc()).limit(count)).all()
 
 
-def _remark(connection: Connection, member: Member, item_id: int, kind: str, comment: str) -> None:
-    """A retry leaves no second copy."""
-    remark = {"item_id": item_id, "user_id": member.user.id, "kind": kind, "comment": comment}
-    if not connection.scalar(select(remarks.c.id).filter_by(**remark)):
-        connection.execute(
-            insert(remarks).values(project_id=member.project.id, created_at=time.time(), **remark)
+def record(connection: Connection, member: Member, item_id: int, kind: RemarkKind, comment: str) -> None:
+    connection.execute(
+        insert(remarks).values(
+            project_id=member.project.id,
+            item_id=item_id,
+            user_id=member.user.id,
+            kind=kind,
+            open=kind in _FOR_REVIEW,
+            comment=comment,
+            created_at=time.time(),
+        )
+    )
+
+
+def any_open(connection: Connection, item_id: int) -> bool:
+    return connection.scalar(select(remarks.c.id).filter_by(item_id=item_id, open=True).limit(1)) is not None
+
+
+def close(connection: Connection, item_id: int) -> bool:
+    """Whether the item had any open flag or skip."""
+    closing = update(remarks).filter_by(item_id=item_id, open=True).values(open=False)
+    return connection.execute(closing).rowcount > 0
+
+
+def check_seen(connection: Connection, item_id: int, seen: int | None) -> None:
+    """Refuses a reviewer's decision if the item has gained annotations or remarks since they looked."""
+    if seen is None:
+        return
+    counts = (select(func.count()).where(table.c.item_id == item_id) for table in (annotations, remarks))
+    events = sum(connection.execute(count).scalar_one() for count in counts)
+    if seen != events:
+        raise Conflict(
+            f"Someone has labelled, reviewed or remarked on item {item_id} since you opened it. "
+            "Look at it again before you decide.",
+            seen=events,
         )

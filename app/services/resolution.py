@@ -1,6 +1,6 @@
 """The one rule for which of an item's annotations is its label."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -19,25 +19,33 @@ class Kind(StrEnum):
     IMPORT = "import"
 
 
+OWN_KINDS = (Kind.ANSWER, Kind.EXTRA)
+"""What a person gives without having seen other people's labels."""
+
+
 class Opinion(NamedTuple):
     user_id: int | None
     kind: str
     label: Json
 
 
-def resolve(history: Iterable[Opinion]) -> tuple[Status, Json]:
-    """From an item's annotations, oldest first.
+def counting(history: Sequence[Opinion]) -> list[int]:
+    """The places of the annotations that count, among an item's, oldest first.
 
-    Only the weightiest kind counts, and of that only each person's latest. The latest
-    ruling stands. Otherwise the labels must all agree, or the item is disputed and has no label.
+    Only the weightiest kind counts, and of that only each person's latest. Of rulings, only the latest.
     """
-    latest: dict[tuple[int | None, str], Opinion] = {}
-    for opinion in history:
-        latest.pop(opinion[:2], None)
-        latest[opinion[:2]] = opinion
     for kind in Kind:
-        if labels := [opinion.label for opinion in latest.values() if opinion.kind == kind]:
-            if kind is Kind.RULING or all(label == labels[-1] for label in labels):
-                return Status.LABELLED, labels[-1]
-            return Status.DISPUTED, None
-    return Status.UNLABELLED, None
+        latest = {opinion.user_id: place for place, opinion in enumerate(history) if opinion.kind == kind}
+        if places := sorted(latest.values()):
+            return places[-1:] if kind is Kind.RULING else places
+    return []
+
+
+def resolve(history: Sequence[Opinion]) -> tuple[Status, Json]:
+    """The labels that count must all agree, or the item is disputed and has no label."""
+    labels = [history[place].label for place in counting(history)]
+    if not labels:
+        return Status.UNLABELLED, None
+    if any(label != labels[0] for label in labels):
+        return Status.DISPUTED, None
+    return Status.LABELLED, labels[0]

@@ -11,7 +11,7 @@ from skimcoat.app.services.credentials import User
 from skimcoat.app.services.items import FRESH, ChosenBy, Side
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow, AnySelect
-from skimcoat.app.store.tables import annotations, items, leases, queue
+from skimcoat.app.store.tables import annotations, items, leases, priorities, queue
 
 _OFFER = select(items.c.id, items.c.fingerprint, queue.c.reasons, queue.c.suggestion, queue.c.hints).limit(1)
 _RANKED = (
@@ -19,18 +19,27 @@ _RANKED = (
     .where(queue.c.project_id == bindparam("project"), queue.c.rank.is_not(None))
     .order_by(queue.c.rank)
 )
+_AT_FRONT = (
+    _OFFER.with_only_columns(
+        items.c.id, items.c.fingerprint, priorities.c.reasons, queue.c.suggestion, queue.c.hints
+    )
+    .join_from(queue, items)
+    .join_from(queue, priorities)
+    .where(queue.c.project_id == bindparam("project"), queue.c.priority_id > 0)
+    .order_by(queue.c.priority_id.desc())
+)
 _FRESH = _OFFER.outerjoin_from(items, queue).where(items.c.project_id == bindparam("project"), FRESH)
 _AT_RANDOM = _FRESH.where(items.c.role == Side.TRAINING).order_by(items.c.lottery)
 _IN_ORDER = _FRESH.where(items.c.role == Side.TRAINING).order_by(items.c.position)
 _RESERVED = _FRESH.where(items.c.role == Side.EVALUATION).order_by(items.c.lottery)
 
 # SQLite uses a partial index only when the query spells out the same constant.
-_HAS_VACANCY = items.c.vacancies > literal_column("0")
+HAS_VACANCY = items.c.vacancies > literal_column("0")
 _VACANT = (
     select(items.c.id, items.c.chosen_by, items.c.overlap, items.c.vacancies)
     .where(
         items.c.project_id == bindparam("project"),
-        _HAS_VACANCY,
+        HAS_VACANCY,
         ~exists().where(annotations.c.item_id == items.c.id, annotations.c.user_id == bindparam("user")),
         ~exists().where(
             leases.c.item_id == items.c.id, leases.c.user_id == bindparam("user"), leases.c.state != "expired"
@@ -45,12 +54,13 @@ class Source(NamedTuple):
     query: AnySelect
     chosen_by: ChosenBy
     reason: str | None
-    """None where the round gave the item reasons of its own."""
+    """None where the item has reasons of its own."""
 
 
 _EVALUATION = Source(
     _RESERVED, ChosenBy.EVALUATION, "reserved at random to measure the model, so no suggestion"
 )
+_ASKED_FOR = Source(_AT_FRONT, ChosenBy.LEAD, None)
 _RANDOM_SHARE = Source(_AT_RANDOM, ChosenBy.RANDOM, "part of the project's random sample")
 
 
@@ -64,7 +74,7 @@ def fresh_items(connection: Connection, project: Project) -> Iterator[tuple[AnyR
     usual = _usual_sources(project)
     dry: set[AnySelect] = set()
     for turn in count(project.served):
-        for source in (*_due_first(project, turn), *usual, _EVALUATION):
+        for source in (*_due_first(project, turn), _ASKED_FOR, *usual, _EVALUATION):
             if source.query in dry:
                 continue
             if item := connection.execute(source.query, {"project": project.id}).first():

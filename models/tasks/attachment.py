@@ -21,6 +21,7 @@ class Attachment:
     default_model = "backoff"
     default_selector = "gaps"
     fixed_units = True
+    nested_units = False
     key_token: tuple[str, int] | None = ("preposition", Quad._fields.index("preposition"))
     plateau = 0.5
     presets: Mapping[str, Sequence[str]] = {}
@@ -48,6 +49,12 @@ class Attachment:
 
     def units(self, label: str) -> list[Unit]:
         return [Unit(0, len(Quad._fields), label)]
+
+    def exact_units(self, label: str) -> list[Unit]:
+        return self.units(label)
+
+    def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> str:
+        return units[0].name
 
     def renamed(self, label: str, names: Mapping[Unit, str]) -> str:
         return names.get(self.units(label)[0], label)

@@ -1,6 +1,7 @@
 """A tree of phrases over a sentence, with a tag over each word."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 
 from skimcoat.models import trees
@@ -35,6 +36,7 @@ class Brackets:
     default_model = "collins"
     default_selector = "two-stage"
     fixed_units = False
+    nested_units = True
     key_token: tuple[str, int] | None = None
     plateau = 0.0
     presets: Mapping[str, Sequence[str]] = {
@@ -69,6 +71,13 @@ class Brackets:
         return phrases + [
             Unit(place, place + 1, TAG_MARK + tag) for place, tag in enumerate(trees.tags(label))
         ]
+
+    def exact_units(self, label: Tree) -> list[Unit]:
+        return _exact_units(trees.without_silent(label), 0)
+
+    def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> Tree:
+        tops = _subtrees(deque(units), len(tokens), tokens)
+        return tops[0] if len(tops) == 1 and tops[0].children else Tree("", tops)
 
     def renamed(self, label: Tree, names: Mapping[Unit, str]) -> Tree:
         return _renamed(label, 0, names)[0]
@@ -108,6 +117,27 @@ def check_tree(tree: Tree) -> None:
             read_name(label, "phrase label" if is_phrase else "tag")
         if label == UNPARSED or (is_phrase and _is_marked(label)):
             raise InputError(f"{quoted(label)} is reserved, and cannot be a label here. Choose another.")
+
+
+def _exact_units(node: Tree, start: int) -> list[Unit]:
+    if node.word is not None:
+        return [Unit(start, start + 1, TAG_MARK + node.label)]
+    within: list[Unit] = []
+    for child in node.children:
+        within += _exact_units(child, within[-1].end if within else start)
+    return [Unit(start, within[-1].end, node.label), *within] if node.label else within
+
+
+def _subtrees(units: deque[Unit], end: int, tokens: Sequence[str]) -> tuple[Tree, ...]:
+    """Uses up the units that start before `end`."""
+    found = []
+    while units and units[0].start < end:
+        unit = units.popleft()
+        if _is_marked(unit.name):
+            found.append(Tree(unit.name.removeprefix(TAG_MARK), (), tokens[unit.start]))
+        else:
+            found.append(Tree(unit.name, _subtrees(units, unit.end, tokens)))
+    return tuple(found)
 
 
 def _renamed(node: Tree, start: int, names: Mapping[Unit, str]) -> tuple[Tree, int]:

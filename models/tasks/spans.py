@@ -24,6 +24,7 @@ class Spans:
     default_model = "tnt-smooth"
     default_selector = "gaps"
     fixed_units = False
+    nested_units = False
     key_token: tuple[str, int] | None = None
     plateau = 0.0
     presets: Mapping[str, Sequence[str]] = {
@@ -57,6 +58,12 @@ class Spans:
 
     def units(self, label: tuple[Span, ...]) -> list[Unit]:
         return [Unit(*span) for span in label]
+
+    def exact_units(self, label: tuple[Span, ...]) -> list[Unit]:
+        return self.units(label)
+
+    def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> tuple[Span, ...]:
+        return tuple(Span(*unit) for unit in units)
 
     def renamed(self, label: tuple[Span, ...], names: Mapping[Unit, str]) -> tuple[Span, ...]:
         return tuple(Span(unit.start, unit.end, names.get(unit, unit.name)) for unit in self.units(label))

@@ -26,6 +26,7 @@ class Tags:
     default_model = "tnt-smooth"
     default_selector = "gaps"
     fixed_units = True
+    nested_units = False
     key_token: tuple[str, int] | None = None
     plateau = 0.0
     presets: Mapping[str, Sequence[str]] = {
@@ -53,6 +54,12 @@ class Tags:
 
     def units(self, label: tuple[str, ...]) -> list[Unit]:
         return [Unit(place, place + 1, tag) for place, tag in enumerate(label)]
+
+    def exact_units(self, label: tuple[str, ...]) -> list[Unit]:
+        return self.units(label)
+
+    def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> tuple[str, ...]:
+        return tuple(unit.name for unit in units)
 
     def renamed(self, label: tuple[str, ...], names: Mapping[Unit, str]) -> tuple[str, ...]:
         return tuple(names.get(unit, unit.name) for unit in self.units(label))

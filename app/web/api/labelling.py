@@ -16,7 +16,6 @@ from skimcoat.app.web.problems import explain, status_of
 from skimcoat.models.errors import InputError
 
 MOST_AT_ONCE = 1000
-_LONGEST_COMMENT = 2000
 
 router = APIRouter(prefix="/projects/{project}", tags=["Labelling"])
 
@@ -44,11 +43,11 @@ class Results(BaseModel):
 
 
 class Skip(BaseModel):
-    reason: Text = Field("", max_length=_LONGEST_COMMENT)
+    reason: Text = Field("", max_length=remarks.LONGEST_COMMENT)
 
 
 class Flag(BaseModel):
-    comment: Text = Field("", max_length=_LONGEST_COMMENT)
+    comment: Text = Field("", max_length=remarks.LONGEST_COMMENT)
 
 
 @router.post("/leases")
@@ -117,5 +116,5 @@ def skip_item(service: Service, member: Annotator, item: Id, body: Skip | None =
 
 @router.post("/items/{item}/flag", status_code=204)
 def flag_item(service: Service, member: Annotator, item: Id, body: Flag) -> None:
-    """Brings an item to the lead's attention."""
+    """Brings an item to the reviewers' attention."""
     remarks.flag(service.database, member, item, body.comment)

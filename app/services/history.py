@@ -1,0 +1,92 @@
+"""Everything that has happened to an item, and why its label is what it is."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, Table, select
+
+from skimcoat.app.services.items import ChosenBy, Side, Status, get_item
+from skimcoat.app.services.projects import Project
+from skimcoat.app.services.remarks import RemarkKind
+from skimcoat.app.services.resolution import Kind, Opinion, counting
+from skimcoat.app.store.database import AnyRow
+from skimcoat.app.store.tables import annotations, items, remarks, users
+from skimcoat.models.structures import Json
+
+
+class Annotation(BaseModel):
+    annotator: str | None = Field(description="Null for a file's label.")
+    revision: int
+    kind: Kind
+    label: Json
+    suggestion: Json = Field(description="What the annotator was offered.")
+    chosen_by: ChosenBy
+    round: int | None
+    seconds: float | None
+    created_at: float = Field(description="Seconds since the Unix epoch.")
+    counts: bool = Field(description="Whether the item's label, or its dispute, rests on this one.")
+
+
+class Remark(BaseModel):
+    annotator: str
+    kind: RemarkKind
+    comment: str
+    open: bool = Field(description="Whether it waits for a reviewer.")
+    created_at: float
+
+
+class History(BaseModel):
+    id: int
+    source_id: str | int | None
+    tokens: list[str]
+    tags: list[str] | None
+    text: str | None
+    role: Side
+    chosen_by: ChosenBy | None
+    status: Status
+    label: Json
+    why: str = Field(description="Why the item has this label, or none.")
+    waiting: int = Field(description="Places that are still open to annotators.")
+    seen: int = Field(
+        description="Send it back with a decision, which is refused if more has happened since."
+    )
+    annotations: list[Annotation] = Field(description="Oldest first.")
+    remarks: list[Remark]
+
+
+def get_history(connection: Connection, project: Project, item_id: int) -> History:
+    item = get_item(connection, project, item_id)
+    rows, remarked = (_with_names(connection, table, item.id) for table in (annotations, remarks))
+    opinions = [Opinion(row.user_id, row.kind, row.label) for row in rows]
+    decisive = [] if item.status == Status.ASIDE else counting(opinions)
+    return History(
+        **{name: getattr(item, name) for name in History.model_fields if name in item._fields},
+        text=connection.execute(select(items.c.extra).filter_by(id=item.id)).scalar_one().get("text"),
+        why=_why(item, [rows[place] for place in decisive]),
+        waiting=max(item.vacancies, 0),
+        seen=len(rows) + len(remarked),
+        annotations=[Annotation(**row._asdict(), counts=place in decisive) for place, row in enumerate(rows)],
+        remarks=[Remark(**row._asdict()) for row in remarked],
+    )
+
+
+def _with_names(connection: Connection, table: Table, item_id: int) -> Sequence[AnyRow]:
+    query = select(table, users.c.name.label("annotator")).outerjoin_from(table, users)
+    return connection.execute(query.where(table.c.item_id == item_id).order_by(table.c.id)).all()
+
+
+def _why(item: AnyRow, decisive: Sequence[AnyRow]) -> str:
+    if item.status == Status.ASIDE:
+        return "It is set aside: not served, trained on, scored or exported."
+    if not decisive:
+        return "Nobody has labelled it yet."
+    kind, who = decisive[0].kind, " and ".join(row.annotator or "an imported file" for row in decisive)
+    if item.status == Status.DISPUTED:
+        return f"The answers of {who} differ, so it has no label until they agree or someone rules."
+    if kind == Kind.RULING:
+        return f"The latest ruling, by {who}, outranks all other labels."
+    if kind == Kind.IMPORT:
+        return "An imported file's label counts, as nobody has labelled it here."
+    if len(decisive) > 1:
+        return f"The answers of {who} agree."
+    return f"The answer of {who} counts: it is the only one."

@@ -1,0 +1,153 @@
+"""The queue of disagreements, flags and skips, and settling an item by choosing between answers."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection, func, select, union
+
+from skimcoat.app.services import labelling, remarks
+from skimcoat.app.services.errors import Conflict
+from skimcoat.app.services.history import Annotation, History, Remark, get_history
+from skimcoat.app.services.items import Status
+from skimcoat.app.services.labelling import Answer, Saved
+from skimcoat.app.services.members import Member
+from skimcoat.app.services.projects import Project
+from skimcoat.app.store import tables
+from skimcoat.app.store.database import AnySelect, Database
+from skimcoat.app.store.tables import items
+from skimcoat.models.differences import Comparison
+from skimcoat.models.structures import Json, Unit
+
+
+class Cause(StrEnum):
+    DISAGREEMENT = "disagreement"
+    FLAG = "flag"
+    SKIP = "skip"
+
+
+class Decision(BaseModel):
+    start: int
+    end: int
+    name: str
+
+
+class Option(BaseModel):
+    annotators: list[str]
+    units: list[Decision] = Field(description="What they have here, outermost first. It may be nothing.")
+    label: Json = Field(None, description="Given where labels can only be taken whole.")
+
+
+class Difference(BaseModel):
+    start: int
+    end: int
+    options: list[Option]
+
+
+class Case(BaseModel):
+    id: int
+    tokens: list[str]
+    text: str | None
+    status: Status
+    label: Json
+    causes: list[Cause]
+    differences: list[Difference]
+    remarks: list[Remark] = Field(description="The open flags and skips.")
+    seen: int
+
+
+class Queue(BaseModel):
+    total: int = Field(description="Items in the queue. One may have several causes.")
+    counts: dict[Cause, int]
+    items: list[Case]
+
+
+class Choices(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    choices: list[int] = Field(description="For each of the item's differences, an option's index from 0.")
+    seen: int = Field(ge=0, description="As the queue gave it.")
+    seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
+
+
+def get_queue(connection: Connection, project: Project, cause: Cause | None, after: int, count: int) -> Queue:
+    """In the order of the items' ids, from the first beyond `after`."""
+    sources = {each: _items_with(project, each) for each in Cause}
+    every = union(*sources.values()).subquery()
+    listed = sources[cause].subquery() if cause else every
+    ids = connection.scalars(
+        select(listed.c.id).where(listed.c.id > after).order_by(listed.c.id).limit(count)
+    )
+    return Queue(
+        total=connection.scalar(select(func.count()).select_from(every)),
+        counts={
+            each: connection.scalar(select(func.count()).select_from(query.subquery()))
+            for each, query in sources.items()
+        },
+        items=[case_of(project, get_history(connection, project, item)) for item in ids.all()],
+    )
+
+
+def _items_with(project: Project, cause: Cause) -> AnySelect:
+    if cause is Cause.DISAGREEMENT:
+        return select(items.c.id).where(items.c.project_id == project.id, items.c.status == Status.DISPUTED)
+    query = select(tables.remarks.c.item_id.label("id")).distinct()
+    return query.filter_by(project_id=project.id, open=True, kind=cause)
+
+
+def case_of(project: Project, item: History) -> Case:
+    disputed = item.status is Status.DISPUTED
+    pending = [remark for remark in item.remarks if remark.open]
+    return Case(
+        **item.model_dump(include={"id", "tokens", "text", "status", "label", "seen"}),
+        causes=[Cause.DISAGREEMENT] * disputed + sorted({Cause(remark.kind) for remark in pending}),
+        differences=_differences(project, item) if disputed else [],
+        remarks=pending,
+    )
+
+
+def choose(database: Database, reviewer: Member, item_id: int, chosen: Choices) -> Saved:
+    """Stores what the choices add up to as a ruling."""
+    project = reviewer.project
+    with database.read() as connection:
+        item = get_history(connection, project, item_id)
+        remarks.check_seen(connection, item.id, chosen.seen)
+    if item.status is not Status.DISPUTED:
+        raise Conflict(
+            f"Item {item.id} is not disputed, so there is nothing to choose. Send a ruling instead."
+        )
+    label = project.task.write_label(_compare(project, item, _parties(item)).chosen(chosen.choices))
+    ruling = Answer(label=label, ruling=True, seen=chosen.seen, seconds=chosen.seconds)
+    return labelling.annotate(database, reviewer, item.id, ruling)
+
+
+def starting_label(item: History) -> Json:
+    """What a reviewer's editor opens with."""
+    return next((each.label for each in _parties(item)), None) if item.label is None else item.label
+
+
+def _parties(item: History) -> list[Annotation]:
+    """By name, so that a person keeps their key from one item to the next."""
+    return sorted((each for each in item.annotations if each.counts), key=lambda each: each.annotator or "")
+
+
+def _compare(project: Project, item: History, parties: Sequence[Annotation]) -> Comparison:
+    labels = [project.task.read_label(each.label, item.tokens) for each in parties]
+    return Comparison(project.task, item.tokens, labels)
+
+
+def _differences(project: Project, item: History) -> list[Difference]:
+    parties = _parties(item)
+    comparison = _compare(project, item, parties)
+
+    def option(units: Sequence[Unit], sources: Sequence[int]) -> Option:
+        return Option(
+            annotators=[parties[source].annotator or "an imported file" for source in sources],
+            units=[Decision(**unit._asdict()) for unit in units],
+            label=parties[sources[0]].label if comparison.whole else None,
+        )
+
+    return [
+        Difference(start=start, end=end, options=[option(*each) for each in options])
+        for start, end, options in comparison.differences
+    ]

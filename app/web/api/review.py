@@ -1,0 +1,78 @@
+"""Agreement, the review queue, and an item's history."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from skimcoat.app.services import agreement, history, review, second_opinions, triage
+from skimcoat.app.services.agreement import Agreement
+from skimcoat.app.services.history import History
+from skimcoat.app.services.labelling import Saved
+from skimcoat.app.services.review import Cause, Choices, Queue
+from skimcoat.app.services.second_opinions import Asked, Wanted
+from skimcoat.app.services.triage import Note
+from skimcoat.app.web.access import LARGEST_ID, Id, Lead, Reviewer, Service
+
+router = APIRouter(prefix="/projects/{project}", tags=["Agreement and review"])
+
+
+@router.get("/agreement")
+def get_agreement(service: Service, lead: Lead) -> Agreement:
+    """Agreement between people's own answers, and each person's pace."""
+    return agreement.get_agreement(service.database, lead.project)
+
+
+@router.post("/second-opinions")
+def ask_for_second_opinions(service: Service, lead: Lead, wanted: Wanted) -> Asked:
+    """Has a share of the items that people have labelled answered again, blind, by someone else."""
+    return second_opinions.ask(service.database, lead.project, wanted)
+
+
+@router.delete("/second-opinions", status_code=204)
+def withdraw_second_opinions(service: Service, lead: Lead) -> None:
+    """Closes the places that go beyond the project's overlap."""
+    second_opinions.withdraw(service.database, lead.project)
+
+
+@router.get("/review")
+def get_queue(
+    service: Service,
+    reviewer: Reviewer,
+    cause: Cause | None = None,
+    after: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0,
+    count: Annotated[int, Query(ge=1, le=100)] = 20,
+) -> Queue:
+    """Disagreements, flags and skips, by item id."""
+    with service.database.read() as connection:
+        return review.get_queue(connection, reviewer.project, cause, after, count)
+
+
+@router.get("/items/{item}")
+def get_history(service: Service, reviewer: Reviewer, item: Id) -> History:
+    """An item with every annotation and remark, and why its label is what it is."""
+    with service.database.read() as connection:
+        return history.get_history(connection, reviewer.project, item)
+
+
+@router.post("/items/{item}/choices")
+def choose(service: Service, reviewer: Reviewer, item: Id, chosen: Choices) -> Saved:
+    """Settles a disputed item by a choice for each difference. The result is stored as a ruling."""
+    return review.choose(service.database, reviewer, item, chosen)
+
+
+@router.post("/items/{item}/dismiss", status_code=204)
+def dismiss(service: Service, reviewer: Reviewer, item: Id, note: Note | None = None) -> None:
+    """Closes the item's flags and skips."""
+    triage.dismiss(service.database, reviewer, item, note or Note())
+
+
+@router.post("/items/{item}/aside", status_code=204)
+def set_aside(service: Service, reviewer: Reviewer, item: Id, note: Note | None = None) -> None:
+    """The item is no longer served, trained on, scored or exported."""
+    triage.set_aside(service.database, reviewer, item, note or Note())
+
+
+@router.post("/items/{item}/return", status_code=204)
+def return_item(service: Service, reviewer: Reviewer, item: Id, note: Note | None = None) -> None:
+    """Undoes setting aside, and lets those who skipped the item have it again."""
+    triage.return_item(service.database, reviewer, item, note or Note())

@@ -1,0 +1,93 @@
+"""Where several labels of one item differ, cut so that each place can be decided by itself."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skimcoat.models.errors import InputError
+from skimcoat.models.protocols import Task
+from skimcoat.models.structures import Label, Unit
+
+_Place = tuple[int, int]
+_Layout = dict[_Place, list[Unit]]
+
+
+class Option(NamedTuple):
+    units: list[Unit]
+    sources: list[int]
+    """The labels that have it, by index."""
+
+
+class Difference(NamedTuple):
+    start: int
+    end: int
+    options: list[Option]
+
+
+class Comparison:
+    def __init__(self, task: Task, tokens: Sequence[str], labels: Sequence[Label]) -> None:
+        self._task, self._tokens, self._labels = task, tokens, labels
+        units = [task.exact_units(label) for label in labels]
+        self.whole = any(
+            task.from_units(own, tokens) != label for own, label in zip(units, labels, strict=True)
+        )
+        """Whether a label holds more than its units say, such as empty elements. Then one is taken whole."""
+        layouts = list(map(_layout, units))
+        places = sorted({place for layout in layouts for place in layout})
+        agreed = {at for at in places if all(layout.get(at) == layouts[0].get(at) for layout in layouts)}
+        self._agreed = [unit for place in agreed for unit in layouts[0][place]]
+        if self.whole:
+            self.differences = [Difference(0, len(tokens), _options(units, labels))]
+        else:
+            groups = _entangled([place for place in places if place not in agreed], task.nested_units)
+            self.differences = [_difference(group, layouts) for group in groups]
+
+    def chosen(self, choices: Sequence[int]) -> Label:
+        """The label that has one option of each difference, by index, and all that was agreed."""
+        if len(choices) != len(self.differences):
+            raise InputError(
+                f"{len(choices)} choices for {len(self.differences)} differences. Give one each."
+            )
+        options = []
+        for choice, difference in zip(choices, self.differences, strict=True):
+            if not 0 <= choice < len(difference.options):
+                raise InputError(f"There is no option {choice}. Give 0 to {len(difference.options) - 1}.")
+            options.append(difference.options[choice])
+        if self.whole:
+            return self._labels[options[0].sources[0]]
+        units = [*self._agreed, *(unit for option in options for unit in option.units)]
+        return self._task.from_units(sorted(units, key=lambda unit: (unit.start, -unit.end)), self._tokens)
+
+
+def _layout(units: Sequence[Unit]) -> _Layout:
+    """Units over the same tokens go together, which keeps the order of a chain such as S over VP."""
+    layout: _Layout = {}
+    for unit in units:
+        layout.setdefault((unit.start, unit.end), []).append(unit)
+    return layout
+
+
+def _entangled(places: Sequence[_Place], nested: bool) -> list[list[_Place]]:
+    """Groups of sorted places, such that nothing in one group rules out anything in another."""
+    groups: list[list[_Place]] = []
+    for place in places:
+        touched = [group for group in groups if any(_clash(earlier, place, nested) for earlier in group)]
+        groups = [group for group in groups if group not in touched]
+        groups.append([place, *(earlier for group in touched for earlier in group)])
+    return sorted(groups, key=min)
+
+
+def _clash(earlier: _Place, later: _Place, nested: bool) -> bool:
+    return earlier[0] < later[0] < earlier[1] < later[1] if nested else later[0] < earlier[1]
+
+
+def _difference(group: Sequence[_Place], layouts: Sequence[_Layout]) -> Difference:
+    outermost_first = sorted(group, key=lambda place: (place[0], -place[1]))
+    units = [[unit for place in outermost_first for unit in layout.get(place, ())] for layout in layouts]
+    return Difference(min(group)[0], max(end for _, end in group), _options(units, units))
+
+
+def _options(units: Sequence[list[Unit]], identities: Sequence[object]) -> list[Option]:
+    options: dict[int, Option] = {}
+    for source, identity in enumerate(identities):
+        options.setdefault(identities.index(identity), Option(units[source], [])).sources.append(source)
+    return list(options.values())
