@@ -2,6 +2,7 @@
 
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.learners.backoff import Backoff
+from skimcoat.models.learners.collins import Collins
 from skimcoat.models.learners.tnt import Tnt, TntSmooth
 from skimcoat.models.options import from_spec, spec_name
 from skimcoat.models.protocols import Learner, Task
@@ -10,6 +11,7 @@ LEARNERS: tuple[type[Learner], ...] = (
     Backoff,
     Tnt,
     TntSmooth,
+    Collins,
 )
 
 

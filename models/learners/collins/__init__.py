@@ -1,0 +1,139 @@
+"""Collins' (1997) Model 2, a lexicalised parser, with the details of Bikel (2004)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, field_validator
+
+from skimcoat.models.capabilities import Constraints, Forest, Outcome
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.learners.collins.induction import are_penn, learn_rules
+from skimcoat.models.learners.collins.rules import Rules, penn_rules, read_rules
+from skimcoat.models.learners.parsing import doubtful
+from skimcoat.models.learners.tnt import TntModel, TntSmooth
+from skimcoat.models.protocols import Learner, ModelState, Task
+from skimcoat.models.structures import Label, Sentence, Suggestion
+
+if TYPE_CHECKING:
+    from skimcoat.models.learners.collins.counts import Counts
+    from skimcoat.models.learners.collins.parser import Parser
+
+
+@dataclass(frozen=True, eq=False)
+class CollinsModel:
+    learner: "Collins"
+    counts: "Counts"
+    perturbation: int | None = None
+    """The seed of a Dirichlet draw."""
+    least: int = 1
+    """Events that were seen less often are ignored."""
+
+    def parse(self, sentence: Sentence, *, relax: bool, constraints: Constraints | None = None) -> Forest:
+        from skimcoat.models.learners.collins.forest import FixedForest
+
+        if len(sentence.tokens) > self.learner.max_length:
+            return FixedForest(Outcome.TOO_LONG)
+        return self._parser.parse(sentence, relax, constraints or Constraints())
+
+    def lacks(self, sentence: Sentence) -> list[str]:
+        return self._parser.lacks(sentence) if 0 < len(sentence.tokens) <= self.learner.max_length else []
+
+    def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
+        return self._tagger.word_counts(corpus)
+
+    def predict(self, corpus: Corpus) -> list[Label | None]:
+        bests = (self.parse(sentence, relax=self.learner.relax).best(1) for sentence in corpus)
+        return [best[0][0] if best else None for best in bests]
+
+    def suggest(self, corpus: Corpus) -> list[Suggestion]:
+        counts = np.split(self.word_counts(corpus), corpus.offsets[1:-1]) if len(corpus) else []
+        return list(map(self._suggestion, corpus, counts))
+
+    def _suggestion(self, sentence: Sentence, word_counts: NDArray[np.int64]) -> Suggestion:
+        forest = self.parse(sentence, relax=True)
+        if forest.outcome != Outcome.PARSED:
+            return Suggestion(None, {"outcome": forest.outcome.name.lower().replace("_", " ")})
+        [(tree, _)] = forest.best(1)
+        doubts = list(map(list, doubtful(tree, forest.marginals())))
+        return Suggestion(tree, {"doubtful": doubts, "unseen": np.flatnonzero(word_counts == 0).tolist()})
+
+    def perturbed(self, rng: np.random.Generator) -> Self:
+        return replace(self, perturbation=int(rng.integers(2**63)))
+
+    def without_singletons(self) -> Self:
+        return replace(self, least=2)
+
+    def state(self) -> ModelState:
+        from skimcoat.models.learners.collins.counts import write_counts
+
+        return write_counts(self.counts)
+
+    @classmethod
+    def restore(cls, task: Task, learner: Any, state: ModelState) -> Self:
+        from skimcoat.models.learners.collins.counts import read_counts
+
+        return cls(learner, read_counts(state))
+
+    @cached_property
+    def _tagger(self) -> TntModel:
+        from skimcoat.models.learners.collins.counts import LeafTags
+
+        return TntModel(LeafTags(), TntSmooth(), self.counts.tagger)
+
+    @cached_property
+    def _parser(self) -> "Parser":
+        from skimcoat.models.learners.collins.parser import Parser
+
+        rng = None if self.perturbation is None else np.random.default_rng(self.perturbation)
+        return Parser(self.counts, self._tagger, self.learner.beam, self.least, rng)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The parser is larger than the counts, and quick to make again."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+class Collins(Learner):
+    name = "collins"
+    summary = "Collins' lexicalised parser, which knows when its grammar lacks what a sentence needs."
+    tasks = ("brackets",)
+    model_class = CollinsModel
+    window = 1000
+    lookahead = 100
+    resource_help = (
+        "Head and argument rules, one to a line, such as “head VP left VBD VB” or “arguments VP NP S”. "
+        "Left empty, they are the Penn Treebank's for its labels, and learned from the trees for any others."
+    )
+
+    relax: bool = True
+    """Predict a tree even for a sentence that needs events which were never seen."""
+    beam: Annotated[float, Field(allow_inf_nan=False)] = 10_000.0
+    """Drop what is this many times less likely than the best over the same words. 0 drops nothing."""
+    heads: Literal["auto", "penn", "learned"] = "auto"
+    """Whose rules to use, unless the user gives their own."""
+    max_length: Annotated[int, Field(ge=1, le=200)] = 100
+    """In tokens."""
+
+    @field_validator("beam")
+    @classmethod
+    def _keeps_the_best(cls, beam: float) -> float:
+        if beam != 0 and beam < 2:
+            raise ValueError("use 2 or more, or 0 for no beam")
+        return beam
+
+    def check_resource(self, text: str) -> None:
+        read_rules(text)
+
+    def fit(self, task: Task, corpus: Corpus, labels: Sequence[Label]) -> CollinsModel:
+        from skimcoat.models.learners.collins.counts import count_events
+
+        return CollinsModel(self, count_events(corpus, labels, self._rules(labels)))
+
+    def _rules(self, labels: Sequence[Label]) -> Rules:
+        if self._resource:
+            return read_rules(self._resource)
+        penn = are_penn(labels) if self.heads == "auto" else self.heads == "penn"
+        return penn_rules() if penn else learn_rules(labels)

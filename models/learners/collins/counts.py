@@ -1,0 +1,181 @@
+"""All that the parser learns from its trees, and all that its file holds."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models import trees
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.kernels.keys import combine, number
+from skimcoat.models.learners.collins.events import COLUMNS, Events, Name, events_of
+from skimcoat.models.learners.collins.preparation import TAG, VARIANTS, Symbol
+from skimcoat.models.learners.collins.rules import Rules, read_rules
+from skimcoat.models.learners.stored import COUNTS, read_names, read_table
+from skimcoat.models.learners.tnt import counts as tagging
+from skimcoat.models.protocols import ModelState
+from skimcoat.models.structures import Json, Sentence, Tree
+from skimcoat.models.tasks.names import read_name
+from skimcoat.models.tasks.tags import Tags
+
+MOST_PHRASES = 500
+MOST_FRAMES = 8000
+_NUMBERS = {"side": range(2), "distance": range(8), "flag": range(2)}
+Table = NDArray[np.int64]
+
+
+class LeafTags(Tags):
+    """A tree's leaves may have the tag _, which the tags task reserves."""
+
+    def read_label(self, value: Json, tokens: Sequence[str]) -> tuple[str, ...]:
+        return tuple(read_name(tag, "tag") for tag in value)
+
+
+class Counts(NamedTuple):
+    rules: str
+    tagger: tagging.Counts
+    """Its words and tags are the parser's too. Labels are numbered tags first."""
+    phrases: Sequence[Symbol]
+    """A phrase may have a single child only if that comes earlier."""
+    frames: Sequence[tuple[str, ...]]
+    """Sorted categories. The first is empty."""
+    tables: dict[str, NDArray[np.int32]]
+    """Distinct rows of `COLUMNS`, each followed by its count."""
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        return [*(Symbol(tag, TAG) for tag in self.tagger.tags), *self.phrases]
+
+
+def count_events(corpus: Corpus, labels: Sequence[Tree], rules: Rules) -> Counts:
+    # A corpus of its own, since the one given may share the whole pool's vocabulary.
+    own = Corpus.of(Sentence(sentence.tokens) for sentence in corpus)
+    tagger = tagging.count_events(LeafTags(), own, list(map(trees.tags, labels)))
+    names, tables = _pooled([events_of(tree, rules) for tree in labels])
+    phrases = _ranked(names, tables["heads"])
+    frames = sorted({(), *(_spelled(name) for name in names if isinstance(name, frozenset))})
+    if len(phrases) > MOST_PHRASES or len(frames) > MOST_FRAMES:
+        raise InputError(
+            f"The trees have {len(phrases):,} phrase labels and {len(frames):,} argument frames, and this model "
+            f"takes {MOST_PHRASES:,} and {MOST_FRAMES:,} at most. Join features to a category with -, as in NP-SBJ."
+        )
+    counts = Counts(rules.text, tagger, phrases, frames, {})
+    places = _places(counts, names)
+    for name, table in tables.items():
+        counts.tables[name] = tally(_renumbered(name, table, places), np.ones(len(table))).astype(np.int32)
+    return counts
+
+
+def tally(rows: NDArray[np.integer], counts: NDArray[np.number]) -> Table:
+    """The distinct rows, each followed by the sum of its counts."""
+    keys = combine(np.ascontiguousarray(rows, np.uint64), np.ones((1, rows.shape[1]), np.bool_))
+    distinct, numbers = number(keys.ravel())
+    table = np.empty((len(distinct.keys), rows.shape[1] + 1), np.int64)
+    table[numbers, :-1], table[:, -1] = rows, np.bincount(numbers, counts.astype(np.float64))
+    return table
+
+
+def _spelled(frame: frozenset[tuple[str, int]]) -> tuple[str, ...]:
+    return tuple(sorted(Counter(dict(frame)).elements()))
+
+
+def _named_columns(table: str) -> list[int]:
+    return [place for place, kind in enumerate(COLUMNS[table]) if kind not in _NUMBERS]
+
+
+def _renumbered(name: str, table: Table, places: Table) -> Table:
+    table[:, _named_columns(name)] = places[table[:, _named_columns(name)]]
+    return table
+
+
+def _pooled(events: Sequence[Events]) -> tuple[list[Name], dict[str, Table]]:
+    """All the trees' rows, numbered by one list of names."""
+    index: dict[Name, int] = defaultdict(count().__next__)
+    places = np.fromiter(map(index.__getitem__, chain.from_iterable(each.names for each in events)), np.int64)
+    offsets = np.cumsum([0, *(len(each.names) for each in events)])[:-1]
+    tables = {}
+    for name in COLUMNS:
+        parts = [each.tables[name] for each in events]
+        table = np.concatenate(parts, dtype=np.int64)
+        table[:, _named_columns(name)] += np.repeat(offsets, list(map(len, parts)))[:, None]
+        tables[name] = _renumbered(name, table, places)
+    return list(index), tables
+
+
+def _places(counts: Counts, names: Iterable[Name]) -> Table:
+    labels = {symbol: place for place, symbol in enumerate(counts.symbols)}
+    words = {word: place for place, word in enumerate(counts.tagger.vocabulary.words)}
+    frames = {frame: place for place, frame in enumerate(counts.frames)}
+
+    def place(name: Name) -> int:
+        if isinstance(name, frozenset):
+            return frames[_spelled(name)]
+        return words[name] if isinstance(name, str) else labels[name]
+
+    return np.fromiter(map(place, names), np.int64)
+
+
+def _ranked(names: Sequence[Name], heads: Table) -> list[Symbol]:
+    """An order in which unary rules rise, but for the rarest of any cycle. So chains of them are finite."""
+    phrases = {at: name for at, name in enumerate(names) if isinstance(name, Symbol) and name.variant != TAG}
+    unaries = Counter(
+        (phrases[parent].name, phrases[child].name)
+        for parent, child in heads[heads[:, -1] == 1, :2].tolist()
+        if child in phrases
+    )
+    below = {symbol.name: {symbol.name} for symbol in phrases.values()}
+    for parent, child in sorted(unaries, key=lambda pair: (-unaries[pair], pair)):
+        if parent not in below[child]:
+            for lower in below.values():
+                if parent in lower:
+                    lower |= below[child]
+    return sorted(
+        phrases.values(),
+        key=lambda it: (not it.name, len(below[it.name]), it.name, VARIANTS.index(it.variant)),
+    )
+
+
+def write_counts(counts: Counts) -> ModelState:
+    facts, arrays = tagging.write_counts(counts.tagger)
+    own = {
+        "rules": counts.rules,
+        "phrases": [" ".join(symbol) for symbol in counts.phrases],
+        "frames": [" ".join(frame) for frame in counts.frames],
+    }
+    return ModelState(
+        {**facts, **own}, {**arrays, **{name: it for name, it in counts.tables.items() if len(it)}}
+    )
+
+
+def read_counts(state: ModelState) -> Counts:
+    tagger, rules = tagging.read_counts(LeafTags(), state), state.facts.get("rules")
+    if not isinstance(rules, str):
+        raise InputError("its rules are not text")
+    read_rules(rules)
+    phrases = list(map(_read_symbol, read_names(state, "phrases")))
+    frames = [tuple(frame.split()) for frame in read_names(state, "frames")]
+    if len(phrases) > MOST_PHRASES or len(frames) > MOST_FRAMES or frames[:1] != [()]:
+        raise InputError("its phrases or frames are not those of a grammar")
+    tags, labels = len(tagger.tags), len(tagger.tags) + len(phrases)
+    ranges = _NUMBERS | {"tag": range(tags), "label": range(labels), "phrase": range(tags, labels)}
+    ranges |= {"word": range(len(tagger.vocabulary)), "frame": range(len(frames))}
+    tables = {name: _read_events(state, name, [ranges[kind] for kind in COLUMNS[name]]) for name in COLUMNS}
+    return Counts(rules, tagger, phrases, frames, tables)
+
+
+def _read_symbol(text: str) -> Symbol:
+    name, _, variant = text.rpartition(" ")
+    if variant not in VARIANTS or variant == TAG:
+        raise InputError(f"its phrase {quoted(text)} is of no known kind")
+    return Symbol(name and read_name(name, "phrase label"), variant)
+
+
+def _read_events(state: ModelState, name: str, columns: list[range]) -> NDArray[np.int32]:
+    """A table with no rows is left out of the file."""
+    if name not in state.arrays:
+        return np.empty((0, len(columns) + 1), np.int32)
+    return read_table(state, name, [*columns, COUNTS[: 2**31 - 1]]).astype(np.int32)

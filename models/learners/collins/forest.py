@@ -1,0 +1,150 @@
+"""A sentence's parses, in the user's terms."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models import trees
+from skimcoat.models.capabilities import Outcome
+from skimcoat.models.kernels.keys import combine
+from skimcoat.models.kernels.parser.chart import NONE
+from skimcoat.models.kernels.parser.packed import Floats, Packed, best_paths, flows, weigh
+from skimcoat.models.learners.collins.layout import Layout, nest
+from skimcoat.models.learners.collins.preparation import TAG, Symbol
+from skimcoat.models.structures import Constituent, Tree
+
+_TRIES = 40
+"""How many derivations are looked at for each tree that is asked for."""
+
+
+class Leaves(NamedTuple):
+    defaults: Sequence[Tree]
+    settled: Sequence[bool]
+    """The tag was given, so a tree shows it whichever tag the parse used."""
+
+
+@dataclass(frozen=True)
+class FixedForest:
+    """No tree, or one that no search found."""
+
+    outcome: Outcome
+    tree: Tree | None = None
+    entropy: float = 0.0
+    log_count: float = 0.0
+
+    def best(self, count: int) -> list[tuple[Tree, float]]:
+        return [(self.tree, 1.0)][:count] if self.tree else []
+
+    def marginals(self) -> dict[Constituent, float]:
+        return dict.fromkeys(trees.constituents(self.tree), 1.0) if self.tree else {}
+
+
+@dataclass(frozen=True, eq=False)
+class PackedForest:
+    """Entropy and count are over derivations: trees with their heads, arguments and tags.
+
+    Several can show as one tree, which `best` lists once, with the probability of the likeliest.
+    """
+
+    packed: Packed
+    layout: Layout
+    leaves: Leaves
+    symbols: Sequence[Symbol]
+    categories: NDArray[np.int32]
+    """[labels] equal for the variants of a category, and -1 for tags."""
+    outcome: Outcome = Outcome.PARSED
+
+    @cached_property
+    def _sums(self) -> tuple[Floats, float, float, float]:
+        return weigh(self.packed)
+
+    @property
+    def entropy(self) -> float:
+        return max(self._sums[2], 0.0)
+
+    @property
+    def log_count(self) -> float:
+        return self._sums[3]
+
+    def best_path(self) -> NDArray[np.int64]:
+        """The arcs of the likeliest derivation, in preorder."""
+        return best_paths(self.packed, np.zeros(len(self.packed.arcs), np.int64), 1, 1)[0][1]
+
+    def best(self, count: int) -> list[tuple[Tree, float]]:
+        paths = (
+            best_paths(self.packed, self._looks(), count, _TRIES * count)
+            if count > 1
+            else [(0, self.best_path())]
+        )
+        top = self.packed.nodes[-1]["score"] - self._sums[1]
+        found: dict[Tree, float] = {}
+        for loss, path in paths[:count]:
+            found.setdefault(self._tree(path), min(float(np.exp(top - loss)), 1.0))
+        return list(found.items())
+
+    def marginals(self) -> dict[Constituent, float]:
+        arcs, signs, rows = self._shown(np.arange(len(self.packed.arcs)))
+        phrasal = self.categories[rows[:, 3]] >= 0
+        shape = len(self.layout.kept), len(self.layout.kept) + 1, 2, len(self.symbols)
+        codes, places = np.unique(np.ravel_multi_index(rows[phrasal].T, shape), return_inverse=True)
+        masses = np.bincount(places, (signs * flows(self.packed, self._sums[0])[arcs])[phrasal])
+        found: dict[Constituent, float] = defaultdict(float)
+        for row, mass in zip(
+            np.transpose(np.unravel_index(codes, shape)).tolist(), masses.tolist(), strict=True
+        ):
+            found[self._bracket(*row)] += mass
+        certain = dict.fromkeys((each for each in self.layout.required if each.category), 1.0)
+        return {
+            each: min(mass, 1.0) for each, mass in found.items() if each.category and mass > 1e-12
+        } | certain
+
+    def _shown(
+        self, arcs: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+        """Arcs, signs, and rows of start, end, is the top, label: what the arcs add to a tree or take away.
+
+        A phrase that only wraps a base phrase takes that one away.
+        """
+        table, nodes = self.packed.arcs, self.packed.nodes
+        added, removed = arcs[table["label"][arcs] != NONE], arcs[table["wraps"][arcs]]
+        arcs = np.append(added, removed)
+        signs, owners = np.repeat([1, -1], [len(added), len(removed)]), table["node"][arcs]
+        top = (owners == len(nodes) - 1) & (signs > 0)
+        columns = nodes["start"][owners], nodes["end"][owners], top, table["label"][arcs]
+        return arcs, signs, np.column_stack(columns).astype(np.int64)
+
+    def _bracket(self, start: int, end: int, top: int, label: int) -> Constituent:
+        span = (0, self.layout.length) if top else self.layout.extent(start, end)
+        return Constituent(*span, self.symbols[label].name)
+
+    def _looks(self) -> NDArray[np.int64]:
+        """[arcs] numbers whose sum over a derivation depends only on the tree that it shows."""
+        arcs, signs, rows = self._shown(np.arange(len(self.packed.arcs)))
+        categories = self.categories[rows[:, 3]]
+        settled = np.array(self.leaves.settled)[self.layout.kept][rows[:, 0]]
+        rows[:, 3] = np.where(
+            categories >= 0, len(self.symbols) + categories, np.where(settled, 0, rows[:, 3])
+        )
+        keys = combine(rows.astype(np.uint64), np.ones((1, rows.shape[1]), np.bool_)).ravel()
+        looks = np.zeros(len(self.packed.arcs), np.int64)
+        np.add.at(looks, arcs, signs * (keys >> np.uint64(16)).astype(np.int64))
+        return looks
+
+    def _tree(self, path: NDArray[np.int64]) -> Tree:
+        _, signs, rows = self._shown(path)
+        leaves, brackets = list(self.leaves.defaults), []
+        for sign, (start, end, top, label) in zip(signs.tolist(), rows.tolist(), strict=True):
+            symbol, place = self.symbols[label], self.layout.kept[start]
+            if symbol.variant == TAG:
+                if not self.leaves.settled[place]:
+                    leaves[place] = Tree(symbol.name, (), leaves[place].word)
+            elif sign > 0:
+                brackets.append(self._bracket(start, end, top, label))
+            else:
+                brackets.remove(self._bracket(start, end, top, label))
+        return nest(self.layout.brackets(brackets), leaves)

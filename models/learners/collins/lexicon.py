@@ -1,0 +1,94 @@
+"""Which tags each token may have, and how likely each tag makes its word."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from skimcoat.models.kernels.parser.grammar import ENTRY, LEAF, Words
+from skimcoat.models.kernels.parser.states import HEAD
+from skimcoat.models.learners.collins.counts import Counts, Table
+from skimcoat.models.learners.collins.estimates import Evidence
+from skimcoat.models.learners.collins.rules import Rules
+
+FREQUENT = 6
+"""A word that was seen less often is generated as the unknown word."""
+_OTHER_TAG = 0.01
+"""The weight of a tag that the word had in training, but that is neither supplied nor the tagger's guess."""
+_MOST_TAGS = 6
+
+
+class Token(NamedTuple):
+    word: str
+    beliefs: Mapping[str, float]
+    """The supplied tag, or the tagger's few likeliest."""
+    fixed: bool
+    """No other tag may be tried."""
+
+
+def word_frequencies(counts: Counts) -> Table:
+    words, _, seen = counts.tagger.emissions.T
+    return np.bincount(words, seen, len(counts.tagger.vocabulary)).astype(np.int64)
+
+
+def word_forms(counts: Counts) -> Table:
+    """[words] each word's own number, or that of the unknown word, which comes after them all."""
+    frequencies = word_frequencies(counts)
+    return np.where(frequencies >= FREQUENT, np.arange(len(frequencies)), len(frequencies))
+
+
+class Lexicon:
+    def __init__(self, counts: Counts, rules: Rules, evidence: Evidence) -> None:
+        tagger = counts.tagger
+        self.tags = {tag: place for place, tag in enumerate(tagger.tags)}
+        self._marks = {
+            self.tags[tag] for tag in self.tags.keys() & (rules.sets["aside"] | rules.sets["separators"])
+        }
+        self._unknown = len(tagger.vocabulary)
+        self._forms = dict(zip(tagger.vocabulary.words, word_forms(counts).tolist(), strict=True))
+        self._seen_with: dict[str, list[int]] = defaultdict(list)
+        words, states, _ = tagger.emissions[np.argsort(-tagger.emissions[:, 2], kind="stable")].T
+        for word, tag in zip(words.tolist(), tagger.states[states, 0].tolist(), strict=True):
+            self._seen_with[tagger.vocabulary.words[word]].append(tag)
+
+        # Each word is generated once: as the head of a modifier, or of the whole tree.
+        tags, forms = np.hstack([evidence.modifiers.columns[-2:], evidence.roots.columns[-2:]])
+        weights = np.append(evidence.modifiers.weights, evidence.roots.weights)
+        codes, places = np.unique(forms * len(self.tags) + tags, return_inverse=True)
+        mass, (forms, tags) = np.bincount(places, weights), np.divmod(codes, len(self.tags))
+        chances = mass / np.bincount(tags, mass)[tags], mass / weights.sum()
+        rows = zip(tags.tolist(), forms.tolist(), *(each.tolist() for each in chances), strict=True)
+        self._entries = {row[:2]: row for row in rows}
+        self._least_share = 1 / (1 + weights.sum())
+
+    def options(self, token: Token, tiny: float) -> dict[tuple[int, int], float]:
+        """The weight of each tag and form. Without `tiny`, only those that the grammar has generated."""
+        form, seen = self._forms.get(token.word, self._unknown), self._seen_with.get(token.word, ())
+        believed = {self.tags[tag]: belief for tag, belief in token.beliefs.items() if tag in self.tags}
+        tags = [] if token.fixed and believed else [tag for tag in seen if tag not in self._marks]
+        if form == self._unknown or not tags:
+            tags += [tag for tag in believed if token.fixed or tag not in self._marks]
+        weights = {
+            (tag, form if tag in seen else self._unknown): max(believed.get(tag, 0), _OTHER_TAG)
+            for tag in tags
+        }
+        return {key: weight for key, weight in weights.items() if tiny or key in self._entries}
+
+    def words(self, tokens: Sequence[Token], tiny: float) -> Words | None:
+        """None if a token has no tag."""
+        most = min(_MOST_TAGS, (1 << HEAD[1]) // len(tokens))
+        numbers: dict[tuple[int, int], int] = defaultdict(count().__next__)
+        leaves: list[tuple[int, float]] = []
+        starts = [0]
+        for token in tokens:
+            options = self.options(token, tiny)
+            if not options:
+                return None
+            leaves += [
+                (numbers[key], options[key]) for key in sorted(options, key=lambda it: -options[it])[:most]
+            ]
+            starts.append(len(leaves))
+        entries = [self._entries.get(key) or (*key, tiny, self._least_share) for key in numbers]
+        return Words(np.array(entries, ENTRY), np.array(leaves, LEAF), np.array(starts, np.int64))

@@ -1,0 +1,159 @@
+"""Parsing one sentence: its tags, its punctuation, and searches that widen until one succeeds."""
+
+import math
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from skimcoat.models.capabilities import Constraints, Outcome
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.kernels.parser.chart import NONE, Chart, new_chart
+from skimcoat.models.kernels.parser.cky import find_goal
+from skimcoat.models.kernels.parser.coarse import Pcfg
+from skimcoat.models.kernels.parser.grammar import Words
+from skimcoat.models.kernels.parser.packed import Packed, pack
+from skimcoat.models.kernels.parser.search import Limits, Mask, Settings
+from skimcoat.models.learners.collins.counts import Counts
+from skimcoat.models.learners.collins.estimates import build_grammar, weigh_events
+from skimcoat.models.learners.collins.forest import FixedForest, Leaves, PackedForest
+from skimcoat.models.learners.collins.lacks import unseen_events
+from skimcoat.models.learners.collins.layout import Layout, can_hold, nest
+from skimcoat.models.learners.collins.lexicon import Lexicon, Token, word_forms
+from skimcoat.models.learners.collins.preparation import TAG
+from skimcoat.models.learners.collins.pruning import build_pcfg, masks, unmasked
+from skimcoat.models.learners.collins.rules import read_rules
+from skimcoat.models.learners.tnt import TntModel
+from skimcoat.models.structures import Sentence, Tree
+
+TINY = 1e-4
+"""Under relaxation an unseen event has this probability, times a rough estimate from coarser counts."""
+_PRUNING = 1e-4
+"""The least posterior, by the PCFG, of what the first search tries."""
+_EFFORT = 20_000
+"""Over length^1.5, the most items of a kind in a cell. So every length has the same bound on its work."""
+_GUESSES, _LEAST_GUESS = 3, 0.01
+
+
+class _Workspace(threading.local):
+    @cached_property
+    def chart(self) -> Chart:
+        return new_chart()
+
+
+_WORKSPACE = _Workspace()
+
+
+class Reading(NamedTuple):
+    """A sentence as the search takes it."""
+
+    tokens: Sequence[Token]
+    """Those of `layout.kept`."""
+    guessed: Sequence[Token]
+    """The same, with the tagger's guesses for the given tags that the grammar lacks."""
+    layout: Layout
+    leaves: Leaves
+
+
+class Parser:
+    def __init__(
+        self, counts: Counts, tagger: TntModel, beam: float, least: int, rng: np.random.Generator | None
+    ) -> None:
+        self._rules, self._tagger, self._beam = read_rules(counts.rules), tagger, beam
+        self._evidence = weigh_events(counts, word_forms(counts), least, rng)
+        self._grammar = build_grammar(counts, self._rules, self._evidence)
+        self._lexicon = Lexicon(counts, self._rules, self._evidence)
+        self._symbols = counts.symbols
+        self._names = [None if symbol.variant == TAG else symbol.name for symbol in self._symbols]
+        self._pcfgs: dict[float, Pcfg] = {}
+
+    def parse(self, sentence: Sentence, relax: bool, constraints: Constraints) -> PackedForest | FixedForest:
+        if not sentence.tokens or not can_hold(constraints, len(sentence.tokens)):
+            return FixedForest(Outcome.UNPARSABLE)
+        reading = self._read(sentence, constraints)
+        if reading.tokens and len(self._grammar.pairs):
+            limits, free = reading.layout.limits(), not (constraints.required or constraints.forbidden)
+            packed = self._search(reading.tokens, limits, 0.0, free)
+            if packed is None and relax:
+                packed = self._search(reading.guessed, limits, TINY, free)
+            if packed is not None:
+                categories = self._grammar.traits["category"]
+                return PackedForest(packed, reading.layout, reading.leaves, self._symbols, categories)
+        if relax or not reading.tokens:
+            return FixedForest(Outcome.PARSED, nest(reading.layout.brackets([]), reading.leaves.defaults))
+        return FixedForest(Outcome.UNPARSABLE)
+
+    def lacks(self, sentence: Sentence) -> list[str]:
+        untagged = [
+            f"the tag {tag}" if tag not in self._lexicon.tags else f"a rare word with the tag {tag}"
+            for token in self._read(sentence, Constraints()).tokens
+            if not self._lexicon.options(token, 0.0)
+            for tag in list(token.beliefs)[:1]
+        ]
+        forest = self.parse(sentence, True, Constraints())
+        return list(
+            dict.fromkeys([*untagged, *(unseen_events(forest) if isinstance(forest, PackedForest) else ())])
+        )
+
+    def _read(self, sentence: Sentence, constraints: Constraints) -> Reading:
+        words, known, sets = sentence.tokens, self._lexicon.tags, self._rules.sets
+        nothing = [None] * len(words)
+        forced = constraints.tags or nothing
+        given = [tag or supplied for tag, supplied in zip(forced, sentence.tags or nothing, strict=True)]
+        usable = [tag in known or tag in sets["aside"] or tag in sets["separators"] for tag in given]
+        guesses = [{}] * len(words) if all(usable) else self._guess(words)
+        beliefs = [
+            {tag: 1.0} if tag and fits else guess
+            for tag, fits, guess in zip(given, usable, guesses, strict=True)
+        ]
+        likeliest = [next(iter(each)) for each in beliefs]
+        separators = [tag in sets["separators"] for tag in likeliest]
+        aside = [tag in sets["aside"] or tag not in known for tag in likeliest]
+        layout = Layout(aside, separators, constraints, self._names)
+        tokens, guessed = [], []
+        for at in layout.kept:
+            fixed = separators[at] or bool(forced[at] and usable[at])
+            guessed.append(Token(words[at], {likeliest[at]: 1.0} if fixed else beliefs[at], fixed))
+            tag = given[at]
+            tokens.append(Token(words[at], {tag: 1.0}, False) if tag and not usable[at] else guessed[-1])
+        defaults = [
+            Tree(tag or guess, (), word) for tag, guess, word in zip(given, likeliest, words, strict=True)
+        ]
+        return Reading(tokens, guessed, layout, Leaves(defaults, list(map(bool, given))))
+
+    def _guess(self, words: tuple[str, ...]) -> list[Mapping[str, float]]:
+        """Each token's likeliest tags, in that order."""
+        tags, marginals, _ = self._tagger.posterior(Corpus.of([Sentence(words)]))
+        chances = marginals.toarray()
+        guesses: list[Mapping[str, float]] = []
+        for row, order in zip(
+            chances, np.argsort(-chances, kind="stable")[:, :_GUESSES].tolist(), strict=True
+        ):
+            guesses.append(
+                {tags[tag]: float(row[tag]) for tag in order if row[tag] >= _LEAST_GUESS * row[order[0]]}
+            )
+        return guesses
+
+    def _search(self, tokens: Sequence[Token], limits: Limits, tiny: float, free: bool) -> Packed | None:
+        words = self._lexicon.words(tokens, tiny)
+        if words is None:
+            return None
+        beam = math.log(self._beam) if self._beam else math.inf
+        settings, chart = Settings(beam, tiny, int(_EFFORT / len(tokens) ** 1.5)), _WORKSPACE.chart
+        for mask in self._masks(words, limits, tiny, free):
+            goal = find_goal(self._grammar, words, limits, mask, settings, chart)
+            if goal != NONE:
+                return pack(chart, self._grammar.traits, goal)
+        return None
+
+    def _masks(self, words: Words, limits: Limits, tiny: float, free: bool) -> Iterator[Mask]:
+        """The last hides no parse. The PCFG knows nothing of an annotator's constraints, so it sits those out."""
+        pruned = free and self._beam
+        if pruned:
+            if tiny not in self._pcfgs:
+                self._pcfgs[tiny] = build_pcfg(self._grammar, self._evidence, tiny)
+            yield from masks(self._pcfgs[tiny], words, limits, (_PRUNING,) if tiny else (_PRUNING, 0.0))
+        if tiny or not pruned:
+            yield unmasked(self._grammar, len(words.starts) - 1)
