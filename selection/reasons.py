@@ -31,6 +31,14 @@ def listed(words: Sequence[str]) -> str:
     return ", ".join(map(cited, words[:_MOST_WORDS])) + (", …" if len(words) > _MOST_WORDS else "")
 
 
+def tuple_text(quad: Sequence[str], places: tuple[int, ...]) -> str:
+    """One of the eight tuples, with a gap for the noun where it is left out."""
+    words = [quad[place] for place in places]
+    if places[:2] == (0, 2):
+        words.insert(1, "…")
+    return " ".join(words)
+
+
 class SentenceFacts:
     """A picked sentence. The measures hold `seen`, the labelled count of each token's word."""
 
@@ -68,11 +76,7 @@ class QuadFacts:
         self._seen, self._nouns = measures["seen"][item], measures["nouns"][item]
 
     def phrase(self, kind: int) -> str:
-        """One of the eight tuples, with a gap for the noun where it is left out."""
-        words = [self._quad[place] for place in TUPLES[kind]]
-        if TUPLES[kind][:2] == (0, 2):
-            words.insert(1, "…")
-        return f"“{' '.join(words)}”"
+        return f"“{tuple_text(self._quad, TUPLES[kind])}”"
 
     def unknown_preposition(self) -> list[str]:
         return (

@@ -15,13 +15,13 @@ def threshold(share: float) -> int:
 def redraw(connection: Connection, project_id: int, share: float) -> None:
     """Apply a new share to the sentences of which nobody has had a copy.
 
-    Once a selector has taken the hard items, a draw from the rest would flatter the model. From then on
-    the reserve can only shrink.
+    Once a selector or a lead has taken the hard items, a draw from the rest would flatter the model. From
+    then on the reserve can only shrink.
     """
     ours = items.c.project_id == project_id
     touched = select(items.c.fingerprint).where(ours, items.c.chosen_by.is_not(None))
     free = [ours, items.c.fingerprint.not_in(touched)]
-    if connection.scalar(select(exists().where(ours, items.c.chosen_by == "selector"))):
+    if connection.scalar(select(exists().where(ours, items.c.chosen_by.in_(("selector", "lead"))))):
         free.append(items.c.role == "evaluation")
     side = case((items.c.fingerprint < threshold(share), "evaluation"), else_="training")
     connection.execute(update(items).where(*free, items.c.role != side).values(role=side))

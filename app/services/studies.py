@@ -60,7 +60,7 @@ def _training(project: Project) -> tuple[Json, ...]:
 
 
 def material(connection: Connection, project: Project) -> Material:
-    counts = select(func.count(), func.count().filter(items.c.chosen_by == "selector")).where(
+    counts = select(func.count(), func.count().filter(items.c.chosen_by.in_(("selector", "lead")))).where(
         *_training(project)
     )
     total, chosen = connection.execute(counts).one()

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from skimcoat.app.services import curves, imports, rounds, studies
+from skimcoat.app.services import assessment, imports, rounds, studies
+from skimcoat.app.services.coverage import surveying
+from skimcoat.app.services.finding import checks, units
 from skimcoat.app.store.database import Database
 
 MOST_ATTEMPTS = 5
@@ -37,7 +39,22 @@ DUTIES = (
         rounds.due_projects,
         lambda db, project, on: rounds.run_project_round(db, project, on.live, MOST_ATTEMPTS),
     ),
-    Duty("curve", curves.stale_projects, lambda db, project, on: curves.score_rounds(db, project, on.live)),
+    Duty(
+        "curve",
+        assessment.stale_projects,
+        lambda db, project, on: assessment.score_rounds(db, project, on.live),
+    ),
+    Duty(
+        "survey",
+        surveying.unsurveyed_projects,
+        lambda db, project, on: surveying.survey_round(db, project, on.background),
+    ),
+    Duty("index", units.stale_projects, lambda db, project, on: units.store_units(db, project, on.live)),
+    Duty(
+        "check",
+        checks.due_projects,
+        lambda db, project, on: checks.run_check(db, project, on.background, MOST_ATTEMPTS),
+    ),
     Duty(
         "study",
         studies.projects_with_running,

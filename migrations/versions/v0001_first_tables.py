@@ -108,6 +108,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("project_id", name="pk_checks"),
     )
     op.create_table(
+        "confusions",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("gold", sa.Text(), nullable=True),
+        sa.Column("predicted", sa.Text(), nullable=True),
+        sa.Column("total", sa.Integer(), nullable=False),
+        sa.Column("places", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_confusions_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_confusions"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_confusions_project_id", "confusions", ["project_id"], unique=False)
+    op.create_table(
         "credentials",
         sa.Column("id", ID, nullable=False),
         sa.Column("user_id", ID, nullable=False),
@@ -217,6 +232,8 @@ def upgrade() -> None:
         sa.Column("score", sa.Double(), nullable=True),
         sa.Column("low", sa.Double(), nullable=True),
         sa.Column("high", sa.Double(), nullable=True),
+        sa.Column("hours", sa.Double(), nullable=True),
+        sa.Column("changed", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name="fk_rounds_project_id", ondelete="CASCADE"
         ),
@@ -249,13 +266,31 @@ def upgrade() -> None:
         "unit_indexes",
         sa.Column("project_id", ID, nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("as_of", ID, nullable=False),
+        sa.Column("last_item", ID, nullable=False),
         sa.Column("names", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("arrays", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name="fk_unit_indexes_project_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("project_id", name="pk_unit_indexes"),
+    )
+    op.create_table(
+        "assessments",
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("round_id", ID, nullable=False),
+        sa.Column("renames", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("compared_with", sa.Integer(), nullable=True),
+        sa.Column("stop_items", sa.Integer(), nullable=False),
+        sa.Column("trend", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("timed", sa.Double(), nullable=True),
+        sa.Column("hours_per_item", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_assessments_project_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["round_id"], ["rounds.id"], name="fk_assessments_round_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", name="pk_assessments"),
     )
     op.create_table(
         "items",
@@ -311,6 +346,14 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_index(
+        "ix_items_relabelled",
+        "items",
+        ["project_id", "label_revision"],
+        unique=False,
+        sqlite_where=sa.text("label_revision > 0"),
+        postgresql_where=sa.text("label_revision > 0"),
+    )
+    op.create_index(
         "ix_items_vacant",
         "items",
         ["project_id", "id"],
@@ -325,6 +368,15 @@ def upgrade() -> None:
         sa.Column("tallies", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name="fk_models_round_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("round_id", name="pk_models"),
+    )
+    op.create_table(
+        "stop_predictions",
+        sa.Column("round_id", ID, nullable=False),
+        sa.Column("labels", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["round_id"], ["rounds.id"], name="fk_stop_predictions_round_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("round_id", name="pk_stop_predictions"),
     )
     op.create_table(
         "study_runs",

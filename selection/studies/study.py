@@ -64,7 +64,7 @@ class Study:
         """From labelled records. A study that cannot be carried out is refused here."""
         records = [*train, *test]
         corpus = Corpus.of(record.sentence for record in records)
-        chosen = sum(record.extra.get("chosen_by") == "selector" for record in train)
+        chosen = sum(record.extra.get("chosen_by") in ("selector", "lead") for record in train)
         study = cls(task, plan, corpus, [record.label for record in records], len(train), chosen, resource)
         study._check()
         return study

@@ -1,8 +1,8 @@
 """What the worker makes."""
 
-from sqlalchemy import Column, Double, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
+from sqlalchemy import Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
 
-from skimcoat.app.store.tables.columns import VALUE, counter, metadata, owner, required, table
+from skimcoat.app.store.tables.columns import ID, VALUE, counter, metadata, owner, required, table
 
 rounds = table(
     "rounds",
@@ -19,6 +19,8 @@ rounds = table(
     Column("score", Double),
     Column("low", Double),
     Column("high", Double),
+    Column("hours", Double),  # annotators', until the round began
+    Column("changed", Double),  # predictions on the stop set, for a doubling
     UniqueConstraint("project_id", "number"),
 )
 
@@ -40,7 +42,9 @@ queue = Table(
     required("reasons", VALUE),
     Column("suggestion", VALUE),
     Column("hints", VALUE),
+    Column("priority_id", ID, ForeignKey("priorities.id", ondelete="SET NULL")),  # puts the item at the front
     Index(None, "project_id", "rank"),
+    Index(None, "project_id", "priority_id"),
 )
 
 studies = table(

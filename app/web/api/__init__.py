@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from skimcoat.app.web.api import coverage, data, labelling, people, projects, review, studies
+from skimcoat.app.web.api import coverage, data, finding, labelling, people, projects, review, scores, studies
 from skimcoat.app.web.problems import PROBLEM_JSON, Problem
 
 _REFUSAL = {
@@ -11,5 +11,5 @@ _REFUSAL = {
 }
 
 router = APIRouter(responses={"4XX": _REFUSAL})
-for module in (labelling, review, projects, coverage, data, studies, people):
+for module in (labelling, review, projects, finding, coverage, data, studies, scores, people):
     router.include_router(module.router)

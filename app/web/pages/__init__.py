@@ -4,16 +4,36 @@ from fastapi import APIRouter
 
 from skimcoat.app.web.pages import (
     account,
+    coverage,
     data,
     entry,
+    finding,
     members,
     people,
     projects,
     reference,
+    review,
+    scores,
     settings,
     studies,
+    team,
 )
 
 router = APIRouter()
-for module in (entry, account, people, projects, settings, data, members, studies, reference):
+for module in (
+    entry,
+    review,
+    team,
+    account,
+    people,
+    projects,
+    settings,
+    finding,
+    coverage,
+    data,
+    members,
+    scores,
+    studies,
+    reference,
+):
     router.include_router(module.router)

@@ -1,0 +1,158 @@
+"""An event's items, and putting some of them at the front of the queue."""
+
+import time
+from collections.abc import Sequence
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection, delete, exists, func, insert, select, update
+
+from skimcoat.app.services import projects
+from skimcoat.app.services.coverage.reports import Event, find_event
+from skimcoat.app.services.errors import Conflict, NotFound
+from skimcoat.app.services.items import Side, Status, sentences_of
+from skimcoat.app.services.predictions import Predictor
+from skimcoat.app.services.projects import Project
+from skimcoat.app.services.rounds import suggestions
+from skimcoat.app.services.text import Text
+from skimcoat.app.store.database import AnyRow, Database
+from skimcoat.app.store.tables import events, items, priorities, queue
+from skimcoat.models.files import SavedModel
+from skimcoat.models.structures import Json, Sentence
+
+USUAL_COUNT = 5
+"""Enough for an event to be infrequent no longer. Further items teach little about it."""
+LARGEST_COUNT = 100
+PAGE_SIZE = 50
+
+
+class Wish(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    event: Text = Field(description="The id of a missing or infrequent event.")
+    count: int = Field(USUAL_COUNT, ge=1, le=LARGEST_COUNT, description="Items to queue, at most.")
+
+
+class Priority(BaseModel):
+    id: int
+    event: str
+    text: str
+    queued: int
+    waiting: int = Field(description="Its items that nobody has had yet.")
+    created_at: float
+
+
+class EventItem(BaseModel):
+    id: int
+    tokens: list[str]
+    places: list[int] = Field(description="The positions of the event's tokens, where it has any.")
+    state: str = Field(description="pool, queued (at the front), begun or labelled.")
+
+
+class EventItems(BaseModel):
+    event: Event
+    total: int = Field(description="Items that can be listed: a random 1,000 of a commoner event's.")
+    items: list[EventItem]
+
+
+def event_items(connection: Connection, project: Project, event_id: str, offset: int) -> EventItems:
+    event = find_event(connection, project, event_id)
+    occurrences = _stored(connection, project, event).occurrences
+    places = {item: places for item, *places in occurrences[offset : offset + PAGE_SIZE]}
+    listed = [
+        EventItem(id=item.id, tokens=item.tokens, places=places[item.id], state=_state(item))
+        for item in _training_items(connection, list(places))
+    ]
+    return EventItems(event=event, total=len(occurrences), items=listed)
+
+
+def _stored(connection: Connection, project: Project, event: Event) -> AnyRow:
+    return connection.execute(select(events).filter_by(project_id=project.id, key=event.id)).one()
+
+
+def _training_items(connection: Connection, ids: Sequence[int]) -> list[AnyRow]:
+    """In the order given. Since the survey, some may have been reserved, set aside or removed."""
+    columns = items.c["id", "tokens", "tags", "fingerprint", "lottery", "status", "chosen_by"]
+    query = select(*columns, queue.c.priority_id).outerjoin_from(items, queue)
+    found = connection.execute(query.where(items.c.id.in_(ids), items.c.role == Side.TRAINING))
+    by_id = {item.id: item for item in found if item.status != Status.ASIDE}
+    return [by_id[item] for item in ids if item in by_id]
+
+
+def _state(item: AnyRow) -> str:
+    if item.status != Status.UNLABELLED:
+        return "labelled"
+    return "begun" if item.chosen_by else "queued" if item.priority_id else "pool"
+
+
+def list_priorities(connection: Connection, project: Project) -> list[Priority]:
+    """Those with items still waiting, in the order of serving."""
+    query = (
+        select(priorities, func.count().label("waiting"))
+        .join(queue, queue.c.priority_id == priorities.c.id)
+        .where(queue.c.project_id == project.id, queue.c.priority_id > 0)
+        .group_by(priorities.c.id)
+        .order_by(priorities.c.id.desc())
+    )
+    return [Priority(**row) for row in connection.execute(query).mappings()]
+
+
+def put_first(database: Database, predictor: Predictor, project: Project, wish: Wish) -> Priority:
+    with database.read() as connection:
+        event = find_event(connection, project, wish.event)
+        stored = _stored(connection, project, event)
+        candidates = _training_items(connection, [item for item, *_ in stored.occurrences])
+    chosen = _choose(candidates, project)[: wish.count]
+    suggested = predictor.ask(project, _suggest, sentences_of(chosen)) if chosen else []
+    entries = {item.id: entry for item, entry in zip(chosen, suggested, strict=True)}
+    with database.write() as connection:
+        projects.reload(connection, project.id)
+        free = [item.id for item in _training_items(connection, list(entries)) if _state(item) == "pool"]
+        if not free:
+            raise Conflict("Its items are all queued, begun or labelled already.")
+        _forget_served(connection, project)
+        values = {"event": event.id, "text": event.text, "queued": len(free), "created_at": time.time()}
+        reasons = [f"a lead asked for items {stored.wanted}"]
+        added = insert(priorities).values(project_id=project.id, reasons=reasons, **values)
+        priority_id = connection.execute(added.returning(priorities.c.id)).scalar_one()
+        for item in free:
+            _enqueue(connection, project, item, {"priority_id": priority_id, **entries[item]})
+    return Priority.model_validate({"id": priority_id, "waiting": len(free), **values})
+
+
+def _choose(candidates: Sequence[AnyRow], project: Project) -> list[AnyRow]:
+    """The free items, in their random order. Repeats and the project's random sample come last."""
+    met = {item.fingerprint for item in candidates if _state(item) != "pool"}
+    first: list[AnyRow] = []
+    last: list[AnyRow] = []
+    for item in candidates:
+        if _state(item) == "pool":
+            (last if item.fingerprint in met or item.lottery < project.random_share else first).append(item)
+            met.add(item.fingerprint)
+    return first + last
+
+
+def _suggest(saved: SavedModel, sentences: Sequence[Sentence]) -> list[dict[str, Json]]:
+    return suggestions(saved.task, saved.model, sentences)
+
+
+def _enqueue(connection: Connection, project: Project, item_id: int, entry: dict[str, Json]) -> None:
+    """An item that the round ranked keeps its rank, in case the lead withdraws."""
+    if not connection.execute(update(queue).filter_by(item_id=item_id).values(entry)).rowcount:
+        connection.execute(insert(queue).values(item_id=item_id, project_id=project.id, reasons=[], **entry))
+
+
+def _forget_served(connection: Connection, project: Project) -> None:
+    waiting = exists().where(queue.c.project_id == project.id, queue.c.priority_id == priorities.c.id)
+    connection.execute(delete(priorities).where(priorities.c.project_id == project.id, ~waiting))
+
+
+def withdraw(database: Database, project: Project, priority_id: int) -> None:
+    """Items that someone already holds stay with them."""
+    with database.write() as connection:
+        projects.reload(connection, project.id)
+        if not connection.execute(
+            delete(priorities).filter_by(id=priority_id, project_id=project.id)
+        ).rowcount:
+            raise NotFound(
+                f"The project has no priority {priority_id}. It may have been served or withdrawn."
+            )

@@ -1,0 +1,96 @@
+"""Coverage of a tagger: known words and seen tag trigrams (Becker 2008, §5 and appendix A)."""
+
+from collections import Counter
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.capabilities import Tagging, TagsTokens
+from skimcoat.models.learners.tagging import labels
+from skimcoat.models.protocols import TokenTask
+from skimcoat.selection.coverage.findings import (
+    FEW,
+    Figure,
+    Findings,
+    Occurrences,
+    Pool,
+    Wording,
+    commonest,
+    figure,
+)
+from skimcoat.selection.reasons import cited
+from skimcoat.selection.selector import Training
+
+KNOWN = "known words"
+_MOST_TAGGED = 20_000
+
+
+def examine(training: Training, pool: Pool) -> Findings:
+    model, task = cast(TagsTokens, training.model), cast(TokenTask, training.task)
+    seen, sample = model.word_counts(pool.corpus), pool.head(min(_MOST_TAGGED, training.learner.window))
+    tagging = model.tagging(sample.corpus)
+    trigrams = sample.corpus.lengths + 1
+    expected = trigrams - model.posterior(sample.corpus).unseen_trigrams
+    levels = {f"more than {FEW}": seen > FEW, f"1 to {FEW}": (seen > 0) & (seen <= FEW), "never": seen == 0}
+    unlabelled = pool.unlabelled[pool.owners]
+    return Findings(
+        [
+            *word_figures(seen, pool),
+            figure("seen tag trigrams", "trigram", expected, trigrams, sample.unlabelled),
+        ],
+        "tokens, by the times that their word is labelled",
+        [figure(name, "token", tokens, 1, unlabelled) for name, tokens in levels.items()],
+        [
+            *commonest(word_occurrences(seen, pool), pool),
+            *commonest(_trigrams(training, tagging, sample), sample),
+        ],
+        labels(task, sample.corpus, tagging),
+    )
+
+
+def word_figures(seen: NDArray[np.int64], pool: Pool) -> list[Figure]:
+    ids, unlabelled = pool.corpus.ids, pool.unlabelled[pool.owners]
+    types, first = np.unique(ids, return_index=True)
+    return [
+        figure(KNOWN, "token", seen > 0, 1, unlabelled),
+        figure("known word types", "type", seen[first] > 0, 1, np.isin(types, ids[unlabelled])),
+    ]
+
+
+def word_occurrences(seen: NDArray[np.int64], pool: Pool) -> Occurrences:
+    ids, words = pool.corpus.ids, pool.corpus.vocabulary.words
+
+    def word(index: int) -> Wording:
+        return Wording(words[ids[index]], f"with {cited(words[ids[index]])}")
+
+    return Occurrences("word", ids, seen, pool.owners, _positions(pool)[:, None], word)
+
+
+def _positions(pool: Pool) -> NDArray[np.int64]:
+    return np.arange(len(pool.corpus.ids)) - pool.corpus.offsets[pool.owners]
+
+
+def _trigrams(training: Training, tagging: Tagging, pool: Pool) -> Occurrences:
+    """Those within the sentences, as the model tags them."""
+    positions, shape = _positions(pool), (len(tagging.tags),) * 3
+    tokens = np.flatnonzero(positions >= 2)[:, None] + np.arange(-2, 1)
+    tags = tagging.best[tokens]
+    _, first, codes = np.unique(np.ravel_multi_index(tuple(tags.T), shape), True, True)
+    names = [tuple(tagging.tags[tag] for tag in trigram) for trigram in tags[first].tolist()]
+    labelled = _labelled_trigrams(training)
+
+    def word(index: int) -> Wording:
+        return Wording(" ".join(names[codes[index]]), "whose tags may come in an unfamiliar order")
+
+    seen = np.array([labelled[name] for name in names], np.int64)[codes]
+    return Occurrences("tag trigram", codes, seen, pool.owners[tokens[:, 0]], positions[tokens], word)
+
+
+def _labelled_trigrams(training: Training) -> Counter[tuple[str, ...]]:
+    counts: Counter[tuple[str, ...]] = Counter()
+    for tags in map(
+        cast(TokenTask, training.task).to_tags, training.labels, training.corpus.lengths.tolist()
+    ):
+        counts.update(zip(tags, tags[1:], tags[2:], strict=False))
+    return counts
