@@ -1,14 +1,28 @@
 """The one error that means "the user can fix this", and help in wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import NamedTuple
 
 _MOST_LISTED = 20
 _MOST_QUOTED = 60
 
 
+class Choice(NamedTuple):
+    """One way to read a file that can be read in several."""
+
+    option: str
+    """A field of `ReadOptions`: format, label_column, text_column or labelled."""
+    value: str | bool
+    description: str
+
+
 class InputError(ValueError):
     """A file, label or setting is wrong. The message gives the value and the fix, and is shown as it is."""
+
+    def __init__(self, message: object, choices: Sequence[Choice] = ()) -> None:
+        super().__init__(message)
+        self.choices = choices
 
 
 def quoted(value: object) -> str:

@@ -150,10 +150,14 @@ class ReadOptions:
     format: str | None = None
     encoding: str | None = None
     label_column: str | None = None
-    """A number from 1, or `upos` or `xpos`."""
+    """A number from 1, a name in the header, or `upos` or `xpos`."""
     labelled: bool | None = None
     """Whether the user says that the file's labels are meant, for files that leave it open."""
     max_tokens: int = 2000
+    text_column: str | None = None
+    """A number from 1, or a name in the header."""
+    max_bytes: int = 500_000_000
+    """For the file, and for its contents once unpacked."""
 
 
 class Format(Protocol):
@@ -164,3 +168,6 @@ class Format(Protocol):
     def read(self, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]: ...
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]: ...
+
+    def lacks(self, task: Task) -> str:
+        """One sentence on what a written file cannot hold, or nothing if it holds everything."""

@@ -40,6 +40,12 @@ class EmptyFileError(InputError):
     """The file holds no items."""
 
 
+def find_format(stream: BinaryIO, filename: str, task: Task, options: ReadOptions) -> str:
+    """The name of the format that `read_stream` will use."""
+    with decoded(stream, options.encoding) as lines:
+        return options.format or detect(peek(lines)[0], _with_suffix(PurePath(filename).suffix.lower()), task)
+
+
 def read_stream(stream: BinaryIO, filename: str, task: Task, options: ReadOptions) -> Iterator[Record]:
     """Checked records. An error can come after any of them, so store none for good until the end."""
     record = None
@@ -61,7 +67,7 @@ def read_stream(stream: BinaryIO, filename: str, task: Task, options: ReadOption
                 yield record
     except InputError as error:
         line = error.line if isinstance(error, LineError) else 1
-        raise InputError(f"{filename}, line {line}: {error}") from None
+        raise InputError(f"{filename}, line {line}: {error}", error.choices) from None
     if record is None:
         raise EmptyFileError(f"{filename}, line 1: This file holds no items.")
 

@@ -58,6 +58,9 @@ class Columns:
                 "Say which: import it as labelled or as pool, or convert it with --labelled or --unlabelled."
             )
 
+    def lacks(self, task: Task) -> str:
+        return "Column files hold no roles, original spacing or ids, beyond the comments they came with."
+
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         tagger = token_task(task, self.name)
         tables = []

@@ -85,6 +85,9 @@ class Conllu:
             extra[self.name] = {"column": column, "lines": table.text()}
             yield Record(tokens, label, sentence_id, extra, line)
 
+    def lacks(self, task: Task) -> str:
+        return "CoNLL-U holds no roles, so evaluation items look like training items."
+
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         tagger = token_task(task, self.name)
         records = list(records)

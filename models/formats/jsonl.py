@@ -39,6 +39,9 @@ class Jsonl:
                 raise LineError(number, error) from None
             yield record
 
+    def lacks(self, task: Task) -> str:
+        return ""
+
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         return (_encode(write_record(record, task)) + "\n" for record in records)
 

@@ -1,13 +1,13 @@
 """A file as lines and blocks of lines, and errors that know their line."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from io import TextIOWrapper
 from itertools import chain, groupby, islice
 from typing import BinaryIO
 
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import Choice, InputError, quoted
 
 BLANKS = " \t\r\n"
 """What separates fields. Python's own idea of white space would also cut a token at a no-break space."""
@@ -20,8 +20,8 @@ _CHUNK_BYTES = 1 << 20
 class LineError(InputError):
     """Raised by readers, which do not know the file's name."""
 
-    def __init__(self, line: int, message: object) -> None:
-        super().__init__(message)
+    def __init__(self, line: int, message: object, choices: Sequence[Choice] = ()) -> None:
+        super().__init__(message, message.choices if isinstance(message, InputError) else choices)
         self.line = line
 
 

@@ -51,6 +51,9 @@ class Penn:
         if held:
             yield _keeping(held, "after", wordless) if wordless else held
 
+    def lacks(self, task: Task) -> str:
+        return "Tree files hold no roles, documents or original spacing, and no ids but their ID nodes."
+
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         for position, record in enumerate(records, 1):
             kept = record.extra.get(self.name) or {}

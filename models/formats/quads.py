@@ -40,6 +40,9 @@ class Quads:
                 raise LineError(number, error) from None
             yield record
 
+    def lacks(self, task: Task) -> str:
+        return "Quads hold no roles, documents or sentences, and no word with a space in it."
+
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         rows = [_write_row(record, position, task) for position, record in enumerate(records, 1)]
         layout = _Layout(any(row[0] != MISSING for row in rows), any(row[-1] != MISSING for row in rows))

@@ -69,6 +69,9 @@ class Text:
                 raise LineError(line, error) from None
             yield Record(tokens, extra={"text": text, "offset": piece.offset + indent}, line=line)
 
+    def lacks(self, task: Task) -> str:
+        return "Raw text holds no labels."
+
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         raise cannot_hold(self.name, task)
 
