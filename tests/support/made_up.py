@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from skimcoat.models import trees
 from skimcoat.models.corpus import Corpus
-from skimcoat.models.structures import Sentence, Span
+from skimcoat.models.structures import Sentence, Span, Tree
 
 _ENDINGS = {"NOUN": "ka", "VERB": "mu", "ADJ": "li", "NAME": "to"}
 
@@ -15,7 +16,7 @@ def corpus_of(*texts):
 def labelled_items(task, count, seed=0):
     """A corpus and its labels."""
     rng = np.random.default_rng(seed)
-    make = {"attachment": _quad, "tags": _tagged, "spans": _with_spans}[task.name]
+    make = {"attachment": _quad, "tags": _tagged, "spans": _with_spans, "brackets": _bracketed}[task.name]
     tokens, labels = zip(*(make(rng) for _ in range(count)), strict=True)
     return Corpus.of(map(Sentence, tokens)), list(labels)
 
@@ -44,3 +45,23 @@ def _with_spans(rng):
         elif tag == "NAME":
             spans.append(Span(position, position + 1, "PER" if rng.random() < 0.8 else "LOC"))
     return words, tuple(spans)
+
+
+def _bracketed(rng):
+    def leaf(tag, ending):
+        return Tree(tag, (), f"w{rng.zipf(1.5)}{ending}")
+
+    def sometimes(chance, make):
+        return (make(),) if rng.random() < chance else ()
+
+    def place():
+        return Tree("PP", (leaf("IN", "po"), noun()))
+
+    def noun():
+        plain = Tree("NP", (*sometimes(0.4, lambda: leaf("JJ", "li")), leaf("NN", "ka")))
+        return Tree("NP", (plain, place())) if rng.random() < 0.15 else plain
+
+    predicate = Tree("VP", (leaf("VBZ", "mu"), *sometimes(0.7, noun), *sometimes(0.3, place)))
+    opening = (place(), Tree(",", (), ",")) if rng.random() < 0.2 else ()
+    tree = Tree("S", (*opening, noun(), predicate, Tree(".", (), ".")))
+    return trees.words(tree), tree

@@ -40,8 +40,9 @@ def _plant(search: Search, chart: Chart, token: int) -> None:
 
 @step
 def _combine(search: Search, chart: Chart, cell: Cell, bounds: Bounds, start: int, end: int) -> None:
-    for split in range(start + 1, end):
-        for side in (RIGHT, LEFT):
+    # RIGHT first: in a base phrase, one of those can stop and merge with a LEFT item, which must come later.
+    for side in (RIGHT, LEFT):
+        for split in range(start + 1, end):
             hosts = bounds[start, split] if side == RIGHT else bounds[split, end]
             others = bounds[split, end] if side == RIGHT else bounds[start, split]
             attach_all(search, chart, cell, (hosts[side], hosts[side + 1]), (others[DONE], others[DONE + 1]))

@@ -100,7 +100,7 @@ def _may_finish(search: Search, state: int) -> bool:
 @step
 def _finish(search: Search, chart: Chart, cell: Cell, label: int) -> None:
     """Stop the LEFT items with this label."""
-    source = np.int64(chart.waiting[label])
+    source = int(chart.waiting[label])
     while source != NONE:
         item = chart.items[source]
         state = item["state"]
@@ -111,8 +111,8 @@ def _finish(search: Search, chart: Chart, cell: Cell, label: int) -> None:
                 done = put(done, MET, get(state, MET) | cell.marks[label])
                 _derive(
                     search, chart, cell, source, done, found if found else search.settings.tiny, not found
-                )  # type: ignore[arg-type]
-        source = np.int64(item["next"])
+                )
+        source = int(item["next"])
 
 
 @step

@@ -60,8 +60,9 @@ def count_events(corpus: Corpus, labels: Sequence[Tree], rules: Rules) -> Counts
     frames = sorted({(), *(_spelled(name) for name in names if isinstance(name, frozenset))})
     if len(phrases) > MOST_PHRASES or len(frames) > MOST_FRAMES:
         raise InputError(
-            f"The trees have {len(phrases):,} phrase labels and {len(frames):,} argument frames, and this model "
-            f"takes {MOST_PHRASES:,} and {MOST_FRAMES:,} at most. Join features to a category with -, as in NP-SBJ."
+            f"The trees have {len(phrases):,} phrase labels and {len(frames):,} argument frames, "
+            f"and this model takes {MOST_PHRASES:,} and {MOST_FRAMES:,} at most. "
+            "Join features to a category with -, as in NP-SBJ."
         )
     counts = Counts(rules.text, tagger, phrases, frames, {})
     places = _places(counts, names)

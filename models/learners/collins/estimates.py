@@ -79,7 +79,7 @@ class _Planter:
         keys, places = np.unique(nodes << 32 | symbols, return_inverse=True)
         self._keys.append(keys)
         self.size += len(keys)
-        return places + self.size - len(keys)
+        return np.asarray(places + self.size - len(keys))
 
     def refine(self, coarsest: Table, tags: Table, words: Table) -> list[Table]:
         tagged = self.follow(coarsest, tags)

@@ -29,7 +29,7 @@ COLUMNS = {
     "stops": _CONTEXT,
     "roots": ("phrase", "tag", "word"),
 }
-"""The kinds of each table's columns. A row starts with the parent, its head child, and the head's tag and word.
+"""Each table's columns. A row starts with the parent, its head child, and the head's tag and word.
 
 Heads go on with the right and left frames and whether the child is alone; modifiers with the label,
 whether it is an argument, and its own head. In a base phrase the previous child stands in for the head.

@@ -24,7 +24,8 @@ def unseen_events(forest: PackedForest) -> Iterator[str]:
             modifier = _name(forest.symbols, int(nodes[arc["second"]]["state"]), LABEL)
             base = forest.symbols[_get(state, LABEL)].variant == BASE
             neighbour = _name(forest.symbols, state, FRAME if base else CHILD)
-            yield f"this kind of {modifier} {_SIDES[side]} {neighbour} in {_name(forest.symbols, state, LABEL)}"
+            parent = _name(forest.symbols, state, LABEL)
+            yield f"this kind of {modifier} {_SIDES[side]} {neighbour} in {parent}"
         else:
             phrase = f"{_name(forest.symbols, state, LABEL)} headed by {_name(forest.symbols, state, CHILD)}"
             edge = tokens[forest.layout.kept[source["end"] - 1 if side == RIGHT else source["start"]]].word

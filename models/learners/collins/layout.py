@@ -100,7 +100,8 @@ class Layout:
     def _marks(self, span: Range) -> tuple[NDArray[np.int8], int]:
         """A category that the grammar lacks asks for any phrase, which `brackets` then renames."""
         asked = [each.category for each in self.required if each[:2] == span]
-        wanted = [name for name in asked if name and name in self._names][: MET[1]] or [None] * bool(asked)
+        known: list[str | None] = [name for name in asked if name and name in self._names]
+        wanted = known[: MET[1]] or [None] * bool(asked)
         marks = np.zeros(len(self._names), np.int8)
         for bit, category in enumerate(wanted):
             marks[self._labels(category)] |= 1 << bit

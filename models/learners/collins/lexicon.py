@@ -15,7 +15,7 @@ from skimcoat.models.learners.collins.rules import Rules
 
 FREQUENT = 6
 """A word that was seen less often is generated as the unknown word."""
-_OTHER_TAG = 0.01
+OTHER_TAG = 0.01
 """The weight of a tag that the word had in training, but that is neither supplied nor the tagger's guess."""
 _MOST_TAGS = 6
 
@@ -71,7 +71,7 @@ class Lexicon:
         if form == self._unknown or not tags:
             tags += [tag for tag in believed if token.fixed or tag not in self._marks]
         weights = {
-            (tag, form if tag in seen else self._unknown): max(believed.get(tag, 0), _OTHER_TAG)
+            (tag, form if tag in seen else self._unknown): max(believed.get(tag, 0), OTHER_TAG)
             for tag in tags
         }
         return {key: weight for key, weight in weights.items() if tiny or key in self._entries}

@@ -149,7 +149,7 @@ class Parser:
         return None
 
     def _masks(self, words: Words, limits: Limits, tiny: float, free: bool) -> Iterator[Mask]:
-        """The last hides no parse. The PCFG knows nothing of an annotator's constraints, so it sits those out."""
+        """The last hides no parse. The PCFG knows nothing of constraints, so it is not used with them."""
         pruned = free and self._beam
         if pruned:
             if tiny not in self._pcfgs:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skimcoat.models.kernels.parser.coarse import (
     FIRST_LEFT,
@@ -41,11 +42,11 @@ def build_pcfg(grammar: Grammar, evidence: Evidence, tiny: float) -> Pcfg:
     return Pcfg(parents, *map(np.ascontiguousarray, arrays))
 
 
-def _choices(grammar: Grammar, evidence: Evidence, base: Floats) -> Floats:
+def _choices(grammar: Grammar, evidence: Evidence, base: NDArray[np.bool_]) -> Floats:
     """[labels and then STOP, places, groups] weights."""
     shape = len(grammar.traits) + 1, 4, len(base)
 
-    def summed(events: Weighted, outcomes: np.ndarray) -> Floats:
+    def summed(events: Weighted, outcomes: NDArray[np.int64]) -> Floats:
         parents, children, _, _, sides, distances = events.columns[:6]
         places = (
             outcomes,

@@ -41,7 +41,7 @@ class Rules:
         places = [place for place, child in enumerate(children) if child not in self.sets["separators"]]
         places = places or [0]
         from_right = False
-        for from_right, labels in self.heads.get(parent) or self.heads.get(ANY, ()):
+        for from_right, labels in self.heads.get(parent) or self.heads.get(ANY, []):
             for place in reversed(places) if from_right else places:
                 if children[place] in labels:
                     return place
