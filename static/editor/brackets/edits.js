@@ -94,7 +94,9 @@ export function rewrite(value, { tree, outer }) {
     if (old ? old.fixed : node.label) fix(node);
   }
   const phrases = phrasesOf(tree);
-  for (const old of phrasesOf(value.tree)) if (!phrases.some((node) => matches(node, constituentOf(old)))) forbid(value, old);
+  for (const old of phrasesOf(value.tree)) {
+    if (!phrases.some((node) => matches(node, constituentOf(old)))) forbid(value, old);
+  }
   Object.assign(value, { tree, outer });
   return tree;
 }

@@ -104,7 +104,8 @@ export class Editor {
     this.#controls.hidden = this.#text.isOpen;
     this.#entry.show(isRange ? undefined : nameOf(node));
     this.#toolbar.show({ parses, rank, status, forbidden });
-    const marks = { changed, typed: this.#entry.preview, ...(this.#text.isOpen ? { selected: [] } : { selected: nodes, span }) };
+    const selection = this.#text.isOpen ? { selected: [] } : { selected: nodes, span };
+    const marks = { changed, typed: this.#entry.preview, ...selection };
     const id = this.#view.show(this.#text.reading?.tree ?? tree, marks);
     this.#entry.input.setAttribute("aria-activedescendant", id);
     if (previous) this.focus();
@@ -261,7 +262,8 @@ export class Editor {
     this.#host.labels.learn([name]);
     return this.#bench.edit((value, node) => {
       if (isRange) return wrapSpan(value, span, label);
-      return isTag(name) || relabelling || (node.children && !node.label) ? relabel(node, label) : wrapNode(value, node, label);
+      const renames = isTag(name) || relabelling || (node.children && !node.label);
+      return renames ? relabel(node, label) : wrapNode(value, node, label);
     });
   }
 
