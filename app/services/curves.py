@@ -1,28 +1,18 @@
-"""The learning curve. Earlier rounds are scored again as the evaluation set grows, so it rests on one set."""
+"""The learning curve, as `assessment` left it."""
 
-import io
-from collections.abc import Sequence
-from concurrent.futures import Executor
-from typing import Any, NamedTuple
+import math
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, Connection, and_, delete, select, update
+from sqlalchemy import ColumnElement, Connection, and_, or_, select
 
-from skimcoat.app.services import projects
-from skimcoat.app.services.items import ChosenBy, Side, Status, sentence_of
+from skimcoat.app.services.items import ChosenBy, Side, Status
 from skimcoat.app.services.projects import Project
-from skimcoat.app.store import tables
-from skimcoat.app.store.database import AnyRow, Database
-from skimcoat.app.store.tables import items, models, rounds
-from skimcoat.models import scoring
-from skimcoat.models.corpus import Corpus
-from skimcoat.models.files import load_model
-from skimcoat.models.structures import Json, Sentence
+from skimcoat.app.store.database import AnyRow
+from skimcoat.app.store.tables import assessments, items, models, rounds
 
-MOST_POINTS = 30
-"""Models kept for a project. Those whose rounds lie closest together go first."""
+MARGIN = 2
+"""The points, either way, to which a score should be known."""
 
 
 class Point(BaseModel):
@@ -31,23 +21,43 @@ class Point(BaseModel):
     round: int
     items: int = Field(description="Items trained on.")
     cost: int
+    hours: float | None = Field(description="Annotators' time until the round. Null if nothing was timed.")
     score: float | None = Field(description="Null while no evaluation item is labelled.")
     low: float | None = Field(description="The 95% interval of the score.")
     high: float | None
+    changed: float | None = Field(
+        description="Points by which predictions on the stop set changed, for a doubling of the items."
+    )
+
+
+class Switch(BaseModel):
+    """The first round with another model or selector."""
+
+    round: int
+    items: int
+    model: str | None = Field(description="Null if it stayed the same.")
+    selector: str | None
 
 
 class Curve(BaseModel):
     score_name: str
     cost_unit: str
     evaluation_items: int = Field(description="The labelled items that every score rests on.")
+    evaluation_items_needed: int | None = Field(
+        description=f"About how many would give the last score to within {MARGIN} points. Null if these do."
+    )
+    timed: float | None = Field(description="The share of annotations with a believable time.")
     points: list[Point]
+    switches: list[Switch]
 
+    @property
+    def scored(self) -> list[Point]:
+        return [point for point in self.points if point.score is not None]
 
-class Example(NamedTuple):
-    key: tuple[int, int]
-    """The item and the revision of its label."""
-    sentence: Sentence
-    label: Json
+    def position(self, switch: Switch, measure: str) -> float:
+        """In items, cost or hours. The switch's own round may have been thinned out."""
+        numbers, values = zip(*((each.round, getattr(each, measure)) for each in self.points), strict=True)
+        return float(np.interp(switch.round, numbers, values))
 
 
 def in_evaluation_set(project: Project) -> ColumnElement[bool]:
@@ -57,87 +67,64 @@ def in_evaluation_set(project: Project) -> ColumnElement[bool]:
     return and_(labelled, items.c.chosen_by == ChosenBy.TEST) if project.test_items else labelled
 
 
-def get_curve(connection: Connection, project: Project) -> Curve:
-    query = (
-        select(rounds, rounds.c.number.label("round")).join(models).where(rounds.c.project_id == project.id)
+def _on_curve(project: Project) -> ColumnElement[bool]:
+    return and_(
+        rounds.c.project_id == project.id,
+        rounds.c.number <= project.scored_round,
+        rounds.c.revision >= project.curve_revision,
     )
-    scored = connection.execute(
-        query.where(
-            rounds.c.number <= project.scored_round, rounds.c.revision >= project.curve_revision
-        ).order_by(rounds.c.number)
-    ).all()
+
+
+def last_assessment(connection: Connection, project: Project) -> AnyRow | None:
+    """With its round's figures. None if the curve has started afresh since."""
+    figures = rounds.c["number", "items", "evaluated", "changed"]
+    query = select(assessments, *figures).join(rounds, rounds.c.id == assessments.c.round_id)
+    return connection.execute(
+        query.where(assessments.c.project_id == project.id, rounds.c.revision >= project.curve_revision)
+    ).first()
+
+
+def get_curve(connection: Connection, project: Project) -> Curve:
+    query = select(rounds, rounds.c.number.label("round")).join(models).where(_on_curve(project))
+    scored = connection.execute(query.order_by(rounds.c.number)).all()
+    assessment = last_assessment(connection, project)
     return Curve(
         score_name=project.task.score_name,
         cost_unit=project.task.cost_unit,
         evaluation_items=scored[-1].evaluated if scored else 0,
+        evaluation_items_needed=_needed(scored[-1]) if scored else None,
+        timed=assessment.timed if assessment else None,
         points=[Point.model_validate(row) for row in scored],
+        switches=_switches(connection, project),
     )
 
 
-def stale_projects(connection: Connection) -> list[int]:
-    table = tables.projects
-    return list(connection.scalars(select(table.c.id).where(table.c.scored_round < table.c.round)))
+def _needed(last: AnyRow) -> int | None:
+    """An interval narrows with the square root of the items. Rounded up to two digits."""
+    if last.score is None or (excess := (last.high - last.low) / 2 / MARGIN) <= 1:
+        return None
+    needed = last.evaluated * excess**2
+    step: int = 10 ** max(int(math.log10(needed)) - 1, 1)
+    return math.ceil(needed / step) * step
 
 
-def score_rounds(database: Database, project_id: int, executor: Executor) -> None:
-    with database.read() as connection:
-        project = projects.reload(connection, project_id)
-        examples = [
-            Example((item.id, item.label_revision), sentence_of(item), item.label)
-            for item in connection.execute(select(items).where(in_evaluation_set(project)))
-        ]
-        query = (
-            select(models, rounds.c["items"].label("trained"))
-            .join(rounds)
-            .where(rounds.c.project_id == project.id)
+def _switches(connection: Connection, project: Project) -> list[Switch]:
+    before = rounds.alias()
+    query = (
+        select(*rounds.c["number", "items", "model", "selector"], *before.c["model", "selector"])
+        .join(before, and_(before.c.project_id == project.id, before.c.number == rounds.c.number - 1))
+        .where(
+            _on_curve(project), or_(before.c.model != rounds.c.model, before.c.selector != rounds.c.selector)
         )
-        history = connection.execute(query.order_by(rounds.c.number)).all()
-    kept = _thinned(history)
-    # One at a time, so that a round never waits behind a whole curve.
-    results = {row.round_id: _scored(row, examples, executor) for row in kept}
-    with database.write() as connection:
-        dropped = [row.round_id for row in history if row.round_id not in results]
-        connection.execute(delete(models).where(models.c.round_id.in_(dropped)))
-        for round_id, (tallies, figures) in results.items():
-            connection.execute(update(models).filter_by(round_id=round_id).values(tallies=tallies))
-            connection.execute(
-                update(rounds).filter_by(id=round_id).values(evaluated=len(examples), **figures)
-            )
-        projects.change(connection, project, scored_round=project.round)
-
-
-def _thinned(history: Sequence[AnyRow]) -> list[AnyRow]:
-    """The last round at each size, spaced to suit a curve that bends most at its start."""
-    latest_at_size = {row.trained: row for row in history}
-    kept = [row for row in history if latest_at_size[row.trained] is row]
-    while len(kept) > MOST_POINTS:
-        places = np.sqrt([row.trained for row in kept])
-        del kept[1 + int(np.argmin(np.abs(places[2:] - places[:-2])))]
-    return kept
-
-
-def _scored(
-    row: AnyRow, examples: Sequence[Example], executor: Executor
-) -> tuple[bytes | None, dict[str, Any]]:
-    """A round's tallies and figures. Its model predicts only the examples that it has not met before."""
-    if not examples:
-        return None, {"score": None, "low": None, "high": None}
-    earlier = np.load(io.BytesIO(row.tallies)).tolist() if row.tallies else []
-    known = {(item, revision): counts for item, revision, *counts in earlier}
-    if new := [example for example in examples if example.key not in known]:
-        tallies = executor.submit(_tally, row.content, new).result()
-        known.update(zip((example.key for example in new), tallies.tolist(), strict=True))
-    table = np.array([[*example.key, *known[example.key]] for example in examples], np.int64)
-    low, high = scoring.interval(table[:, 2:], np.random.default_rng(row.round_id))
-    np.save(saved := io.BytesIO(), table)
-    return saved.getvalue(), {
-        "score": float(scoring.score(table[:, 2:].sum(axis=0))),
-        "low": low,
-        "high": high,
-    }
-
-
-def _tally(model_file: bytes, examples: Sequence[Example]) -> NDArray[np.int64]:
-    task, _, model = load_model(model_file)
-    gold = [task.read_label(example.label, example.sentence.tokens) for example in examples]
-    return scoring.tallies(task, gold, model.predict(Corpus.of(example.sentence for example in examples)))
+    )
+    return [
+        Switch(
+            round=number,
+            items=size,
+            model=None if model == old_model else model,
+            selector=None if selector == old_selector else selector,
+        )
+        for number, size, model, selector, old_model, old_selector in connection.execute(
+            query.order_by(rounds.c.number)
+        )
+    ]

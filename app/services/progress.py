@@ -1,19 +1,21 @@
 """Where a project stands."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, exists, func, select
 
-from skimcoat.app.services import curves, heartbeat, labelling, remarks, rounds
+from skimcoat.app.services import advice, curves, heartbeat, labelling, remarks
 from skimcoat.app.services.items import Side, Status
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.projects import Configuration, Project
 from skimcoat.app.store.database import AnyRow, Database
-from skimcoat.app.store.tables import items
+from skimcoat.app.store.tables import items, rounds
 
-_LATEST_REMARKS = 8
+_LATEST_REMARKS = 5
+_LATEST_ROUNDS = 5
 
 
 class Summary(Configuration):
@@ -31,14 +33,36 @@ class Summary(Configuration):
     mine: int = Field(description="Items that the caller has labelled.")
 
 
+class PastRound(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    number: int
+    model: str
+    selector: str
+    items: int = Field(description="Items trained on.")
+    cost: int
+    seconds: float = Field(description="The time that it took.")
+    published_at: float
+
+
+class Loop(BaseModel):
+    round: int
+    labels_since: int = Field(description="Labels given or changed that the published round did not have.")
+    until_round: int
+    running_seconds: float | None = Field(description="How long the running round has taken, if one runs.")
+    worker_running: bool
+    error: str | None = Field(description="Why the last round failed.")
+    rounds: list[PastRound] = Field(description="The latest first.")
+
+
 @dataclass(frozen=True)
 class Dashboard:
     curve: curves.Curve
+    advice: advice.Advice
+    loop: Loop
     origins: Sequence[AnyRow]
     """Labelled items, counted by role and by how they were chosen."""
-    last_round: AnyRow | None
     has_reserve: bool
-    worker_running: bool
     remarks: Sequence[AnyRow]
 
 
@@ -54,6 +78,22 @@ def summarise(connection: Connection, member: Member) -> Summary:
     return Summary(**stored | derived)
 
 
+def loop(connection: Connection, project: Project) -> Loop:
+    query = select(rounds).where(rounds.c.project_id == project.id, rounds.c.number <= project.round)
+    latest = connection.execute(query.order_by(rounds.c.number.desc()).limit(_LATEST_ROUNDS)).all()
+    alive, since = heartbeat.worker_is_running(connection), project.training_since
+    fresh = project.revision - latest[0].revision if latest else project.labelled - project.test_items
+    return Loop(
+        round=project.round,
+        labels_since=fresh,
+        until_round=project.until_round,
+        running_seconds=time.time() - since if alive and since else None,
+        worker_running=alive,
+        error=project.error,
+        rounds=[PastRound.model_validate(row) for row in latest],
+    )
+
+
 def dashboard(database: Database, project: Project) -> Dashboard:
     origins = (
         select(items.c.role, items.c.chosen_by, func.count().label("total"))
@@ -62,15 +102,13 @@ def dashboard(database: Database, project: Project) -> Dashboard:
         .order_by(func.count().desc())
     )
     with database.read() as connection:
+        curve = curves.get_curve(connection, project)
+        reserve = exists().where(items.c.project_id == project.id, items.c.role == Side.EVALUATION)
         return Dashboard(
-            curves.get_curve(connection, project),
+            curve,
+            advice.get_advice(connection, project, curve),
+            loop(connection, project),
             connection.execute(origins).all(),
-            rounds.current_round(connection, project) if project.round else None,
-            bool(
-                connection.scalar(
-                    select(exists().where(items.c.project_id == project.id, items.c.role == Side.EVALUATION))
-                )
-            ),
-            heartbeat.worker_is_running(connection),
+            bool(connection.scalar(select(reserve))),
             remarks.latest_remarks(connection, project, _LATEST_REMARKS),
         )

@@ -10,10 +10,10 @@ from skimcoat.app.services import projects
 from skimcoat.app.services.members import Member
 from skimcoat.app.services.projects import Configuration, NewProject, Project
 from skimcoat.app.web.access import Administrator, Lead, Service
-from skimcoat.app.web.forms import Field, Fields
+from skimcoat.app.web.forms import Field, Fields, read_share
 from skimcoat.app.web.problems import explain, status_of
 from skimcoat.app.web.rendering import project_url, redirect, render
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import InputError
 from skimcoat.models.learners import learners_for
 from skimcoat.models.protocols import Task
 from skimcoat.models.tasks import TASKS, get_task
@@ -25,7 +25,7 @@ _SHARES = ("overlap_share", "evaluation_share", "random_share")
 _METHOD = ("model", "selector")
 
 
-def _to_form(source: Configuration | Project) -> dict[str, Any]:
+def to_form(source: Configuration | Project) -> dict[str, Any]:
     form = {name: getattr(source, name) for name in Configuration.model_fields}
     form |= {name: f"{100 * form[name]:g}" for name in _SHARES}
     form["labels"] = " ".join(form["labels"] or ())
@@ -34,13 +34,13 @@ def _to_form(source: Configuration | Project) -> dict[str, Any]:
     return form
 
 
-def _from_form(form: Mapping[str, str]) -> dict[str, Any]:
+def from_form(form: Mapping[str, str]) -> dict[str, Any]:
     values: dict[str, Any] = {name: form[name] for name in Configuration.model_fields if name in form}
     if "labels" in form:
         values["labels"] = _split_labels(form["labels"])
     for name in _SHARES:
         if name in form:
-            values[name] = _share(form[name])
+            values[name] = read_share(form[name])
     for name in _METHOD:
         if options := form.get(f"{name}_options", "").strip():
             values[name] = f"{form.get(name, '')}:{options}"
@@ -55,14 +55,7 @@ def _split_labels(typed: str) -> list[str]:
     return labels
 
 
-def _share(percent: str) -> float:
-    try:
-        return float(percent) / 100
-    except ValueError:
-        raise InputError(f"{quoted(percent)} is not a percentage. Give a number from 0 to 100.") from None
-
-
-def _choices(task: Task) -> dict[str, Any]:
+def choices(task: Task) -> dict[str, Any]:
     learners = learners_for(task)
     selectors = {selector.name: selector for learner in learners for selector in selectors_for(learner)}
     return {"task": task, "tasks": TASKS.values(), "learners": learners, "selectors": selectors.values()}
@@ -71,14 +64,14 @@ def _choices(task: Task) -> dict[str, Any]:
 @router.get("/new-project")
 def new_project_page(request: Request, _: Administrator, task: str = "tags") -> Response:
     page = "parts/task_fields.html" if "hx-request" in request.headers else "new_project.html"
-    return render(request, page, form=_to_form(Configuration()), **_choices(get_task(task)))
+    return render(request, page, form=to_form(Configuration()), **choices(get_task(task)))
 
 
 @router.post("/new-project")
 def create_project(request: Request, service: Service, _: Administrator, form: Fields) -> Response:
     task = get_task(form.get("task", ""))
     try:
-        new = NewProject(name=form.get("name", ""), task=task.name, **_from_form(form))
+        new = NewProject(name=form.get("name", ""), task=task.name, **from_form(form))
         project = projects.create_project(service.database, new)
     except (InputError, ValidationError) as error:
         return render(
@@ -88,7 +81,7 @@ def create_project(request: Request, service: Service, _: Administrator, form: F
             status_of(error),
             form=form,
             error=explain(error),
-            **_choices(task),
+            **choices(task),
         )
     return redirect(f"{project_url(project)}/data")
 
@@ -96,18 +89,18 @@ def create_project(request: Request, service: Service, _: Administrator, form: F
 def _page(
     request: Request, lead: Member, form: Mapping[str, Any], status: int = 200, **values: object
 ) -> Response:
-    return render(request, "settings.html", lead, status, form=form, **_choices(lead.project.task), **values)
+    return render(request, "settings.html", lead, status, form=form, **choices(lead.project.task), **values)
 
 
 @router.get("/projects/{project}/settings")
 def settings_page(request: Request, lead: Lead, saved: bool = False) -> Response:
-    return _page(request, lead, _to_form(lead.project), saved=saved)
+    return _page(request, lead, to_form(lead.project), saved=saved)
 
 
 @router.post("/projects/{project}/settings")
 def change_project(request: Request, service: Service, lead: Lead, form: Fields) -> Response:
     try:
-        values = _from_form(form)
+        values = from_form(form)
         if form.get("labels", "").split() == lead.project.labels:
             values.pop("labels", None)
         projects.configure_project(service.database, lead.project, Configuration(**values))
@@ -122,6 +115,6 @@ def delete_project(
 ) -> Response:
     if name.strip() != lead.project.name:
         error = "That is not the project's name, so nothing was deleted."
-        return _page(request, lead, _to_form(lead.project), 422, error=error)
+        return _page(request, lead, to_form(lead.project), 422, error=error)
     projects.delete_project(service.database, lead.project)
     return redirect("/")

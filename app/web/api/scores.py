@@ -1,0 +1,48 @@
+"""How good the model is, and whether to go on."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from skimcoat.app.services import advice, curves, progress, scores
+from skimcoat.app.services.advice import Advice
+from skimcoat.app.services.progress import Loop
+from skimcoat.app.services.scores import Places, Scores
+from skimcoat.app.services.text import Text
+from skimcoat.app.web.access import Lead, Service
+
+router = APIRouter(prefix="/projects/{project}", tags=["Scores"])
+
+Name = Annotated[Text | None, Query(description="A label. Left out, it stands for nothing.")]
+Offset = Annotated[int, Query(ge=0)]
+Target = Annotated[float | None, Query(gt=0, le=100, description="A score to project the cost of.")]
+
+
+@router.get("/scores")
+def get_scores(service: Service, lead: Lead) -> Scores:
+    """Scores for each label, and the confusion matrix. For leads."""
+    with service.database.read() as connection:
+        return scores.get_scores(connection, lead.project)
+
+
+@router.get("/scores/places")
+def get_places(
+    service: Service, lead: Lead, gold: Name = None, predicted: Name = None, offset: Offset = 0
+) -> Places:
+    """The evaluation sentences behind a cell of the matrix, 50 at a time. For leads."""
+    with service.database.read() as connection:
+        return scores.get_places(connection, lead.project, gold, predicted, offset)
+
+
+@router.get("/advice")
+def get_advice(service: Service, lead: Lead, target: Target = None) -> Advice:
+    """Whether to go on, and why. For leads."""
+    with service.database.read() as connection:
+        return advice.get_advice(connection, lead.project, curves.get_curve(connection, lead.project), target)
+
+
+@router.get("/rounds")
+def get_loop(service: Service, lead: Lead) -> Loop:
+    """The running round and the latest ones. For leads."""
+    with service.database.read() as connection:
+        return progress.loop(connection, lead.project)
