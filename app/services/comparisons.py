@@ -5,15 +5,21 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
+from skimcoat.app.services.items import get_item
 from skimcoat.app.services.projects import Project
-from skimcoat.app.services.resolution import OWN_KINDS, Kind
+from skimcoat.app.services.resolution import OWN_KINDS, Opinion, resolve
 from skimcoat.app.store.database import AnyRow
-from skimcoat.app.store.tables import comparisons
+from skimcoat.app.store.tables import annotations, comparisons
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Json, Label
 
+_ANSWERS = (
+    select(annotations.c.user_id, annotations.c.label, annotations.c.suggestion)
+    .where(annotations.c.item_id == bindparam("item"), annotations.c.kind.in_(OWN_KINDS))
+    .order_by(annotations.c.id)
+)
 _FORGET = delete(comparisons).where(comparisons.c.item_id == bindparam("item"))
 _INSERT = insert(comparisons)
 
@@ -23,28 +29,41 @@ class _Independent(NamedTuple):
     blind: bool
 
 
-def compare(
-    connection: Connection, project: Project, item: AnyRow, history: Sequence[AnyRow], label: Json
-) -> None:
-    """`history` is all of the item's annotations, and `label` what they come to."""
+def compare(connection: Connection, project: Project, item_id: int, history: Sequence[Opinion]) -> None:
+    """Call it once an item's new annotations are stored. `history` includes them."""
+    if several(history):
+        answers = connection.execute(_ANSWERS, {"item": item_id}).all()
+        store(
+            connection,
+            compared(project, get_item(connection, project, item_id), answers, resolve(history)[1]),
+        )
+
+
+def several(history: Sequence[Opinion]) -> bool:
+    return len({opinion.user_id for opinion in history if opinion.kind in OWN_KINDS}) > 1
+
+
+def compared(project: Project, item: AnyRow, own: Sequence[Any], label: Json) -> list[dict[str, Any]]:
+    """`own` are the item's answers and extras, oldest first, and `label` is what it comes to."""
     task = project.task
-    answers = _independent(task, item, history)
+    answers = _independent(task, item, own)
     settled = None if label is None else task.read_label(label, item.tokens)
     shared = {"project_id": project.id, "item_id": item.id, "people": len(answers)}
-    connection.execute(_FORGET, {"item": item.id})
-    connection.execute(_INSERT, [shared | row for row in _rows(task, answers, settled)])
+    return [shared | row for row in _rows(task, answers, settled)]
 
 
-def _independent(task: Task, item: AnyRow, history: Sequence[AnyRow]) -> dict[int, _Independent]:
-    """Each person's latest answer, short of corrections after a ruling, which may only repeat it."""
+def store(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    connection.execute(_FORGET, [{"item": item_id} for item_id in {row["item_id"] for row in rows}])
+    connection.execute(_INSERT, rows)
+
+
+def _independent(task: Task, item: AnyRow, rows: Sequence[AnyRow]) -> dict[int, _Independent]:
+    """Each person's latest answer. It is blind if their first came without a suggestion."""
     answers: dict[int, _Independent] = {}
-    ruled = False
-    for row in history:
-        ruled = ruled or row.kind == Kind.RULING
+    for row in rows:
         earlier = answers.get(row.user_id)
-        if row.kind in OWN_KINDS and not (earlier and ruled):
-            blind = earlier.blind if earlier else row.suggestion is None
-            answers[row.user_id] = _Independent(task.read_label(row.label, item.tokens), blind)
+        blind = earlier.blind if earlier else row.suggestion is None
+        answers[row.user_id] = _Independent(task.read_label(row.label, item.tokens), blind)
     return answers
 
 

@@ -10,7 +10,7 @@ from skimcoat.app.services.projects import Project
 from skimcoat.app.services.remarks import RemarkKind
 from skimcoat.app.services.resolution import Kind, Opinion, counting
 from skimcoat.app.store.database import AnyRow
-from skimcoat.app.store.tables import annotations, items, remarks, users
+from skimcoat.app.store.tables import annotations, changes, items, remarks, users
 from skimcoat.models.structures import Json
 
 
@@ -24,6 +24,7 @@ class Annotation(BaseModel):
     round: int | None
     seconds: float | None
     created_at: float = Field(description="Seconds since the Unix epoch.")
+    change: str | None = Field(description="The bulk fix, rename or undo that wrote it, and who made that.")
     counts: bool = Field(description="Whether the item's label, or its dispute, rests on this one.")
 
 
@@ -65,7 +66,10 @@ def get_history(connection: Connection, project: Project, item_id: int) -> Histo
         why=_why(item, [rows[place] for place in decisive]),
         waiting=max(item.vacancies, 0),
         seen=len(rows) + len(remarked),
-        annotations=[Annotation(**row._asdict(), counts=place in decisive) for place, row in enumerate(rows)],
+        annotations=[
+            Annotation(**row._asdict(), change=_change(connection, row), counts=place in decisive)
+            for place, row in enumerate(rows)
+        ],
         remarks=[Remark(**row._asdict()) for row in remarked],
     )
 
@@ -73,6 +77,14 @@ def get_history(connection: Connection, project: Project, item_id: int) -> Histo
 def _with_names(connection: Connection, table: Table, item_id: int) -> Sequence[AnyRow]:
     query = select(table, users.c.name.label("annotator")).outerjoin_from(table, users)
     return connection.execute(query.where(table.c.item_id == item_id).order_by(table.c.id)).all()
+
+
+def _change(connection: Connection, annotation: AnyRow) -> str | None:
+    if annotation.change_id is None:
+        return None
+    query = select(changes.c.summary, users.c.name).join_from(changes, users)
+    summary, name = connection.execute(query.where(changes.c.id == annotation.change_id)).one()
+    return f"{summary}, by {name}"
 
 
 def _why(item: AnyRow, decisive: Sequence[AnyRow]) -> str:

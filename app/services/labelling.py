@@ -14,7 +14,7 @@ from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Status, get_item
 from skimcoat.app.services.label_sets import LabelsFrom, check_names, extended
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.projects import Project
-from skimcoat.app.services.resolution import OWN_KINDS, Kind, Opinion, resolve
+from skimcoat.app.services.resolution import Kind, Opinion, resolve
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import annotations
 from skimcoat.models.errors import InputError
@@ -151,9 +151,7 @@ def _close_for_ruling(connection: Connection, item: AnyRow, seen: int | None) ->
 def settle(connection: Connection, project: Project, item: AnyRow, history: Sequence[Opinion]) -> None:
     """Bring an item's label, and the project's totals, up to date with the item's annotations."""
     status, label = resolve(history)
-    if len({opinion.user_id for opinion in history if opinion.kind in OWN_KINDS}) > 1:
-        rows = connection.execute(HISTORY, {"item": item.id}).all()
-        comparisons.compare(connection, project, item, rows, label)
+    comparisons.compare(connection, project, item.id, history)
     if item.status == Status.ASIDE or (status, label) == (item.status, item.label):
         return
     revision = project.revision + 1

@@ -14,10 +14,12 @@ from skimcoat.app.services.labelling import Answer, Saved
 from skimcoat.app.services.members import Member
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store import tables
-from skimcoat.app.store.database import AnySelect, Database
+from skimcoat.app.store.database import AnyRow, AnySelect, Database
 from skimcoat.app.store.tables import items
 from skimcoat.models.differences import Comparison
 from skimcoat.models.structures import Json, Unit
+
+_MOST_ASIDE = 200
 
 
 class Cause(StrEnum):
@@ -84,7 +86,7 @@ def get_queue(connection: Connection, project: Project, cause: Cause | None, aft
             each: connection.scalar(select(func.count()).select_from(query.subquery()))
             for each, query in sources.items()
         },
-        items=[case_of(project, get_history(connection, project, item)) for item in ids.all()],
+        items=[_case(project, get_history(connection, project, item)) for item in ids.all()],
     )
 
 
@@ -95,7 +97,14 @@ def _items_with(project: Project, cause: Cause) -> AnySelect:
     return query.filter_by(project_id=project.id, open=True, kind=cause)
 
 
-def case_of(project: Project, item: History) -> Case:
+def list_aside(connection: Connection, project: Project) -> Sequence[AnyRow]:
+    query = select(items.c.id, items.c.tokens).filter_by(project_id=project.id, status=Status.ASIDE)
+    return connection.execute(
+        query.order_by(items.c.label_revision.desc(), items.c.id).limit(_MOST_ASIDE)
+    ).all()
+
+
+def _case(project: Project, item: History) -> Case:
     disputed = item.status is Status.DISPUTED
     pending = [remark for remark in item.remarks if remark.open]
     return Case(

@@ -38,7 +38,7 @@ def set_aside(database: Database, reviewer: Member, item_id: int, note: Note) ->
             return
         leases.close_places(connection, item.id)
         aside = {"status": Status.ASIDE, "label": None, "chosen_by": item.chosen_by or ChosenBy.DIRECT}
-        connection.execute(CHANGE_ITEM, {"item": item.id, **aside})
+        connection.execute(CHANGE_ITEM, {"item": item.id, **aside, "label_revision": project.revision + 1})
         _count(connection, project, Status(item.status), -1)
         remarks.record(connection, reviewer, item.id, RemarkKind.ASIDE, note.comment)
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Form, Request
 
 from skimcoat.app.services.text import Text
+from skimcoat.models.errors import InputError, quoted
 
 Field = Annotated[Text, Form()]
 
@@ -19,3 +20,10 @@ async def _fields(request: Request) -> dict[str, str]:
 
 Fields = Annotated[dict[str, str], Depends(_fields)]
 """A whole form as it was typed, to show again beside an error."""
+
+
+def read_share(percent: str) -> float:
+    try:
+        return float(percent) / 100
+    except ValueError:
+        raise InputError(f"{quoted(percent)} is not a percentage. Give a number from 0 to 100.") from None

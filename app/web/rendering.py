@@ -44,9 +44,13 @@ def _ago(moment: float) -> str:
     return "just now"
 
 
+def _utc(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(moment))
+
+
 _templates = template_environment()
 _templates.globals.update(project_url=project_url, project_tabs=_project_tabs)
-_templates.filters.update(ago=_ago)
+_templates.filters.update(utc=_utc, ago=_ago)
 
 
 def render(

@@ -2,12 +2,13 @@
 
 import { byId, element, kbd } from "./dom.js";
 
+// A row that names an action is listed where the screen has it.
 const SHARED_KEYS = [
   [["Enter"], "Save, and show the next item"],
   [["Ctrl+Z", "Ctrl+Shift+Z"], "Undo, redo"],
-  [["Alt+↑", "Alt+↓"], "Reopen earlier items, and come back"],
-  [[">"], "Skip, with a reason"],
-  [["!"], "Flag, with a comment"],
+  [["Alt+↑", "Alt+↓"], "Reopen earlier items, and come back", "back"],
+  [[">"], "Skip, with a reason", "skip"],
+  [["!"], "Flag, with a comment", "flag"],
   [["F1"], "Guidelines"],
   [["?"], "This list"],
   [["Esc"], "Cancel, or leave the editor for the buttons"],
@@ -19,9 +20,9 @@ function listKeys(list, rows) {
   }
 }
 
-export function prepareDialogs(taskKeys, closed) {
+export function prepareDialogs(taskKeys, actions, closed) {
   listKeys(byId("task-keys"), taskKeys);
-  listKeys(byId("shared-keys"), SHARED_KEYS);
+  listKeys(byId("shared-keys"), SHARED_KEYS.filter(([, , action]) => !action || action in actions));
   for (const dialog of document.querySelectorAll("dialog")) {
     dialog.addEventListener("close", closed);
     dialog.querySelector("[data-close]").addEventListener("click", () => dialog.close());

@@ -4,33 +4,66 @@ import html
 import re
 import subprocess
 import sys
+from collections import defaultdict
 
 import pytest
-from fastapi import FastAPI
+from fastapi.routing import iter_route_contexts
 from sqlalchemy import select
 
 from skimcoat.app.store.tables import credentials
-from skimcoat.app.web import api, pages
+from skimcoat.app.web import access, api, pages
 from support.samples import quads
 from support.server import checked
 
 PASSWORD = "correct horse"
-OPEN = {"/sign-in", "/sign-in/{secret}", "/sign-out", "/join/{secret}", "/docs"}
-FOR_ANNOTATORS = re.compile(
-    r"GET (/api/v1)?/projects/{project}(/label)?$|.*/(leases|annotations?|parses|skip|flag)$"
-)
+# Each takes all that the ones before it can reach.
+RANKS = ("anonymous", "stranger", "annotator", "reviewer", "lead", "administrator")
+GUARDS = {
+    "stranger": access.SignedIn,
+    "annotator": access.Annotator,
+    "reviewer": access.Reviewer,
+    "lead": access.Lead,
+    "administrator": access.Administrator,
+}
+# Every route that takes less than a reviewer. Add one only if it shows nobody else's labels.
+REACHABLE = {
+    "anonymous": {
+        *("GET /sign-in", "POST /sign-in", "GET /sign-in/{secret}", "POST /sign-out"),
+        *("GET /join/{secret}", "POST /join/{secret}", "GET /docs"),
+    },
+    "stranger": {
+        *("GET /", "GET /api/v1/projects", "GET /api/v1/tokens", "DELETE /api/v1/tokens/{number}"),
+        *(
+            "GET /account",
+            "POST /account/password",
+            "POST /account/tokens",
+            "POST /account/tokens/{number}/revoke",
+        ),
+    },
+    "annotator": {
+        "GET /projects/{project}",
+        "GET /projects/{project}/label",
+        "GET /api/v1/projects/{project}",
+        "POST /api/v1/projects/{project}/leases",
+        "POST /api/v1/projects/{project}/annotations",
+        "GET /api/v1/projects/{project}/items/{item}/annotation",
+        "PUT /api/v1/projects/{project}/items/{item}/annotation",
+        "POST /api/v1/projects/{project}/items/{item}/parses",
+        "POST /api/v1/projects/{project}/items/{item}/skip",
+        "POST /api/v1/projects/{project}/items/{item}/flag",
+    },
+}
 
 
 def routes():
-    app = FastAPI()
-    app.include_router(api.router, prefix="/api/v1")
-    app.include_router(pages.router)
-    paths = app.openapi()["paths"]
-    return [(method.upper(), path) for path, methods in paths.items() for method in methods]
-
-
-def request(client, method, path, project):
-    return client.request(method, re.sub(r"{\w+}", "1", path.replace("{project}", project.name)))
+    """Each route, with the lowest rank that its declared dependencies let in."""
+    found = {}
+    for prefix, router in (("/api/v1", api.router), ("", pages.router)):
+        for route in iter_route_contexts(router.routes):
+            declared = {each.call for each in route.dependant.dependencies}
+            ranks = [rank for rank, guard in GUARDS.items() if guard.__metadata__[0].dependency in declared]
+            found |= {f"{method} {prefix}{route.path}": ["anonymous", *ranks][-1] for method in route.methods}
+    return found
 
 
 def command(server, *arguments):
@@ -52,24 +85,54 @@ def is_signed_in(browser):
     return browser.get("/api/v1/projects").is_success
 
 
-def test_every_route_refuses_whoever_it_is_not_for(server):
-    project = server.project("attachment")
-    anonymous, stranger = server.client(), server.person()
-    staff = [project.member(role).client for role in ("annotator", "reviewer")]
-    assert len(routes()) > 40
-    for method, path in routes():
-        if path in OPEN:
-            continue
-        response = request(anonymous, method, path, project)
-        assert response.status_code == 401 or response.headers["location"].startswith("/sign-in"), path
-        if "{project}" in path:
-            assert request(stranger, method, path, project).status_code == 404, path
-        if re.match(r"/people|/new-project", path) or (
-            "{project}" in path and not FOR_ANNOTATORS.match(f"{method} {path}")
-        ):
-            assert [request(client, method, path, project).status_code for client in staff] == [403, 403], (
-                path
-            )
+def is_right_answer(response, rank, needed, path):
+    status = response.status_code
+    if RANKS.index(rank) >= RANKS.index(needed):
+        return status < 500 and status not in (401, 403) and "not a member" not in response.text
+    if rank == "anonymous":
+        return status == 401 or response.headers.get("location", "").startswith("/sign-in")
+    return status == (404 if rank == "stranger" and "{project}" in path else 403)
+
+
+def test_every_route_admits_just_its_roles_and_shows_an_annotator_nobody_elses_labels(server):
+    needs = routes()
+    for rank, listed in REACHABLE.items():
+        assert {route for route, needed in needs.items() if needed == rank} == listed
+    for page in ("coverage", "scores", "team", "studies", "data", "members", "settings"):
+        assert needs[f"GET /projects/{{project}}/{page}"] == "lead"
+
+    project = server.project("tags", labels=["Q", "X"], overlap=2, evaluation_share=0)
+    job = project.upload([{"tokens": [first, *"bcdefgh"]} for first in "abc"])
+    people = {role: project.member(role).client for role in ("annotator", "reviewer", "lead")}
+    people = {"anonymous": server.client(), "stranger": server.person(), **people}
+    colleague, theirs, own = project.member(name="colleague"), [*"QXQQXXQX"], ["X"] * 8
+    for item in colleague.lease(2):
+        colleague.annotate(item["id"], theirs)
+        checked(colleague.call("POST", f"/items/{item['id']}/flag", json={"comment": "confidential"}))
+    checked(people["annotator"].put(f"{project.api}/items/{item['id']}/annotation", json={"label": own}))
+    ids = {"project": project.name, "item": item["id"], "user": project.member().client.name}
+    stale = {"label": ["Q"] * 8, "base_revision": 0}
+    bodies = {"annotation": stale, "annotations": [{"id": item["id"], **stale}], "leases": {"count": 3}}
+    shown = dict.fromkeys(people, "")
+
+    # Reading comes first, while there is most to see.
+    for route in sorted(needs.keys() - REACHABLE["anonymous"], key=lambda route: (route[0] != "G", route)):
+        method, path = route.split()
+        known = ids | {"number": job["id"]} if "/imports/" in path else ids
+        address = path.format_map(defaultdict(lambda: 0, known))
+        for rank, client in people.items():
+            response = client.request(method, address, json=bodies.get(path.rpartition("/")[2]))
+            shown[rank] += re.sub(r"\W", "", response.text)
+            assert is_right_answer(response, rank, needs[route], path), (route, rank, response.text)
+
+    secrets = ["".join(theirs), "confidential", "colleague"]
+    seen = {rank: [secret for secret in secrets if secret in text] for rank, text in shown.items()}
+    assert seen == {"anonymous": [], "stranger": [], "annotator": [], "reviewer": secrets, "lead": secrets}
+    assert "".join(own) in shown["annotator"]
+    in_editor = [
+        people[rank].get(f"{project.page}/label?item={item['id']}") for rank in ("annotator", "reviewer")
+    ]
+    assert in_editor[0].status_code == 403 != in_editor[1].status_code
 
 
 def test_only_administrators_create_and_delete_projects(server):
@@ -228,9 +291,14 @@ def test_every_page_shows_users_text_as_text(server):
     project.upload([{"tokens": [trap], "label": ["<script>"]}, {"tokens": [trap, "b"]}], "<script>.jsonl")
     server.person("<script>")
     checked(project.call("PUT", "/members/<script>", json={"role": "lead"}))
-    checked(project.call("POST", f"/items/{project.lease()[0]['id']}/flag", json={"comment": trap}))
+    [item] = project.lease()
+    checked(project.call("POST", f"/items/{item['id']}/flag", json={"comment": trap}))
     project.settled()
     tabs = [project.page + tab for tab in ("", "/label", "/data", "/members", "/settings")]
+    tabs += [
+        project.page + tab
+        for tab in ("/team", "/review", f"/items/{item['id']}", f"/label?item={item['id']}")
+    ]
     for path in ("/", "/people", *tabs):
         page = server.admin.get(path)
         assert page.status_code == 200

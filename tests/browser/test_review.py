@@ -1,0 +1,87 @@
+"""Settling disagreements, flags and skips in a real browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from support.server import checked
+from support.teams import answer, team
+
+
+@pytest.fixture
+def review(editor):
+    """Opens a page of a project as its reviewer. `editor` signs the browser in, and watches for errors."""
+    screen = editor("attachment", ["a b c d"])
+
+    def open_page(project, path="/review"):
+        checked(project.call("PUT", f"/members/{screen.mine.client.name}", json={"role": "reviewer"}))
+        screen.page.goto(project.server.url + project.page + path)
+        return screen
+
+    return open_page
+
+
+def test_a_reviewer_settles_a_disagreement_and_the_export_and_next_round_use_it(service, review):
+    tokens = ["Time", "flies", "like", "arrows"]
+    project, people = team(service, "tags", [{"tokens": tokens}], batch_size=1)
+    people.sort(key=lambda person: person.client.name)
+    answer(people[0], [["NOUN", "VERB", "VERB", "NOUN"]])
+    answer(people[1], [["NOUN", "NOUN", "ADP", "NOUN"]])
+    before = project.settled()["round"]
+    assert project.export() == []
+
+    screen = review(project)
+    current = screen.page.locator("#sentence .current")
+    expect(current).to_have_text("flies")
+    expect(screen.page.locator(".difference")).to_have_count(2)
+    screen.press("2")
+    expect(current).to_have_text("like")
+    screen.press("Backspace", "1", "2")
+    expect(screen.page.locator("#nothing")).to_contain_text("Nothing to review")
+
+    settled = ["NOUN", "VERB", "ADP", "NOUN"]
+    assert [record["label"] for record in project.export()] == [settled]
+    assert project.settled()["round"] > before
+    predicted = checked(project.call("POST", "/predict", json={"items": [{"tokens": tokens}]}))
+    assert predicted["items"][0]["label"] == settled
+
+
+def test_a_reviewer_rules_in_the_editor_and_is_told_if_another_came_first(service, review):
+    project, [person] = team(service, "attachment", [{"tokens": [*"abcd"]}, {"tokens": [*"efgh"]}], people=1)
+    skipped, junk = (item["id"] for item in person.lease(2))
+    for item in (skipped, junk):
+        checked(person.call("POST", f"/items/{item}/skip", json={"reason": "unsure"}))
+    screen = review(project)
+    screen.press("e")
+    screen.wait_for_item()
+    project.annotate(skipped, "noun", ruling=True)
+    screen.expect_failed_requests("409")
+    screen.press("v")
+    expect(screen.page.locator("#refusal")).to_contain_text("since you opened it")
+    assert project.export()[0]["label"] == "noun"
+
+    screen.page.reload()
+    screen.wait_for_item()
+    screen.press("v")
+    screen.page.wait_for_url("**/review?*")
+    expect(screen.page.locator("#case")).to_have_attribute("data-item", str(junk))
+    screen.press("x")
+    expect(screen.page.locator("#nothing")).to_be_visible()
+    assert ([record["label"] for record in project.export()], project.get()["aside"]) == (["verb"], 1)
+
+
+@pytest.mark.parametrize(
+    ("task", "label"),
+    [
+        ("tags", ["A", "B"]),
+        ("spans", [{"start": 0, "end": 1, "type": "PER"}]),
+        ("brackets", "(S (NP (N a)) (V b))"),
+    ],
+)
+def test_the_editor_opens_with_the_items_label(service, review, task, label):
+    project, [person] = team(service, task, [{"tokens": ["a", "b"]}, {"tokens": ["c"]}], people=1)
+    [item] = answer(person, [label])
+    screen = review(project, f"/label?item={item}")
+    screen.wait_for_item()
+    screen.click("Save")
+    expect(screen.page.locator("#why")).to_contain_text("The latest ruling")
+    assert project.export()[0]["label"] == label
