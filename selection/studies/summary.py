@@ -117,7 +117,7 @@ def summarise(study: Study, results: Results) -> Summary:
 
 
 def compare(study: Study, results: Results, first: str, second: str, rng: np.random.Generator) -> Comparison:
-    ours, theirs = _pooled(study, results[first]), _pooled(study, results[second])
+    ours, theirs = pooled_tallies(study, results[first]), pooled_tallies(study, results[second])
     return Comparison(
         first=first,
         second=second,
@@ -127,7 +127,7 @@ def compare(study: Study, results: Results, first: str, second: str, rng: np.ran
     )
 
 
-def _pooled(study: Study, runs: Sequence[Run]) -> NDArray[np.int64]:
+def pooled_tallies(study: Study, runs: Sequence[Run]) -> NDArray[np.int64]:
     """[checkpoints, test items, 2]. Runs that share a test set are added up, so that an item counts once."""
     tallies = [np.array(run.tallies, np.int64) for run in runs]
     return np.concatenate(tallies, axis=1) if study.folds else np.sum(tallies, axis=0)
