@@ -111,7 +111,7 @@ def _label_of(project: Project, record: Record, mode: Mode | None, seen: set[str
                 "Label it, or let the file itself say which items are labelled."
             )
         return None
-    label = up_to_date(project, record.label) if project.renames else record.label
+    label = up_to_date(project, record.label)
     if names := set(project.task.names(label)) - seen:
         if project.labels_from == LabelsFrom.LEAD and mode is not Mode.POOL:
             check_names(sorted(names), project.labels)

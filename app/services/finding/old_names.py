@@ -13,5 +13,9 @@ def with_names(task: Task, label: Label, names: Mapping[str, str]) -> Label:
 
 def up_to_date(project: Project, label: Label) -> Label:
     """A name that a lead has put back into the label set is a label in its own right again."""
+    if not project.renames:
+        return label
     names = {old: new for old, new in project.renames.items() if old not in project.labels}
-    return with_names(project.task, label, names) if names else label
+    while not names.keys().isdisjoint(project.task.names(label)):
+        label = with_names(project.task, label, names)
+    return label

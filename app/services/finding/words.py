@@ -50,7 +50,9 @@ def index_words(
 def find_words(connection: Connection, project_id: int, text: str, match_case: bool) -> Matches:
     """Spaces part the words of a phrase. The whole text also matches one token that holds spaces."""
     column, normal = (word_blocks.c.spelled, _spelled) if match_case else (word_blocks.c.folded, _folded)
-    readings = {len(words): list(map(normal, words)) for words in ([text.strip()], text.split()) if words}
+    readings = {
+        len(words): list(map(normal, words)) for words in ([text.strip()], text.split()) if any(words)
+    }
     query = select(column, word_blocks.c.arrays).filter_by(project_id=project_id).order_by(word_blocks.c.id)
     ids, firsts, before = [], [], 0
     starts: dict[int, list[Numbers]] = {length: [] for length in readings}

@@ -12,7 +12,7 @@ projects = table(
     # What the lead sets
     required("labels", VALUE),
     required("labels_from", Text),  # lead, files or annotators
-    required("renames", VALUE, default={}),  # each former name of a label, and its present one
+    required("renames", VALUE, default={}),  # each former name of a label, and the one that followed it
     required("guidelines", Text),
     required("model", Text),
     required("selector", Text),
@@ -94,5 +94,6 @@ items = table(
     Index(None, "project_id", "status", "role", "chosen_by"),
     partial("ix_items_fresh_at_random", "project_id", "role", "lottery", where="chosen_by IS NULL"),
     partial("ix_items_fresh_in_order", "project_id", "role", "position", where="chosen_by IS NULL"),
+    partial("ix_items_relabelled", "project_id", "label_revision", where="label_revision > 0"),
     partial("ix_items_vacant", "project_id", "id", where="vacancies > 0"),
 )

@@ -14,13 +14,13 @@ word_blocks = table(
     required("arrays", LargeBinary),
 )
 
-# The units of a project's labels, as arrays. Items with later annotations are read from their own rows.
+# The units of a project's labels, as arrays. Later items and later labels are read from their own rows.
 unit_indexes = Table(
     "unit_indexes",
     metadata,
     owner("project_id", "projects", primary_key=True),
     required("revision", Integer),
-    required("as_of", ID),  # the last annotation that it reflects
+    required("last_item", ID),
     required("names", VALUE),
     required("arrays", LargeBinary),
 )

@@ -1,0 +1,128 @@
+"""The worker's search for likely mistakes."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
+import numpy as np
+from sqlalchemy import Connection, delete, insert, select, update
+
+from skimcoat.app.services import projects
+from skimcoat.app.services.finding.lines import items_by_id
+from skimcoat.app.services.finding.mistakes import State, read_edit
+from skimcoat.app.services.items import Side, Status, sentences_of
+from skimcoat.app.services.projects import Project
+from skimcoat.app.store.database import AnyRow, Database
+from skimcoat.app.store.tables import checks, items, suspects
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.structures import Label
+from skimcoat.selection.suspects import FOLDS, Suspect, model_doubts, ranked, variations
+
+MOST_SUSPECTS = 500
+_LABELLED = select(
+    *(items.c[name] for name in ("id", "fingerprint", "role", "tokens", "tags", "label", "label_revision"))
+).where(items.c.status == Status.LABELLED)
+
+
+def due_projects(connection: Connection) -> list[int]:
+    return list(
+        connection.scalars(select(checks.c.project_id).where(checks.c.requests > checks.c.requests_met))
+    )
+
+
+def run_check(database: Database, project_id: int, executor: Executor, most_attempts: int) -> None:
+    with database.write() as connection:
+        projects.reload(connection, project_id)
+        check = connection.execute(select(checks).filter_by(project_id=project_id)).one()
+        if check.attempts >= most_attempts:
+            error = check.error or f"The worker stopped {check.attempts} times."
+            _change(connection, project_id, requests_met=check.requests, error=error)
+            return
+        _change(connection, project_id, attempts=check.attempts + 1)
+    try:
+        with database.read() as connection:
+            project = projects.reload(connection, project_id)
+            rows = connection.execute(
+                _LABELLED.where(items.c.project_id == project_id).order_by(items.c.id)
+            ).all()
+        found, predicted = _suspects(
+            project, rows, executor, np.random.default_rng([project_id, check.requests])
+        )
+        with database.write() as connection:
+            if projects.reload(connection, project_id).renames == project.renames:
+                _publish(connection, project, found)
+            done = {"checked": len(rows), "predicted": predicted, "finished_at": time.time()}
+            _change(connection, project_id, requests_met=check.requests, attempts=0, error=None, **done)
+    except Exception as error:
+        with database.write() as connection:
+            _change(connection, project_id, error=f"{type(error).__name__}: {error}")
+        raise
+
+
+def _suspects(
+    project: Project, rows: Sequence[AnyRow], executor: Executor, rng: np.random.Generator
+) -> tuple[list[tuple[AnyRow, Suspect]], int]:
+    """Likeliest first, and how many items the model was asked about.
+
+    Evaluation items are compared with each other alone. To correct just those that the model or the
+    training labels disagree with would raise the score without bettering the model.
+    """
+    task, learner = project.task, project.method.learner
+    training, evaluation = (
+        [row for row in rows if row.role == side] for side in (Side.TRAINING, Side.EVALUATION)
+    )
+    corpus, labels = _material(project, training)
+    # Copies of a sentence share a fold. A slow model is asked about a random part.
+    folds = np.array([row.fingerprint % FOLDS for row in training], np.int64)
+    asked = rng.permutation(len(training)) < learner.window
+    splits = [
+        (np.flatnonzero(folds != fold), np.flatnonzero(asked & (folds == fold))) for fold in range(FOLDS)
+    ]
+    splits = [(fitted, held_out) for fitted, held_out in splits if len(fitted) and len(held_out)]
+    doubts = [executor.submit(model_doubts, task, learner, corpus, labels, *split) for split in splits]
+    varying = executor.submit(variations, task, corpus, labels)
+    apart = executor.submit(variations, task, *_material(project, evaluation))
+    found = [
+        (training[suspect.item], suspect)
+        for suspect in ranked((doubt for fold in doubts for doubt in fold.result()), varying.result())
+    ]
+    found += [(evaluation[suspect.item], suspect) for suspect in ranked((), apart.result())]
+    return sorted(found, key=lambda pair: -pair[1].score), sum(len(held_out) for _, held_out in splits)
+
+
+def _material(project: Project, rows: Sequence[AnyRow]) -> tuple[Corpus, list[Label]]:
+    return Corpus.of(sentences_of(rows)), [project.task.read_label(row.label, row.tokens) for row in rows]
+
+
+def _publish(connection: Connection, project: Project, found: Sequence[tuple[AnyRow, Suspect]]) -> None:
+    """What a reviewer has accepted, or called right, is not suspected again."""
+    connection.execute(delete(suspects).filter_by(project_id=project.id, state=State.OPEN))
+    decided = set()
+    for row in connection.execute(select(suspects).filter_by(project_id=project.id)):
+        edit = read_edit(row.edit)
+        decided.add((row.item_id, (edit.found if row.state == State.RIGHT else edit.proposed) or edit.extent))
+    new = [
+        (item, suspect)
+        for item, suspect in found
+        if (item.id, suspect.edit.found or suspect.edit.extent) not in decided
+    ][:MOST_SUSPECTS]
+    present = items_by_id(connection, (item.id for item, _ in new), select(items.c.id))
+    rows = [
+        {
+            "project_id": project.id,
+            "item_id": item.id,
+            "label_revision": item.label_revision,
+            "state": State.OPEN,
+            "score": suspect.score,
+            "edit": suspect.edit,
+            "reasons": suspect.reasons,
+        }
+        for item, suspect in new
+        if item.id in present
+    ]
+    if rows:
+        connection.execute(insert(suspects), rows)
+
+
+def _change(connection: Connection, project_id: int, **values: object) -> None:
+    connection.execute(update(checks).filter_by(project_id=project_id).values(**values))

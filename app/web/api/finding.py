@@ -1,0 +1,91 @@
+"""Finding errors. For reviewers and leads, and renaming for leads alone."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from skimcoat.app.services.finding import changes, fixes, mistakes, renames, undoing
+from skimcoat.app.services.finding.changes import Change, Preview
+from skimcoat.app.services.finding.concordance import Concordance, PagedSearch, concordance
+from skimcoat.app.services.finding.fixes import Fix
+from skimcoat.app.services.finding.mistakes import Mistake, Mistakes
+from skimcoat.app.services.finding.renames import Rename, RenamePreview
+from skimcoat.app.web.access import LARGEST_ID, Id, Lead, Reviewer, Service
+
+router = APIRouter(prefix="/projects/{project}", tags=["Finding errors"])
+
+
+@router.get("/search")
+def search(service: Service, reviewer: Reviewer, wanted: Annotated[PagedSearch, Query()]) -> Concordance:
+    with service.database.read() as connection:
+        return concordance(connection, reviewer.project, wanted)
+
+
+@router.post("/suspects", status_code=202)
+def look_for_mistakes(service: Service, reviewer: Reviewer) -> Mistakes:
+    """Poll the list until `running` is false."""
+    mistakes.request_check(service.database, reviewer.project)
+    return list_suspects(service, reviewer)
+
+
+@router.get("/suspects")
+def list_suspects(
+    service: Service,
+    reviewer: Reviewer,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1)] = 200,
+) -> Mistakes:
+    with service.database.read() as connection:
+        return mistakes.list_mistakes(connection, reviewer.project, offset, limit)
+
+
+@router.post("/suspects/{number}/accept", status_code=201)
+def accept_proposal(service: Service, reviewer: Reviewer, number: Id) -> Change:
+    return mistakes.accept(service.database, reviewer, number)
+
+
+@router.put("/suspects/{number}/right")
+def call_right(service: Service, reviewer: Reviewer, number: Id) -> Mistake:
+    """The label is right, and is not suspected again."""
+    return mistakes.call_right(service.database, reviewer.project, number, right=True)
+
+
+@router.delete("/suspects/{number}/right")
+def reopen_suspect(service: Service, reviewer: Reviewer, number: Id) -> Mistake:
+    return mistakes.call_right(service.database, reviewer.project, number, right=False)
+
+
+@router.post("/fixes/preview")
+def preview_fix(service: Service, reviewer: Reviewer, fix: Fix) -> Preview:
+    return fixes.preview_fix(service.database, reviewer.project, fix)
+
+
+@router.post("/fixes", status_code=201)
+def apply_fix(service: Service, reviewer: Reviewer, fix: Fix) -> Change:
+    """Gives the hits of a search another name."""
+    return fixes.apply_fix(service.database, reviewer, fix)
+
+
+@router.post("/renames/preview")
+def preview_rename(service: Service, lead: Lead, rename: Rename) -> RenamePreview:
+    return renames.preview_rename(service.database, lead.project, rename)
+
+
+@router.post("/renames", status_code=201)
+def apply_rename(service: Service, lead: Lead, rename: Rename) -> Change:
+    """Renames a label, or merges it into another."""
+    return renames.apply_rename(service.database, lead, rename)
+
+
+@router.get("/changes")
+def list_changes(
+    service: Service, reviewer: Reviewer, before: Annotated[int | None, Query(ge=0, le=LARGEST_ID)] = None
+) -> list[Change]:
+    """The latest hundred, or those before the change with this id."""
+    with service.database.read() as connection:
+        return changes.list_changes(connection, reviewer.project, before)
+
+
+@router.post("/changes/{number}/undo", status_code=201)
+def undo_change(service: Service, reviewer: Reviewer, number: Id) -> Change:
+    return undoing.undo(service.database, reviewer, number)

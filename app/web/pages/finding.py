@@ -1,0 +1,183 @@
+"""Searching, likely mistakes, and changes to many items."""
+
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from pydantic import Field, StringConstraints
+
+from skimcoat.app.services.finding import changes, fixes, mistakes, renames, undoing
+from skimcoat.app.services.finding.changes import Change
+from skimcoat.app.services.finding.concordance import PagedSearch, Search, concordance
+from skimcoat.app.services.finding.fixes import Fix, Place
+from skimcoat.app.services.finding.renames import Rename
+from skimcoat.app.services.members import Member
+from skimcoat.app.services.text import Text
+from skimcoat.app.web.access import LARGEST_ID, Id, Lead, Reviewer, Service
+from skimcoat.app.web.problems import status_of
+from skimcoat.app.web.rendering import project_url, redirect, render
+from skimcoat.models.errors import InputError
+
+router = APIRouter(prefix="/projects/{project}/search")
+
+_SUSPECTS_SHOWN = 50
+_Number = Annotated[int | None, Query(ge=0, le=LARGEST_ID)]
+
+
+class FixForm(Search):
+    to: Text = ""
+    ticked_only: bool = False
+    hit: list[Annotated[str, StringConstraints(pattern=r"^[0-9]{1,19}(-[0-9]{1,9}){2}$")]] = Field([])
+    as_of: int | None = Field(None, ge=0, le=LARGEST_ID)
+
+    @property
+    def fix(self) -> Fix:
+        if self.ticked_only and not self.hit:
+            raise InputError("Tick the hits to change, or change all of them.")
+        places = [Place(**dict(zip(Place.model_fields, hit.split("-"), strict=True))) for hit in self.hit]
+        return Fix(search=self, to=self.to, only=places if self.ticked_only else None, as_of=self.as_of)
+
+
+def _page(
+    request: Request, name: str, member: Member, error: InputError | None = None, **values: Any
+) -> Response:
+    status, base = status_of(error) if error else 200, f"{project_url(member.project)}/search"
+    return render(
+        request, f"finding/{name}.html", member, status, error=error and str(error), base=base, **values
+    )
+
+
+def _to_change(member: Member, change: Change) -> Response:
+    return redirect(f"{project_url(member.project)}/search/changes?made={change.id}")
+
+
+def _search_page(
+    request: Request, service: Service, reviewer: Member, search: PagedSearch, error: InputError | None = None
+) -> Response:
+    def address(**changed: object) -> str:
+        values = search.model_dump(exclude_defaults=True) | changed
+        return f"{project_url(reviewer.project)}/search?{urlencode(values)}"
+
+    try:
+        with service.database.read() as connection:
+            found = None if search.empty else concordance(connection, reviewer.project, search)
+    except InputError as refusal:
+        found, error = None, refusal
+    return _page(request, "search", reviewer, error, search=search, found=found, address=address)
+
+
+@router.get("")
+def search_page(
+    request: Request, service: Service, reviewer: Reviewer, search: Annotated[PagedSearch, Query()]
+) -> Response:
+    return _search_page(request, service, reviewer, search)
+
+
+@router.post("/fixes/preview")
+def preview_fix(
+    request: Request, service: Service, reviewer: Reviewer, form: Annotated[FixForm, Form()]
+) -> Response:
+    search = PagedSearch(**form.model_dump())
+    try:
+        preview = fixes.preview_fix(service.database, reviewer.project, form.fix)
+    except InputError as error:
+        return _search_page(request, service, reviewer, search, error)
+    back = urlencode(search.model_dump(exclude_defaults=True))
+    return _page(request, "fix", reviewer, form=form, preview=preview, back=back)
+
+
+@router.post("/fixes")
+def apply_fix(
+    request: Request, service: Service, reviewer: Reviewer, form: Annotated[FixForm, Form()]
+) -> Response:
+    try:
+        return _to_change(reviewer, fixes.apply_fix(service.database, reviewer, form.fix))
+    except InputError as error:
+        return _search_page(request, service, reviewer, PagedSearch(**form.model_dump()), error)
+
+
+@router.get("/mistakes")
+def mistakes_page(request: Request, service: Service, reviewer: Reviewer, offset: _Number = None) -> Response:
+    with service.database.read() as connection:
+        listed = mistakes.list_mistakes(connection, reviewer.project, offset or 0, _SUSPECTS_SHOWN)
+    page = "mistake_list" if "hx-request" in request.headers else "mistakes"
+    return _page(request, page, reviewer, listed=listed, offset=offset or 0, page_size=_SUSPECTS_SHOWN)
+
+
+@router.post("/mistakes")
+def look_for_mistakes(service: Service, reviewer: Reviewer) -> Response:
+    mistakes.request_check(service.database, reviewer.project)
+    return redirect(f"{project_url(reviewer.project)}/search/mistakes")
+
+
+def _row(request: Request, service: Service, reviewer: Member, number: int, **values: Any) -> Response:
+    with service.database.read() as connection:
+        suspect = mistakes.get_mistake(connection, reviewer.project, number)
+    return _page(request, "mistake", reviewer, suspect=suspect, **values)
+
+
+@router.post("/mistakes/{number}/accept")
+def accept_proposal(request: Request, service: Service, reviewer: Reviewer, number: Id) -> Response:
+    return _row(
+        request, service, reviewer, number, change=mistakes.accept(service.database, reviewer, number)
+    )
+
+
+@router.post("/mistakes/{number}/right")
+def call_right(request: Request, service: Service, reviewer: Reviewer, number: Id) -> Response:
+    mistakes.call_right(service.database, reviewer.project, number, right=True)
+    return _row(request, service, reviewer, number)
+
+
+@router.post("/mistakes/{number}/reopen")
+def reopen_suspect(
+    request: Request, service: Service, reviewer: Reviewer, number: Id, change: _Number = None
+) -> Response:
+    if change is not None:
+        undoing.undo(service.database, reviewer, change)
+    mistakes.call_right(service.database, reviewer.project, number, right=False)
+    return _row(request, service, reviewer, number)
+
+
+def _changes_page(
+    request: Request, service: Service, member: Member, before: int | None = None, **values: Any
+) -> Response:
+    with service.database.read() as connection:
+        listed = changes.list_changes(connection, member.project, before)
+    return _page(request, "changes", member, changes=listed, more=len(listed) == changes.PAGE_SIZE, **values)
+
+
+@router.get("/changes")
+def changes_page(
+    request: Request, service: Service, reviewer: Reviewer, before: _Number = None, made: _Number = None
+) -> Response:
+    return _changes_page(request, service, reviewer, before, made=made)
+
+
+@router.post("/changes/{number}/undo")
+def undo_change(request: Request, service: Service, reviewer: Reviewer, number: Id) -> Response:
+    try:
+        return _to_change(reviewer, undoing.undo(service.database, reviewer, number))
+    except InputError as error:
+        return _changes_page(request, service, reviewer, error=error)
+
+
+@router.post("/renames/preview")
+def preview_rename(
+    request: Request, service: Service, lead: Lead, rename: Annotated[Rename, Form()]
+) -> Response:
+    try:
+        preview = renames.preview_rename(service.database, lead.project, rename)
+    except InputError as error:
+        return _changes_page(request, service, lead, error=error, rename=rename)
+    return _page(request, "rename", lead, rename=rename, preview=preview)
+
+
+@router.post("/renames")
+def apply_rename(
+    request: Request, service: Service, lead: Lead, rename: Annotated[Rename, Form()]
+) -> Response:
+    try:
+        return _to_change(lead, renames.apply_rename(service.database, lead, rename))
+    except InputError as error:
+        return _changes_page(request, service, lead, error=error, rename=rename)

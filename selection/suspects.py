@@ -1,0 +1,293 @@
+"""Likely mistakes in labels: what a model that has not seen an item disbelieves, and what varies."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.capabilities import LEVELS, BacksOff, Parses, TagsTokens
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.protocols import Learner, Model, Task, TokenTask
+from skimcoat.models.structures import Label, Unit
+from skimcoat.selection.reasons import counted
+
+FOLDS = 5
+_WIDTHS = (1, 2, 3)
+"""Words of context on each side."""
+_PARSES = 10
+_UNSUPPORTED = 0.5
+"""The weight of a variation that the model does not bear out."""
+
+
+class Edit(NamedTuple):
+    """Units of a label, and those to put in their place. Mostly one of each, which differ in name."""
+
+    found: tuple[Unit, ...]
+    proposed: tuple[Unit, ...]
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        units = self.found + self.proposed
+        return min(unit.start for unit in units), max(unit.end for unit in units)
+
+    @property
+    def only_renames(self) -> bool:
+        return [unit[:2] for unit in self.found] == [unit[:2] for unit in self.proposed]
+
+    def fits(self, units: Iterable[Unit]) -> bool:
+        """Whether a label with these units still has what was found."""
+        if self.only_renames:
+            return set(self.found).issubset(units)
+        return tuple(_overlapping(units, *self.extent)) == self.found
+
+    def applied(self, task: Task, label: Label, tokens: Sequence[str]) -> Label:
+        if self.only_renames:
+            return task.renamed(
+                label, {old: new.name for old, new in zip(self.found, self.proposed, strict=True)}
+            )
+        return task.from_units(
+            sorted(set(task.units(label)).difference(self.found).union(self.proposed)), tokens
+        )
+
+
+class Suspect(NamedTuple):
+    item: int
+    """The item's place in the corpus."""
+    edit: Edit
+    score: float
+    """From 0 to 1. It ranks suspects, and is no probability."""
+    reasons: tuple[str, ...]
+
+
+def ranked(doubts: Iterable[Suspect], variations: Iterable[Suspect]) -> list[Suspect]:
+    """One list, likeliest first, with one proposal for each place. The two kinds of evidence add up."""
+    merged = {doubt[:2]: doubt for doubt in doubts}
+    for variation in variations:
+        if doubt := merged.get(variation[:2]):
+            score = 1 - (1 - doubt.score) * (1 - variation.score)
+            merged[doubt[:2]] = doubt._replace(score=score, reasons=doubt.reasons + variation.reasons)
+        else:
+            merged[variation[:2]] = variation._replace(score=_UNSUPPORTED * variation.score)
+    best: dict[object, Suspect] = {}
+    for suspect in sorted(merged.values(), key=lambda suspect: (-suspect.score, suspect.item, suspect.edit)):
+        best.setdefault((suspect.item, suspect.edit.found or suspect.edit.extent), suspect)
+    return list(best.values())
+
+
+def model_doubts(
+    task: Task,
+    learner: Learner,
+    corpus: Corpus,
+    labels: Sequence[Label],
+    training: NDArray[np.int64],
+    held_out: NDArray[np.int64],
+) -> list[Suspect]:
+    """Where a model fitted to the `training` items would label the `held_out` ones otherwise."""
+    model = learner.fit(task, corpus.take(training), [labels[item] for item in training.tolist()])
+    places = held_out.tolist()
+    return [
+        Suspect(places[doubt.item], doubt.edit, doubt.score, (doubt.reason,))
+        for doubt in _doubts(task, model, corpus.take(held_out), [labels[item] for item in places])
+        if doubt.margin > 0
+    ]
+
+
+class _Doubt(NamedTuple):
+    item: int
+    edit: Edit
+    proposed: float
+    """The model's probability of the proposal."""
+    found: float
+    examples: float
+    """How many labelled examples that rests on: a model is often sure of a word that it has seen once."""
+
+    @property
+    def margin(self) -> float:
+        return self.proposed - self.found
+
+    @property
+    def score(self) -> float:
+        return self.margin * (self.examples + 1) / (self.examples + 3)
+
+    @property
+    def reason(self) -> str:
+        return (
+            f"a model trained without this item gives the proposal {self.proposed:.0%} "
+            f"and the label {self.found:.0%}"
+        )
+
+
+def _doubts(task: Task, model: Model, corpus: Corpus, labels: Sequence[Label]) -> Iterator[_Doubt]:
+    if isinstance(model, TagsTokens) and isinstance(task, TokenTask):
+        yield from _tagging_doubts(task, model, model.predict(corpus), corpus, labels)
+    elif isinstance(model, BacksOff):
+        yield from _backoff_doubts(task, model, model.predict(corpus), corpus, labels)
+    elif isinstance(model, Parses):
+        yield from _parsing_doubts(task, model, corpus, labels)
+
+
+def _tagging_doubts(
+    task: TokenTask, model: TagsTokens, predictions: Sequence[Label], corpus: Corpus, labels: Sequence[Label]
+) -> Iterator[_Doubt]:
+    """A stretch of tokens is as likely as the least likely of its tags."""
+    posterior, counts, lengths = model.posterior(corpus), model.word_counts(corpus), corpus.lengths.tolist()
+    columns = {tag: column for column, tag in enumerate(posterior.tags)}
+
+    def chances(of: Sequence[Label]) -> NDArray[np.float64]:
+        tags = (tag for label, length in zip(of, lengths, strict=True) for tag in task.to_tags(label, length))
+        places = np.array([columns.get(tag, -1) for tag in tags])
+        return np.where(places < 0, 0, posterior.marginals[np.arange(len(places)), np.maximum(places, 0)])
+
+    proposed, found = chances(predictions), chances(labels)
+    for item, (label, prediction) in enumerate(zip(labels, predictions, strict=True)):
+        for edit in _edits(task.units(label), task.units(prediction)):
+            tokens = slice(*(corpus.offsets[item] + edit.extent))
+            figures = (float(values[tokens].min()) for values in (proposed, found, counts))
+            yield _Doubt(item, edit, *figures)
+
+
+def _edits(units: Sequence[Unit], predicted: Sequence[Unit]) -> Iterator[Edit]:
+    """One for each run of overlapping units on which two labels differ."""
+    runs: list[list[Unit]] = []
+    end = 0
+    for unit in sorted(set(units).symmetric_difference(predicted)):
+        if unit.start >= end:
+            runs.append([])
+        runs[-1].append(unit)
+        end = max(end, unit.end)
+    for run in runs:
+        yield Edit(*(tuple(unit for unit in run if unit in side) for side in (units, predicted)))
+
+
+def _backoff_doubts(
+    task: Task, model: BacksOff, predictions: Sequence[Label], corpus: Corpus, labels: Sequence[Label]
+) -> Iterator[_Doubt]:
+    chances, seen = model.noun_chances(corpus), model.tuple_counts(corpus).seen
+    for item, (label, prediction) in enumerate(zip(labels, predictions, strict=True)):
+        if label != prediction and not np.isnan(chances[item]):
+            sure = float(max(chances[item], 1 - chances[item]))
+            examples = next(total for level in LEVELS if (total := float(seen[item, level].sum())))
+            edit = Edit(tuple(task.units(label)), tuple(task.units(prediction)))
+            yield _Doubt(item, edit, sure, 1 - sure, examples)
+
+
+def _parsing_doubts(task: Task, model: Parses, corpus: Corpus, labels: Sequence[Label]) -> Iterator[_Doubt]:
+    """Only names are doubted, at places where the label and the best parse have equally many units."""
+    counts = model.word_counts(corpus)
+    for item, (sentence, label) in enumerate(zip(corpus, labels, strict=True)):
+        forest = model.parse(sentence._replace(tags=None), relax=True)
+        if not (parses := forest.best(_PARSES)):
+            continue
+        chances: dict[tuple[int, int, str | None], float] = defaultdict(float)
+        total = sum(chance for _, chance in parses) or 1
+        for tree, chance in parses:
+            for unit in set(task.units(tree)):
+                chances[unit] += chance / total
+        chances.update(forest.marginals().items())
+        predicted = _by_slot(task.units(parses[0][0]))
+        for slot, unit in _by_slot(task.units(label)).items():
+            if (other := predicted.get(slot, unit)) != unit:
+                examples = float(counts[corpus.offsets[item] :][unit.start : unit.end].min())
+                yield _Doubt(item, Edit((unit,), (other,)), chances[other], chances[unit], examples)
+
+
+class _Slot(NamedTuple):
+    """Tells apart the units over the same tokens, such as a phrase of one word and that word's tag."""
+
+    start: int
+    end: int
+    depth: int
+    of: int
+
+
+def _by_slot(units: Sequence[Unit]) -> dict[_Slot, Unit]:
+    places: dict[tuple[int, int], list[Unit]] = defaultdict(list)
+    for unit in units:
+        places[unit[:2]].append(unit)
+    return {
+        _Slot(*place, depth, len(stack)): unit
+        for place, stack in places.items()
+        for depth, unit in enumerate(stack)
+    }
+
+
+class _Occurrence(NamedTuple):
+    item: int
+    start: int
+    end: int
+    name: str | None
+    """None where the words are in no unit."""
+
+    def units(self, name: str | None) -> tuple[Unit, ...]:
+        return () if name is None else (Unit(self.start, self.end, name),)
+
+
+def variations(task: Task, corpus: Corpus, labels: Sequence[Label]) -> list[Suspect]:
+    """The same words between the same neighbours, labelled differently (Dickinson and Meurers 2003).
+
+    A longer shared context, and a larger majority, make the odd one out more suspect.
+    """
+    sentences = [tuple(token.casefold() for token in sentence.tokens) for sentence in corpus]
+    units = [task.units(label) for label in labels]
+    nuclei: dict[tuple[tuple[str, ...], int, int], list[_Occurrence]] = defaultdict(list)
+    for item, words in enumerate(sentences):
+        for (start, end, depth, of), unit in _by_slot(units[item]).items():
+            nuclei[words[start:end], depth, of].append(_Occurrence(item, *unit))
+    if not (task.fixed_units or task.nested_units):
+        for bare in _bare_occurrences([words for words, _, _ in nuclei], sentences, units):
+            nuclei[sentences[bare.item][bare.start : bare.end], 0, 1].append(bare)
+    found: dict[tuple[int, Edit], Suspect] = {}
+    for occurrences in nuclei.values():
+        if len({occurrence.name for occurrence in occurrences}) > 1:
+            for suspect in _odd_ones(occurrences, sentences):
+                found[suspect[:2]] = max(suspect, found.get(suspect[:2], suspect), key=lambda s: s.score)
+    return list(found.values())
+
+
+def _bare_occurrences(
+    nuclei: Iterable[tuple[str, ...]], sentences: Sequence[tuple[str, ...]], units: Sequence[Sequence[Unit]]
+) -> Iterator[_Occurrence]:
+    """Where words that make a unit elsewhere touch none."""
+    known, lengths = set(nuclei), defaultdict(set)
+    for nucleus in known:
+        lengths[nucleus[0]].add(len(nucleus))
+    for item, words in enumerate(sentences):
+        for start, word in enumerate(words):
+            for end in (start + length for length in lengths.get(word, ())):
+                if (
+                    end <= len(words)
+                    and words[start:end] in known
+                    and not _overlapping(units[item], start, end)
+                ):
+                    yield _Occurrence(item, start, end, None)
+
+
+def _odd_ones(occurrences: Sequence[_Occurrence], sentences: Sequence[tuple[str, ...]]) -> Iterator[Suspect]:
+    for width in _WIDTHS:
+        contexts: dict[object, list[_Occurrence]] = defaultdict(list)
+        for each in occurrences:
+            words = sentences[each.item]
+            before, after = words[max(each.start - width, 0) : each.start], words[each.end : each.end + width]
+            contexts[before, after].append(each)
+        for group in contexts.values():
+            if len(group) > 1:
+                yield from _outvoted(group, Counter(each.name for each in group), width)
+
+
+def _outvoted(group: Sequence[_Occurrence], votes: Mapping[str | None, int], width: int) -> Iterator[Suspect]:
+    """In a tie, each side is suspect."""
+    for each in group if len(votes) > 1 else ():
+        rival = max((name for name in votes if name != each.name), key=votes.__getitem__)
+        if votes[rival] >= votes[each.name]:
+            reason = (
+                f"in the same context, {counted(votes[rival], 'case')} of {len(group):,} "
+                f"{'has' if votes[rival] == 1 else 'have'} {rival or 'no label'}"
+            )
+            edit = Edit(each.units(each.name), each.units(rival))
+            yield Suspect(each.item, edit, votes[rival] / (len(group) + 2 / width), (reason,))
+
+
+def _overlapping(units: Iterable[Unit], start: int, end: int) -> list[Unit]:
+    return [unit for unit in units if unit.start < end and start < unit.end]

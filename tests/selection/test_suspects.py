@@ -1,0 +1,90 @@
+"""Likely mistakes, without a service."""
+
+import numpy as np
+import pytest
+
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.learners import get_learner
+from skimcoat.models.structures import Sentence, Span, Unit
+from skimcoat.models.tasks import TASKS
+from skimcoat.selection.suspects import Edit, Suspect, model_doubts, ranked, variations
+
+
+def material(task, rows):
+    sentences = [Sentence(tuple(text.split())) for text, _ in rows]
+    return Corpus.of(sentences), [TASKS[task].read_label(label, text.split()) for text, label in rows]
+
+
+def doubts_about_last(task, rows):
+    corpus, labels = material(task, rows)
+    last = len(rows) - 1
+    learner = get_learner(TASKS[task], None)
+    return model_doubts(TASKS[task], learner, corpus, labels, np.arange(last), np.array([last]))
+
+
+def span(start, end, kind):
+    return {"start": start, "end": end, "type": kind}
+
+
+def tree(phrase, tag="NN"):
+    return f"(S (NP (PRP we)) (VP (VBD saw) ({phrase} (DT the) ({tag} boat))))"
+
+
+ODD_ONES = {
+    "tag": ("tags", "we saw boats", ["P", "V", "N"], ["P", "N", "N"], [(1, 2, "N")], [(1, 2, "V")]),
+    "attachment": ("attachment", "saw boat with oars", "noun", "verb", [(0, 4, "verb")], [(0, 4, "noun")]),
+    "type": (
+        "spans",
+        "to Oslo now",
+        [span(1, 2, "LOC")],
+        [span(1, 2, "PER")],
+        [(1, 2, "PER")],
+        [(1, 2, "LOC")],
+    ),
+    "missing span": ("spans", "to Oslo now", [span(1, 2, "LOC")], [], [], [(1, 2, "LOC")]),
+    "spare span": ("spans", "to work now", [], [span(1, 2, "LOC")], [(1, 2, "LOC")], []),
+    "phrase": ("brackets", "we saw the boat", tree("NP"), tree("PP"), [(2, 4, "PP")], [(2, 4, "NP")]),
+    "leaf": ("brackets", "we saw the boat", tree("NP"), tree("NP", "JJ"), [(3, 4, "/JJ")], [(3, 4, "/NN")]),
+}
+
+
+@pytest.mark.parametrize(
+    ("task", "text", "usual", "odd", "found", "proposed"), ODD_ONES.values(), ids=ODD_ONES
+)
+def test_both_methods_find_the_odd_one_and_mend_it(task, text, usual, odd, found, proposed):
+    rows = [(text, usual)] * 8 + [(text, odd)]
+    corpus, labels = material(task, rows)
+    [doubt], [variation] = doubts_about_last(task, rows), variations(TASKS[task], corpus, labels)
+    assert doubt[:2] == variation[:2] == (8, (tuple(found), tuple(proposed)))
+    [both] = ranked([doubt], [variation])
+    assert both.score > max(doubt.score, variation.score) and len(both.reasons) == 2
+    assert both.edit.applied(TASKS[task], labels[8], text.split()) == labels[0]
+    assert [both.edit.fits(TASKS[task].units(labels[item])) for item in (8, 0)] == [True, False]
+
+
+def test_a_wrong_boundary_is_one_suspect():
+    rows = [("to New York now", [span(1, 3, "LOC")])] * 8 + [("to New York now", [span(2, 3, "LOC")])]
+    [doubt] = doubts_about_last("spans", rows)
+    label = (Span(2, 3, "LOC"),)
+    assert doubt.edit.applied(TASKS["spans"], label, rows[0][0].split()) == (Span(1, 3, "LOC"),)
+
+
+def test_a_word_may_differ_where_its_context_does():
+    rows = [("we saw boats", ["P", "V", "N"])] * 3 + [("the saw broke", ["D", "N", "V"])]
+    assert variations(TASKS["tags"], *material("tags", rows)) == []
+
+
+def test_a_longer_shared_context_is_more_suspect():
+    rows = [("a b c d e", list("XXXXX"))] * 3 + [("q b c d q", list("XXYXX")), ("a b c d e", list("XXYXX"))]
+    assert [suspect.item for suspect in ranked([], variations(TASKS["tags"], *material("tags", rows)))] == [
+        4,
+        3,
+    ]
+
+
+def test_a_place_has_one_proposal():
+    weak, strong = (
+        Suspect(0, Edit((Unit(0, 1, "A"),), (Unit(0, 1, name),)), score, ())
+        for name, score in (("B", 0.2), ("C", 0.9))
+    )
+    assert ranked([weak, strong], []) == [strong]
