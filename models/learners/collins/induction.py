@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 from skimcoat.models import trees
@@ -49,7 +50,7 @@ def _survey(tree: Tree) -> Survey:
                 ]
     leaves = trees.leaves(tree)
     marks = [leaf for leaf in leaves if _is_mark(leaf.word or "")]
-    outer = [leaf.label for leaf in marks if leaf is leaves[-1] or _QUOTES.issuperset(leaf.word or "")]
+    outer = [leaf.label for leaf in marks if leaf is leaves[-1] or _QUOTES.intersection(leaf.word or "")]
     return Survey(
         expansions, tuple(leaf.label for leaf in leaves), [it.label for it in marks], outer, functions
     )
@@ -122,7 +123,7 @@ def _conjunctions(expansions: Counter[Expansion], tags: Counter[str]) -> set[str
         for place in range(1, len(children) - 1):
             if not phrasal[place] and children[place - 1] == children[place + 1] != children[place]:
                 between[children[place]] += count
-    return {tag for tag in _above(between, 0.4, tags) if between[tag] > 2}
+    return {tag for tag in _above(between, 0.4, tags) if between[tag] > max(2, tags.total() / 1000)}
 
 
 def _head_lines(expansions: Counter[Expansion]) -> list[str]:
@@ -134,11 +135,11 @@ def _head_lines(expansions: Counter[Expansion]) -> list[str]:
             uses[child] += count
     lines = [f"head {ANY} left"]
     for parent in sorted(by_parent.keys() - {"", ANY}):
-        lines += [f"head {parent} {search}" for search in _cover(by_parent[parent], uses)]
+        lines += [f"head {parent} {search}" for search in _cover(parent, by_parent[parent], uses)]
     return lines
 
 
-def _cover(expansions: Counter[Expansion], uses: Counter[str]) -> Iterable[str]:
+def _cover(parent: str, expansions: Counter[Expansion], uses: Counter[str]) -> Iterable[str]:
     """A head is a child that its parent nearly always has, and that seldom has another parent.
 
     So take, again and again, the label that best accounts for the phrases that have no head yet.
@@ -147,10 +148,13 @@ def _cover(expansions: Counter[Expansion], uses: Counter[str]) -> Iterable[str]:
     for expansion in expansions:
         for child in set(expansion.children):
             holders[child].append(expansion)
-    here = {child: sum(map(expansions.__getitem__, holders[child])) for child in sorted(holders)}
-    headless, left = dict(here), dict(expansions)
+    headless = {child: sum(map(expansions.__getitem__, holders[child])) for child in sorted(holders)}
+    phrases = {child for it in expansions for child in compress(it.children, it.phrasal)}
+    left = dict(expansions)
     while left:
-        head = max(headless, key=lambda child: headless[child] ** 2 / uses[child])
+        head = max(headless, key=lambda child: headless[child] * (headless[child] / uses[child]) ** 3)
+        if head in phrases and 2 * headless.get(parent, 0) > headless[head]:
+            head = parent  # These phrases are mostly adjunctions, as in (NP NP PP).
         lean = 0
         for expansion in holders[head]:
             count, children = left.pop(expansion, 0), expansion.children

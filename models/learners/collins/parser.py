@@ -28,7 +28,7 @@ from skimcoat.models.learners.collins.rules import read_rules
 from skimcoat.models.learners.tnt import TntModel
 from skimcoat.models.structures import Sentence, Tree
 
-TINY = 1e-4
+TINY = 1e-2
 """Under relaxation an unseen event has this probability, times a rough estimate from coarser counts."""
 _PRUNING = 1e-4
 """The least posterior, by the PCFG, of what the first search tries."""
