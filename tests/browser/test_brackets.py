@@ -167,7 +167,7 @@ def test_a_required_constituent_repairs_the_rest_and_one_undo_takes_it_back(assi
     play(screen, "Home ^ F2 -sbj Enter")
     before = on_screen(screen)
     assert not any(span[:2] == (3, 10) for span in spans(before))
-    play(screen, "Home > ArrowDown >")
+    play(screen, "Home ^ > ArrowDown >")
     play(screen, "ArrowDown ArrowDown" + " Control+Shift+ArrowRight" * 6)
     after = parsed(screen, "=")
     assert (3, 10, "NP") in spans(after)
