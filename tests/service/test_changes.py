@@ -175,7 +175,7 @@ def test_changes_are_undone_in_reverse_order(server):
     second = post(project, "/renames", old="N", new="X")
     third = post(project, "/fixes", search={"words": "we"}, to="M")
     fourth = post(project, "/renames", old="X", new="Z")
-    assert undo(project, second).status_code == 409
+    assert [undo(project, change).status_code for change in (first, second, third)] == [409] * 3
     assert [checked(undo(project, change))["skipped"] for change in (fourth, third, second, first)] == [
         []
     ] * 4

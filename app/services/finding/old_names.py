@@ -16,6 +16,9 @@ def up_to_date(project: Project, label: Label) -> Label:
     if not project.renames:
         return label
     names = {old: new for old, new in project.renames.items() if old not in project.labels}
-    while not names.keys().isdisjoint(project.task.names(label)):
+    # A name may have been renamed several times.
+    for _ in names:
+        if names.keys().isdisjoint(project.task.names(label)):
+            break
         label = with_names(project.task, label, names)
     return label

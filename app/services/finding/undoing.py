@@ -53,6 +53,8 @@ def undo(database: Database, member: Member, change_id: int) -> Change:
         if change.kind != ChangeKind.FIX:
             still_used = others or _using_new_name(connection, project, change, as_of, undone)
             _restore_name(connection, project, change, keep_new=change.kind == ChangeKind.MERGE or still_used)
+        elif not undone:
+            raise Conflict("Every item of this fix has been changed since, so there is nothing to undo.")
         mistakes.reopen_accepted(connection, project, change.id)
         return changes.record(
             connection,
