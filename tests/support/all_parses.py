@@ -27,7 +27,7 @@ class Enumerator:
     def __init__(self, labels, rules, order):
         """`order` lists the phrase labels so that unary rules rise."""
         self.rules, self.order, self.seen = rules, list(order), defaultdict(Counter)
-        self.analyses = cache(self._analyses)
+        self.analyses, self.daughters = cache(self._analyses), defaultdict(set)
         leaves = [leaf for tree in labels for leaf in trees.leaves(tree)]
         self.frequency = Counter(leaf.word for leaf in leaves)
         self.tags = {word: {it.label for it in leaves if it.word == word} for word in self.frequency}
@@ -43,6 +43,7 @@ class Enumerator:
             return self._leaf(node.name, node.word)
         label, children = (node.name, node.variant), [self._learn(child) for child in node.children]
         self._count(self._events(label, children, node.head, node.arguments))
+        self.daughters[label].update(child.label for child in children)
         return self._parent(label, children, node.head)
 
     def _parent(self, label, children, head):
@@ -107,6 +108,8 @@ class Enumerator:
         phrasal = [place for place, child in enumerate(children) if child.label[1] != "tag"]
         found = []
         for label, head in product(self.order, range(len(children))):
+            if not self.daughters[label].issuperset(child.label for child in children):
+                continue  # Only to save time: such a phrase has no probability.
             others = [place for place in phrasal if place != head]
             for arguments in (it for size in range(len(others) + 1) for it in combinations(others, size)):
                 if chance := self._chance(self._events(label, children, head, arguments)):

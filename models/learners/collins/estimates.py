@@ -128,7 +128,7 @@ def build_grammar(counts: Counts, rules: Rules, evidence: Evidence) -> model.Gra
     pair_count = planter.size
 
     def pair_nodes(events: Weighted) -> Table:
-        return pairs[events.columns[0] - tag_count, events.columns[1]].astype(np.int64)
+        return np.asarray(pairs[events.columns[0] - tag_count, events.columns[1]], np.int64)
 
     signatures = _plant_modifiers(
         planter, evidence, pair_nodes(evidence.modifiers), pair_nodes(evidence.stops)

@@ -30,7 +30,7 @@ from skimcoat.models.structures import Sentence, Tree
 
 TINY = 1e-2
 """Under relaxation an unseen event has this probability, times a rough estimate from coarser counts."""
-_PRUNING = 1e-4
+_PRUNING = 1e-3
 """The least posterior, by the PCFG, of what the first search tries."""
 _EFFORT = 20_000
 """Over length^1.5, the most items of a kind in a cell. So every length has the same bound on its work."""
