@@ -101,4 +101,4 @@ def _why(item: AnyRow, decisive: Sequence[AnyRow]) -> str:
         return "An imported file's label counts, as nobody has labelled it here."
     if len(decisive) > 1:
         return f"The answers of {who} agree."
-    return f"The answer of {who} counts: it is the only one."
+    return f"The {kind} of {who} counts, as there is no ruling and no other {kind}."

@@ -110,7 +110,7 @@ def _case(project: Project, item: History) -> Case:
     return Case(
         **item.model_dump(include={"id", "tokens", "text", "status", "label", "seen"}),
         causes=[Cause.DISAGREEMENT] * disputed + sorted({Cause(remark.kind) for remark in pending}),
-        differences=_differences(project, item) if disputed else [],
+        differences=differences_of(project, item),
         remarks=pending,
     )
 
@@ -145,7 +145,9 @@ def _compare(project: Project, item: History, parties: Sequence[Annotation]) -> 
     return Comparison(project.task, item.tokens, labels)
 
 
-def _differences(project: Project, item: History) -> list[Difference]:
+def differences_of(project: Project, item: History) -> list[Difference]:
+    if item.status is not Status.DISPUTED:
+        return []
     parties = _parties(item)
     comparison = _compare(project, item, parties)
 

@@ -1,6 +1,7 @@
 """A label's units laid over its words, for a template to draw."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from skimcoat.models.protocols import Task
@@ -12,31 +13,39 @@ class Mark(NamedTuple):
     differs: bool
 
 
-class Word(NamedTuple):
+@dataclass
+class Word:
     text: str
-    opens: list[Mark]
-    own: list[Mark]
-    """The units over this word alone, innermost first."""
-    closes: list[Mark]
+    differs: bool
+    opens: list[Mark] = field(default_factory=list)
+    tag: Mark | None = None
+    closes: int = 0
 
 
 def mark_units(
-    tokens: Sequence[str], units: Iterable[Unit], start: int, end: int, unusual: Collection[Unit] = ()
+    task: Task,
+    tokens: Sequence[str],
+    units: Iterable[Unit],
+    start: int,
+    end: int,
+    unusual: Collection[Unit] = (),
 ) -> list[Word]:
-    words = [Word(token, [], [], []) for token in tokens[start:end]]
-    for unit in units:
+    """Where every word has a unit of its own, that one follows the word. All others are brackets."""
+    differing = {place for unit in unusual for place in range(unit.start, unit.end)}
+    words = [Word(tokens[place], place in differing) for place in range(start, end)]
+    for unit in reversed(list(units)):
         mark = Mark(unit.name, unit in unusual)
         first, last = words[unit.start - start], words[unit.end - 1 - start]
-        if first is last:
-            first.own.insert(0, mark)
+        if first is last and first.tag is None and (task.fixed_units or task.nested_units):
+            first.tag = mark
         else:
-            first.opens.append(mark)
-            last.closes.insert(0, mark)
+            first.opens.insert(0, mark)
+            last.closes += 1
     return words
 
 
 def mark_label(task: Task, tokens: Sequence[str], label: Json, beside: Json = None) -> list[Word]:
-    """Units that the label `beside` lacks are marked as differing."""
+    """Marks where it differs from the label `beside`."""
     units = task.exact_units(task.read_label(label, tokens))
     usual = units if beside is None else task.exact_units(task.read_label(beside, tokens))
-    return mark_units(tokens, units, 0, len(tokens), set(units).difference(usual))
+    return mark_units(task, tokens, units, 0, len(tokens), set(units).symmetric_difference(usual))

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from support.screen import PASSWORD, Screen
 from support.server import checked
 from support.teams import answer, team
 
@@ -20,12 +21,30 @@ def review(editor):
     return open_page
 
 
-def test_a_reviewer_settles_a_disagreement_and_the_export_and_next_round_use_it(service, review):
+def label_in_editor(browser, project, keys):
+    """As a new annotator, in a browser of their own."""
+    errors = []
+    with browser.new_context() as context:
+        screen = Screen(context.new_page(), project, project.member(password=PASSWORD), errors)
+        screen.open()
+        screen.type(keys)
+        expect(screen.page.locator("#no-item")).to_be_visible()
+        screen.wait_until_saved()
+    assert errors == []
+
+
+def choose(screen, tag):
+    screen.press(screen.page.locator(".difference.current .option", has_text=tag).locator("kbd").inner_text())
+
+
+def test_two_annotators_disagree_and_the_export_and_next_round_use_the_ruling(browser, service, review):
     tokens = ["Time", "flies", "like", "arrows"]
-    project, people = team(service, "tags", [{"tokens": tokens}], batch_size=1)
-    people.sort(key=lambda person: person.client.name)
-    answer(people[0], [["NOUN", "VERB", "VERB", "NOUN"]])
-    answer(people[1], [["NOUN", "NOUN", "ADP", "NOUN"]])
+    project = service.project(
+        "tags", labels=["NOUN", "VERB", "ADP"], overlap=2, evaluation_share=0, batch_size=1
+    )
+    project.upload([{"tokens": tokens}])
+    for keys in ("nvvn\n", "nnan\n"):
+        label_in_editor(browser, project, keys)
     before = project.settled()["round"]
     assert project.export() == []
 
@@ -33,9 +52,11 @@ def test_a_reviewer_settles_a_disagreement_and_the_export_and_next_round_use_it(
     current = screen.page.locator("#sentence .current")
     expect(current).to_have_text("flies")
     expect(screen.page.locator(".difference")).to_have_count(2)
-    screen.press("2")
+    choose(screen, "NOUN")
     expect(current).to_have_text("like")
-    screen.press("Backspace", "1", "2")
+    screen.press("Backspace")
+    choose(screen, "VERB")
+    choose(screen, "ADP")
     expect(screen.page.locator("#nothing")).to_contain_text("Nothing to review")
 
     settled = ["NOUN", "VERB", "ADP", "NOUN"]
@@ -67,6 +88,9 @@ def test_a_reviewer_rules_in_the_editor_and_is_told_if_another_came_first(servic
     screen.press("x")
     expect(screen.page.locator("#nothing")).to_be_visible()
     assert ([record["label"] for record in project.export()], project.get()["aside"]) == (["verb"], 1)
+
+    checked(person.call("POST", f"/items/{skipped}/flag", json={"comment": "Not sure"}))
+    expect(screen.page.locator("#case")).to_contain_text("Not sure")
 
 
 @pytest.mark.parametrize(

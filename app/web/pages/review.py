@@ -15,7 +15,6 @@ from skimcoat.app.services.review import Cause, Choices
 from skimcoat.app.services.text import Text
 from skimcoat.app.services.triage import Note
 from skimcoat.app.web.access import LARGEST_ID, Id, Reviewer, Service
-from skimcoat.app.web.marking import mark_label, mark_units
 from skimcoat.app.web.rendering import project_url, redirect, render
 
 _LISTED = 8
@@ -55,10 +54,10 @@ def queue_page(
         if place.after and not queue.items:
             queue = review.get_queue(connection, project, place.cause, 0, _LISTED)
         aside = review.list_aside(connection, project)
-    values = {"mark_label": mark_label, "mark_units": mark_units}
-    return render(
-        request, "review/queue.html", reviewer, 200, queue=queue, place=place, aside=aside, **values
-    )
+    if "hx-request" in request.headers:
+        # An empty queue asks whether it still is.
+        return Response(status_code=204, headers={"HX-Refresh": "true"} if queue.items else None)
+    return render(request, "review/queue.html", reviewer, 200, queue=queue, place=place, aside=aside)
 
 
 @router.post("/review/{item}")
@@ -110,7 +109,14 @@ def ruling_page(
         "onwards": onwards,
     }
     config = config | {"ruling": ruling}
-    return render(request, "label.html", member, config=config, item=item, mark_label=mark_label)
+    return render(
+        request,
+        "label.html",
+        member,
+        config=config,
+        item=item,
+        differences=review.differences_of(member.project, item),
+    )
 
 
 def _decide(
@@ -135,6 +141,4 @@ def _item_page(
     with service.database.read() as connection:
         item = history.get_history(connection, reviewer.project, item_id)
     status = 409 if error else 200
-    return render(
-        request, "review/item.html", reviewer, status, item=item, error=error, mark_label=mark_label
-    )
+    return render(request, "review/item.html", reviewer, status, item=item, error=error)
