@@ -12,6 +12,7 @@ from skimcoat.selection.selector import Training
 
 KNOWN = "known prepositions"
 _LEVEL_NAMES = ("quadruple", "triples", "pairs", "preposition", "default")
+_FIGURES = {KNOWN: PREPOSITION, "with a seen pair": PAIRS, "with a seen triple": TRIPLES}
 _KINDS = {"preposition": PREPOSITION, "pair": PAIRS, "triple": TRIPLES}
 
 
@@ -21,7 +22,10 @@ def examine(training: Training, pool: Pool) -> Findings:
     used = np.argmax([*known, np.ones(len(pool.corpus), np.bool_)], axis=0)
     found = (_occurrences(kind, level, counts, pool) for kind, level in _KINDS.items())
     return Findings(
-        [figure(KNOWN, "item", known[-1], 1, pool.unlabelled)],
+        [
+            figure(name, "item", known[LEVELS.index(level)], 1, pool.unlabelled)
+            for name, level in _FIGURES.items()
+        ],
         "back-off level used",
         [figure(name, "item", used == level, 1, pool.unlabelled) for level, name in enumerate(_LEVEL_NAMES)],
         [event for each in found for event in commonest(each, pool)],
@@ -30,7 +34,7 @@ def examine(training: Training, pool: Pool) -> Findings:
 
 
 def _occurrences(kind: str, level: slice, counts: TupleCounts, pool: Pool) -> Occurrences:
-    shapes: tuple[tuple[int, ...], ...] = TUPLES[level]
+    shapes = list(TUPLES)[level]
 
     def word(index: int) -> Wording:
         item, shape = divmod(index, len(shapes))

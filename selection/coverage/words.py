@@ -32,14 +32,14 @@ def examine(training: Training, pool: Pool) -> Findings:
     tagging = model.tagging(sample.corpus)
     trigrams = sample.corpus.lengths + 1
     expected = trigrams - model.posterior(sample.corpus).unseen_trigrams
-    levels = {f"more than {FEW}": seen > FEW, f"1 to {FEW}": (seen > 0) & (seen <= FEW), "never": seen == 0}
+    levels = {"frequent": seen > FEW, "infrequent": (seen > 0) & (seen <= FEW), "missing": seen == 0}
     unlabelled = pool.unlabelled[pool.owners]
     return Findings(
         [
             *word_figures(seen, pool),
             figure("seen tag trigrams", "trigram", expected, trigrams, sample.unlabelled),
         ],
-        "tokens, by the times that their word is labelled",
+        "tokens, by how well their word is known",
         [figure(name, "token", tokens, 1, unlabelled) for name, tokens in levels.items()],
         [
             *commonest(word_occurrences(seen, pool), pool),

@@ -76,7 +76,11 @@ def test_attachment_coverage_equals_a_plain_count(server):
     )
     assert used["default"] and used["pairs"]
     assert counts(covered["levels"]) == {level: (used[level], len(pool)) for level in (*LEVELS, "default")}
-    assert counts(covered["figures"]) == {"known prepositions": (len(pool) - used["default"], len(pool))}
+    assert counts(covered["figures"]) == {
+        "known prepositions": (len(pool) - used["default"], len(pool)),
+        "with a seen pair": (used["quadruple"] + used["triples"] + used["pairs"], len(pool)),
+        "with a seen triple": (used["quadruple"] + used["triples"], len(pool)),
+    }
     for kind, level in (("preposition", "preposition"), ("pair", "pairs"), ("triple", "triples")):
         events = ([tuples_of(record, level) for record in part] for part in (labelled, pool))
         check_events(covered, kind, *events, tuple_in)

@@ -1,7 +1,7 @@
 """Reading the stored surveys."""
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.projects import Project
@@ -11,6 +11,8 @@ from skimcoat.models.errors import quoted
 from skimcoat.selection.coverage import coverage_name
 from skimcoat.selection.coverage.contrast import Contrast, Support
 from skimcoat.selection.coverage.findings import Figure
+
+UNSURVEYED = ~exists().where(surveys.c.round_id == rounds.c.id)
 
 
 class Event(BaseModel):
@@ -80,9 +82,14 @@ def get_coverage(connection: Connection, project: Project) -> Coverage:
         **dict(report, labels=[*report.labels, *_unused(report, project)]),
         name=coverage_name(project.method.learner.model_class),
         coverage=report.figures[0].percent if report.figures else None,
-        measuring=report.round < project.round and bool(project.labelled),
+        measuring=_awaits_survey(connection, project),
         history=[Measured(**row) for row in history.mappings()],
     )
+
+
+def _awaits_survey(connection: Connection, project: Project) -> bool:
+    published = select(rounds.c.id).filter_by(project_id=project.id, number=project.round)
+    return connection.scalar(published.where(UNSURVEYED)) is not None
 
 
 def _unused(report: Report, project: Project) -> list[Support]:

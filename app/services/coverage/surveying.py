@@ -8,10 +8,10 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import BigInteger, Connection, Text, and_, cast, delete, exists, insert, or_, select, update
+from sqlalchemy import BigInteger, Connection, Text, and_, cast, delete, insert, or_, select, update
 
 from skimcoat.app.services import projects
-from skimcoat.app.services.coverage.reports import Event, Report
+from skimcoat.app.services.coverage.reports import UNSURVEYED, Event, Report
 from skimcoat.app.services.items import FRESH, ChosenBy, Side, Status
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.rounds import current_round, model_file
@@ -50,9 +50,7 @@ def unsurveyed_projects(connection: Connection) -> list[int]:
         connection.scalars(
             select(table.c.id)
             .join(rounds, published)
-            .where(
-                table.c.requests == table.c.requests_met, ~exists().where(surveys.c.round_id == rounds.c.id)
-            )
+            .where(table.c.requests == table.c.requests_met, UNSURVEYED)
         )
     )
 

@@ -14,7 +14,7 @@ from skimcoat.app.services.errors import Conflict, NotFound
 from skimcoat.app.services.members import Member
 from skimcoat.app.web.access import Id, Lead, Parts, Service
 from skimcoat.app.web.rendering import project_url, redirect, render
-from skimcoat.selection.coverage.findings import Figure
+from skimcoat.selection.coverage.findings import FEW, Figure
 
 _MOST_POINTS = 200
 
@@ -39,6 +39,7 @@ def _overview(request: Request, service: Parts, lead: Member, error: str | None 
         front=front,
         curves=partial(_curves, covered.history),
         usual_count=priorities.USUAL_COUNT,
+        few=FEW,
         error=error,
     )
 
