@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from skimcoat.app.services import accounts
+from support.server import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +65,7 @@ def test_one_click_accepts_a_proposal_and_one_takes_it_back(service, page):
     )
     click(page, "Likely mistakes", "link")
     click(page, "Look for mistakes")
+    wait_for(lambda: project.get("/suspects")["finished_at"])
     click(page, "Accept")
     expect(page.get_by_text("accepted")).to_be_visible()
     assert labels(project)[0] == "PVNX"

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +13,6 @@ from sqlalchemy import Connection, insert, select
 
 from skimcoat.app.services.finding.arrays import Numbers, joined, pack, unpack
 from skimcoat.app.store.tables import items, word_blocks
-from skimcoat.models.corpus import Corpus
-from skimcoat.models.structures import Sentence
 
 _BLOCK_SIZE = 20_000
 
@@ -33,16 +33,20 @@ def index_words(
 ) -> None:
     """`sentences` are the tokens of the items that the import has just added, in order."""
     added = connection.scalars(select(items.c.id).filter_by(import_id=import_id).order_by(items.c.id))
-    ids = np.array(added.all(), np.int64)
+    ids = np.fromiter(added, np.int64)
     for start in range(0, len(ids), _BLOCK_SIZE):
-        corpus = Corpus.of(Sentence(tuple(tokens)) for tokens in sentences[start : start + _BLOCK_SIZE])
-        words = "\0".join(["", *corpus.vocabulary.words, ""])
+        # As `Corpus.of` does, but without an object for each sentence, which would double the time.
+        part = sentences[start : start + _BLOCK_SIZE]
+        vocabulary: dict[str, int] = defaultdict(count().__next__)
+        offsets = np.cumsum([0, *map(len, part)])
+        tokens = np.fromiter(map(vocabulary.__getitem__, chain.from_iterable(part)), np.int32, offsets[-1])
+        words = "\0".join(["", *vocabulary, ""])
         block = {
             "project_id": project_id,
             "import_id": import_id,
             "spelled": _spelled(words),
             "folded": _folded(words),
-            "arrays": pack([ids[start : start + _BLOCK_SIZE], corpus.offsets, corpus.ids]),
+            "arrays": pack([ids[start : start + _BLOCK_SIZE], offsets, tokens]),
         }
         connection.execute(insert(word_blocks), block)
 
