@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from numpy.typing import NDArray
 from pydantic import PrivateAttr
@@ -12,6 +12,9 @@ from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError
 from skimcoat.models.options import Configurable
 from skimcoat.models.structures import Json, Label, Record, Suggestion, Unit
+
+if TYPE_CHECKING:
+    from skimcoat.models.formats.lines import Source
 
 
 class Task(Protocol):
@@ -165,7 +168,7 @@ class Format(Protocol):
     suffixes: Sequence[str]
     """The first is given to exports."""
 
-    def read(self, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]: ...
+    def read(self, source: "Source", task: Task, options: ReadOptions) -> Iterator[Record]: ...
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]: ...
 

@@ -1,7 +1,8 @@
 """The commands that work on files alone. Each imports what it needs, so that --help stays quick."""
 
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from skimcoat.app.cli.file_options import (
+    Encoding,
+    InFormat,
+    LabelColumn,
+    OutFormat,
+    Scheme,
+    TextColumn,
+    reading,
+)
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.structures import Record
 from skimcoat.models.trees.spelling import escape
@@ -20,16 +30,6 @@ if TYPE_CHECKING:
 TaskName = Annotated[str, Option("--task", help="attachment, tags, spans or brackets.")]
 ModelSpec = Annotated[str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")]
 Out = Annotated[Path, Option(help="The file to write. Its suffix gives the format.")]
-InFormat = Annotated[
-    str | None,
-    Option(
-        help="The format of what is read: "
-        "quads, columns, conllu, penn, jsonl, text, paragraphs, lines or tokens."
-    ),
-]
-OutFormat = Annotated[str | None, Option(help="The format to write: quads, columns, conllu, penn or jsonl.")]
-Encoding = Annotated[str | None, Option(help="The encoding of what is read, if not UTF-8.")]
-LabelColumn = Annotated[str | None, Option(help="Where the labels are: a number from 1, upos or xpos.")]
 Resource = Annotated[Path | None, Option(help="A UTF-8 file for the model, such as a parser's head rules.")]
 
 
@@ -43,22 +43,26 @@ def convert(
     ] = None,
     format: InFormat = None,
     out_format: OutFormat = None,
+    scheme: Scheme = None,
     encoding: Encoding = None,
     label_column: LabelColumn = None,
+    text_column: TextColumn = None,
 ) -> None:
     """Write a file's items in another format."""
-    from skimcoat.models.formats import read_file, write_file, writer_for_path
-    from skimcoat.models.protocols import ReadOptions
+    from skimcoat.models.formats import stream_file, write_file
     from skimcoat.models.tasks import get_task
 
     task = get_task(task_name)
-    writer = writer_for_path(out, task, out_format)
-    records = read_file(source, task, ReadOptions(format, encoding, label_column, labelled))
-    if labelled is False:
-        records = [replace(record, label=None) for record in records]
-    write_file(out, records, task, writer.name)
-    with_label = sum(record.label is not None for record in records)
-    _say(f"Wrote {_items(len(records))} to {out}, {with_label:,} with a label.")
+    options = reading(format, encoding, label_column, text_column, labelled)
+    with_label = Counter[bool]()
+
+    def counted() -> Iterator[Record]:
+        for record in stream_file(source, task, options):
+            with_label[labelled is not False and record.label is not None] += 1
+            yield replace(record, label=None) if labelled is False else record
+
+    write_file(out, counted(), task, out_format, scheme)
+    _say(f"Wrote {_items(with_label.total())} to {out}, {with_label[True]:,} with a label.")
 
 
 def train(
@@ -71,12 +75,12 @@ def train(
     format: InFormat = None,
     encoding: Encoding = None,
     label_column: LabelColumn = None,
+    text_column: TextColumn = None,
 ) -> None:
     """Train a model on a file's labelled items."""
     from skimcoat.models.files import dump_model
     from skimcoat.models.formats import read_file, replacing
     from skimcoat.models.learners import get_learner
-    from skimcoat.models.protocols import ReadOptions
     from skimcoat.models.tasks import get_task
 
     task = get_task(task_name)
@@ -84,7 +88,7 @@ def train(
     if out.resolve() == file.resolve():
         raise InputError(f"--out would replace {file} with the model. Give the model a file of its own.")
     learner = learner.with_resource(read_resource(resource, learner))
-    records = read_file(file, task, ReadOptions(format, encoding, label_column, labelled=True))
+    records = read_file(file, task, reading(format, encoding, label_column, text_column, labelled=None))
     training = for_training(records[:limit], file)
     if not training:
         raise InputError(f"{file} has no labelled training items. Are --format and --label-column right?")
@@ -100,24 +104,25 @@ def predict(
     out: Out,
     format: InFormat = None,
     out_format: OutFormat = None,
+    scheme: Scheme = None,
     encoding: Encoding = None,
     label_column: LabelColumn = None,
+    text_column: TextColumn = None,
 ) -> None:
     """Label a file's items with a model, in place of any labels that they have."""
     from skimcoat.models.files import load_model
     from skimcoat.models.formats import read_file, write_file, writer_for_path
     from skimcoat.models.formats.conllu import aim
-    from skimcoat.models.protocols import ReadOptions
 
     try:
         task, _, trained = load_model(model.read_bytes())
     except InputError as error:
         raise InputError(f"{model}: {error}") from None
-    writer = writer_for_path(out, task, out_format)
-    records = read_file(file, task, ReadOptions(format, encoding, label_column, labelled=False))
+    writer = writer_for_path(out, task, out_format, scheme)
+    records = read_file(file, task, reading(format, encoding, label_column, text_column, labelled=False))
     records = [aim(record, label_column) for record in records]
     pairs = zip(records, trained.predict(_corpus(records)), strict=True)
-    write_file(out, (replace(record, label=label) for record, label in pairs), task, writer.name)
+    write_file(out, (replace(record, label=label) for record, label in pairs), task, writer.name, scheme)
     _say(f"Wrote predictions for {_items(len(records))} to {out}.")
 
 
@@ -130,15 +135,15 @@ def score(
     format: InFormat = None,
     encoding: Encoding = None,
     label_column: LabelColumn = None,
+    text_column: TextColumn = None,
 ) -> None:
     """Score predicted labels against gold ones for the same items."""
     from skimcoat.models.formats import read_file
-    from skimcoat.models.protocols import ReadOptions
     from skimcoat.models.scoring import evaluate
     from skimcoat.models.tasks import get_task
 
     task = get_task(task_name)
-    options = ReadOptions(format, encoding, label_column, labelled=True)
+    options = reading(format, encoding, label_column, text_column, labelled=True)
     right, guessed = read_file(gold, task, options), read_file(predicted, task, options)
     _check_same_items(right, guessed, gold, predicted)
     short = [
@@ -183,13 +188,13 @@ def select(
     out_format: OutFormat = None,
     encoding: Encoding = None,
     label_column: LabelColumn = None,
+    text_column: TextColumn = None,
 ) -> None:
     """Choose the pool's items that are most worth labelling, best first."""
     from numpy.random import default_rng
 
     from skimcoat.models.formats import EmptyFileError, read_file, write_file, writer_for_path
     from skimcoat.models.learners import get_learner
-    from skimcoat.models.protocols import ReadOptions
     from skimcoat.models.tasks import get_task
     from skimcoat.selection.rounds import configure, run_round
 
@@ -197,11 +202,13 @@ def select(
     method = configure(task, model, selector, read_resource(resource, get_learner(task, model)))
     writer = writer_for_path(out, task, out_format)
     try:
-        known = read_file(labelled, task, ReadOptions(format, encoding, label_column, labelled=True))
+        known = read_file(labelled, task, reading(format, encoding, label_column, text_column, labelled=True))
     except EmptyFileError:
         known = []
     training = for_training(known, labelled)
-    items = read_file(pool, task, ReadOptions(pool_format or format, encoding, label_column, labelled=False))
+    items = read_file(
+        pool, task, reading(pool_format or format, encoding, label_column, text_column, labelled=False)
+    )
     labels = [record.label for record in training]
     size = min(count, len(items))
     done = run_round(

@@ -6,10 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from skimcoat.app.cli.file_options import Encoding, InFormat, LabelColumn, TextColumn, reading
 from skimcoat.app.cli.files import (
-    Encoding,
-    InFormat,
-    LabelColumn,
     ModelSpec,
     Resource,
     TaskName,
@@ -48,11 +46,11 @@ def simulate(
     format: InFormat = None,
     encoding: Encoding = None,
     label_column: LabelColumn = None,
+    text_column: TextColumn = None,
 ) -> None:
     """Compare selectors on labelled data, before anyone is paid to label."""
     from skimcoat.models.formats import read_file
     from skimcoat.models.learners import get_learner
-    from skimcoat.models.protocols import ReadOptions
     from skimcoat.models.tasks import get_task
     from skimcoat.selection.studies.folder import write_outputs
     from skimcoat.selection.studies.study import Plan, Study, check_plan
@@ -64,7 +62,7 @@ def simulate(
     check_plan(task, plan, text)
     if test and test.resolve() == train.resolve():
         raise InputError("--test is the training file. Leave it out to test on folds of that file.")
-    options = ReadOptions(format, encoding, label_column, labelled=True)
+    options = reading(format, encoding, label_column, text_column, labelled=True)
     tested = [record for record in read_file(test, task, options) if record.label is not None] if test else []
     if test and not tested:
         raise InputError(f"{test} has no labels to test on. Is --label-column right?")

@@ -11,12 +11,15 @@ from skimcoat.models.errors import InputError, quoted, unknown
 from skimcoat.models.formats.checks import cannot_hold
 from skimcoat.models.formats.columns import Columns
 from skimcoat.models.formats.conllu import Conllu
-from skimcoat.models.formats.detect import detect, refuse_unread_suffix
+from skimcoat.models.formats.detect import detect
 from skimcoat.models.formats.jsonl import Jsonl
-from skimcoat.models.formats.lines import LineError, decoded, peek
+from skimcoat.models.formats.lines import LineError, Source
 from skimcoat.models.formats.penn import Penn
 from skimcoat.models.formats.quads import Quads
+from skimcoat.models.formats.schemes import read_scheme, takes_only_span_tags
+from skimcoat.models.formats.tables import Delimited, Xlsx
 from skimcoat.models.formats.text import LINES, PARAGRAPHS, TOKENS, Text
+from skimcoat.models.formats.tools import PARTIAL
 from skimcoat.models.protocols import Format, ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Record
 from skimcoat.models.tasks import TASKS
@@ -27,6 +30,10 @@ _ALL: tuple[Format, ...] = (
     Conllu(),
     Penn(),
     Jsonl(),
+    Jsonl(PARTIAL, ()),
+    Delimited("csv", ",", (".csv",)),
+    Delimited("tsv", "\t", (".tsv", ".tab")),
+    Xlsx(),
     Text("text"),
     PARAGRAPHS,
     LINES,
@@ -42,44 +49,61 @@ class EmptyFileError(InputError):
 
 def find_format(stream: BinaryIO, filename: str, task: Task, options: ReadOptions) -> str:
     """The name of the format that `read_stream` will use."""
-    with decoded(stream, options.encoding) as lines:
-        return options.format or detect(peek(lines)[0], _with_suffix(PurePath(filename).suffix.lower()), task)
+    with _naming(filename):
+        return _find(Source(stream, options), filename, task, options).name
 
 
 def read_stream(stream: BinaryIO, filename: str, task: Task, options: ReadOptions) -> Iterator[Record]:
     """Checked records. An error can come after any of them, so store none for good until the end."""
-    record = None
-    try:
-        suffix = PurePath(filename).suffix.lower()
-        if not options.format:
-            refuse_unread_suffix(suffix, task)
-        with decoded(stream, options.encoding) as lines:
-            head, lines = peek(lines)
-            _check_line_ends(head)
-            format = _named(options.format or detect(head, _with_suffix(suffix), task))
-            if isinstance(format, Quads) and format.name not in task.formats:
-                raise cannot_hold(format.name, task)
-            records = _read(format, lines, task, options)
-            if isinstance(format, Text):
-                document = {"document": PurePath(filename).name.encode(errors="replace").decode()}
-                records = (replace(raw, extra={**raw.extra, **document}) for raw in records)
-            for record in records:
-                yield record
-    except InputError as error:
-        line = error.line if isinstance(error, LineError) else 1
-        raise InputError(f"{filename}, line {line}: {error}", error.choices) from None
-    if record is None:
+    with _naming(filename):
+        source = Source(stream, options)
+        format = _find(source, filename, task, options)
+        records = _read(format, source, task, options)
+        if isinstance(format, Text):
+            document = {"document": PurePath(filename).name.encode(errors="replace").decode()}
+            records = (replace(raw, extra={**raw.extra, **document}) for raw in records)
+        first = next(records, None)
+        if first is not None:
+            yield first
+            yield from records
+    if first is None:
         raise EmptyFileError(f"{filename}, line 1: This file holds no items.")
 
 
-def _read(format: Format, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]:
+@contextmanager
+def _naming(filename: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        line = error.line if isinstance(error, LineError) else 1
+        raise InputError(f"{filename}, line {line}: {error}", error.choices) from None
+
+
+def _find(source: Source, filename: str, task: Task, options: ReadOptions) -> Format:
+    if (size := source.stream.seek(0, os.SEEK_END)) > options.max_bytes:
+        raise InputError(
+            f"This file has {size:,} bytes, where the limit is {options.max_bytes:,}. "
+            "Split it, or raise SKIMCOAT_MAX_FILE_BYTES."
+        )
+    suffix = PurePath(filename).suffix.lower()
+    format = _named(options.format or detect(source, suffix, _with_suffix(suffix), task, options))
+    if isinstance(format, Quads) and format.name not in task.formats:
+        raise cannot_hold(format.name, task)
+    if not isinstance(format, Xlsx) and "\0" in source.start:
+        raise InputError("A NUL character is not text. If the file is UTF-16, give --encoding utf-16.")
+    if not isinstance(format, Xlsx | Jsonl | Delimited):
+        _check_line_ends(source.head)
+    return format
+
+
+def _read(format: Format, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
     """A format that is not for the task is read for one of the task's sources, if it is for that."""
-    sources = (TASKS[name] for name in task.sources)
-    source = next((each for each in (task, *sources) if _is_for(format, each)), task)
-    records = format.read(lines, source, options)
-    if source is task:
+    others = (TASKS[name] for name in task.sources)
+    reader = next((each for each in (task, *others) if _is_for(format, each)), task)
+    records = format.read(source, reader, options)
+    if reader is task:
         return records
-    return (item for record in records for item in task.derive(source, record))
+    return (item for record in records for item in task.derive(reader, record))
 
 
 def _is_for(format: Format, task: Task) -> bool:
@@ -87,20 +111,33 @@ def _is_for(format: Format, task: Task) -> bool:
 
 
 def read_file(path: str | Path, task: Task, options: ReadOptions = _DEFAULTS) -> list[Record]:
+    return list(stream_file(path, task, options))
+
+
+def stream_file(path: str | Path, task: Task, options: ReadOptions) -> Iterator[Record]:
     with Path(path).open("rb") as stream:
         if not stream.seekable():
             raise InputError(f"{path}, line 1: This is a pipe. Save its contents to a file first.")
-        return list(read_stream(stream, str(path), task, options))
+        yield from read_stream(stream, str(path), task, options)
 
 
-def writer_for(name: str, task: Task) -> Format:
+def writer_for(name: str, task: Task, scheme: str | None = None) -> Format:
+    """`scheme` says how spans are written as tags: see `schemes.SCHEMES`."""
     format = _named(name)
+    if isinstance(format, Xlsx):
+        raise InputError("Workbooks are only read. Write csv, which any spreadsheet opens.")
     if name not in task.formats:
         raise cannot_hold(name, task)
-    return format
+    if scheme is None:
+        return format
+    if not (isinstance(format, Columns | Delimited) and takes_only_span_tags(task)):
+        raise InputError(f"The scheme {quoted(scheme)} is for spans in columns, csv or tsv. Leave it out.")
+    return replace(format, scheme=read_scheme(scheme))
 
 
-def writer_for_path(path: str | Path, task: Task, format: str | None = None) -> Format:
+def writer_for_path(
+    path: str | Path, task: Task, format: str | None = None, scheme: str | None = None
+) -> Format:
     """The format named, or else the one of the task's formats that has the path's suffix."""
     suffix = Path(path).suffix.lower()
     names = [format] if format else sorted(_with_suffix(suffix), key=lambda name: name not in task.formats)
@@ -109,11 +146,17 @@ def writer_for_path(path: str | Path, task: Task, format: str | None = None) -> 
         raise InputError(
             f"{path}: No format has the suffix {quoted(suffix)}. Use {choices}, or --out-format."
         )
-    return writer_for(names[0], task)
+    return writer_for(names[0], task, scheme)
 
 
-def write_file(path: str | Path, records: Iterable[Record], task: Task, format: str | None = None) -> None:
-    writer = writer_for_path(path, task, format)
+def write_file(
+    path: str | Path,
+    records: Iterable[Record],
+    task: Task,
+    format: str | None = None,
+    scheme: str | None = None,
+) -> None:
+    writer = writer_for_path(path, task, format, scheme)
     with replacing(Path(path)) as stream:
         stream.writelines(map(str.encode, writer.write(records, task)))
 
@@ -135,6 +178,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             partial.chmod(target.stat().st_mode)
         partial.replace(target)
     except OSError as error:
+        if error.filename not in (None, str(partial)):
+            raise
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
@@ -152,7 +197,5 @@ def _with_suffix(suffix: str) -> list[str]:
 
 def _check_line_ends(head: Iterable[str]) -> None:
     for number, line in enumerate(head, 1):
-        if "\0" in line:
-            raise LineError(number, "A NUL character is not text. If the file is UTF-16, give --encoding.")
         if "\r" in line.strip("\r\n"):
             raise LineError(number, "A line ends in CR alone. Save the file with LF or CRLF line ends.")

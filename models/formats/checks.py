@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats.lines import LineError
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Json, Label, Record
@@ -89,6 +89,32 @@ class TagColumn:
             if MISSING in tags:
                 return None
         return self._task.from_tags(tags)
+
+
+def no_spans_or_not_done(finding: str, *further: Choice) -> InputError:
+    return InputError(
+        f"{finding}, which may mean that there are no spans or that nobody has looked. "
+        "Say which: import it as labelled or as pool, or convert it with --labelled or --unlabelled."
+        + "".join(f" With --{choice.option} {choice.value}: {choice.description}." for choice in further),
+        [
+            Choice("labelled", True, "Every item was checked, and those without spans have none"),
+            *further,
+            Choice("labelled", False, "Set all labels aside, and put the items in the pool"),
+        ],
+    )
+
+
+def unless_all_empty(records: Iterable[Record], options: ReadOptions) -> Iterator[Record]:
+    """Asks in the end, if there were labels and every one was empty."""
+    rest, empty = iter(records), False
+    for record in rest:
+        yield record
+        if record.label:
+            yield from rest
+            return
+        empty = empty or record.label is not None
+    if empty and options.labelled is None:
+        raise no_spans_or_not_done("Every tag is O")
 
 
 def token_task(task: Task, format_name: str) -> TokenTask:

@@ -1,21 +1,37 @@
 """A token on each line, and a blank line after each sentence.
 
 A record from a file with more than tokens and labels keeps the rest under "columns": the comments, the places
-of the token and the label, and in "cells" each other column's values, joined by tabs.
+of the token and the label, and in "cells" every column but the label's, each joined by tabs. Spans that were
+not in IOB2 keep their "scheme".
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat, takewhile
+from dataclasses import dataclass
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.formats.checks import MISSING, TagColumn, check_tokens, is_texts, token_task, unwritable
+from skimcoat.models.formats.checks import (
+    MISSING,
+    TagColumn,
+    check_tokens,
+    is_texts,
+    token_task,
+    unless_all_empty,
+    unwritable,
+)
 from skimcoat.models.formats.comments import DOCSTART, Comments
 from skimcoat.models.formats.layout import Column, Layout, find_columns, find_layout, token_column
-from skimcoat.models.formats.lines import BOM, LineError, blocks, fields, peek
+from skimcoat.models.formats.lines import BOM, LineError, Source, blocks, fields, head_of
+from skimcoat.models.formats.offsets import old_places
+from skimcoat.models.formats.schemes import DEFAULT, SCHEMES, in_scheme, takes_only_span_tags
+from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Json, Label, Record
 
+_DAMAGED_CELL = re.compile(r"\n|\t[ \r]*\t")
+_TEXT_COMMENT = re.compile(r"#\s*text\s*=")
 _PLAIN = Layout(tabs=True, width=2, token=0, label=1)
 
 
@@ -27,89 +43,105 @@ class _Table(NamedTuple):
     columns: list[Column]
 
 
+@dataclass
 class Columns:
-    name = "columns"
-    suffixes: Sequence[str] = (".txt", ".conll", ".iob", ".iob2", ".bio", ".tsv")
+    scheme: str | None = None
+    """How spans are written. None takes the scheme that all the items came in, or else IOB2."""
+    name: str = "columns"
+    suffixes: Sequence[str] = (".txt", ".conll", ".iob", ".iob2", ".bio")
 
-    def read(self, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]:
-        tagger = token_task(task, self.name)
-        head, lines = peek(lines)
-        layout = find_layout(head, tagger, options)
-        tags, comments = TagColumn(tagger, options), Comments()
-        all_empty = None
-        for line, above, columns in _sentences(lines, layout, options.max_tokens):
-            tokens = tuple(columns[layout.token])
-            try:
-                check_tokens(tokens, task, options.max_tokens)
-            except InputError as error:
-                raise LineError(line, error) from None
-            label = None
-            if layout.label is not None:
-                label = tags.label(columns[layout.label], line, range(len(tokens)))
-            if label is not None and all_empty is not False:
-                all_empty = not label
-            sentence_id, extra = comments.read(above)
-            if kept := _keep(layout, above, columns, label):
-                extra[self.name] = kept
-            yield Record(tokens, label, sentence_id, extra, line)
-        if all_empty and options.labelled is None:
-            raise InputError(
-                "Every tag is O, which may mean that there are no spans or that nobody has looked. "
-                "Say which: import it as labelled or as pool, or convert it with --labelled or --unlabelled."
-            )
+    def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
+        return unless_all_empty(_records(source, token_task(task, self.name), options), options)
 
     def lacks(self, task: Task) -> str:
-        return "Column files hold no roles, original spacing or ids, beyond the comments they came with."
+        return "Column files hold no roles or original spacing, and no ids but those in their own comments."
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         tagger = token_task(task, self.name)
-        tables = []
-        for position, record in enumerate(records, 1):
-            try:
-                tables.append(_table(record, tagger))
-            except InputError as error:
-                raise unwritable(record, position, str(error)) from None
-        if len({table.layout for table in tables}) > 1 or _misread(tables):
-            tables = [_plain(table) for table in tables]
-        if _misread(tables):
-            tables = [_numbered(table) for table in tables]
-        return (line for table in tables for line in _lines(table))
+        layouts, schemes = set[Layout](), set[str]()
+
+        def noting() -> Iterator[_Table]:
+            for position, record in enumerate(records, 1):
+                try:
+                    table = _table(record, tagger)
+                except InputError as error:
+                    raise unwritable(record, position, str(error)) from None
+                layouts.add(table.layout)
+                schemes.add(record.extra["scheme"] if record.extra.get("scheme") in SCHEMES else DEFAULT)
+                yield table
+
+        with spooled(noting()) as tables:
+            scheme = self.scheme or (schemes.pop() if len(schemes) == 1 else DEFAULT)
+            shapes = [_plain] if len(layouts) > 1 else [_as_kept, _plain]
+            shape = next((shape for shape in shapes if not _misread(map(shape, tables))), _numbered)
+            respell = scheme != DEFAULT and takes_only_span_tags(task)
+            for table in map(shape, tables):
+                if respell:
+                    place = table.layout.label or 0
+                    table.columns[place] = in_scheme(table.columns[place], scheme)
+                yield "".join(_lines(table))
+
+
+def _records(source: Source, task: TokenTask, options: ReadOptions) -> Iterator[Record]:
+    layout = find_layout(source.head, task, options)
+    tags, comments = TagColumn(task, options), Comments()
+    for line, above, columns in _sentences(source, layout, options.max_tokens):
+        tokens = tuple(columns[layout.token])
+        try:
+            check_tokens(tokens, task, options.max_tokens)
+        except InputError as error:
+            raise LineError(line, error) from None
+        label = None
+        if layout.label is not None:
+            label = tags.label(columns[layout.label], line, range(len(tokens)))
+        sentence_id, extra = comments.read(above) if above or comments.document else (None, {})
+        if kept := _keep(layout, above, columns, label):
+            extra[Columns.name] = kept
+        if layout.scheme != DEFAULT:
+            extra["scheme"] = layout.scheme
+        yield Record(tokens, label, sentence_id, extra, line)
 
 
 def _sentences(
-    lines: Iterable[str], layout: Layout, max_tokens: int
+    source: Source, layout: Layout, max_tokens: int
 ) -> Iterator[tuple[int, list[str], list[Column]]]:
     """The line of each sentence's first token, the comments above it, and its columns."""
     above: list[str] = []
-    for line, block in blocks(lines, max_tokens):
-        if block[0][0] in "#-":
-            comments = [comment.rstrip() for comment in takewhile(layout.is_comment, block)]
+    for line, block in blocks(source, max_tokens):
+        if block[0] in "#-":
+            rows = block.split("\n")
+            comments = [comment.rstrip() for comment in takewhile(layout.is_comment, rows)]
             above += comments
-            line, block = line + len(comments), block[len(comments) :]
+            line, block = line + len(comments), "\n".join(rows[len(comments) :])
+            if len(above) > max(max_tokens, 1000):
+                raise LineError(line, f"No sentence follows the last {len(above):,} comments.")
         if block:
             columns = _split(block, layout, line)
-            if DOCSTART in columns[0]:
+            if DOCSTART in block and DOCSTART in columns[0]:
                 raise LineError(line + columns[0].index(DOCSTART), f"Put a blank line before {DOCSTART}.")
             yield line, above, columns
             above = []
 
 
-def _split(block: list[str], layout: Layout, line: int) -> list[Column]:
-    text = "".join(block)
+def _split(block: str, layout: Layout, line: int) -> list[Column]:
     separator, other = "\t " if layout.tabs else " \t"
-    if other not in text and set(map(str.count, block, repeat(separator))) == {layout.width - 1}:
-        cells = text[:-1].replace("\n", separator).split(separator)
-        if all(cells):
-            return [cells[index :: layout.width] for index in range(layout.width)]
-    rows = list(map(layout.split, block))
-    for number, row in enumerate(rows, line):
+    if other not in block and "\r" not in block:
+        # With each line break as a cell of its own, the breaks show whether the rows are even.
+        cells = block.replace("\n", f"{separator}\n{separator}").split(separator)
+        step, breaks = layout.width + 1, block.count("\n")
+        even = len(cells) + 1 == step * (breaks + 1) and cells[layout.width :: step].count("\n") == breaks
+        if even and all(cells):
+            return [cells[index::step] for index in range(layout.width)]
+    lines = block.split("\n")
+    rows = list(map(layout.split, lines))
+    for number, (row, text) in enumerate(zip(rows, lines, strict=True), line):
         if len(row) != layout.width:
             hint = "Tabs separate its columns." if layout.tabs else "Only tabs let a token hold a space."
             raise LineError(
                 number,
                 f"{len(row)} column{'s' * (len(row) > 1)} where this file has {layout.width}: "
-                f"{quoted(block[number - line].strip())}. "
-                + (hint if len(fields(block[number - line])) >= layout.width else "Write _ for no value."),
+                f"{quoted(text.strip())}. "
+                + (hint if len(fields(text)) >= layout.width else "Write _ for no value."),
             )
     return list(zip(*rows, strict=True))
 
@@ -122,8 +154,8 @@ def _keep(layout: Layout, comments: list[str], columns: list[Column], label: Lab
         and (layout.token, layout.label, layout.width) in ((0, 1, 2), (0, None, 1))
     ):
         return None
-    held = (layout.token,) if partial else (layout.token, layout.label)
-    cells = ["" if index in held else "\t".join(column) for index, column in enumerate(columns)]
+    held = None if partial else layout.label
+    cells = ["" if index == held else "\t".join(column) for index, column in enumerate(columns)]
     if layout.label is None:
         cells.append("")
     place = layout.width if layout.label is None else layout.label
@@ -135,7 +167,7 @@ def _keep(layout: Layout, comments: list[str], columns: list[Column], label: Lab
 def _table(record: Record, task: TokenTask) -> _Table:
     length = len(record.tokens)
     kept = record.extra.get(Columns.name)
-    table = _Table(_PLAIN, [], [(), ()]) if kept is None else _kept_table(kept, length)
+    table = _Table(_PLAIN, [], [(), ()]) if kept is None else _kept_table(kept, record.tokens)
     for token in record.tokens:
         if token == DOCSTART or token != token.strip(" ") or token.startswith(f"{DOCSTART} "):
             raise InputError(f"a column file cannot give back the token {quoted(token)}.")
@@ -150,9 +182,9 @@ def _table(record: Record, task: TokenTask) -> _Table:
     return table
 
 
-def _kept_table(kept: Json, length: int) -> _Table:
+def _kept_table(kept: Json, tokens: Sequence[str]) -> _Table:
     """What was kept may have come through JSONL, so none of it is taken on trust."""
-    damaged = InputError('its "columns" key does not hold columns for these tokens. Remove the key.')
+    damaged = InputError('its "columns" key does not hold the columns of a sentence. Remove the key.')
     if (
         not isinstance(kept, dict)
         or not is_texts(kept.get("cells"))
@@ -163,15 +195,32 @@ def _kept_table(kept: Json, length: int) -> _Table:
     if token == label or not all(type(place) is int and 0 <= place < len(cells) for place in (token, label)):
         raise damaged
     columns: list[Column] = [joined.split("\t") for joined in cells]
+    old = columns[kept["token"]] if cells[token] else list(tokens)
     for index, column in enumerate(columns):
         if index in (token, label) and not cells[index]:
             continue
-        if len(column) != length or "\n" in cells[index] or not all(cell.strip(" \r") for cell in column):
+        if len(column) != len(old) or _DAMAGED_CELL.search(f"\t{cells[index]}\t"):
             raise damaged
     comments = kept.get("comments", [])
     if any("\n" in comment or not comment.startswith(("#", DOCSTART)) for comment in comments):
         raise damaged
+    if old != list(tokens):
+        places = old_places(old, tokens)
+        columns = [_carried_over(column, places) if any(column) else column for column in columns]
+        comments = [comment for comment in comments if places[0] == 0 and not _TEXT_COMMENT.match(comment)]
     return _Table(Layout(True, len(cells), kept["token"], label), comments, columns)
+
+
+def _carried_over(column: Column, places: Sequence[int | None]) -> Column:
+    """After tokens were split or merged, untouched ones keep their values, and a count is made anew."""
+    for first in (0, 1):
+        if column == [str(first + place) for place in range(len(column))]:
+            return [str(first + place) for place in range(len(places))]
+    return [MISSING if place is None else column[place] for place in places]
+
+
+def _as_kept(table: _Table) -> _Table:
+    return table
 
 
 def _plain(table: _Table) -> _Table:
@@ -182,15 +231,16 @@ def _plain(table: _Table) -> _Table:
 def _numbered(table: _Table) -> _Table:
     """Where the tokens are mostly numbers, a true count goes before them."""
     numbers = [str(number) for number in range(1, len(table.columns[0]) + 1)]
-    return _Table(Layout(True, 3, 1, 2), table.comments, [numbers, *table.columns])
+    return _Table(Layout(True, 3, 1, 2), table.comments, [numbers, *_plain(table).columns])
 
 
-def _misread(tables: list[_Table]) -> bool:
+def _misread(tables: Iterator[_Table]) -> bool:
     """Whether a reader would look for the tokens in another column, or take a character off the first."""
-    if not tables:
+    first = next(tables, None)
+    if first is None:
         return False
-    head, _ = peek(line for table in tables for line in _lines(table))
-    layout, (_, columns) = tables[0].layout, find_columns(head)
+    head = head_of(line for table in chain([first], tables) for line in _lines(table))
+    layout, (_, columns) = first.layout, find_columns(head)
     named = layout.label if (layout.label or 0) < layout.token else None
     return not columns or head[0].startswith(BOM) or token_column(columns, named) != layout.token
 

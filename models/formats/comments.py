@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from skimcoat.models.structures import Json
 
 DOCSTART = "-DOCSTART-"
-_KNOWN = re.compile(r"#\s*(sent_id|text|newdoc)(?: id)?\s*(?:=(.*))?$")
+_KNOWN = re.compile(r"#\s*(sent_id|text|newdoc)(?: id)?\s*(?:=(.*)|$)")
 
 
 class Comments:

@@ -4,19 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from skimcoat.models.errors import InputError
-from skimcoat.models.formats import conllu, penn
-from skimcoat.models.formats.layout import find_columns, looks_like_tag, most, token_lines
-from skimcoat.models.formats.lines import LineError, fields
-from skimcoat.models.formats.text import SENTENCE_END, tokenise
-from skimcoat.models.protocols import Task
+from skimcoat.models.errors import Choice, InputError
+from skimcoat.models.formats import penn
+from skimcoat.models.formats.conllu_lines import WIDTH
+from skimcoat.models.formats.layout import AS_RAW_TEXT, find_columns, looks_like_tag, most, token_lines
+from skimcoat.models.formats.lines import LineError, Source, fields
+from skimcoat.models.formats.tables import delimited, headings
+from skimcoat.models.formats.words import SENTENCE_END, tokenise
+from skimcoat.models.protocols import ReadOptions, Task
 
-_TABLE = "a spreadsheet or CSV table"
 _UNREAD_SUFFIXES = {
-    _TABLE: (".csv", ".xlsx", ".xls", ".ods"),
+    "a spreadsheet other than .xlsx": (".xls", ".ods", ".numbers"),
     "an archive": (".zip", ".gz", ".bz2", ".xz", ".tar"),
     "a formatted document": (".pdf", ".doc", ".docx", ".odt", ".rtf", ".html", ".xml"),
 }
+_ZIP = b"PK\x03\x04"
 _DOCUMENT = re.compile(r"<\?xml |<!DOCTYPE |%PDF-|\{\\rtf")
 _TREE = re.compile(r"(\(\s*+[^\s()]*+\s*+)+\(\s*[^\s()]+\s+[^\s()]+\s*\)")
 _PHRASE = re.compile(r"\([A-Z][^\s()]*+ +\([^\s()]++ +[^\s()]")
@@ -24,7 +26,6 @@ _JSON = re.compile(r"""(\[\s*)?\{\s*["'][^"\n]*["']\s*:""")
 _WORD_SLASH_TAG = re.compile(r".+[/_|][A-Z][A-Z$-]*")
 _CELL = r'(?>"[^"]*"(?![^,;])|[^\s,;]*)'
 _DELIMITED = re.compile(rf'{_CELL}([,;]{_CELL})+|"[^"\t]*"(\t"[^\t]*")+')
-_HEADER = "This line looks like a header or a title. Remove it, or give --format if it is an item."
 _FEW_LINES = 8
 _HEADINGS = {
     "token",
@@ -43,19 +44,20 @@ _HEADINGS = {
 _HEADINGS |= {"id", "xpos", "lemma", "chunk", "sentence", "text", "verb", "noun", "preposition", "object"}
 
 
-def refuse_unread_suffix(suffix: str, task: Task) -> None:
+def detect(source: Source, suffix: str, suffixed: Sequence[str], task: Task, options: ReadOptions) -> str:
+    """`suffixed` names the formats that the file's suffix may stand for."""
     for kind, suffixes in _UNREAD_SUFFIXES.items():
         if suffix in suffixes:
             raise _unread(kind, task)
-
-
-def detect(head: Sequence[str], suffixed: Sequence[str], task: Task) -> str:
-    """`suffixed` names the formats that the file's suffix may stand for."""
-    start = "".join(head[:200]).lstrip()[:2000]
-    if len(suffixed) == 1 and suffixed[0] in ("jsonl", "conllu", "penn"):
+    source.stream.seek(0)
+    if source.stream.read(len(_ZIP)) == _ZIP:
+        return "xlsx"
+    if len(suffixed) == 1 and suffixed[0] in ("jsonl", "conllu", "penn", "csv", "xlsx"):
         return suffixed[0]
+    start = source.start
     if _JSON.match(start):
         return "jsonl"
+    head = source.head
     if _DOCUMENT.match(start):
         raise _unread("a formatted document", task)
     if _TREE.match("".join(line for line in head[:200] if not penn.COMMENT.match(line)).lstrip()[:2000]):
@@ -63,24 +65,38 @@ def detect(head: Sequence[str], suffixed: Sequence[str], task: Task) -> str:
     lines = token_lines(head)
     if most(lines, _is_conllu):
         return "conllu"
+    if table := _table(head, lines, task, options):
+        return table
     if most(lines, lambda line: _PHRASE.search(line[:2000]), 0.4):
         return "penn"
-    delimited = most(lines, lambda line: _DELIMITED.fullmatch(line.strip()[:2000]), 0.6)
-    if delimited and len(lines) > 1 and not most(lines, SENTENCE_END.search):
-        raise _unread(_TABLE, task)
-    _refuse_header(head)
+    _refuse_header(head, task)
     if "quads" in task.formats:
         return "quads"
     if most(lines, lambda line: all(map(_WORD_SLASH_TAG.fullmatch, fields(line[:200])[:2]))):
         raise _unread("text with a tag joined to each word", task)
     _refuse_title(head, lines)
-    return "columns" if _are_columns(head, task, sure=suffixed == ["columns"]) else "text"
+    return "columns" if _are_columns(head, sure=suffixed in (["columns"], ["tsv"])) else "text"
+
+
+def _table(head: Sequence[str], lines: Sequence[str], task: Task, options: ReadOptions) -> str | None:
+    """Tabs without a header or whole sentences between them are left to the readers of columns and quads."""
+    delimiter = delimited.find_delimiter(head, "\t")
+    name = "tsv" if delimiter == "\t" else "csv"
+    rows = delimited.top_rows(head, delimiter)
+    header = headings.find_header(rows, task, options)
+    if options.text_column or (header and len(header.cells) > 1 and headings.known_names(header.cells) > 1):
+        return name
+    layout, columns = find_columns(lines)
+    if layout.tabs and any(most(column, lambda cell: cell.count(" ") > 2) for column in columns[:2]):
+        return "tsv"
+    separated = most(lines, lambda line: _DELIMITED.fullmatch(line.strip()[:2000]), 0.6)
+    return name if separated and len(lines) > 1 and not most(lines, SENTENCE_END.search) else None
 
 
 def _is_conllu(line: str) -> bool:
     """Also where the tabs have become spaces, which the reader then says."""
     row = line.split("\t") if "\t" in line else fields(line)
-    return len(row) == conllu.WIDTH and row[0][:1].isdigit() and (row[6].isdigit() or row[6] == "_")
+    return len(row) == WIDTH and row[0][:1].isdigit() and (row[6].isdigit() or row[6] == "_")
 
 
 def _unread(kind: str, task: Task) -> InputError:
@@ -90,12 +106,20 @@ def _unread(kind: str, task: Task) -> InputError:
     )
 
 
-def _refuse_header(head: Sequence[str]) -> None:
+def _header_or_item(line: int, format: str) -> LineError:
+    return LineError(
+        line,
+        f"This line looks like a header or a title. Remove it, or give --format {format} if it is an item.",
+        [Choice("format", format, f"Line {line} is an item like the others")],
+    )
+
+
+def _refuse_header(head: Sequence[str], task: Task) -> None:
     number, line = next(((n, line) for n, line in enumerate(head, 1) if not line.isspace()), (1, ""))
     names = fields(line.lower())
     # "word NOUN" and "form VERB" are tagged tokens.
     if len(set(names)) > 1 and _HEADINGS.issuperset(names) and names[1:] not in (["noun"], ["verb"]):
-        raise LineError(number, _HEADER)
+        raise _header_or_item(number, "quads" if "quads" in task.formats else "columns")
 
 
 def _refuse_title(head: Sequence[str], lines: Sequence[str]) -> None:
@@ -105,17 +129,15 @@ def _refuse_title(head: Sequence[str], lines: Sequence[str]) -> None:
         title, *tags = (row[-1] for row in rows)
         worded = title != title.upper() and not looks_like_tag(title)
         if worded and all(tag == tag.upper() for tag in tags) and most(tags, looks_like_tag):
-            raise LineError(head.index(lines[0]) + 1, _HEADER)
+            raise _header_or_item(head.index(lines[0]) + 1, "columns")
 
 
-def _are_columns(head: Sequence[str], task: Task, sure: bool) -> bool:
+def _are_columns(head: Sequence[str], sure: bool) -> bool:
     """Errs towards columns, whose reader names a damaged line, where raw text would take anything."""
     lines = token_lines(head)
     layout, columns = find_columns(lines)
     if not columns:
         return True
-    if layout.tabs and any(most(column, lambda cell: cell.count(" ") > 2) for column in columns[:2]):
-        raise _unread("a table of sentences", task)
     if sure or layout.tabs or _has_tags(lines):
         return True
     if len(columns[0]) < 0.6 * len(lines):
@@ -126,16 +148,22 @@ def _are_columns(head: Sequence[str], task: Task, sure: bool) -> bool:
         return False
     in_blocks = 0 < 3 * sum(map(str.isspace, head)) <= len(lines)
     sentences = most(columns[-1], SENTENCE_END.search)
+    if layout.width > 2 and not in_blocks and most(columns[0], lambda word: word[0].isupper(), 0.8):
+        return False
     few_kinds = any(2 * len(set(column)) <= len(set(columns[0])) for column in columns[1:])
-    if few_kinds and not sentences and (in_blocks or layout.width <= 3):
+    if few_kinds and not sentences and (in_blocks or (layout.width <= 3 and len(lines) > _FEW_LINES)):
         return True
     if sentences and not (few_kinds and in_blocks and layout.width <= 3):
         return False
     if layout.width > 3 and not in_blocks:
         return False
     raise InputError(
-        f"Lines of {layout.width} words may be a token with its labels, or short sentences. "
-        "Give --format columns or --format lines."
+        f"Lines of {layout.width} words may be a token with its labels, or short sentences of raw text. "
+        "Give --format columns or --format lines.",
+        [
+            AS_RAW_TEXT,
+            Choice("format", "columns", f"A token on each line, with its labels: {lines[0].strip()[:60]}"),
+        ],
     )
 
 

@@ -2,48 +2,53 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats.checks import check_extra, check_id, check_tokens, is_texts
-from skimcoat.models.formats.lines import LineError
+from skimcoat.models.formats.json_values import json_values
+from skimcoat.models.formats.lines import LineError, Source
+from skimcoat.models.formats.offsets import token_offsets
+from skimcoat.models.formats.tools import PARTIAL, Exports, is_foreign
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record
 
-_OWN_KEYS = ("id", "tokens", "label")
+_OWN_KEYS = ("id", "tokens", "label", "token_offsets", "character_spans")
 _SHAPE = '{"tokens": ["a", "word"], "label": ...}'
-_OTHER_TOOLS = {
-    "Prodigy": {"_input_hash", "_task_hash", "answer"},
-    "Label Studio": {"annotations", "completions"},
-    "doccano": {"label", "labels", "entities"},
-}
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
+@dataclass
 class Jsonl:
-    name = "jsonl"
+    name: str = "jsonl"
     suffixes: Sequence[str] = (".jsonl", ".ndjson", ".json")
 
-    def read(self, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]:
-        for number, line in enumerate(lines, 1):
-            if line.isspace():
-                continue
+    def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
+        exports = Exports(task, options, partial=self.name == PARTIAL)
+        exports.compare(json_values(source))
+        for number, value in json_values(source):
             try:
-                value = _parse(line)
-                try:
-                    record = read_record(value, task, options.max_tokens, number)
-                except InputError:
-                    if options.labelled is not False or not isinstance(value, dict):
-                        raise
-                    record = read_record(value | {"label": None}, task, options.max_tokens, number)
+                found = (
+                    exports.read(value, number) if is_foreign(value) else [_own(value, task, options, number)]
+                )
             except InputError as error:
                 raise LineError(number, error) from None
-            yield record
+            yield from found
 
     def lacks(self, task: Task) -> str:
         return ""
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
-        return (_encode(write_record(record, task)) + "\n" for record in records)
+        return (_encode(write_record(record, task) | _offsets(record, task)) + "\n" for record in records)
+
+
+def _own(value: Json, task: Task, options: ReadOptions, line: int) -> Record:
+    try:
+        return read_record(value, task, options.max_tokens, line)
+    except InputError:
+        if options.labelled is not False or not isinstance(value, dict):
+            raise
+        return read_record(value | {"label": None}, task, options.max_tokens, line)
 
 
 def read_record(value: Json, task: Task, max_tokens: int, line: int = 0) -> Record:
@@ -65,33 +70,29 @@ def write_record(record: Record, task: Task) -> dict[str, Json]:
     value: dict[str, Json] = {} if record.id is None else {"id": record.id}
     value["tokens"] = list(record.tokens)
     value["label"] = None if record.label is None else task.write_label(record.label)
-    return value | {key: further for key, further in record.extra.items() if key not in _OWN_KEYS}
+    value |= {key: further for key, further in record.extra.items() if key not in _OWN_KEYS}
+    if value.get("tags") and len(value["tags"]) != len(record.tokens):
+        del value["tags"]
+    return value
 
 
-def _parse(line: str) -> Json:
-    if line.lstrip().startswith("["):
-        raise InputError(
-            f"This is a JSON list, as other tools export, which Skimcoat does not read. "
-            f"Put one record on each line: {_SHAPE}."
-        )
-    try:
-        return json.loads(line.rstrip("\r\n"))
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"Not valid JSON at character {error.pos + 1} ({error.msg}). Put one whole record on each line."
-        ) from None
-    except (RecursionError, ValueError):
-        raise InputError("This record is nested too deeply, or has too long a number.") from None
+def _offsets(record: Record, task: Task) -> dict[str, Json]:
+    text = record.extra.get("text")
+    offsets = token_offsets(text, record.tokens) if text else None
+    if not text or offsets is None:
+        return {}
+    if record.label is None or task.fixed_units or task.nested_units:
+        return {"token_offsets": offsets}
+    spans = [(offsets[start][0], offsets[end - 1][1], name) for start, end, name in task.units(record.label)]
+    return {
+        "token_offsets": offsets,
+        "character_spans": [
+            {"start": start, "end": end, "type": name, "text": text[start:end]} for start, end, name in spans
+        ],
+    }
 
 
 def _without_tokens(value: dict[str, Json]) -> InputError:
-    if "text" in value or "data" in value:
-        for tool, keys in _OTHER_TOOLS.items():
-            if not keys.isdisjoint(value):
-                return InputError(
-                    f"This looks like an export of {tool}, which Skimcoat does not read. "
-                    f'A record needs "tokens", a list of words: {_SHAPE}.'
-                )
     if "tokens" not in value:
-        return InputError(f'This record has no "tokens". A record is written {_SHAPE}.')
+        return InputError(f'This record has no "tokens" and no "text". A record is written {_SHAPE}.')
     return InputError(f'"tokens" must be a list of strings, not {quoted(value["tokens"])}.')

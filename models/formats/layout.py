@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats.checks import MISSING
 from skimcoat.models.formats.comments import DOCSTART
 from skimcoat.models.formats.lines import BLANKS, fields
-from skimcoat.models.protocols import ReadOptions, TokenTask
+from skimcoat.models.formats.schemes import DEFAULT, find_scheme, takes_only_span_tags
+from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 
 _SPAN_TAG = re.compile(r"O|[BIESLUM]-.+")
 _CHUNK_TAGS = {"B-NP", "I-NP", "B-VP", "I-VP"}
 _SURE_COMMENT = re.compile(r"#\s*\w[\w:. -]*=|#\s*new(doc|par)\s*$")
+
+AS_RAW_TEXT = Choice("format", "lines", "Raw text, with a sentence on each line")
 
 T = TypeVar("T")
 Column = Sequence[str]
@@ -29,6 +32,7 @@ class Layout:
     label: int | None = None
     capitals: bool = False
     """Whether the labels are written in capitals, which tells `# SYM` from `# remark`."""
+    scheme: str = DEFAULT
 
     def split(self, line: str) -> list[str]:
         if not self.tabs:
@@ -85,7 +89,8 @@ def find_layout(head: Iterable[str], task: TokenTask, options: ReadOptions) -> L
     elif label == layout.width:
         return replace(layout, token=token)
     capitals = label is not None and most(columns[label], lambda tag: tag == tag.upper(), 0.99)
-    return replace(layout, token=token, label=label, capitals=capitals)
+    scheme = find_scheme(columns[label]) if label is not None and takes_only_span_tags(task) else DEFAULT
+    return replace(layout, token=token, label=label, capitals=capitals, scheme=scheme)
 
 
 def token_column(columns: Sequence[Column], label: int | None) -> int:
@@ -117,26 +122,36 @@ def _label_column(columns: Sequence[Column], token: int, task: TokenTask, option
     if _tags_come_first(columns[token], columns[token + 1]):
         raise InputError(
             f"Column {token + 1} looks like tags and column {token + 2} like words. "
-            "Say which holds the labels with --label-column."
+            "Say which holds the labels with --label-column.",
+            [column_choice("label_column", index, columns[index]) for index in (token, token + 1)],
         )
-    only_spans = _takes_only_span_tags(task)
-    found = _span_columns(further) if only_spans else _tag_columns(further, columns[token])
+    found = label_columns(further, columns[token], task)
     if not found and options.labelled is False:
         return None
     if not found:
-        found = [max(further)] if only_spans else list(further)
+        found = [max(further)] if takes_only_span_tags(task) else list(further)
     if len(found) > 1:
-        choices = " or ".join(f"{index + 1} ({quoted(_example(further[index]))})" for index in found)
-        raise InputError(f"The labels could be in column {choices}. Say which with --label-column.")
+        raise _which_column({index: further[index] for index in found}, options)
     return found[0]
 
 
-def _takes_only_span_tags(task: TokenTask) -> bool:
-    try:
-        task.from_tags(["NOUN"])
-    except InputError:
-        return True
-    return False
+def _which_column(found: dict[int, Column], options: ReadOptions) -> InputError:
+    places = " or ".join(f"{index + 1} ({quoted(_example(column))})" for index, column in found.items())
+    message = f"The labels could be in column {places}. Say which with --label-column."
+    choices = [column_choice("label_column", index, column) for index, column in found.items()]
+    if options.format is None and not any(most(column, looks_like_tag) for column in found.values()):
+        return InputError(f"{message} If this is raw text, give --format lines.", [*choices, AS_RAW_TEXT])
+    return InputError(message, choices)
+
+
+def column_choice(option: str, index: int, column: Column, name: str = "") -> Choice:
+    samples = ", ".join(value[:40] for value in [*filter(None, dict.fromkeys(column))][:4])
+    return Choice(option, str(index + 1), f"Column {index + 1}{f' ({name[:40]})' if name else ''}: {samples}")
+
+
+def label_columns(further: dict[int, Column], tokens: Column, task: Task) -> list[int]:
+    """Those of these columns, each with a value for every token, that may hold the task's labels."""
+    return _span_columns(further) if takes_only_span_tags(task) else _tag_columns(further, tokens)
 
 
 def _span_columns(further: dict[int, Column]) -> list[int]:
@@ -171,7 +186,7 @@ def _holds(column: Column, test: Callable[[str], object]) -> bool:
 
 
 def _are_lemmas(column: Column, tokens: Column) -> bool:
-    pairs = [(token, value) for token, value in zip(tokens, column, strict=True) if token.isalpha()]
+    pairs = [(token, value) for token, value in zip(tokens, column, strict=False) if token.isalpha()]
     return most(pairs, lambda pair: not pair[1].isupper() and pair[0][:2].lower() == pair[1][:2].lower())
 
 

@@ -1,20 +1,26 @@
-"""A file as lines and blocks of lines, and errors that know their line."""
+"""A file as text, lines and blocks of lines, in bounded memory, and errors that know their line."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from io import TextIOWrapper
-from itertools import chain, groupby, islice
+from functools import cached_property, partial
+from io import StringIO
+from itertools import chain
 from typing import BinaryIO
 
 from skimcoat.models.errors import Choice, InputError, quoted
+from skimcoat.models.protocols import ReadOptions
 
 BLANKS = " \t\r\n"
 """What separates fields. Python's own idea of white space would also cut a token at a no-break space."""
 BOM = "\ufeff"
+HEAD_LINES = 5000
 _FIELD = re.compile(f"[^{BLANKS}]+")
-_HEAD_LINES = 5000
-_CHUNK_BYTES = 1 << 20
+_BLANK_LINES = re.compile(r"\s*\n")
+_GAP = re.compile(r"(\n\s*\n)")
+_CR_BEFORE_LF = re.compile(r"(?<!\r)\r++\n")
+_HEAD_CHARACTERS = 1 << 20
+_PIECE = 1 << 15
 
 
 class LineError(InputError):
@@ -25,26 +31,63 @@ class LineError(InputError):
         self.line = line
 
 
-@contextmanager
-def decoded(stream: BinaryIO, encoding: str | None) -> Iterator[Iterator[str]]:
-    """The stream's lines with their ends, which only LF makes. The stream stays open."""
-    encoding = encoding or "utf-8"
-    stream.seek(0)
-    try:
-        text = TextIOWrapper(stream, encoding, newline="\n")
-    except (LookupError, ValueError):
-        raise InputError(f"Unknown encoding {quoted(encoding)}. Try utf-8, utf-16 or cp1252.") from None
-    try:
-        yield chain(filter(None, [text.readline().removeprefix(BOM)]), text)
-    except UnicodeError as error:
-        raise LineError(
-            _line_of(error, stream),
-            f"This is not {encoding} text. Save the file as UTF-8, or name its encoding "
-            "with the encoding setting, as in --encoding cp1252.",
-        ) from None
-    finally:
-        if not stream.closed:
-            text.detach()
+class Source:
+    """A file that can be read from its start several times, one after another. The stream stays open."""
+
+    def __init__(self, stream: BinaryIO, options: ReadOptions) -> None:
+        self.stream = stream
+        self.longest = 1000 * max(options.max_tokens, 2000)
+        """The most characters of a line, sentence, tree or record."""
+        self._encoding = options.encoding or "utf-8"
+
+    def pieces(self) -> Iterator[str]:
+        """The text, cut anywhere."""
+        self.stream.seek(0)
+        try:
+            "".encode(self._encoding)
+        except (LookupError, ValueError):
+            raise InputError(
+                f"Unknown encoding {quoted(self._encoding)}. Try utf-8, utf-16 or cp1252."
+            ) from None
+        pieces = codecs.iterdecode(iter(partial(self.stream.read, _PIECE), b""), self._encoding)
+        try:
+            yield next(pieces, "").removeprefix(BOM)
+            yield from pieces
+        except UnicodeError as error:
+            raise LineError(
+                _line_of(error, self.stream),
+                f"This is not {self._encoding} text. Save the file as UTF-8, or name its encoding, as in "
+                "--encoding cp1252 or --encoding utf-16.",
+            ) from None
+
+    def chunks(self) -> Iterator[str]:
+        """The text, cut at the ends of lines."""
+        rest, line = "", 1
+        for piece in self.pieces():
+            whole, end, begun = piece.rpartition("\n")
+            if end:
+                yield rest + whole + end
+                rest, line = "", line + piece.count("\n")
+            rest += begun
+            if len(rest) > self.longest:
+                raise LineError(line, self.too_long("line", "Break it into lines that end in LF or CRLF."))
+        yield rest
+
+    def lines(self) -> Iterator[str]:
+        """With their ends, which only LF makes."""
+        return chain.from_iterable(map(partial(StringIO, newline="\n"), self.chunks()))
+
+    @cached_property
+    def start(self) -> str:
+        """The first characters that are not white space, however long their line."""
+        return next(filter(None, map(str.lstrip, self.pieces())), "")[:2000]
+
+    @cached_property
+    def head(self) -> list[str]:
+        return head_of(self.lines())
+
+    def too_long(self, what: str, advice: str) -> str:
+        return f"This {what} is longer than the limit of {self.longest:,} characters. {advice}"
 
 
 def _line_of(error: UnicodeError, stream: BinaryIO) -> int:
@@ -52,43 +95,49 @@ def _line_of(error: UnicodeError, stream: BinaryIO) -> int:
         return 1
     before = stream.tell() - len(error.object) + error.start
     stream.seek(0)
-    sizes = (min(_CHUNK_BYTES, before - start) for start in range(0, before, _CHUNK_BYTES))
+    sizes = (min(_PIECE, before - start) for start in range(0, before, _PIECE))
     return 1 + sum(stream.read(size).count(b"\n") for size in sizes)
 
 
-def peek(lines: Iterable[str]) -> tuple[list[str], Iterator[str]]:
-    """The first lines, from which a layout is worked out, and all the lines."""
-    rest = iter(lines)
+def head_of(lines: Iterable[str]) -> list[str]:
+    """The first lines, from which a layout is worked out."""
     head: list[str] = []
-    for line in rest:
+    size = filled = 0
+    for line in lines:
         head.append(line)
-        if not line.isspace():
+        size += len(line)
+        filled += bool(filled) or not line.isspace()
+        if filled > HEAD_LINES or size > _HEAD_CHARACTERS:
             break
-    head += islice(rest, _HEAD_LINES)
-    return head, chain(head, rest)
+    return head
 
 
 def fields(line: str) -> list[str]:
     return _FIELD.findall(line)
 
 
-def blocks(lines: Iterable[str], max_tokens: int) -> Iterator[tuple[int, list[str]]]:
-    """Each run of lines between blank ones, with the number of its first. Every line ends in LF alone."""
+def blocks(source: Source, max_tokens: int) -> Iterator[tuple[int, str]]:
+    """Each run of lines between blank ones, with the number of its first. LF alone separates its lines."""
     # Comments, multiword tokens and empty nodes take lines too.
     most = 2 * max_tokens + 1000
-    number = 1
-    for blank, group in groupby(lines, str.isspace):
-        if blank:
-            number += sum(1 for _ in group)
-            continue
-        block = list(islice(group, most + 1))
-        if len(block) > most:
-            raise LineError(
-                number,
-                f"This sentence is longer than the limit of {max_tokens} tokens. "
-                "Is there a blank line after each sentence?",
-            )
-        if "\r" in "".join(block) or not block[-1].endswith("\n"):
-            block = [line.rstrip("\r\n") + "\n" for line in block]
-        yield number, block
-        number += len(block)
+    advice = "Is there a blank line after each sentence?"
+    number, rest = 1, ""
+    for chunk in chain(source.chunks(), ["\n\n"]):
+        text = rest + chunk
+        if "\r" in text:
+            text = _CR_BEFORE_LF.sub("\n", text)
+        if blank := _BLANK_LINES.match(text):
+            number, text = number + blank[0].count("\n"), text[blank.end() :]
+        parts = _GAP.split(text)
+        for block, gap in zip(parts[::2], [*parts[1::2], ""], strict=True):
+            breaks = block.count("\n")
+            if breaks > most:
+                raise LineError(
+                    number, f"This sentence is longer than the limit of {max_tokens} tokens. {advice}"
+                )
+            if gap:
+                yield number, block
+                number += breaks + gap.count("\n")
+        rest = parts[-1]
+        if len(rest) > source.longest:
+            raise LineError(number, source.too_long("sentence", advice))

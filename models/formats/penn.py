@@ -12,7 +12,7 @@ from dataclasses import replace
 from skimcoat.models import trees
 from skimcoat.models.errors import InputError
 from skimcoat.models.formats.checks import MISSING, cannot_hold, check_tokens, is_texts, unwritable
-from skimcoat.models.formats.lines import LineError
+from skimcoat.models.formats.lines import LineError, Source
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record, Tree
 from skimcoat.models.tasks.brackets import UNPARSED, check_tree
@@ -22,34 +22,17 @@ COMMENT = re.compile(r"\s*(#|%%|;|//|\*x\*|</?[A-Za-z][^()]*$)")
 """Of a line between trees."""
 _PLAIN_OUTER = [""]
 _MOST_BRACKETS_FOR_A_TOKEN = 20
+_MOST_WORDLESS = 10_000
 
 
 class Penn:
     name = "penn"
     suffixes: Sequence[str] = (".mrg", ".psd", ".ptb", ".penn", ".tree", ".trees")
 
-    def read(self, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]:
+    def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
         if self.name not in task.formats:
             raise cannot_hold(self.name, task)
-        held = None
-        wordless: list[str] = []
-        for line, written in _written(lines, options.max_tokens):
-            words = notation.own_words(written)
-            tree = notation.with_words(written.top, words)
-            if not any(words):
-                wordless.append(_enclosed(tree, written.outer))
-                continue
-            if held:
-                yield held
-            try:
-                held = _record(tree, written.outer, line)
-                check_tokens(held.tokens, task, options.max_tokens)
-            except InputError as error:
-                raise LineError(line, error) from None
-            if wordless:
-                held, wordless = _keeping(held, "before", wordless), []
-        if held:
-            yield _keeping(held, "after", wordless) if wordless else held
+        return read_trees(_written(source, options.max_tokens), task, options)
 
     def lacks(self, task: Task) -> str:
         return "Tree files hold no roles, documents or original spacing, and no ids but their ID nodes."
@@ -63,8 +46,35 @@ class Penn:
                 yield f"{line}\n"
 
 
-def _written(lines: Iterable[str], max_tokens: int) -> Iterator[tuple[int, notation.Written]]:
-    for line, text in _balanced(lines, _MOST_BRACKETS_FOR_A_TOKEN * max_tokens + 1000):
+def read_trees(
+    found: Iterable[tuple[int, notation.Written]], task: Task, options: ReadOptions
+) -> Iterator[Record]:
+    """`found` gives each tree with its line."""
+    held = None
+    wordless: list[str] = []
+    for line, written in found:
+        words = notation.own_words(written)
+        tree = notation.with_words(written.top, words)
+        if not any(words):
+            wordless.append(_enclosed(tree, written.outer))
+            if len(wordless) > _MOST_WORDLESS:
+                raise LineError(line, f"The last {_MOST_WORDLESS:,} trees hold no words. Remove them.")
+            continue
+        if held:
+            yield held
+        try:
+            held = _record(tree, written.outer, line)
+            check_tokens(held.tokens, task, options.max_tokens)
+        except InputError as error:
+            raise LineError(line, error) from None
+        if wordless:
+            held, wordless = _keeping(held, "before", wordless), []
+    if held:
+        yield _keeping(held, "after", wordless) if wordless else held
+
+
+def _written(source: Source, max_tokens: int) -> Iterator[tuple[int, notation.Written]]:
+    for line, text in _balanced(source, _MOST_BRACKETS_FOR_A_TOKEN * max_tokens + 1000):
         done = 0
         try:
             for written in notation.parse(text):
@@ -78,16 +88,19 @@ def _written(lines: Iterable[str], max_tokens: int) -> Iterator[tuple[int, notat
             ) from None
 
 
-def _balanced(lines: Iterable[str], most: int) -> Iterator[tuple[int, str]]:
+def _balanced(source: Source, most: int) -> Iterator[tuple[int, str]]:
     """Runs of lines whose brackets balance, each with its first line. A run that never does is cut short."""
     held: list[str] = []
-    first = opened = closed = 0
-    for number, line in enumerate(lines, 1):
+    first = opened = closed = size = 0
+    for number, line in enumerate(source.lines(), 1):
         if not held:
             if COMMENT.match(line):
                 continue
-            first = number
+            first, size = number, 0
         held.append(line)
+        size += len(line)
+        if size > source.longest:
+            raise LineError(first, source.too_long("tree", "Is a ) missing?"))
         opened, closed = opened + line.count("("), closed + line.count(")")
         if closed >= opened or opened > most:
             yield first, "".join(held)
@@ -148,7 +161,9 @@ def _enclosed(tree: Tree, outer: Sequence[str]) -> str:
 
 
 def _flat(record: Record) -> Tree:
-    tags = record.sentence.tags or [MISSING] * len(record.tokens)
+    tags = record.sentence.tags or ()
+    if len(tags) != len(record.tokens):
+        tags = (MISSING,) * len(record.tokens)
     return Tree(
         UNPARSED, tuple(Tree(tag, word=token) for tag, token in zip(tags, record.tokens, strict=True))
     )

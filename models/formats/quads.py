@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats.checks import MISSING, check_tokens, unwritable
-from skimcoat.models.formats.lines import BOM, LineError, fields, peek
+from skimcoat.models.formats.lines import BOM, LineError, Source, fields, head_of
+from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Quad, Record
 
@@ -27,10 +27,10 @@ class Quads:
     name = "quads"
     suffixes: Sequence[str] = (".txt", ".quads")
 
-    def read(self, lines: Iterable[str], task: Task, options: ReadOptions) -> Iterator[Record]:
-        head, lines = peek(lines)
+    def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
+        head = source.head
         layout = None
-        for number, row in enumerate(map(fields, lines), 1):
+        for number, row in enumerate(map(fields, source.lines()), 1):
             if not row:
                 continue
             try:
@@ -44,19 +44,24 @@ class Quads:
         return "Quads hold no roles, documents or sentences, and no word with a space in it."
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
-        rows = [_write_row(record, position, task) for position, record in enumerate(records, 1)]
-        layout = _Layout(any(row[0] != MISSING for row in rows), any(row[-1] != MISSING for row in rows))
-        columns = slice(0 if layout.has_id else 1, None if layout.has_label else -1)
-        head, lines = peek(" ".join(row[columns]) + "\n" for row in rows)
-        with suppress(InputError):
-            if not rows or (_find_layout(head, task, None) == layout and not head[0].startswith(BOM)):
-                return lines
-        # Five columns would be read the other way, and six never are.
-        return (" ".join(row) + "\n" for row in rows)
+        with spooled(_write_row(record, place, task) for place, record in enumerate(records, 1)) as rows:
+            layout = _Layout(any(row[0] != MISSING for row in rows), any(row[-1] != MISSING for row in rows))
+            columns = slice(0 if layout.has_id else 1, None if layout.has_label else -1)
+            if not _reads_back(head_of(" ".join(row[columns]) + "\n" for row in rows), layout, task):
+                columns = slice(None)
+            yield from (" ".join(row[columns]) + "\n" for row in rows)
+
+
+def _reads_back(head: list[str], layout: _Layout, task: Task) -> bool:
+    """Five columns may be read the other way, but six never are."""
+    try:
+        return not head or (_find_layout(head, task, None) == layout and not head[0].startswith(BOM))
+    except InputError:
+        return False
 
 
 def _find_layout(head: Iterable[str], task: Task, label_column: str | None) -> _Layout:
-    rows = list(filter(None, map(fields, head)))
+    rows = list(filter(None, map(fields, head))) or [[MISSING]]
     [(width, _)] = Counter(map(len, rows)).most_common(1)
     if not _WORDS <= width <= _WORDS + 2:
         width = min(max(len(rows[0]), _WORDS), _WORDS + 2)
@@ -70,16 +75,17 @@ def _find_layout(head: Iterable[str], task: Task, label_column: str | None) -> _
     if width != _WORDS + 1:
         return _Layout(width > _WORDS, width > _WORDS)
     numbered = 2 * sum(any(map(str.isdigit, row[0])) for row in rows) > len(rows)
-    labelled = 2 * sum(_is_label(row[-1], task) for row in rows) > len(rows)
+    labelled = 2 * sum(is_label(row[-1], task) for row in rows) > len(rows)
     if numbered and labelled:
         raise InputError(
             "Five columns that begin with an id and end with a label leave three words, where a quad "
-            "has four. If the first column is the verb, give --label-column 5."
+            "has four. If the first column is the verb, give --label-column 5.",
+            [Choice("label_column", "5", f"The first column is the verb: {quoted(rows[0][0])}")],
         )
     return _Layout(numbered, not numbered)
 
 
-def _is_label(value: str, task: Task) -> bool:
+def is_label(value: str, task: Task) -> bool:
     try:
         task.read_label(value, ())
     except InputError:
@@ -95,7 +101,7 @@ def _read_row(row: list[str], layout: _Layout, task: Task, options: ReadOptions,
     tokens = tuple(row[layout.has_id :][:_WORDS])
     check_tokens(tokens, task, options.max_tokens)
     label = None
-    ignored = options.labelled is False and not _is_label(row[-1], task)
+    ignored = options.labelled is False and not is_label(row[-1], task)
     if layout.has_label and row[-1] != MISSING and not ignored:
         label = task.read_label(row[-1], tokens)
     return Record(tokens, label, row[0] if layout.has_id and row[0] != MISSING else None, line=line)

@@ -25,7 +25,7 @@ class Attachment:
     key_token: tuple[str, int] | None = ("preposition", Quad._fields.index("preposition"))
     plateau = 0.5
     presets: Mapping[str, Sequence[str]] = {}
-    formats: Sequence[str] = ("quads", "jsonl")
+    formats: Sequence[str] = ("quads", "jsonl", "csv", "tsv")
     sources: Mapping[str, str] = {
         "brackets": "Each verb, object and prepositional phrase in its trees, labelled as the tree has it."
     }

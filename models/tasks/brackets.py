@@ -42,7 +42,7 @@ class Brackets:
     presets: Mapping[str, Sequence[str]] = {
         "Penn Treebank phrases and tags": [*_PENN_PHRASES, *(TAG_MARK + tag for tag in _PENN_TAGS)]
     }
-    formats: Sequence[str] = ("penn", "jsonl")
+    formats: Sequence[str] = ("penn", "jsonl", "csv", "tsv")
     sources: Mapping[str, str] = {
         "tags": "Its sentences, unlabelled, with their tags supplied to the parser."
     }

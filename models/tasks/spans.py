@@ -32,7 +32,7 @@ class Spans:
         "With dates, as in MasakhaNER": ("PER", "ORG", "LOC", "DATE"),
         "With other names, as in CoNLL-2003": ("PER", "ORG", "LOC", "MISC"),
     }
-    formats: Sequence[str] = ("columns", "jsonl")
+    formats: Sequence[str] = ("columns", "jsonl", "csv", "tsv")
     sources: Mapping[str, str] = {}
 
     def check_tokens(self, tokens: Sequence[str]) -> None:

@@ -33,7 +33,7 @@ class Tags:
         "Universal part-of-speech tags": UNIVERSAL.split(),
         "Penn Treebank tags": PENN.split(),
     }
-    formats: Sequence[str] = ("conllu", "columns", "jsonl")
+    formats: Sequence[str] = ("conllu", "columns", "jsonl", "csv", "tsv")
     sources: Mapping[str, str] = {"brackets": "Its sentences, labelled with the tags of their trees."}
 
     def check_tokens(self, tokens: Sequence[str]) -> None:

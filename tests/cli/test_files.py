@@ -179,3 +179,18 @@ def test_standard_output_is_added_to_and_not_replaced(folder):
     with (folder / "log").open("a") as log:
         subprocess.run([sys.executable, "-m", "skimcoat", *arguments], stdout=log, check=True)
     assert (folder / "log").read_text() == "earlier\n" + QUADS
+
+
+def test_convert_takes_a_tables_columns_and_writes_a_scheme(folder):
+    put(folder, in_csv="Satz;Namen;Titel\nAda left;B-PER O;The news\n")
+    run("convert --task spans in.csv out.txt --text-column satz --label-column Namen --scheme bioes")
+    assert (folder / "out.txt").read_text() == "Ada\tS-PER\nleft\tO\n\n"
+
+
+@pytest.mark.parametrize("name", ["SKIMCOAT_MAX_TOKENS", "SKIMCOAT_MAX_FILE_BYTES"])
+def test_limits_come_from_the_environment(folder, monkeypatch, name):
+    put(folder, in_txt=COLUMNS)
+    monkeypatch.setenv(name, "4")
+    with pytest.raises(InputError, match="the limit is 4"):
+        run("convert --task tags in.txt out.jsonl")
+    assert [path.name for path in folder.iterdir()] == ["in.txt"]

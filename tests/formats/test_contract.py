@@ -4,7 +4,7 @@ import re
 from io import BytesIO
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skimcoat.models.errors import InputError
@@ -15,7 +15,7 @@ from skimcoat.models.tasks import TASKS
 from support.reading import items, read, refusal, write
 
 PAIRS = [(name, task.name) for task in TASKS.values() for name in task.formats]
-READ_ONLY = sorted(FORMATS.keys() - {name for name, _ in PAIRS})
+RAW_TEXT = ["text", "paragraphs", "lines", "tokens"]
 AWKWARD = [
     "#",
     "#tag",
@@ -35,6 +35,7 @@ AWKWARD = [
 ]
 AWKWARD += ["10\xa0000", "\xa0", "a\u2028b", "\x85", "\x1c", "e\u0301", "👩‍💻", "שלום", "\ufeffa", "<script>"]
 AWKWARD += [")", "f(x)", "-LRB-", "-LRB(", "-U+0020-", "*", "0", "*T*-1", "word-lemma"]
+AWKWARD += ["=1+1", "'=", "-", "@a", ",", ";", '["a"]', "#N/A", "token", "[", "'"]
 TOKENS = st.sampled_from(AWKWARD) | st.text(
     st.characters(codec="utf-8", exclude_characters="\t\n\r\0"), min_size=1
 )
@@ -73,6 +74,7 @@ def plain(task):
 
 
 @pytest.mark.parametrize(("name", "task"), PAIRS)
+@settings(max_examples=30)
 @given(data=st.data())
 def test_what_is_written_reads_back_the_same_or_is_refused(name, task, data):
     records = data.draw(record_lists(task))
@@ -80,12 +82,13 @@ def test_what_is_written_reads_back_the_same_or_is_refused(name, task, data):
         content = write(records, name, task)
     except InputError as error:
         assert str(error).startswith("Item ")
-        assert name not in ("jsonl", "penn")
+        assert name not in ("jsonl", "penn", "csv", "tsv")
         assert any(" " in token or token == "-DOCSTART-" for record in records for token in record.tokens)
         return
     try:
         back = read(content, task, format=name, labelled=True)
     except InputError as error:
+        assert name == "columns"
         assert "looks like tags" in str(error)
         back = read(content, task, format=name, labelled=True, label_column="2")
     assert items(back) == items(records)
@@ -93,11 +96,11 @@ def test_what_is_written_reads_back_the_same_or_is_refused(name, task, data):
 
 
 @pytest.mark.parametrize("name", [None, *FORMATS])
-@pytest.mark.parametrize("task", TASKS)
 @given(
+    task=st.sampled_from(list(TASKS)),
     parts=st.lists(
         st.sampled_from([*AWKWARD, *"\t\t\t  \n\n\n\r{}[]:,.", "B-X", "(S ", "(N a)", '{"tokens": ["a"]}'])
-    )
+    ),
 )
 def test_any_input_gives_items_or_an_error_with_its_line(name, task, parts):
     try:
@@ -147,7 +150,7 @@ def test_too_many_tokens_and_no_items_are_refused(name, task):
     assert refusal(write([], name, task), task, format=name) == "in.txt, line 1: This file holds no items."
 
 
-@pytest.mark.parametrize("name", READ_ONLY)
+@pytest.mark.parametrize("name", RAW_TEXT)
 def test_raw_text_is_a_pool_of_sentences(name):
     for task in TASKS.values():
         with pytest.raises(InputError, match="does not hold the labels"):

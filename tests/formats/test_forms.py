@@ -191,3 +191,23 @@ def test_splitting_loses_no_character(parts):
     content = "".join(["We left. ", *parts])
     records = read(content, format="paragraphs")
     assert "".join(token for record in records for token in record.tokens) == "".join(content.split())
+
+
+@pytest.mark.parametrize(
+    ("scheme", "tags"),
+    [
+        ("iob2", "B-X I-X I-X B-X O B-Y"),
+        ("iob1", "I-X I-X I-X B-X O I-Y"),
+        ("bioes", "B-X I-X E-X S-X O S-Y"),
+        ("bilou", "B-X I-X L-X U-X O U-Y"),
+        ("bmes", "B-X M-X E-X S-X O S-Y"),
+    ],
+)
+def test_a_scheme_comes_back_or_is_written_on_request(scheme, tags):
+    content = "".join(f"w\t{tag}\n" for tag in tags.split()) + "\n"
+    assert (
+        write(read(write(read(content, "spans"), "jsonl", "spans"), "spans"), "columns", "spans") == content
+    )
+    record = Record(("w",) * 6, (Span(0, 3, "X"), Span(3, 4, "X"), Span(5, 6, "Y")))
+    assert write([record], "columns", "spans", scheme) == content
+    assert tags in write([record], "csv", "spans", scheme)

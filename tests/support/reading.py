@@ -1,5 +1,6 @@
 """Reading and writing files that are given as strings."""
 
+import json
 from io import BytesIO
 
 import pytest
@@ -15,8 +16,8 @@ def read(content, task="tags", name="in.txt", **options):
     return list(read_stream(BytesIO(data), name, TASKS[task], ReadOptions(**options)))
 
 
-def write(records, format, task="tags"):
-    return "".join(writer_for(format, TASKS[task]).write(records, TASKS[task]))
+def write(records, format, task="tags", scheme=None):
+    return "".join(writer_for(format, TASKS[task], scheme).write(records, TASKS[task]))
 
 
 def refusal(content, task="tags", name="in.txt", **options):
@@ -31,3 +32,20 @@ def items(records):
 
 def conllu_row(number, form, upos="_", xpos="_", misc="_"):
     return f"{number}\t{form}\t_\t{upos}\t{xpos}\t_\t_\t_\t_\t{misc}\n"
+
+
+def question(content, task="tags", name="in.txt", **options):
+    """The options that an ambiguous file offers, each with its value."""
+    with pytest.raises(InputError) as caught:
+        read(content, task, name, **options)
+    assert all(choice.description for choice in caught.value.choices)
+    return [(choice.option, choice.value) for choice in caught.value.choices]
+
+
+def json_lines(*values):
+    return "".join(json.dumps(value) + "\n" for value in values)
+
+
+def covered(record):
+    """Each span's tokens and type."""
+    return [(" ".join(record.tokens[start:end]), kind) for start, end, kind in record.label]

@@ -1,0 +1,101 @@
+"""The values of a JSON file, one at a time: each line's, or each member of one long list."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from skimcoat.models.formats.lines import LineError, Source
+from skimcoat.models.structures import Json
+
+_SPREAD_OUT = re.compile(r"\[|\{\s*\n")
+_SPACE = re.compile(r"\s*")
+_TOO_DEEP = "This record is nested too deeply, or has too long a number."
+_decode = json.JSONDecoder().raw_decode
+
+
+def json_values(source: Source) -> Iterator[tuple[int, Json]]:
+    """Each with the line on which it starts."""
+    return _spread_out(source) if _SPREAD_OUT.match(source.start) else _on_lines(source)
+
+
+def _on_lines(source: Source) -> Iterator[tuple[int, Json]]:
+    for number, line in enumerate(source.lines(), 1):
+        if line.isspace():
+            continue
+        try:
+            value = json.loads(line.rstrip("\r\n"))
+        except json.JSONDecodeError as error:
+            raise LineError(
+                number,
+                f"Not valid JSON at character {error.pos + 1} ({error.msg}). "
+                "Put one whole record on each line.",
+            ) from None
+        except (RecursionError, ValueError):
+            raise LineError(number, _TOO_DEEP) from None
+        yield number, value
+
+
+def _spread_out(source: Source) -> Iterator[tuple[int, Json]]:
+    window = _Window(source)
+    while window.next_character():
+        if not window.take("["):
+            yield window.line, window.value()
+            continue
+        while not window.take("]"):
+            yield window.line, window.value()
+            if not window.take(",") and window.next_character() != "]":
+                raise LineError(window.line, "A comma or ] is due after a record. Is the file cut short?")
+
+
+class _Window:
+    """The part of the text that is being read."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._pieces = source, source.pieces()
+        self._text, self._place = "", 0
+        self.line = 1
+
+    def next_character(self) -> str:
+        """Moves past white space. Empty at the end of the file."""
+        while True:
+            space = _SPACE.match(self._text, self._place)
+            self._move(space.end() if space else self._place)
+            if self._place < len(self._text) or not self._widen():
+                return self._text[self._place : self._place + 1]
+
+    def take(self, mark: str) -> bool:
+        found = self.next_character() == mark
+        self._place += found
+        return found
+
+    def value(self) -> Json:
+        while True:
+            try:
+                value, end = _decode(self._text, self._place)
+            except json.JSONDecodeError as error:
+                line = self.line + self._text.count("\n", self._place, error.pos)
+                problem = f"Not valid JSON ({error.msg})"
+                if len(self._text) - self._place > self._source.longest:
+                    limit = f"{self._source.longest:,} characters"
+                    raise LineError(line, f"{problem}, or a record beyond the limit of {limit}.") from None
+                if not self._widen():
+                    raise LineError(line, f"{problem}. Is the file damaged or cut short?") from None
+            except (RecursionError, ValueError):
+                raise LineError(self.line, _TOO_DEEP) from None
+            else:
+                self._move(end)
+                return value
+
+    def _move(self, place: int) -> None:
+        self.line += self._text.count("\n", self._place, place)
+        self._place = place
+
+    def _widen(self) -> bool:
+        """Doubles what is unread, so that a long record is parsed only a few times."""
+        self._text, self._place = self._text[self._place :], 0
+        before = len(self._text)
+        for piece in self._pieces:
+            self._text += piece
+            if len(self._text) > 2 * before:
+                break
+        return len(self._text) > before

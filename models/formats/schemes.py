@@ -1,0 +1,58 @@
+"""The ways of writing spans as a tag for each token."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from skimcoat.models.errors import InputError, unknown
+from skimcoat.models.protocols import Task, TokenTask
+from skimcoat.models.tasks.spans import OUTSIDE
+
+DEFAULT = "iob2"
+_WITH_ENDS = {"bioes": "SBIE", "bilou": "UBIL", "bmes": "SBME"}
+"""The prefixes of a span's only token, and of its first, inner and last ones."""
+SCHEMES = (DEFAULT, "iob1", *_WITH_ENDS)
+
+
+def takes_only_span_tags(task: Task) -> bool:
+    if not isinstance(task, TokenTask):
+        return False
+    try:
+        task.from_tags(["NOUN"])
+    except InputError:
+        return True
+    return False
+
+
+def read_scheme(name: str) -> str:
+    if name.lower() not in SCHEMES:
+        raise unknown("scheme", name, SCHEMES)
+    return name.lower()
+
+
+def find_scheme(tags: Iterable[str]) -> str:
+    pairs = [pair for pair in pairwise([OUTSIDE, *tags]) if pair[1][1:2] == "-"]
+    prefixes = {tag[0] for _, tag in pairs}
+    for marks, scheme in (("UL", "bilou"), ("M", "bmes"), ("SE", "bioes")):
+        if prefixes.intersection(marks):
+            return scheme
+    openers = [tag[0] for before, tag in pairs if before[2:] != tag[2:]]
+    return "iob1" if openers.count("I") > openers.count("B") else DEFAULT
+
+
+def in_scheme(tags: Sequence[str], scheme: str) -> Sequence[str]:
+    """From IOB2. Whatever is no span tag stays."""
+    if scheme == DEFAULT:
+        return tags
+    neighbours = zip([OUTSIDE, *tags], tags, [*tags[1:], OUTSIDE], strict=False)
+    return [
+        _prefix(before, tag, after, scheme) + tag[1:] if tag.startswith(("B-", "I-")) else tag
+        for before, tag, after in neighbours
+    ]
+
+
+def _prefix(before: str, tag: str, after: str, scheme: str) -> str:
+    opens, closes = tag[0] == "B", not after.startswith("I-")
+    if scheme not in _WITH_ENDS:
+        return "B" if opens and before[2:] == tag[2:] else "I"
+    only, first, inner, last = tuple(_WITH_ENDS[scheme])
+    return (only if closes else first) if opens else (last if closes else inner)

@@ -1,0 +1,97 @@
+"""Rows of cells as lines of CSV or TSV."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from skimcoat.models.formats.lines import LineError, Source
+from skimcoat.models.formats.tables.headings import TOP_ROWS, Row, is_ours, known_names
+
+_DELIMITERS = "\t;,"
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_BARE_QUOTE = re.compile(r'(?:^|\t)"(?:\t|\r?$)')
+
+
+def line(cells: Sequence[str], delimiter: str) -> str:
+    """An apostrophe keeps a spreadsheet from taking a cell for a formula. Reading takes it off again."""
+    return delimiter.join(map(_written, cells)) + "\n"
+
+
+def _written(cell: str) -> str:
+    if _FORMULA.match(cell):
+        cell = f"'{cell}"
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) or cell[:1] == " " else cell
+
+
+def rows(source: Source, usual: str) -> Iterator[Row]:
+    delimiter = find_delimiter(source.head, usual)
+    quoting = delimiter != "\t" or _quotes_cells(source.head)
+    reader = csv.reader(
+        source.lines(),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    number = 1
+    try:
+        for cells in reader:
+            yield Row(
+                number, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
+            )
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise LineError(number, _explained(str(error))) from None
+
+
+def _explained(error: str) -> str:
+    if "new-line" in error:
+        return "A line ends in CR alone. Save the file with LF or CRLF line ends."
+    if "field limit" in error:
+        return (
+            f"A cell has over {csv.field_size_limit():,} characters. Split it, or close its quotation mark."
+        )
+    return 'A quotation mark opens a cell here, and none ends it. Inside a quoted cell, write "" for ".'
+
+
+def find_delimiter(head: Sequence[str], usual: str) -> str:
+    """The one that gives a header, or else the most rows of one width."""
+
+    def merit(delimiter: str) -> tuple[int, int, bool]:
+        found = top_rows(head, delimiter)
+        widths = Counter(len(row.cells) for row in found if len(row.cells) > 1)
+        named = max((known_names(row.cells) for row in found), default=0)
+        even = max(widths.values(), default=0)
+        return (
+            named,
+            even if named != 1 and 2 * even > sum(bool(row.cells) for row in found) else 0,
+            delimiter == usual,
+        )
+
+    return max(_DELIMITERS, key=merit)
+
+
+def top_rows(head: Iterable[str], delimiter: str) -> list[Row]:
+    """Line by line, so that one stray quotation mark does not hide the rest."""
+    lines = (text[:5000].replace("\r", "") for text in islice(head, TOP_ROWS))
+    return [
+        Row(number, next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), []))
+        for number, text in enumerate(lines, 1)
+    ]
+
+
+def _quotes_cells(head: Sequence[str]) -> bool:
+    """In most files with tabs, a quotation mark is a character like any other."""
+    if any(is_ours(row.cells) for row in top_rows(head, "\t")):
+        return True
+    if any(map(_BARE_QUOTE.search, head)):
+        return False
+    reader = csv.reader(head, delimiter="\t", strict=True)
+    try:
+        sum(1 for _ in reader)
+    except csv.Error:
+        return False
+    return True

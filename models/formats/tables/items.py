@@ -1,0 +1,268 @@
+"""A table's rows as records."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, dropwhile
+
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.formats import marks
+from skimcoat.models.formats.checks import (
+    MISSING,
+    ROLES,
+    TagColumn,
+    check_id,
+    check_tokens,
+    token_task,
+    unless_all_empty,
+)
+from skimcoat.models.formats.lines import HEAD_LINES, LineError
+from skimcoat.models.formats.offsets import token_offsets
+from skimcoat.models.formats.penn import read_trees
+from skimcoat.models.formats.tables import cells, headings
+from skimcoat.models.formats.tables.headings import Row
+from skimcoat.models.formats.tables.plan import Plan, find_plan
+from skimcoat.models.formats.tables.writing import SUPPLIED_TAGS
+from skimcoat.models.formats.tools import marked_records
+from skimcoat.models.formats.words import SENTENCE_END, check_length, tokenise
+from skimcoat.models.protocols import ReadOptions, Task, TokenTask
+from skimcoat.models.structures import Json, Record
+from skimcoat.models.tasks import TASKS
+from skimcoat.models.trees import notation
+
+_RESERVED = {"id", "tokens", "label", "text", "tags", "role", "conllu", "columns", "penn", "scheme"}
+_RESERVED |= {"source_id", "annotator", "offset", "paragraph"}
+_SAMPLE_CHARACTERS = 1 << 18
+
+
+def read_table(rows: Iterable[Row], task: Task, options: ReadOptions) -> Iterator[Record]:
+    rest = dropwhile(_is_blank, rows)
+    head = _first_rows(rest)
+    if not head:
+        return
+    plan = find_plan(head, task, options)
+    source = _source_task(plan, task)
+    body = _body(chain(head, rest), plan)
+    records = (_by_token if plan.by_token else _by_item)(body, plan, source, options)
+    if source is not task:
+        records = (item for record in records for item in task.derive(source, record))
+    yield from records if headings.is_ours(plan.header) else unless_all_empty(records, options)
+
+
+def _is_blank(row: Row) -> bool:
+    return not "".join(row.cells).strip(" \t\r\n")
+
+
+def _first_rows(rows: Iterator[Row]) -> list[Row]:
+    head, size = [], 0
+    for row in rows:
+        head.append(row)
+        size += sum(map(len, row.cells)) + len(row.cells)
+        if len(head) >= HEAD_LINES or size > _SAMPLE_CHARACTERS:
+            break
+    return head
+
+
+def _source_task(plan: Plan, task: Task) -> Task:
+    """The task whose labels the table holds, if this one's items can be derived from that one's."""
+    tasks = [task, *(TASKS[name] for name in task.sources)]
+    if plan.trees:
+        return next((each for each in tasks if "penn" in each.formats), task)
+    if headings.is_ours(plan.header):
+        return task
+    return next((each for each in tasks if isinstance(each, TokenTask)), task)
+
+
+def _body(rows: Iterable[Row], plan: Plan) -> Iterator[Row]:
+    """Each row has a cell for every column, or none at all if it is blank."""
+    width, header = len(plan.header), list(plan.header)
+    for row in rows:
+        if row.line < plan.first_line or (row.cells == header and any(header)):
+            continue
+        if len(row.cells) > width and any(cell.strip() for cell in row.cells[width:]):
+            raise LineError(
+                row.line,
+                f"{len(row.cells)} cells where this table has {width} columns: {quoted(row.cells)}. "
+                "Name every column, and in CSV put quotation marks around a cell that holds the separator.",
+            )
+        if _is_blank(row):
+            row.cells.clear()
+        elif len(row.cells) < width:
+            row.cells.extend([""] * (width - len(row.cells)))
+        yield row
+
+
+def _by_item(rows: Iterable[Row], plan: Plan, task: Task, options: ReadOptions) -> Iterator[Record]:
+    ours = headings.is_ours(plan.header)
+    tags = TagColumn(task, options) if isinstance(task, TokenTask) else None
+    for line, row in rows:
+        if not row:
+            continue
+        try:
+            name, extra = _further(row, plan, ours)
+            if plan.text is not None and cells.typed(row[plan.text]):
+                extra["text"] = row[plan.text]
+            bare = Record(_given_tokens(row, plan, ours), None, name, extra, line)
+            try:
+                found = _labelled(bare, "" if plan.label is None else row[plan.label], task, tags, options)
+            except InputError:
+                if options.labelled is not False:
+                    raise
+                found = _labelled(bare, "", task, tags, options)
+        except InputError as error:
+            raise LineError(line, error) from None
+        yield from found
+
+
+def _given_tokens(row: Sequence[str], plan: Plan, ours: bool) -> tuple[str, ...]:
+    if len(plan.words) == 1:
+        return tuple(cells.listed(cells.typed(row[plan.words[0]])))
+    return tuple(row[index] if ours else cells.typed(row[index]) for index in plan.words)
+
+
+def _labelled(
+    bare: Record, cell: str, task: Task, tags: TagColumn | None, options: ReadOptions
+) -> list[Record]:
+    """`bare` has no tokens yet if only its text or its tree gives them."""
+    cell, text, tokens, label = cells.typed(cell), bare.extra.get("text", ""), bare.tokens, None
+    cell = "" if cell == MISSING else cell
+    if cell and not tokens and "penn" in task.formats:
+        return [_from_tree(bare, cell, task, options)]
+    if tags and cells.holds_spans(cell) and not tokens:
+        found = marks.in_code_points(text, marks.read_marks(cells.spans_in(cell)), utf16=False)
+        return marked_records(bare, marks.word_ranges(text), found, task, options.max_tokens)
+    if not tokens:
+        check_length(text, options.max_tokens)
+        tokens = _tokens_of(text, cell)
+    check_tokens(tokens, task, options.max_tokens)
+    if tags and cells.holds_spans(cell):
+        label = task.read_label(cells.spans_in(cell), tokens)
+    elif tags and cell:
+        given = cells.tags_in(cell, len(tokens))
+        if len(given) != len(tokens):
+            raise InputError(
+                f"{len(given)} tag{'s' * (len(given) > 1)} for {len(tokens)} tokens: {quoted(cell)}. "
+                "Give each token one, or name another --label-column, or read the file --unlabelled."
+            )
+        label = tags.label(given, bare.line, [0] * len(given))
+    elif cell:
+        label = task.read_label(cell, tokens)
+    if len(bare.extra.get("tags", tokens)) != len(tokens) or not all(bare.extra.get("tags", ())):
+        raise InputError(f"{SUPPLIED_TAGS} must have a tag for each of the {len(tokens)} tokens.")
+    return [Record(tokens, label, bare.id, bare.extra, bare.line)]
+
+
+def _tokens_of(text: str, tags: str) -> tuple[str, ...]:
+    """The words between spaces, if there is a tag for each of those."""
+    words = cells.listed(text.strip())
+    is_list = bool(words) and token_offsets(text, words) is None
+    return (
+        tuple(words)
+        if is_list or (tags and len(cells.tags_in(tags, len(words))) == len(words))
+        else tokenise(text)
+    )
+
+
+def _from_tree(bare: Record, cell: str, task: Task, options: ReadOptions) -> Record:
+    found = list(read_trees(((bare.line, written) for written in notation.parse(cell)), task, options))
+    if len(found) != 1:
+        raise InputError(f"{len(found)} trees with words where a cell holds one.")
+    [tree] = found
+    return Record(tree.tokens, tree.label, bare.id or tree.id, {**bare.extra, **tree.extra}, bare.line)
+
+
+def _further(row: Sequence[str], plan: Plan, ours: bool) -> tuple[str | int | None, dict[str, Json]]:
+    """The id and the further keys. Our own exports say what their columns mean, and others' may not."""
+    name = "" if plan.id is None else row[plan.id].strip()
+    check_id(name, "id")
+    extra: dict[str, Json] = {"source_id": None} if ours and "source_id" in plan.header else {}
+    for index, key in plan.others.items():
+        value = str(row[index])
+        if not value:
+            continue
+        if headings.meaning(key) == "document":
+            extra["document"] = value
+        elif headings.folded(key) == "role" and value.strip().lower() in ROLES:
+            extra["role"] = value.strip().lower()
+        elif ours and key == "role":
+            raise InputError(f"The role is training or evaluation, not {quoted(value)}.")
+        elif key == SUPPLIED_TAGS:
+            extra["tags"] = cells.listed(value)
+        elif ours and key in ("source_id", "annotator", "offset", "paragraph"):
+            extra[key] = _number(value) if key in ("offset", "paragraph") else value
+        else:
+            extra[f"{key} column" if key in _RESERVED else key] = value
+    return (_number(name) if "source_id" in extra else name) if name else None, extra
+
+
+def _number(value: str) -> str | int:
+    return int(value) if value.isascii() and value.isdigit() and len(value) < 19 else value
+
+
+def _by_token(rows: Iterable[Row], plan: Plan, task: Task, options: ReadOptions) -> Iterator[Record]:
+    tags = TagColumn(token_task(task, "csv"), options)
+    about_sentences = {
+        i: key
+        for i, key in plan.others.items()
+        if key.lower() == "role" or headings.meaning(key) == "document"
+    }
+    about = Plan(plan.header, plan.first_line, id=plan.id, others=about_sentences)
+    for sentence in _sentences(rows, plan, options.max_tokens):
+        line, label = sentence[0].line, None
+        tokens = tuple(_column(sentence, plan.words[0]))
+        try:
+            if "" in tokens:
+                line = sentence[tokens.index("")].line
+                raise InputError("This row has no token. Fill it in, or empty the whole row.")
+            check_tokens(tokens, task, options.max_tokens)
+            name, extra = _further(sentence[0].cells, about, ours=False)
+        except InputError as error:
+            raise LineError(line, error) from None
+        if plan.label is not None:
+            given = [tag or MISSING for tag in _column(sentence, plan.label)]
+            label = tags.label(given, 0, [row.line for row in sentence])
+        yield Record(tokens, label, name, extra, line)
+
+
+def _column(rows: Sequence[Row], index: int) -> list[str]:
+    values = []
+    for row in rows:
+        try:
+            values.append(cells.typed(row.cells[index]))
+        except InputError as error:
+            raise LineError(row.line, error) from None
+    return values
+
+
+def _sentences(rows: Iterable[Row], plan: Plan, max_tokens: int) -> Iterator[list[Row]]:
+    """A sentence's number may stand on its first row alone. Without numbers, blank rows end sentences."""
+    held: list[Row] = []
+    current, divided = "", plan.sentence is not None or plan.counter is not None
+    for row in rows:
+        if plan.sentence is not None:
+            ends = bool(row.cells) and row.cells[plan.sentence].strip() not in ("", current)
+            current = row.cells[plan.sentence].strip() if ends else current
+        elif plan.counter is not None:
+            ends = bool(row.cells and held) and row.cells[plan.counter] == held[0].cells[plan.counter]
+        else:
+            ends = not row.cells or (
+                not row.cells[plan.words[0]] and sum(map(bool, row.cells)) == 1 and row.cells[0].isdigit()
+            )
+            row = Row(row.line, []) if ends else row
+        if ends and held:
+            yield held
+            held = []
+        if row.cells:
+            divided = divided or (not held and row.line > plan.first_line + 1)
+            held.append(row)
+        if len(held) > max_tokens:
+            raise _undivided(held, f"This sentence is longer than the limit of {max_tokens} tokens.")
+    if not divided and sum(bool(SENTENCE_END.match(row.cells[plan.words[0]])) for row in held[:-1]) > 1:
+        raise _undivided(held, "These rows seem to hold several sentences.")
+    if held:
+        yield held
+
+
+def _undivided(held: Sequence[Row], finding: str) -> LineError:
+    return LineError(
+        held[0].line,
+        f"{finding} Put a blank row after each sentence, or their numbers in a column sentence_id.",
+    )

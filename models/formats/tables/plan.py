@@ -1,0 +1,287 @@
+"""Which column of a table holds what, worked out from its header and first rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from skimcoat.models.errors import InputError, quoted, unknown
+from skimcoat.models.formats.checks import MISSING
+from skimcoat.models.formats.layout import column_choice, label_columns, looks_like_tag, most
+from skimcoat.models.formats.lines import LineError
+from skimcoat.models.formats.quads import is_label
+from skimcoat.models.formats.tables import cells, headings
+from skimcoat.models.formats.tables.headings import Row
+from skimcoat.models.formats.words import tokenise
+from skimcoat.models.protocols import ReadOptions, Task
+from skimcoat.models.structures import Quad
+
+_FEW_ROWS = 20
+_ADD_HEADER = "If it is a header, call the columns {}. If it is an item, put such a header above it."
+
+
+@dataclass
+class Plan:
+    header: Sequence[str]
+    """Empty names where the table has none."""
+    first_line: int
+    words: Sequence[int] = ()
+    """One column or a quad's four. None where the trees or the text give the words."""
+    text: int | None = None
+    label: int | None = None
+    id: int | None = None
+    by_token: bool = False
+    sentence: int | None = None
+    """In a row for each token, what changes when a sentence begins."""
+    counter: int | None = None
+    """In a row for each token, what starts again when a sentence begins."""
+    trees: bool = False
+    others: dict[int, str] = field(default_factory=dict)
+
+
+class _Sample:
+    """A table's first rows, as columns."""
+
+    def __init__(self, rows: Sequence[Row], header: Row | None) -> None:
+        width = headings.usual_width(rows)
+        if header:
+            body = [row for row in rows if row.line > header.line]
+        else:
+            start = next(place for place, row in enumerate(rows) if sum(map(bool, row.cells)) >= width)
+            # A narrower row is a title only if it has a single cell, and rows of one cell are rare.
+            titles = [row for row in rows if sum(map(bool, row.cells)) == 1]
+            are_titles = all(row.line < rows[start].line for row in titles)
+            body = [row for row in rows if not (are_titles and width > 1 and row in titles)]
+        self.rows = [row for row in body if any(row.cells) and not (header and row.cells == header.cells)]
+        size = len(header.cells) if header else max(len(row.cells) for row in self.rows)
+        self.names = [name.strip() for name in header.cells] if header else [""] * size
+        padded = [[cell.strip() for cell in [*row.cells, *[""] * size][:size]] for row in self.rows]
+        self.columns = [[row[index] for row in padded] for index in range(size)]
+        self.first_line = header.line + 1 if header else self.rows[0].line
+        self.headed = header is not None
+
+    def named(self, *meanings: str) -> list[int]:
+        found = [headings.meaning(name) for name in self.names]
+        return [index for meaning in meanings for index, each in enumerate(found) if each == meaning]
+
+    def filled(self, index: int) -> list[str]:
+        return list(filter(None, self.columns[index][:500]))
+
+    def is_numeric(self, index: int) -> bool:
+        return most(self.filled(index), lambda cell: cell[-1].isdigit() and len(cell.split()) <= 2, 0.8)
+
+    def given(self, name: str | None, flag: str) -> int | None:
+        if name is None:
+            return None
+        numbers = [str(number) for number in range(1, len(self.names) + 1)]
+        for known in (numbers, list(map(headings.folded, self.names))):
+            if headings.folded(name) in known:
+                return known.index(headings.folded(name))
+        error = unknown("column", name, filter(None, self.names) if self.headed else numbers)
+        raise InputError(f"{error} {flag} takes a name in the header, or a number from 1 to {len(numbers)}.")
+
+    def one_of(self, found: Sequence[int], what: str, option: str) -> int | None:
+        if len(found) < 2:
+            return found[0] if found else None
+        places = " or ".join(f"{i + 1} ({quoted(self.names[i] or self.columns[i][0])})" for i in found)
+        raise InputError(
+            f"The {what} could be in column {places}. Say which with --{option.replace('_', '-')}.",
+            [column_choice(option, index, self.columns[index], self.names[index]) for index in found],
+        )
+
+
+def find_plan(rows: Sequence[Row], task: Task, options: ReadOptions) -> Plan:
+    """At least one of the rows has a cell that is not empty."""
+    header = headings.find_header(rows, task, options)
+    sample = _Sample(rows, header)
+    if header is None and _starts_with_names(sample, task):
+        sample = _Sample(rows, sample.rows[0])
+    plan = Plan(sample.names, sample.first_line, id=next(iter(sample.named("id")), None))
+    plan.label = sample.given(options.label_column, "--label-column")
+    plan.trees = any(most(sample.filled(index), cells.is_tree) for index in range(len(sample.names)))
+    if "quads" in task.formats and not plan.trees:
+        _find_quads(plan, sample, task, options)
+    else:
+        _find_words(plan, sample, options)
+        _find_label(plan, sample, task, options)
+    used = {*plan.words, plan.text, plan.label, plan.id, plan.sentence, plan.counter}
+    plan.others = {index: name for index, name in enumerate(sample.names) if name and index not in used}
+    return plan
+
+
+def _starts_with_names(sample: _Sample, task: Task) -> bool:
+    """Whether the first row is a header in words that are not known: it is unlike the rest of a column."""
+    tests = (
+        str.isdigit,
+        cells.is_tree,
+        lambda cell: " " in cell,
+        lambda cell: (
+            is_label(cell, task)
+            if "quads" in task.formats
+            else not any(map(str.islower, cell)) or looks_like_tag(cell)
+        ),
+    )
+    if any(cell.isdigit() or cell.count(" ") > 2 for cell in sample.rows[0].cells):
+        return False
+    for first, *rest in sample.columns:
+        values = list(filter(None, rest))
+        if first and len(values) > 1 and any(not test(first) and all(map(test, values)) for test in tests):
+            alone = sum(bool(column[0]) for column in sample.columns) == 1
+            if alone and not cells.is_tree(values[0]):
+                raise LineError(
+                    sample.first_line, f"{quoted(first)} may be a name. {_ADD_HEADER.format('text')}"
+                )
+            return True
+    for first, *rest in sample.columns:
+        if len(rest) > _FEW_ROWS * len(set(rest)) > _FEW_ROWS and first and first not in rest:
+            names = ", ".join(Quad._fields) if "quads" in task.formats else "token or text"
+            advice = _ADD_HEADER.format(f"{names}, and label")
+            raise LineError(sample.first_line, f"{quoted(first)} is unlike the rest of its column. {advice}")
+    return False
+
+
+def _find_quads(plan: Plan, sample: _Sample, task: Task, options: ReadOptions) -> None:
+    filled = [index for index in range(len(sample.names)) if sample.filled(index)]
+    if plan.label is None:
+        fitting = [index for index in filled if most(sample.filled(index), lambda cell: is_label(cell, task))]
+        named = sample.named("label")
+        found = [index for index in named if index in fitting] or fitting or named[:1]
+        plan.label = sample.one_of(found, "labels", "label_column")
+    given, named = sample.given(options.text_column, "--text-column"), sample.named(*Quad._fields)
+    texts = sample.named("tokens", "text")
+    if given is None and [headings.meaning(sample.names[index]) for index in named] == list(Quad._fields):
+        plan.words, plan.text = named, next(iter(sample.named("text")), None)
+        return
+    if (
+        plan.id is None
+        and filled
+        and most(sample.filled(filled[0]), lambda cell: any(map(str.isdigit, cell)))
+    ):
+        plan.id = filled[0]
+    rest = [index for index in filled if index not in (plan.id, plan.label)]
+    if given is not None or (texts and len(rest) != len(Quad._fields)):
+        rest = texts[:1] if given is None else [given]
+    if len(rest) not in (1, len(Quad._fields)):
+        raise LineError(
+            sample.first_line - sample.headed,
+            f"{len(rest)} columns could hold a quad's four words. "
+            f"Name them {', '.join(Quad._fields)} in a header, and the labels' column label.",
+        )
+    plan.words = rest
+
+
+def _find_words(plan: Plan, sample: _Sample, options: ReadOptions) -> None:
+    column = sample.given(options.text_column, "--text-column")
+    if column is None:
+        named = sample.named("tokens", "token") or sample.named("text")
+        found = [index for index in named if not sample.is_numeric(index)] or named
+        column = sample.one_of(found or _unnamed_words(plan, sample), "text", "text_column")
+    if column is None:
+        if not plan.trees:
+            raise InputError(
+                "No column holds words. Call one text or token in a header, or give --text-column."
+            )
+        return
+    kind, values = headings.meaning(sample.names[column]), sample.filled(column)
+    single = most(values, lambda cell: len(cell.split()) == 1 and len(tokenise(cell[:200])) <= 3, 0.7)
+    plan.by_token = (single or kind == "token") and not plan.trees and not headings.is_ours(sample.names)
+    if (
+        plan.by_token
+        and kind == "text"
+        and not most(values, lambda cell: len(tokenise(cell[:200])) == 1, 0.7)
+    ):
+        plan.by_token = False
+    if plan.by_token:
+        plan.words = [column]
+        _find_sentences(plan, sample)
+    elif kind == "tokens":
+        plan.words, plan.text = [column], next(iter(sample.named("text")), None)
+    else:
+        plan.text = column
+
+
+def _unnamed_words(plan: Plan, sample: _Sample) -> list[int]:
+    free = [
+        index
+        for index in range(len(sample.names))
+        if index != plan.label and sample.filled(index) and not sample.is_numeric(index)
+        if headings.meaning(sample.names[index]) is None
+        if not most(sample.filled(index), lambda cell: cells.is_tree(cell) or cells.holds_spans(cell))
+    ]
+    worded = [
+        index
+        for index in free
+        if not most(sample.filled(index), lambda cell: most(cell.split(), looks_like_tag))
+    ]
+    sentences = [index for index in worded if most(sample.filled(index), lambda cell: " " in cell)]
+    return sentences or ([] if plan.trees else worded[:1] or free[:1])
+
+
+def _find_sentences(plan: Plan, sample: _Sample) -> None:
+    named = [index for index in sample.named("sentence", "text") if index not in plan.words]
+    plan.sentence, plan.id = next(iter(named), None), None
+    for index in dict.fromkeys([*sample.named("id"), *range(plan.words[0])]):
+        values = sample.columns[index]
+        if (
+            index in named
+            or index == plan.label
+            or not (index in sample.named("id") or sample.is_numeric(index))
+        ):
+            continue
+        if most(list(pairwise(values)), lambda pair: pair[1] in (pair[0], ""), 0.3):
+            plan.sentence = index if plan.sentence is None else plan.sentence
+        elif values and values[0] in ("0", "1") and values.count(values[0]) > 1:
+            plan.counter = index
+    if plan.sentence is not None and not most(sample.filled(plan.sentence), lambda cell: cell.count(" ") > 1):
+        plan.id = plan.sentence
+
+
+def _find_label(plan: Plan, sample: _Sample, task: Task, options: ReadOptions) -> None:
+    if plan.label is not None:
+        return
+    used = {*plan.words, plan.text, plan.id, plan.sentence, plan.counter}
+    named = [index for index in sample.named("label") if index not in used]
+    unnamed = [
+        index for index, name in enumerate(sample.names) if index not in used and not headings.meaning(name)
+    ]
+    if headings.is_ours(sample.names):
+        named, unnamed = [sample.names.index("label")], []
+    found = _fitting(named, plan, sample, task) or named or _fitting(unnamed, plan, sample, task)
+    if plan.trees and not any(most(sample.filled(index), cells.is_tree) for index in found):
+        found = _fitting(unnamed, plan, sample, task) or found
+    if len(found) < 2 or options.labelled is not False or plan.trees:
+        plan.label = sample.one_of(found, "labels", "label_column")
+    plan.trees = plan.label is not None and most(sample.filled(plan.label), cells.is_tree)
+
+
+def _fitting(indices: Sequence[int], plan: Plan, sample: _Sample, task: Task) -> list[int]:
+    """The columns whose values could be labels."""
+    indices = [index for index in indices if sample.filled(index)]
+    if not indices:
+        return []
+    if plan.by_token:
+        further = {
+            index: [cell or MISSING for cell in sample.columns[index]]
+            for index in indices
+            if most(sample.columns[index], lambda cell: len(cell.split()) == 1, 0.3)
+        }
+        return label_columns(dict(further), sample.columns[plan.words[0]], task) if further else []
+    if plan.trees:
+        return [index for index in indices if most(sample.filled(index), cells.is_tree)]
+    words = sample.columns[plan.words[0] if plan.words else plan.text or 0][:200]
+    spans = [index for index in indices if most(sample.filled(index), cells.holds_spans)]
+    tagged = {
+        index: [tag for cell in sample.filled(index) for tag in cells.listed(cell)]
+        for index in indices
+        if most(
+            [pair for pair in zip(words, sample.columns[index], strict=False) if pair[1]], _tags_each_word
+        )
+    }
+    return spans or (label_columns(dict(tagged), (), task) if tagged else [])
+
+
+def _tags_each_word(pair: tuple[str, str]) -> bool:
+    words, tags = pair
+    return any(
+        len(cells.tags_in(tags, len(tokens))) == len(tokens)
+        for tokens in (cells.listed(words), tokenise(words))
+    )

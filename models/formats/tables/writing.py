@@ -1,0 +1,50 @@
+"""Records as the rows of our own table: one for each item, under a header."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from skimcoat.models.formats.schemes import in_scheme, takes_only_span_tags
+from skimcoat.models.formats.tables import cells, headings
+from skimcoat.models.protocols import Task, TokenTask
+from skimcoat.models.structures import Json, Quad, Record
+
+SUPPLIED_TAGS = "supplied_tags"
+_ALWAYS = ("role", "document", "text")
+_LOOKAHEAD = 1000
+
+
+def rows(records: Iterable[Record], task: Task, scheme: str | None) -> Iterator[list[str]]:
+    """Further keys get a column if one of the first records has a plain value for them."""
+    rest = iter(records)
+    first = list(islice(rest, _LOOKAHEAD))
+    keys = list(dict.fromkeys(chain(_ALWAYS, *map(_plain_keys, first))))
+    in_four, supplied = "quads" in task.formats, "penn" in task.formats
+    tagger = task if isinstance(task, TokenTask) else None
+    scheme = scheme if takes_only_span_tags(task) else None
+    yield ["id", *(Quad._fields if in_four else ["tokens"]), "label", *[SUPPLIED_TAGS] * supplied, *keys]
+    for record in chain(first, rest):
+        if record.label is None:
+            label = ""
+        elif tagger:
+            tags = tagger.to_tags(record.label, len(record.tokens))
+            label = cells.joined(in_scheme(tags, scheme) if scheme else tags)
+        else:
+            label = task.write_label(record.label)
+        row = [_cell(record.id), *(record.tokens if in_four else [cells.joined(record.tokens)]), label]
+        if supplied:
+            given = record.extra.get("tags") or ()
+            row.append(cells.joined(given) if len(given) == len(record.tokens) else "")
+        yield row + [_cell(record.extra.get(key)) for key in keys]
+
+
+def _plain_keys(record: Record) -> list[str]:
+    """Not those that would be read as the words or the label."""
+    return [
+        key
+        for key, value in record.extra.items()
+        if not isinstance(value, dict | list) and key not in ("tags", "scheme") and not headings.meaning(key)
+    ]
+
+
+def _cell(value: Json) -> str:
+    return "" if value is None or isinstance(value, dict | list) else str(value)

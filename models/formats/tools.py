@@ -1,0 +1,224 @@
+"""The JSON exports of doccano, Prodigy and Label Studio, and plain records of text."""
+
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from skimcoat.models.errors import Choice, InputError, quoted
+from skimcoat.models.formats import marks
+from skimcoat.models.formats.checks import (
+    check_extra,
+    check_id,
+    check_tokens,
+    is_texts,
+    no_spans_or_not_done,
+)
+from skimcoat.models.formats.marks import Mark
+from skimcoat.models.formats.offsets import Range, token_offsets
+from skimcoat.models.protocols import ReadOptions, Task, TokenTask
+from skimcoat.models.structures import Json, Record
+
+PARTIAL = "jsonl-partial"
+_AS_PARTIAL = Choice("format", PARTIAL, "Items with spans are labelled, and the others go to the pool")
+_PRODIGY_KEYS = {"_input_hash", "_task_hash", "_view_id", "answer"}
+_COMPLETE_VIEWS = (
+    None,
+    "ner_manual",
+    "spans_manual",
+    "pos_manual",
+    "review",
+    "blocks",
+    "relations",
+    "choice",
+)
+_LABEL_KEYS = ("label", "labels", "entities", "spans", "cats")
+_KEPT_KEYS = ("document", "role", "meta", "metadata", "Comments", "relations")
+
+
+class _Entry(NamedTuple):
+    """One text of an export."""
+
+    text: str
+    answers: list[Json]
+    """Each finished annotation, as a list of spans or of class names."""
+    shared: Json = None
+    """Set where other entries may hold other people's annotations of this text, and equal in those."""
+    unsure: bool = False
+    """Whether the tool writes an entry without spans and one that nobody has looked at alike."""
+    utf16: bool = False
+
+
+def is_foreign(value: Json) -> bool:
+    if not isinstance(value, dict) or is_texts(value.get("tokens")):
+        return False
+    return "text" in value or "data" in value or "annotation_id" in value
+
+
+class Exports:
+    """Follows one file, in which several entries may be about one text."""
+
+    def __init__(self, task: Task, options: ReadOptions, partial: bool) -> None:
+        self._task, self._options, self._partial = task, options, partial
+        self._verdicts: dict[int, set[int]] = {}
+        self._given: set[int] = set()
+
+    def compare(self, values: Iterable[tuple[int, Json]]) -> None:
+        """A first pass, to see where annotators disagree. Faults are left for `read`."""
+        for _, value in takewhile(lambda pair: is_foreign(pair[1]), values):
+            try:
+                entry = _entry(value, self._options)
+                if entry.shared is None:
+                    return
+                verdicts = self._verdicts.setdefault(hash((entry.shared, entry.text)), set())
+                verdicts.update(map(hash, self._answers(entry)))
+            except InputError:
+                continue
+
+    def read(self, value: dict[str, Json], line: int) -> list[Record]:
+        entry = _entry(value, self._options)
+        check_id(value.get("id"), "id")
+        extra = {key: value[key] for key in _KEPT_KEYS if value.get(key)} | {"text": entry.text}
+        check_extra(extra, 0)
+        try:
+            answers = self._answers(entry)
+            key = hash((entry.shared, entry.text))
+            verdicts = self._verdicts.get(key) or set(map(hash, answers))
+            if entry.shared is not None:
+                if key in self._given or (verdicts and not answers):
+                    return []
+                self._given.add(key)
+            if len(verdicts) > 1:
+                extra["note"] = "Its annotators disagreed, so none of their labels was taken."
+            answer = answers.pop() if len(verdicts) == 1 else None
+            return self._records(value, extra, answer, line)
+        except InputError:
+            if self._options.labelled is not False:
+                raise
+            return self._records(value, extra, None, line)
+
+    def _answers(self, entry: _Entry) -> set[tuple[Json, ...]]:
+        if not isinstance(self._task, TokenTask):
+            return {tuple(answer) for answer in entry.answers if answer and is_texts(answer)}
+        if entry.unsure and not self._task.fixed_units and not self._partial:
+            if self._options.labelled is None:
+                raise no_spans_or_not_done(f"{quoted(entry.text)} has no spans", _AS_PARTIAL)
+            return {()} if self._options.labelled else set()
+        return {
+            tuple(marks.in_code_points(entry.text, marks.read_marks(answer), entry.utf16))
+            for answer in entry.answers
+        }
+
+    def _records(
+        self, value: dict[str, Json], extra: dict[str, Json], answer: Sequence[Json] | None, line: int
+    ) -> list[Record]:
+        task, text, limit = self._task, extra["text"], self._options.max_tokens
+        if isinstance(task, TokenTask):
+            ranges = _given_tokens(value.get("tokens"), text) or marks.word_ranges(text)
+            return marked_records(Record((), None, value.get("id"), extra, line), ranges, answer, task, limit)
+        whole_words = "quads" in task.formats
+        tokens = tuple(text.split() if whole_words else (text[a:b] for a, b in marks.word_ranges(text)))
+        check_tokens(tokens, task, limit)
+        label = task.read_label(", ".join(answer), tokens) if answer else None
+        return [Record(tokens, label, value.get("id"), extra, line)]
+
+
+def marked_records(
+    whole: Record, ranges: Sequence[Range], found: Sequence[Mark] | None, task: Task, max_tokens: int
+) -> list[Record]:
+    """`whole` has the text, and as yet no tokens. A text with too many for one item becomes its sentences."""
+    text, records = whole.extra["text"], []
+    ranges = marks.cut_at(ranges, found or (), task, text)
+    parts = list(marks.by_sentence(ranges, found or (), text)) if len(ranges) > max_tokens else [ranges]
+    for number, part in enumerate(parts, 1):
+        tokens = tuple(text[start:end] for start, end in part)
+        check_tokens(tokens, task, max_tokens)
+        label = None if found is None else marks.label_over(part, found, task, text)
+        name, extra = whole.id, dict(whole.extra)
+        if found and label is None:
+            extra["note"] = "Some of its tokens had no tag, so none was taken."
+        if len(parts) > 1:
+            start, document = part[0][0], str(whole.line if name is None else name)
+            extra = {"document": document} | extra | {"text": text[start : part[-1][1]], "offset": start}
+            name = f"{document}-{number}"
+        records.append(Record(tokens, label, name, extra, whole.line))
+    return records
+
+
+def _given_tokens(tokens: Json, text: str) -> list[Range] | None:
+    """Prodigy's, without those that are white space."""
+    if not isinstance(tokens, list) or not all(isinstance(token, dict) for token in tokens):
+        return None
+    words = [token.get("text") for token in tokens]
+    return token_offsets(text, " ".join(words).split()) if is_texts(words) else None
+
+
+def _entry(value: dict[str, Json], options: ReadOptions) -> _Entry:
+    if isinstance(value.get("data"), dict):
+        return _label_studio(value, options)
+    if "annotation_id" in value:
+        return _label_studio_minimal(value, options)
+    text = value.get(options.text_column or "text", value.get("text", value.get("data")))
+    if not isinstance(text, str):
+        raise InputError(f'"text" must be text, not {quoted(text)}.')
+    if _PRODIGY_KEYS.intersection(value) and value.get("answer") in (None, "accept", "reject", "ignore"):
+        return _prodigy(value, text)
+    given = [value[key] for key in (*_LABEL_KEYS, "annotations") if value.get(key) is not None]
+    answers = [[answer] if isinstance(answer, str) else answer for answer in given if answer]
+    return _Entry(text, answers[:1], unsure=bool(given) and not answers, utf16="spans" not in value)
+
+
+def _prodigy(value: dict[str, Json], text: str) -> _Entry:
+    """Accepting one suggested span, as in the binary recipes, says nothing of the rest of the text."""
+    complete = value.get("_view_id") in _COMPLETE_VIEWS and not value.get("_is_binary")
+    accepted = complete and value.get("answer") == "accept"
+    answer = value.get("spans") or value.get("accept") or []
+    return _Entry(text, [answer] if accepted else [], shared=str(value.get("_input_hash")))
+
+
+def _label_studio(value: dict[str, Json], options: ReadOptions) -> _Entry:
+    """Predictions and drafts are not read. An annotation marked as ground truth settles the matter."""
+    annotations = _objects(value.get("annotations") or value.get("completions"), "annotations")
+    done = [each for each in annotations if not (each.get("was_cancelled") or each.get("skipped"))]
+    done = [each for each in done if each.get("ground_truth")] or done
+    answers = []
+    for annotation in done:
+        values = _objects(
+            [each.get("value", {}) for each in _objects(annotation.get("result"), "result")], "value"
+        )
+        spans = [each for each in values if "start" in each]
+        answers.append(spans or next((each["choices"] for each in values if "choices" in each), []))
+    return _Entry(_text_field(value["data"], options), answers)
+
+
+def _label_studio_minimal(value: dict[str, Json], options: ReadOptions) -> _Entry:
+    """JSON-MIN has an entry for each annotation, and does not mark the cancelled ones."""
+    data = {
+        key: field for key, field in value.items() if key not in ("annotator", "created_at", "updated_at")
+    }
+    spans = [
+        span
+        for field in data.values()
+        if isinstance(field, list)
+        for span in field
+        if isinstance(span, dict) and "start" in span
+    ]
+    unsure = not spans and value["annotation_id"] not in (None, "")
+    return _Entry(_text_field(data, options), [spans] if spans else [], str(value.get("id")), unsure)
+
+
+def _text_field(data: dict[str, Json], options: ReadOptions) -> str:
+    texts = {key: field for key, field in data.items() if isinstance(field, str) and field}
+    name = options.text_column or (next(iter(texts)) if len(texts) == 1 else "text")
+    if name not in texts:
+        raise InputError(
+            f"The task has no text called {quoted(name)}, only {quoted(list(texts))}. "
+            "Say which was labelled with --text-column.",
+            [Choice("text_column", key, f"{key}: {quoted(text)}") for key, text in texts.items()],
+        )
+    return texts[name]
+
+
+def _objects(value: Json, key: str) -> list[dict[str, Json]]:
+    if value and not (isinstance(value, list) and all(isinstance(each, dict) for each in value)):
+        raise InputError(f'"{key}" is {quoted(value)}, which is not as in Label Studio\'s JSON export.')
+    return value or []
