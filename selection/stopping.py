@@ -105,7 +105,7 @@ def trend(sizes: Sequence[int], tallies: Sequence[NDArray[Any]], rng: np.random.
         return None
     doublings = np.log2(np.divide(sizes, sizes[-1]))
     recent = np.flatnonzero((doublings >= min(doublings[start], -_RECENT_DOUBLINGS)) & (doublings <= 0))
-    scores = _resampled_scores(np.array([tallies[place][:, :2] for place in recent]), rng)
+    scores = _resampled_scores(np.array([tallies[place][:, :2] for place in recent.tolist()]), rng)
     slope, _ = np.polyfit(doublings[recent], scores, 1)
     gain, score = np.polyfit((1 - _DECAY ** doublings[recent]) / (1 - _DECAY), scores, 1)
     estimates = (Estimate(float(draws.mean()), float(draws.std())) for draws in (slope, score, gain))
@@ -160,7 +160,8 @@ def reach(target: float, size: int, most: int, score: Estimate, gain: Estimate) 
     rng = np.random.default_rng(0)
     now = rng.normal(score.value, math.hypot(score.error, _ROUGHNESS / 2), _DRAWS)
     first = np.maximum(rng.normal(*gain, _DRAWS), 1e-9)
-    decay = rng.uniform(*_DECAY_RANGE, _DRAWS)
+    at_ceiling = 1 - first / np.maximum(100 - now, 1.01 * first)  # any slower decay would lead past 100
+    decay = np.minimum(rng.uniform(*_DECAY_RANGE, _DRAWS), at_ceiling)
     left = 1 - np.maximum(target - now, 0) * (1 - decay) / first
     with np.errstate(divide="ignore", over="ignore"):
         needed = size * 2 ** (np.log(np.maximum(left, 0)) / np.log(decay))

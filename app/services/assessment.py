@@ -119,6 +119,8 @@ def _freeze(connection: Connection, project: Project) -> Frozen:
     ] + kept[-1:]
     place = stopping.reference([row.trained for row in comparable])
     reference = None if place is None else comparable[place]
+    counted_under = connection.scalar(select(assessments.c.renames).filter_by(project_id=project.id))
+    renamed = counted_under != project.renames
     return Frozen(
         project,
         examples,
@@ -127,8 +129,8 @@ def _freeze(connection: Connection, project: Project) -> Frozen:
         comparable,
         reference,
         stability.stop_set(connection, project),
-        stability.stored_predictions(connection, reference.id) if reference else {},
-        connection.scalar(select(assessments.c.renames).filter_by(project_id=project.id)) != project.renames,
+        stability.stored_predictions(connection, reference.id) if reference and not renamed else {},
+        renamed,
         hours.effort(connection, project),
     )
 
@@ -231,7 +233,7 @@ def _compare(
 
     def read(labels: Mapping[Key, Json]) -> list[Label | None]:
         return [
-            None if labels[key] is None else up_to_date(project, project.task.read_label(labels[key], tokens))
+            None if labels[key] is None else project.task.read_label(labels[key], tokens)
             for key, (tokens, _) in stop_set.items()
         ]
 

@@ -103,7 +103,7 @@ def _needed(last: AnyRow) -> int | None:
     """An interval narrows with the square root of the items. Rounded up to two digits."""
     if last.score is None or (excess := (last.high - last.low) / 2 / MARGIN) <= 1:
         return None
-    needed = last.evaluated * excess**2
+    needed: float = last.evaluated * excess**2
     step: int = 10 ** max(int(math.log10(needed)) - 1, 1)
     return math.ceil(needed / step) * step
 

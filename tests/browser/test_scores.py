@@ -20,7 +20,7 @@ def test_a_lead_follows_the_scores_and_changes_the_selector(browser, service):
     lead.get_by_label("Target accuracy").fill("20")
     project.upload(records[20:60], mode="labelled")
     expect(lead.get_by_text("Go on", exact=True)).to_be_visible()
-    lead.get_by_role("button", name="Project").click()
+    lead.get_by_role("button", name="Estimate").click()
     expect(lead.get_by_text("Probably met already")).to_be_visible()
     cell = lead.locator(".matrix .wrong-3 a").first
     count = int(cell.inner_text())
@@ -31,7 +31,7 @@ def test_a_lead_follows_the_scores_and_changes_the_selector(browser, service):
     lead.get_by_text("Change the model or selector").click()
     lead.get_by_label("Selector", exact=True).select_option("uncertainty")
     project.upload(records[60:70], mode="labelled")
-    expect(lead.get_by_text("Labels since round 3")).to_be_visible()
+    expect(lead.get_by_text("0 since round 3")).to_be_visible()
     lead.get_by_role("button", name="Change and retrain").click()
     expect(lead.get_by_text("From round 4: selector uncertainty")).to_be_visible()
     assert errors == []

@@ -83,6 +83,10 @@ def test_a_target_one_gain_away_takes_one_doubling():
     assert (reach(99).likely, reach(99).chance) == (math.inf, 0)
 
 
+def test_a_steep_curve_is_not_projected_past_100():
+    assert stopping.reach(99, 40, 400, Estimate(56, 5), Estimate(15, 3)).chance < 0.01
+
+
 def test_a_studys_run_can_be_advised_on():
     task = TASKS["tags"]
     records = [Record(tuple(each["tokens"]), tuple(each["label"])) for each in sample("tags")]

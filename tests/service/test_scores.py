@@ -8,7 +8,7 @@ import pytest
 
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.files import load_model
-from skimcoat.models.structures import Sentence
+from skimcoat.models.structures import Record
 from skimcoat.models.tasks import TASKS
 from support.samples import label_from_gold, quads, sample
 from support.server import checked, wait_for
@@ -28,7 +28,7 @@ def page(project, path=""):
 
 def predictions(project, records):
     model = load_model(project.call("GET", "/model").content).model
-    return model.predict(Corpus.of(Sentence(tuple(record["tokens"])) for record in records))
+    return model.predict(Corpus.of(Record(tuple(each["tokens"]), extra=each).sentence for each in records))
 
 
 @pytest.mark.parametrize("name", TASKS)
@@ -178,3 +178,17 @@ def test_the_dashboard_changes_the_method_and_the_curve_marks_it(server):
     loop = project.get("/rounds")
     assert (loop["labels_since"], loop["running_seconds"]) == (3, None)
     assert [each["number"] for each in loop["rounds"]] == [4, 3, 2, 1]
+
+
+def test_earlier_models_are_scored_under_a_labels_new_name(server):
+    records = sample("tags")
+    project = server.project("tags", selector="random")
+    project.upload(records[-20:], mode="test")
+    for part in (records[:10], records[10:20]):
+        project.upload(part, mode="labelled")
+        before = scored(project)["points"]
+    checked(project.call("POST", "/renames", json={"old": "NOUN", "new": "NOUNS"}))
+    checked(project.call("POST", "/rounds"))
+    after = scored(project)["points"]
+    assert after[0]["score"] == before[0]["score"]
+    assert after[1]["changed"] == pytest.approx(before[1]["changed"])
