@@ -2,7 +2,18 @@
 
 from fastapi import APIRouter
 
-from skimcoat.app.web.api import coverage, data, finding, labelling, people, projects, review, scores, studies
+from skimcoat.app.web.api import (
+    coverage,
+    data,
+    exports,
+    finding,
+    labelling,
+    people,
+    projects,
+    review,
+    scores,
+    studies,
+)
 from skimcoat.app.web.problems import PROBLEM_JSON, Problem
 
 _REFUSAL = {
@@ -11,5 +22,5 @@ _REFUSAL = {
 }
 
 router = APIRouter(responses={"4XX": _REFUSAL})
-for module in (labelling, review, projects, finding, coverage, data, studies, scores, people):
+for module in (labelling, review, projects, finding, coverage, data, exports, studies, scores, people):
     router.include_router(module.router)

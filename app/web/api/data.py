@@ -1,27 +1,18 @@
 """Files in and out."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack
-from functools import partial
-from tempfile import TemporaryFile
-from typing import Annotated, BinaryIO, cast
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response, UploadFile
-from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from skimcoat.app.services import derivation, exports, imports
-from skimcoat.app.services.exports import View
+from skimcoat.app.services import derivation, imports
 from skimcoat.app.services.imports import Import, ImportOptions
 from skimcoat.app.services.ingest import Mode
-from skimcoat.app.services.items import Side
 from skimcoat.app.services.text import Text
 from skimcoat.app.web.access import API, Id, Lead, Service
-from skimcoat.app.web.downloads import attachment
 from skimcoat.app.web.forms import Fields
 from skimcoat.app.web.rendering import project_url
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.formats import writer_for
 
 router = APIRouter(prefix="/projects/{project}", tags=["Data"])
 
@@ -96,26 +87,3 @@ def get_import(service: Service, lead: Lead, number: Id) -> PolledImport:
 def remove_import(service: Service, lead: Lead, number: Id) -> None:
     """Takes back an import's items, while nobody has labelled any. For leads."""
     imports.remove_import(service.database, lead.project, number)
-
-
-@router.get("/export", response_class=Response)
-def export(
-    service: Service, lead: Lead, format: str = "jsonl", view: View = View.RESOLVED, role: Side | None = None
-) -> Response:
-    """The labelled items in import order, less those that the header `Skimcoat-Disputed` counts."""
-    project = lead.project
-    writer = writer_for(format, project.task)
-    # Written in full first, so that a refusal is an error and never a short file.
-    with ExitStack() as on_failure:
-        file = cast(BinaryIO, on_failure.enter_context(TemporaryFile()))
-        exports.write_export(service.database, project, writer, view, role, file)
-        on_failure.pop_all()
-    headers = attachment(project.name + (f"-{role}" if role else "") + writer.suffixes[0])
-    headers |= {"Content-Length": str(file.tell()), "Skimcoat-Disputed": str(project.disputed)}
-    return StreamingResponse(_send_and_close(file), headers=headers, media_type="text/plain; charset=utf-8")
-
-
-def _send_and_close(file: BinaryIO) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        yield from iter(partial(file.read, 1 << 20), b"")
