@@ -16,7 +16,10 @@ from fastapi.testclient import TestClient
 from sqlalchemy import update
 
 from service import spliced
-from skimcoat.app.services import accounts, credentials, imports, labelling, leases, projects, second_opinions
+from skimcoat.app.services import accounts, credentials, labelling, leases, projects, second_opinions
+from skimcoat.app.services.importing import running
+from skimcoat.app.services.importing.jobs import ImportOptions, Limits
+from skimcoat.app.services.importing.uploads import Upload
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.database import Database
@@ -35,7 +38,15 @@ def fill(database: Database, records: list[dict]) -> Member:
     project = projects.create_project(database, projects.NewProject(name="large", task="tags"))
     lines = (json.dumps(each if each["id"] < LABELLED else each | {"label": None}) for each in records)
     content = io.BytesIO("\n".join(lines).encode())
-    imports.import_now(database, project, "items.jsonl", content, imports.ImportOptions(max_tokens=2000))
+    running.start(
+        database,
+        project,
+        [Upload("items.jsonl", content)],
+        ImportOptions(),
+        Limits.of(Settings()),
+        preview=False,
+    )
+    running.run_next(database, project.id, most_attempts=1)
     with database.write() as connection:
         users = [accounts.create_user(connection, f"script-{n}", admin=True) for n in range(2 * PEOPLE)]
         answered = {"kind": "answer", "seconds": 20, "cost": 12, "accepted": True, "kept": 12, "kept_of": 12}

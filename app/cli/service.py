@@ -48,6 +48,7 @@ def demo(
 
     from skimcoat.app.cli.server import listen, run_server
     from skimcoat.app.services.demo import DEMO_DIR, add_projects, sign_in_path
+    from skimcoat.app.services.importing.jobs import Limits
 
     settings, database = _open(port=port, data_dir=data_dir or DEMO_DIR)
     lock = FileLock(settings.data_dir / "demo.lock")
@@ -59,7 +60,7 @@ def demo(
         )
         return
     listener = listen(settings, or_any_port=port is None)
-    add_projects(database, settings.max_tokens)
+    add_projects(database, Limits.of(settings))
     link = settings.base_url() + sign_in_path(database)
     print(f"Sign in with this one-time link. Ctrl+C stops the demo.\n\n  {link}\n", flush=True)
     run_server(settings, database, listener)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 from skimcoat.app.services import curves
 from skimcoat.app.services.coverage import latest_coverage
 from skimcoat.app.services.curves import Curve
-from skimcoat.app.services.items import Side, Status
+from skimcoat.app.services.items import Side, Status, visible
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow
 from skimcoat.app.store.tables import items
@@ -88,7 +88,7 @@ def get_advice(connection: Connection, project: Project, curve: Curve, target: f
 
 def _left(connection: Connection, project: Project) -> int:
     query = select(func.count()).where(
-        items.c.project_id == project.id, items.c.status == Status.UNLABELLED, items.c.role == Side.TRAINING
+        visible(project), items.c.status == Status.UNLABELLED, items.c.role == Side.TRAINING
     )
     return connection.execute(query).scalar_one()
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, Connection, and_, or_, select
 
-from skimcoat.app.services.items import ChosenBy, Side, Status
+from skimcoat.app.services.items import ChosenBy, Side, Status, visible
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow
 from skimcoat.app.store.tables import assessments, items, models, rounds
@@ -61,9 +61,7 @@ class Curve(BaseModel):
 
 
 def in_evaluation_set(project: Project) -> ColumnElement[bool]:
-    labelled = and_(
-        items.c.project_id == project.id, items.c.status == Status.LABELLED, items.c.role == Side.EVALUATION
-    )
+    labelled = and_(visible(project), items.c.status == Status.LABELLED, items.c.role == Side.EVALUATION)
     return and_(labelled, items.c.chosen_by == ChosenBy.TEST) if project.test_items else labelled
 
 

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from skimcoat.app.services import accounts, imports, projects
-from skimcoat.app.services.imports import ImportOptions
-from skimcoat.app.services.ingest import Mode
+from skimcoat.app.services import accounts, projects
+from skimcoat.app.services.importing import jobs
+from skimcoat.app.services.importing.jobs import ImportOptions, Limits, Mode
+from skimcoat.app.services.importing.running import import_now
+from skimcoat.app.services.importing.uploads import Upload
 from skimcoat.app.services.projects import NewProject
 from skimcoat.app.store.database import Database
 from skimcoat.models.protocols import Task
@@ -26,10 +28,10 @@ _NOTICE = (
 _SAMPLES = files("skimcoat.app") / "samples"
 
 
-def add_projects(database: Database, max_tokens: int) -> None:
+def add_projects(database: Database, limits: Limits) -> None:
     """Adds what is missing, so a second run keeps the first one's labels."""
     for task in TASKS.values():
-        _add_project(database, task, max_tokens)
+        _add_project(database, task, limits)
 
 
 def sign_in_path(database: Database) -> str:
@@ -38,7 +40,7 @@ def sign_in_path(database: Database) -> str:
         return accounts.link_path(connection, user)
 
 
-def _add_project(database: Database, task: Task, max_tokens: int) -> None:
+def _add_project(database: Database, task: Task, limits: Limits) -> None:
     name = f"sample-{task.name}"
     with database.read() as connection:
         project = projects.find_project(connection, name)
@@ -57,10 +59,9 @@ def _add_project(database: Database, task: Task, max_tokens: int) -> None:
         ("pool.jsonl", Mode.POOL, rest),
         ("model-labelled-start.jsonl", Mode.LABELLED, first),
     )
-    done = {job.filename for job in imports.list_imports(database, project)}
+    with database.read() as connection:
+        done = {job.title for job in jobs.list_imports(connection, project)}
     for filename, mode, records in parts:
         if filename not in done:
-            content = io.BytesIO("\n".join(records).encode())
-            imports.import_now(
-                database, project, filename, content, ImportOptions(mode=mode, max_tokens=max_tokens)
-            )
+            upload = Upload(filename, io.BytesIO("\n".join(records).encode()))
+            import_now(database, project, [upload], ImportOptions(mode=mode), limits)

@@ -5,8 +5,10 @@ from typing import BinaryIO, cast
 
 from sqlalchemy import Connection
 
-from skimcoat.app.services import exports, imports, members
-from skimcoat.app.services.imports import Import, ImportOptions
+from skimcoat.app.services import exports, members
+from skimcoat.app.services.importing.jobs import Import, ImportOptions, Limits
+from skimcoat.app.services.importing.running import import_now
+from skimcoat.app.services.importing.uploads import Upload
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import Database
@@ -24,7 +26,9 @@ def possible_sources(connection: Connection, lead: Member) -> list[Project]:
     ]
 
 
-def derive_items(database: Database, lead: Member, source_name: str, options: ImportOptions) -> Import:
+def derive_items(
+    database: Database, lead: Member, source_name: str, options: ImportOptions, limits: Limits
+) -> Import:
     """An import like any other, so that doing it again adds only what is new."""
     task = lead.project.task
     with TemporaryFile() as file:
@@ -43,7 +47,6 @@ def derive_items(database: Database, lead: Member, source_name: str, options: Im
             raise InputError(
                 f"The project {quoted(source.name)} has nothing that makes an item for {task.name}."
             )
-        file.seek(0)
-        return imports.import_now(
-            database, lead.project, f"{source.name}.jsonl", cast(BinaryIO, file), options
+        return import_now(
+            database, lead.project, [Upload(f"{source.name}.jsonl", cast(BinaryIO, file))], options, limits
         )

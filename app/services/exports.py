@@ -6,12 +6,11 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection, func, select
 
-from skimcoat.app.services.items import Side, Status
+from skimcoat.app.services.items import Side, Status, visible
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow, AnySelect, Database
 from skimcoat.app.store.tables import annotations, items, users
 from skimcoat.models.errors import InputError
-from skimcoat.models.formats import FORMATS
 from skimcoat.models.protocols import Format
 from skimcoat.models.structures import Json, Record
 
@@ -26,7 +25,7 @@ class View(StrEnum):
 def write_export(
     database: Database, project: Project, writer: Format, view: View, role: Side | None, file: BinaryIO
 ) -> None:
-    ours = writer is FORMATS["jsonl"]
+    ours = writer.name in ("jsonl", "csv", "tsv")
     if view is View.ANNOTATORS and not ours:
         raise InputError(
             f"{writer.name} cannot say who gave a label. Export each annotator's labels as jsonl."
@@ -41,12 +40,12 @@ def write_export(
 
 def all_records(connection: Connection, project: Project) -> Iterator[Record]:
     """Labelled or not."""
-    query = select(items).where(items.c.project_id == project.id, items.c.status != Status.ASIDE)
+    query = select(items).where(visible(project), items.c.status != Status.ASIDE)
     return _records(connection, project, query.order_by(items.c.position), ours=False)
 
 
 def _resolved(project: Project) -> AnySelect:
-    query = select(items).where(items.c.project_id == project.id, items.c.label.is_not(None))
+    query = select(items).where(visible(project), items.c.label.is_not(None))
     return query.order_by(items.c.position)
 
 
@@ -67,7 +66,7 @@ def _by_annotator(project: Project) -> AnySelect:
 
 
 def _records(connection: Connection, project: Project, query: AnySelect, ours: bool) -> Iterator[Record]:
-    """JSONL gives an item's id and the file's; formats with room for one id give the file's."""
+    """JSONL and tables give an item's id and the file's; formats with room for one give the file's."""
     for row in connection.execute(query.execution_options(yield_per=1000)):
         label = None if row.label is None else project.task.read_label(row.label, row.tokens)
         extra = {key: value for key, value in (("document", row.document), ("tags", row.tags)) if value}

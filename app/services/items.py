@@ -1,9 +1,10 @@
 """The words for an item's state, and loading items for a model."""
 
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, select, update
 
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.projects import Project
@@ -42,13 +43,28 @@ class Status(StrEnum):
 FRESH = items.c.chosen_by.is_(None)
 """Never yet leased or labelled."""
 
-_STATE = [column for column in items.c if column is not items.c.extra]
-_ITEM = select(*_STATE).where(items.c.id == bindparam("id"), items.c.project_id == bindparam("project"))
+STATE = [column for column in items.c if column is not items.c.extra]
+VISIBLE = and_(items.c.project_id == bindparam("project"), items.c.import_id != bindparam("importing"))
+"""`visible`, for a statement that is built once."""
+_ITEM = select(*STATE).where(items.c.id == bindparam("id"), VISIBLE)
 CHANGE_ITEM = update(items).where(items.c.id == bindparam("item"))
 
 
+def visible(project: Project) -> ColumnElement[bool]:
+    """The project's items, without those that an unfinished import has staged."""
+    ours = items.c.project_id == project.id
+    return and_(ours, items.c.import_id != project.importing) if project.importing else ours
+
+
+def fingerprint(tokens: Sequence[str]) -> int:
+    """63 bits, so that it is a positive BIGINT. Databases hold these: the hash must never change."""
+    return int.from_bytes(hashlib.blake2b("\0".join(tokens).encode(), digest_size=8).digest()) >> 1
+
+
 def get_item(connection: Connection, project: Project, item_id: int) -> AnyRow:
-    if item := connection.execute(_ITEM, {"id": item_id, "project": project.id}).first():
+    if item := connection.execute(
+        _ITEM, {"id": item_id, "project": project.id, "importing": project.importing}
+    ).first():
         return item
     raise NotFound(f"The project has no item {item_id}. Use the id that a lease or an export gives.")
 

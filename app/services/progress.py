@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, exists, func, select
 
 from skimcoat.app.services import advice, curves, heartbeat, labelling, remarks
-from skimcoat.app.services.items import Side, Status
+from skimcoat.app.services.items import Side, Status, visible
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.projects import Configuration, Project
 from skimcoat.app.store.database import AnyRow, Database
@@ -97,13 +97,13 @@ def loop(connection: Connection, project: Project) -> Loop:
 def dashboard(database: Database, project: Project) -> Dashboard:
     origins = (
         select(items.c.role, items.c.chosen_by, func.count().label("total"))
-        .where(items.c.project_id == project.id, items.c.status == Status.LABELLED)
+        .where(visible(project), items.c.status == Status.LABELLED)
         .group_by(items.c.role, items.c.chosen_by)
         .order_by(func.count().desc())
     )
     with database.read() as connection:
         curve = curves.get_curve(connection, project)
-        reserve = exists().where(items.c.project_id == project.id, items.c.role == Side.EVALUATION)
+        reserve = exists().where(visible(project), items.c.role == Side.EVALUATION)
         return Dashboard(
             curve,
             advice.get_advice(connection, project, curve),

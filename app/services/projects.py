@@ -11,11 +11,11 @@ from sqlalchemy import Connection, bindparam, case, delete, insert, select, upda
 
 from skimcoat.app.services import reserve
 from skimcoat.app.services.errors import Conflict, NotFound
-from skimcoat.app.services.label_sets import LabelsFrom
+from skimcoat.app.services.label_sets import LabelsFrom, check_names
 from skimcoat.app.services.text import Text, read_name
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import items, projects
-from skimcoat.models.errors import quoted
+from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.learners import or_default
 from skimcoat.models.protocols import Task
 from skimcoat.models.tasks import get_task
@@ -76,6 +76,7 @@ class Project:
     test_items: int
     served: int
     revision: int
+    importing: int
     round: int
     scored_round: int
     curve_revision: int
@@ -151,7 +152,9 @@ def create_project(database: Database, new: NewProject) -> Project:
     with database.write() as connection:
         if find_project(connection, name):
             raise Conflict(f"There is already a project called {quoted(name)}.")
-        return Project.of(connection.execute(insert(projects).values(values).returning(projects)).one())
+        project = Project.of(connection.execute(insert(projects).values(values).returning(projects)).one())
+        _check_resource(project)
+        return project
 
 
 def configure_project(database: Database, project: Project, wanted: Configuration) -> Project:
@@ -167,6 +170,7 @@ def configure_project(database: Database, project: Project, wanted: Configuratio
             values["due_revision"] = project.due_revision - project.batch_size + wanted.batch_size
         change(connection, project, **values)
         changed = reload(connection, project.id)
+        _check_resource(changed)
         if changed.reserved_share != project.reserved_share:
             reserve.redraw(connection, project.id, changed.reserved_share)
         if changed.overlap < project.overlap or changed.overlap_share < project.overlap_share:
@@ -179,7 +183,7 @@ def configure_project(database: Database, project: Project, wanted: Configuratio
 def request_round(connection: Connection, project_id: int) -> None:
     """Make a round due now, if there is anything to train on, and count the next batch from here."""
     project = reload(connection, project_id)
-    if project.labelled:
+    if project.labelled or not project.method.learner.needs_labels:
         due = project.revision + project.batch_size
         change(connection, project, requests=project.requests + 1, attempts=0, due_revision=due)
 
@@ -219,6 +223,15 @@ def _method(task: Task, model: str | None, selector: str | None, resource: str) 
         "model": or_default(model, task.default_model),
         "selector": or_default(selector, task.default_selector),
     }
+
+
+def _check_resource(project: Project) -> None:
+    """A suggestion with a label from outside the set could not be accepted."""
+    if project.labels_from != LabelsFrom.ANNOTATORS:
+        try:
+            check_names(sorted(project.method.learner.resource_names()), project.labels)
+        except InputError as error:
+            raise InputError(f"The model's resource does not fit the labels. {error}") from None
 
 
 def _label_set(task: Task, names: Iterable[str]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, and_, delete, insert, or_, select
 
 from skimcoat.app.services import projects
 from skimcoat.app.services.errors import NotFound
-from skimcoat.app.services.items import FRESH, Side, Status, sentence_of, sentences_of
+from skimcoat.app.services.items import FRESH, Side, Status, sentence_of, sentences_of, visible
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store import tables
 from skimcoat.app.store.database import AnyRow, Database
@@ -67,7 +67,8 @@ def run_project_round(database: Database, project_id: int, executor: Executor, m
         rng = np.random.default_rng([project.id, project.round])
         with database.read() as connection:
             frozen = freeze(connection, projects.reload(connection, project_id), rng)
-        computed = compute(frozen, rng, executor) if frozen.labelled else None
+        trainable = frozen.labelled or not frozen.project.method.learner.needs_labels
+        computed = compute(frozen, rng, executor) if trainable else None
         with database.write() as connection:
             if computed:
                 _publish(connection, frozen, computed, time.time() - started)
@@ -82,7 +83,7 @@ def run_project_round(database: Database, project_id: int, executor: Executor, m
 
 def freeze(connection: Connection, project: Project, rng: np.random.Generator) -> Frozen:
     method = project.method
-    training = and_(items.c.project_id == project.id, items.c.role == Side.TRAINING)
+    training = and_(visible(project), items.c.role == Side.TRAINING)
     labelled = connection.execute(
         _SENTENCE.add_columns(items.c.label)
         .where(training, items.c.status == Status.LABELLED)
@@ -90,9 +91,8 @@ def freeze(connection: Connection, project: Project, rng: np.random.Generator) -
     ).all()
     batches = max(_BATCHES_AHEAD, ceil(method.learner.lookahead / project.batch_size))
     ahead = batches * project.batch_size
-    at_random = ceil(ahead * project.random_share) + min(
-        max(project.select_after - project.labelled, 0), ahead
-    )
+    unselected = max(project.select_after - project.labelled, 0) if labelled else ahead
+    at_random = ceil(ahead * project.random_share) + min(unselected, ahead)
     # The selector never sees the head of the random order, or the random sample would lack its picks.
     selectable = and_(training, FRESH, items.c.lottery >= project.random_share)
     at_front = _SENTENCE.join(queue).where(queue.c.project_id == project.id, queue.c.priority_id > 0)

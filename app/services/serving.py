@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, exists, literal_column, select
 
 from skimcoat.app.services.credentials import User
-from skimcoat.app.services.items import FRESH, ChosenBy, Side
+from skimcoat.app.services.items import FRESH, VISIBLE, ChosenBy, Side
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow, AnySelect
 from skimcoat.app.store.tables import annotations, items, leases, priorities, queue
@@ -28,7 +28,7 @@ _AT_FRONT = (
     .where(queue.c.project_id == bindparam("project"), queue.c.priority_id > 0)
     .order_by(queue.c.priority_id.desc())
 )
-_FRESH = _OFFER.outerjoin_from(items, queue).where(items.c.project_id == bindparam("project"), FRESH)
+_FRESH = _OFFER.outerjoin_from(items, queue).where(VISIBLE, FRESH)
 _AT_RANDOM = _FRESH.where(items.c.role == Side.TRAINING).order_by(items.c.lottery)
 _IN_ORDER = _FRESH.where(items.c.role == Side.TRAINING).order_by(items.c.position)
 _RESERVED = _FRESH.where(items.c.role == Side.EVALUATION).order_by(items.c.lottery)
@@ -73,11 +73,16 @@ def fresh_items(connection: Connection, project: Project) -> Iterator[tuple[AnyR
     """The next items that nobody has had. The caller marks each as chosen before asking for another."""
     usual = _usual_sources(project)
     dry: set[AnySelect] = set()
+    if project.labelled == project.items:
+        # Else the search would pass over every item that an import has staged.
+        return
     for turn in count(project.served):
         for source in (*_due_first(project, turn), _ASKED_FOR, *usual, _EVALUATION):
             if source.query in dry:
                 continue
-            if item := connection.execute(source.query, {"project": project.id}).first():
+            if item := connection.execute(
+                source.query, {"project": project.id, "importing": project.importing}
+            ).first():
                 yield item, source
                 break
             dry.add(source.query)

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from sqlalchemy import Connection, delete, insert, select
 
-from skimcoat.app.services.items import Side, sentence_of
+from skimcoat.app.services.items import Side, sentence_of, visible
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.tables import items, rounds, stop_predictions
 from skimcoat.models.structures import Json, Sentence
@@ -21,7 +21,7 @@ _SHARE_OF_WINDOW = 0.1
 def stop_set(connection: Connection, project: Project) -> dict[Key, Sentence]:
     """Evaluation items if there are enough, labelled or not, since no model learns those by heart."""
     size = int(min(max(project.method.learner.window * _SHARE_OF_WINDOW, _FEWEST_WANTED), _MOST_ITEMS))
-    ids = select(items.c.id).where(items.c.project_id == project.id).order_by(items.c.lottery.desc())
+    ids = select(items.c.id).where(visible(project)).order_by(items.c.lottery.desc())
     chosen = connection.scalars(ids.where(items.c.role == Side.EVALUATION).limit(size)).all()
     if len(chosen) < max(size // 4, _FEWEST_WANTED):
         chosen = connection.scalars(ids.limit(size)).all()

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from skimcoat.app.services import projects
 from skimcoat.app.services.errors import Conflict, NotFound
-from skimcoat.app.services.items import Side, Status
+from skimcoat.app.services.items import Side, Status, visible
 from skimcoat.app.services.projects import Configuration, Project
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import items, studies, study_runs
@@ -56,7 +56,7 @@ _STATE = select(*(studies.c[name] for name in StudyState.model_fields))
 
 def _training(project: Project) -> tuple[Json, ...]:
     """Evaluation items are left alone: they must not help to choose a selector either."""
-    return items.c.project_id == project.id, items.c.status == Status.LABELLED, items.c.role == Side.TRAINING
+    return visible(project), items.c.status == Status.LABELLED, items.c.role == Side.TRAINING
 
 
 def material(connection: Connection, project: Project) -> Material:

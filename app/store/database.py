@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any, TypeAlias
@@ -23,7 +22,9 @@ class Database:
         self.engine = create_engine(
             URL.create("sqlite", database=str(file)),
             connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
-            json_serializer=partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
+            json_serializer=json.JSONEncoder(
+                ensure_ascii=False, check_circular=False, separators=(",", ":")
+            ).encode,
             pool_size=8,
             max_overflow=-1,
             hide_parameters=True,

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from skimcoat.app.services import credentials, members
 from skimcoat.app.services.credentials import LIFETIMES, Kind, User
 from skimcoat.app.services.errors import Forbidden, Unauthenticated
+from skimcoat.app.services.importing.jobs import Limits
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.predictions import Predictor
 from skimcoat.app.settings import Settings
@@ -29,6 +30,10 @@ class Parts:
     predictor: Predictor
     parser: Predictor
     """For the editor alone, so that a long /predict does not hold up an annotator."""
+
+    @property
+    def limits(self) -> Limits:
+        return Limits.of(self.settings)
 
 
 async def _parts(request: Request) -> Parts:

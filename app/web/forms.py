@@ -1,9 +1,11 @@
 """Fields of HTML forms."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
-from fastapi import Depends, Form, Request
+from fastapi import Depends, Form, Request, UploadFile
 
+from skimcoat.app.services.importing.uploads import Upload
 from skimcoat.app.services.text import Text
 from skimcoat.models.errors import InputError, quoted
 
@@ -27,3 +29,7 @@ def read_share(percent: str) -> float:
         return float(percent) / 100
     except ValueError:
         raise InputError(f"{quoted(percent)} is not a percentage. Give a number from 0 to 100.") from None
+
+
+def uploads_of(files: Iterable[UploadFile]) -> list[Upload]:
+    return [Upload(file.filename or "upload", file.file) for file in files]

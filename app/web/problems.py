@@ -84,6 +84,8 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def refused(request: Request, error: InputError | RequestValidationError) -> Response:
         current = error.current if isinstance(error, Conflict) else {}
+        if isinstance(error, InputError) and error.choices:
+            current["choices"] = [choice._asdict() for choice in error.choices]
         return refusal(request, status_of(error), explain(error), **current)
 
     @app.exception_handler(HTTPException)

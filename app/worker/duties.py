@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from skimcoat.app.services import assessment, imports, rounds, studies
+from skimcoat.app.services import assessment, rounds, studies
 from skimcoat.app.services.coverage import surveying
 from skimcoat.app.services.finding import checks, units
+from skimcoat.app.services.importing import running as importing
 from skimcoat.app.store.database import Database
 
 MOST_ATTEMPTS = 5
@@ -31,8 +32,8 @@ class Duty(NamedTuple):
 DUTIES = (
     Duty(
         "import",
-        imports.projects_with_pending,
-        lambda db, project, _: imports.run_next(db, project, MOST_ATTEMPTS),
+        importing.due_projects,
+        lambda db, project, _: importing.run_next(db, project, MOST_ATTEMPTS),
     ),
     Duty(
         "round",

@@ -42,6 +42,7 @@ def upgrade() -> None:
         sa.Column("test_items", sa.Integer(), nullable=False),
         sa.Column("served", sa.Integer(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("importing", sa.Integer(), nullable=False),
         sa.Column("round", sa.Integer(), nullable=False),
         sa.Column("scored_round", sa.Integer(), nullable=False),
         sa.Column("curve_revision", sa.Integer(), nullable=False),
@@ -152,10 +153,13 @@ def upgrade() -> None:
         "imports",
         sa.Column("id", ID, nullable=False),
         sa.Column("project_id", ID, nullable=False),
-        sa.Column("filename", sa.Text(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("files", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("limits", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("progress", sa.Double(), nullable=False),
+        sa.Column("choices", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("preview", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("added", sa.Integer(), nullable=False),
         sa.Column("attached", sa.Integer(), nullable=False),
@@ -400,12 +404,13 @@ def upgrade() -> None:
     op.create_table(
         "uploads",
         sa.Column("import_id", ID, nullable=False),
+        sa.Column("file", sa.Integer(), nullable=False),
         sa.Column("part", sa.Integer(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["import_id"], ["imports.id"], name="fk_uploads_import_id", ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("import_id", "part", name="pk_uploads"),
+        sa.PrimaryKeyConstraint("import_id", "file", "part", name="pk_uploads"),
     )
     op.create_table(
         "word_blocks",

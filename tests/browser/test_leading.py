@@ -22,14 +22,25 @@ def test_a_lead_sets_up_a_project_invites_someone_watches_and_exports(browser, s
     lead.get_by_label("Batch size").fill("20")
     lead.get_by_role("button", name="Create the project").click()
 
-    files = {"broken.jsonl": b"{", "news.jsonl": jsonl(sample("spans"))}
-    lead.get_by_label("Files").set_input_files(
-        [{"name": name, "mimeType": "text/plain", "buffer": content} for name, content in files.items()]
-    )
+    def preview(**files):
+        chosen = [
+            {"name": name, "mimeType": "text/plain", "buffer": content} for name, content in files.items()
+        ]
+        lead.get_by_label("Files").set_input_files(chosen)
+        lead.get_by_role("button", name="Preview").click()
+
+    preview(**{"blank.conll": b"The O\nboat O\nleft O\n\nIt O\nsank O\n"})
+    expect(lead.get_by_role("heading", name="How should this be read?")).to_be_visible()
+    lead.locator(".card .row button").first.click()
+    expect(lead.get_by_text("2 items to add")).to_be_visible()
+    lead.get_by_role("button", name="Discard").click()
+
     lead.get_by_role("radio", name="Pool All").check()
+    preview(**{"first.jsonl": jsonl(sample("spans")[:100]), "rest.jsonl": jsonl(sample("spans")[100:])})
+    expect(lead.get_by_text("396 items to add, none with a label")).to_be_visible()
+    expect(lead.get_by_text("PER 123")).to_be_visible()
     lead.get_by_role("button", name="Import", exact=True).click()
     expect(lead.get_by_text("396 items added")).to_be_visible()
-    expect(lead.get_by_text("broken.jsonl, line 1")).to_be_visible()
 
     lead.get_by_role("link", name="Members").click()
     lead.get_by_role("button", name="Make a link").click()

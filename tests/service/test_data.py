@@ -112,7 +112,7 @@ GOOD = b'{"tokens": ["a"], "label": ["NOUN"]}\n'
         (GOOD + b'{"tokens": ["a"], \n', None, "items.jsonl, line 2"),
         (GOOD + b'{"tokens": ["caf\xe9"]}\n', None, "encoding"),
         (GOOD + b'{"tokens": ["a"], "label": ["NUON"]}\n', None, "line 2: Unknown label 'NUON'"),
-        (GOOD + b'{"tokens": ["b"]}\n', "test", "line 2: this item has no label"),
+        (GOOD + b'{"tokens": ["b"]}\n', "test", "line 2: This item has no label"),
         (GOOD + b'{"tokens": ["b"], "note": "\\ud800"}\n', None, "line 2"),
         (GOOD + b'{"tokens": ["b"], "source_id": {"a": 1}}\n', None, "line 2"),
         (jsonl([{"tokens": ["a"] * 2001}]), None, "the limit is 2000"),

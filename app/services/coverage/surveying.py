@@ -12,7 +12,7 @@ from sqlalchemy import BigInteger, Connection, Text, and_, cast, delete, insert,
 
 from skimcoat.app.services import projects
 from skimcoat.app.services.coverage.reports import UNSURVEYED, Event, Report
-from skimcoat.app.services.items import FRESH, ChosenBy, Side, Status
+from skimcoat.app.services.items import FRESH, ChosenBy, Side, Status, visible
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.rounds import current_round, model_file
 from skimcoat.app.store import tables
@@ -77,7 +77,7 @@ def survey_round(database: Database, project_id: int, executor: Executor) -> Non
 
 
 def _gather(connection: Connection, project: Project, published: AnyRow) -> _Material:
-    training = _SENTENCE.where(items.c.project_id == project.id, items.c.role == Side.TRAINING)
+    training = _SENTENCE.where(visible(project), items.c.role == Side.TRAINING)
     labelled = training.add_columns(cast(items.c.label, Text)).where(
         items.c.status == Status.LABELLED, items.c.label_revision <= published.revision
     )

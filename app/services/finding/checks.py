@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 from skimcoat.app.services import projects
 from skimcoat.app.services.finding.lines import items_by_id
 from skimcoat.app.services.finding.mistakes import State, read_edit
-from skimcoat.app.services.items import Side, Status, sentences_of
+from skimcoat.app.services.items import Side, Status, sentences_of, visible
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import checks, items, suspects
@@ -42,9 +42,7 @@ def run_check(database: Database, project_id: int, executor: Executor, most_atte
     try:
         with database.read() as connection:
             project = projects.reload(connection, project_id)
-            rows = connection.execute(
-                _LABELLED.where(items.c.project_id == project_id).order_by(items.c.id)
-            ).all()
+            rows = connection.execute(_LABELLED.where(visible(project)).order_by(items.c.id)).all()
         found, predicted = _suspects(
             project, rows, executor, np.random.default_rng([project_id, check.requests])
         )

@@ -107,7 +107,7 @@ def find(connection: Connection, project: Project, search: Search) -> Found:
         raise InputError("Give words to search for, a name from the label set, or both.")
     if search.name and search.name not in project.labels:
         raise unknown("label", search.name, project.labels)
-    matches = find_words(connection, project.id, search.words, search.match_case)
+    matches = find_words(connection, project, search.words, search.match_case)
     units = current_units(connection, project)
     chosen = np.flatnonzero(np.isin(units.items, matches.items))
     if matches.starts:

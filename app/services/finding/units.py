@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, func, insert, literal_column, select,
 
 from skimcoat.app.services import projects
 from skimcoat.app.services.finding.arrays import Numbers, joined, pack, unpack
-from skimcoat.app.services.items import Status
+from skimcoat.app.services.items import Status, visible
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store import tables
 from skimcoat.app.store.database import AnyRow, Database
@@ -51,7 +51,7 @@ def stale_projects(connection: Connection) -> list[int]:
 def store_units(database: Database, project_id: int, executor: Executor) -> None:
     with database.read() as connection:
         project = projects.reload(connection, project_id)
-        last_item = connection.scalar(select(func.max(items.c.id)).filter_by(project_id=project_id)) or 0
+        last_item = connection.scalar(select(func.max(items.c.id)).where(visible(project))) or 0
         stored, newer = _stored_and_newer(connection, project)
     names, *arrays = executor.submit(_updated, project.task, stored, newer).result()
     index = {"revision": project.revision, "last_item": last_item, "names": names, "arrays": pack(arrays)}
@@ -64,7 +64,7 @@ def store_units(database: Database, project_id: int, executor: Executor) -> None
 def _stored_and_newer(connection: Connection, project: Project) -> tuple[Units, Sequence[AnyRow]]:
     index = connection.execute(select(unit_indexes).filter_by(project_id=project.id)).first()
     revision, last_item = (index.revision, index.last_item) if index else (0, 0)
-    ours = select(items.c.id).where(items.c.project_id == project.id)
+    ours = select(items.c.id).where(visible(project))
     # SQLite uses a partial index only when the query spells out the same constant.
     relabelled = ours.where(items.c.label_revision > revision, items.c.label_revision > literal_column("0"))
     imported = ours.where(items.c.status == Status.LABELLED, items.c.id > last_item)

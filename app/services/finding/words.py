@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, insert, select
 
 from skimcoat.app.services.finding.arrays import Numbers, joined, pack, unpack
-from skimcoat.app.store.tables import items, word_blocks
+from skimcoat.app.services.projects import Project
+from skimcoat.app.store.tables import word_blocks
 
 _BLOCK_SIZE = 20_000
 
@@ -29,11 +30,14 @@ class Matches(NamedTuple):
 
 
 def index_words(
-    connection: Connection, project_id: int, import_id: int, sentences: Sequence[Sequence[str]]
+    connection: Connection,
+    project_id: int,
+    import_id: int,
+    added: Sequence[int],
+    sentences: Sequence[Sequence[str]],
 ) -> None:
-    """`sentences` are the tokens of the items that the import has just added, in order."""
-    added = connection.scalars(select(items.c.id).filter_by(import_id=import_id).order_by(items.c.id))
-    ids = np.fromiter(added, np.int64)
+    """`sentences` are the tokens of the items `added`."""
+    ids = np.array(added, np.int64)
     for start in range(0, len(ids), _BLOCK_SIZE):
         # As `Corpus.of` does, but without an object for each sentence, which would double the time.
         part = sentences[start : start + _BLOCK_SIZE]
@@ -51,13 +55,14 @@ def index_words(
         connection.execute(insert(word_blocks), block)
 
 
-def find_words(connection: Connection, project_id: int, text: str, match_case: bool) -> Matches:
+def find_words(connection: Connection, project: Project, text: str, match_case: bool) -> Matches:
     """Spaces part the words of a phrase. The whole text also matches one token that holds spaces."""
     column, normal = (word_blocks.c.spelled, _spelled) if match_case else (word_blocks.c.folded, _folded)
     readings = {
         len(words): list(map(normal, words)) for words in ([text.strip()], text.split()) if any(words)
     }
-    query = select(column, word_blocks.c.arrays).filter_by(project_id=project_id).order_by(word_blocks.c.id)
+    query = select(column, word_blocks.c.arrays).filter_by(project_id=project.id).order_by(word_blocks.c.id)
+    query = query.where(word_blocks.c.import_id != project.importing)
     ids, firsts, before = [], [], 0
     starts: dict[int, list[Numbers]] = {length: [] for length in readings}
     for vocabulary, content in connection.execute(query):

@@ -31,6 +31,7 @@ projects = table(
     counter("test_items"),
     counter("served"),
     counter("revision"),  # changes to items' labels
+    counter("importing"),  # the import whose items are staged, and hidden; 0 for none
     # The loop
     counter("round"),
     counter("scored_round"),
@@ -46,10 +47,13 @@ projects = table(
 imports = table(
     "imports",
     owner("project_id", "projects", index=True),
-    required("filename", Text),
-    required("digest", Text),
+    required("status", Text, index=True),  # uploading, checking, held, pending, done or failed
+    required("files", VALUE),
     required("options", VALUE),
-    required("status", Text, index=True),  # pending, done or failed
+    required("limits", VALUE),
+    required("progress", Double, default=0),
+    required("choices", VALUE, default=[]),
+    Column("preview", VALUE),
     counter("attempts"),
     counter("added"),
     counter("attached"),
@@ -65,6 +69,7 @@ uploads = Table(
     "uploads",
     metadata,
     owner("import_id", "imports", primary_key=True),
+    required("file", Integer, primary_key=True),
     required("part", Integer, primary_key=True),
     required("content", LargeBinary),
 )

@@ -1,38 +1,31 @@
-"""Files in and out."""
+"""Importing files."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-from skimcoat.app.services import derivation, imports
-from skimcoat.app.services.imports import Import, ImportOptions
-from skimcoat.app.services.ingest import Mode
+from skimcoat.app.services import derivation
+from skimcoat.app.services.importing import jobs, removal, running
+from skimcoat.app.services.importing.jobs import FOR_THE_WORKER, Import, ImportOptions, Mode
 from skimcoat.app.services.text import Text
 from skimcoat.app.web.access import API, Id, Lead, Service
-from skimcoat.app.web.forms import Fields
+from skimcoat.app.web.forms import Fields, uploads_of
 from skimcoat.app.web.rendering import project_url
 from skimcoat.models.errors import InputError, quoted
 
 router = APIRouter(prefix="/projects/{project}", tags=["Data"])
+
+_ACCEPTED = "Accepted; poll `url`."
 
 
 class PolledImport(Import):
     url: str = Field(description="Where to ask how the import stands.")
 
 
-class ImportParameters(BaseModel):
-    """A mistyped one is refused: ignored, it could turn a test set into training items."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    mode: Mode | None = Field(
-        None, alias="as", description="Left out, the file says which items are labelled."
-    )
-    wait: bool = Field(False, description="Answer when the import has finished.")
-    format: str | None = Field(None, description="Left out, it follows from the file.")
-    encoding: str | None = Field(None, description="UTF-8 by default.")
-    label_column: str | None = Field(None, description="A number from 1, or upos or xpos.")
+class ImportParameters(ImportOptions):
+    wait: bool = Field(False, description="Answer when the worker has finished.")
+    preview: bool = Field(False, description="Only read the files, and hold them until `confirm`.")
 
 
 class Derivation(BaseModel):
@@ -42,48 +35,64 @@ class Derivation(BaseModel):
     mode: Mode | None = Field(None, alias="as")
 
 
-def _polled(lead: Lead, job: Import) -> PolledImport:
-    return PolledImport(**job.model_dump(), url=f"{API}{project_url(lead.project)}/imports/{job.id}")
+def _polled(lead: Lead, job: Import, response: Response | None = None) -> PolledImport:
+    url = f"{API}{project_url(lead.project)}/imports/{job.id}"
+    if response is not None and job.status in FOR_THE_WORKER:
+        response.status_code = 202
+        response.headers["Location"] = url
+    return PolledImport(**dict(job), url=url)
 
 
-@router.post("/imports", responses={202: {"model": PolledImport, "description": "Accepted; poll `url`."}})
-def import_file(
+@router.post("/imports", responses={202: {"model": PolledImport, "description": _ACCEPTED}})
+def import_files(
     service: Service,
     lead: Lead,
-    file: UploadFile,
+    file: list[UploadFile],
     response: Response,
     parameters: Annotated[ImportParameters, Query()],
     fields: Fields,
 ) -> PolledImport:
-    """Adds a file's items: all of them, or none. For leads."""
+    """Adds the items of one file or many: all of them, or none. For leads."""
     if fields:
         raise InputError(
-            f"Send {quoted(min(fields))} in the address, as in ?as=pool. The form holds only the file."
+            f"Send {quoted(min(fields))} in the address, as in ?as=pool. The form holds only files."
         )
-    wait = parameters.wait
-    options = ImportOptions(**parameters.model_dump(exclude={"wait"}), max_tokens=service.settings.max_tokens)
-    start = imports.import_now if wait else imports.import_later
-    job = _polled(lead, start(service.database, lead.project, file.filename or "upload", file.file, options))
-    if not wait:
-        response.status_code = 202
-        response.headers["Location"] = job.url
-    return job
+    options = ImportOptions(**parameters.model_dump(exclude={"wait", "preview"}))
+    request = service.database, lead.project, uploads_of(file), options, service.limits
+    if parameters.wait and not parameters.preview:
+        return _polled(lead, running.import_now(*request), response)
+    job = running.start(*request, preview=parameters.preview)
+    return _polled(
+        lead, running.wait_for(service.database, lead.project, job) if parameters.wait else job, response
+    )
+
+
+@router.post("/imports/{number}/confirm", responses={202: {"model": PolledImport, "description": _ACCEPTED}})
+def confirm_import(
+    service: Service, lead: Lead, number: Id, response: Response, wait: bool = False
+) -> PolledImport:
+    """Carries out an import that was previewed. For leads."""
+    job = jobs.go_on(service.database, lead.project, number, None)
+    return _polled(lead, running.wait_for(service.database, lead.project, job) if wait else job, response)
 
 
 @router.post("/derivations")
 def derive_items(service: Service, lead: Lead, wanted: Derivation) -> PolledImport:
     """Imports the items that follow from another project's. For leads of both."""
-    options = ImportOptions(mode=wanted.mode, max_tokens=service.settings.max_tokens)
-    return _polled(lead, derivation.derive_items(service.database, lead, wanted.source, options))
+    options = ImportOptions(mode=wanted.mode)
+    return _polled(
+        lead, derivation.derive_items(service.database, lead, wanted.source, options, service.limits)
+    )
 
 
 @router.get("/imports/{number}")
 def get_import(service: Service, lead: Lead, number: Id) -> PolledImport:
     """How an import stands. For leads."""
-    return _polled(lead, imports.get_import(service.database, lead.project, number))
+    with service.database.read() as connection:
+        return _polled(lead, jobs.get_import(connection, lead.project, number))
 
 
 @router.delete("/imports/{number}", status_code=204)
 def remove_import(service: Service, lead: Lead, number: Id) -> None:
-    """Takes back an import's items, while nobody has labelled any. For leads."""
-    imports.remove_import(service.database, lead.project, number)
+    """Stops an import, or takes back its items while nobody has labelled any. For leads."""
+    removal.remove_import(service.database, lead.project, number)

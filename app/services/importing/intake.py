@@ -1,0 +1,134 @@
+"""What an import does to a project: which records are new, and on which side each falls."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, delete, func, select, update
+
+from skimcoat.app.services import projects, reserve
+from skimcoat.app.services.importing import attaching, jobs, staging
+from skimcoat.app.services.importing.attaching import Attachment
+from skimcoat.app.services.importing.jobs import Mode, Outcome, State
+from skimcoat.app.services.importing.matching import Matcher, find_copies
+from skimcoat.app.services.importing.reading import Arrival, Reading
+from skimcoat.app.services.items import ChosenBy, Side, Status, visible
+from skimcoat.app.services.label_sets import LabelsFrom, extended
+from skimcoat.app.services.projects import Project
+from skimcoat.app.store.database import AnyRow
+from skimcoat.app.store.tables import items, queue
+
+_BATCH_SIZE = 5000
+
+
+class Intake:
+    """`sort` each chunk and `stage` what it returns, then `finish`. Sorting alone changes nothing."""
+
+    def __init__(self, reading: Reading, import_id: int) -> None:
+        self._reading, self._import_id = reading, import_id
+        self._test = reading.options.mode is Mode.TEST
+        self._origin = ChosenBy.TEST if self._test else ChosenBy.IMPORT
+        self._matcher = Matcher(test=self._test)
+        self._sides: dict[int, str] = {}
+        self._moved: set[int] = set()
+        """Fingerprints that were on the training side, until a record put them on the other."""
+        self._attachments: list[Attachment] = []
+        self._added = self._labelled = self._duplicates = 0
+
+    def sort(self, connection: Connection, chunk: Sequence[Arrival]) -> list[Arrival]:
+        """The records that are new."""
+        project = projects.reload(connection, self._reading.project.id)
+        copies = find_copies(connection, project, (arrival.fingerprint for arrival in chunk))
+        self._choose_sides(project, copies, chunk)
+        new = []
+        for arrival, copy in self._matcher.pair(chunk, copies):
+            if copy is None:
+                new.append(arrival)
+                self._labelled += arrival.label is not None
+            elif arrival.label in (None, copy.label):
+                self._duplicates += 1
+            else:
+                self._attachments.append(Attachment(copy.id, arrival.label, arrival.item_id == copy.id))
+        self._added += len(new)
+        return new
+
+    def _choose_sides(self, project: Project, copies: Sequence[AnyRow], chunk: Sequence[Arrival]) -> None:
+        """All copies of a sentence fall on one side."""
+        sides, threshold = self._sides, reserve.threshold(project.reserved_share)
+        for copy in copies:
+            sides.setdefault(copy.fingerprint, Side(copy.role))
+        for arrival in chunk:
+            if arrival.role == Side.EVALUATION:
+                # Even a reserved copy counts as moved, since a test set is about to free the reserve.
+                if arrival.fingerprint in sides:
+                    self._moved.add(arrival.fingerprint)
+                sides[arrival.fingerprint] = Side.EVALUATION
+            elif arrival.role or arrival.label is not None:
+                sides.setdefault(arrival.fingerprint, Side.TRAINING)
+        for arrival in chunk:
+            sides.setdefault(
+                arrival.fingerprint, Side.EVALUATION if arrival.fingerprint < threshold else Side.TRAINING
+            )
+
+    def stage(self, connection: Connection, new: Sequence[Arrival]) -> None:
+        projects.change(
+            connection, projects.reload(connection, self._reading.project.id), importing=self._import_id
+        )
+        jobs.change(connection, self._import_id, progress=self._reading.progress)
+        if new:
+            staging.stage(
+                connection,
+                projects.reload(connection, self._reading.project.id),
+                new,
+                self._sides,
+                self._origin,
+            )
+
+    def expected(self) -> Outcome:
+        duplicates = self._duplicates + self._reading.repeated
+        return Outcome(
+            added=self._added, labelled=self._labelled, attached=len(self._attachments), duplicates=duplicates
+        )
+
+    def finish(self, connection: Connection) -> None:
+        """Show the staged items, and make the changes to the others."""
+        project, outcome = projects.reload(connection, self._reading.project.id), self.expected()
+        if self._reading.names and project.labels_from != LabelsFrom.LEAD:
+            labels = extended(project.labels, self._reading.names)
+            projects.change(connection, project, labels=labels, labels_from=LabelsFrom.FILES)
+        if self._test and not project.test_items:
+            reserve.redraw(connection, project.id, share=0)
+        outcome.held_out = self._hold_out(connection, project)
+        revision = project.revision + outcome.labelled + outcome.held_out
+        projects.change(
+            connection,
+            project,
+            importing=0,
+            items=project.items + outcome.added,
+            labelled=project.labelled + outcome.labelled,
+            test_items=project.test_items + outcome.labelled * self._test,
+            revision=revision,
+            # Earlier models have seen what was held out, so their scores would flatter them.
+            curve_revision=revision if outcome.held_out else project.curve_revision,
+        )
+        outcome.attached = attaching.attach(connection, project.id, self._attachments, self._origin)
+        outcome.outranked = len(self._attachments) - outcome.attached
+        if outcome.added or outcome.attached or outcome.held_out:
+            projects.request_round(connection, project.id)
+        files = [file.model_dump() for file in self._reading.files]
+        jobs.change(connection, self._import_id, status=State.DONE, files=files, **outcome.model_dump())
+
+    def _hold_out(self, connection: Connection, project: Project) -> int:
+        """Returns how many labelled items leave the training side."""
+        moved, labelled = list(self._moved), 0
+        for start in range(0, len(moved), _BATCH_SIZE):
+            leaving = (
+                items.c.project_id == project.id,
+                items.c.fingerprint.in_(moved[start : start + _BATCH_SIZE]),
+                items.c.role == Side.TRAINING,
+            )
+            counted = select(func.count()).where(
+                *leaving, visible(project), items.c.status != Status.UNLABELLED
+            )
+            labelled += connection.execute(counted).scalar_one()
+            connection.execute(delete(queue).where(queue.c.item_id.in_(select(items.c.id).where(*leaving))))
+            connection.execute(update(items).where(*leaving).values(role=Side.EVALUATION))
+        return labelled

@@ -1,0 +1,160 @@
+"""From an import's files to checked records, in the form in which they are stored."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import BinaryIO, NamedTuple
+
+from skimcoat.app.services.errors import Conflict
+from skimcoat.app.services.finding.old_names import up_to_date
+from skimcoat.app.services.importing.jobs import File, Import, ImportOptions, Limits, Mode, State
+from skimcoat.app.services.importing.preview import Previewer
+from skimcoat.app.services.items import Side, fingerprint
+from skimcoat.app.services.label_sets import LabelsFrom, check_names
+from skimcoat.app.services.projects import Project
+from skimcoat.models.errors import InputError
+from skimcoat.models.formats import find_format, read_stream
+from skimcoat.models.protocols import ReadOptions
+from skimcoat.models.structures import Json, Record
+
+_CHUNK_WEIGHT = 200_000
+_ITEM_WEIGHT = 10
+"""An item weighs this much, and 1 for each token."""
+# Keys of our own files that describe one project's history, not the item.
+_NOT_KEPT = ("chosen_by", "reasons", "suggestion")
+# Readers' messages name the command line's options.
+_SETTINGS = {
+    "--format": "the setting format",
+    "--encoding": "the setting encoding",
+    "--label-column": "the setting label_column",
+    "--text-column": "the setting text_column",
+    "--labelled": "as=labelled",
+    "--unlabelled": "as=pool",
+}
+_FLAG = re.compile("|".join(_SETTINGS))
+
+
+class Arrival(NamedTuple):
+    fingerprint: int
+    tokens: Sequence[str]
+    label: Json
+    source_id: str | int | None
+    item_id: str | int | None
+    """For a record of one of our exports, the id that it had there."""
+    role: str | None
+    document: str | None
+    tags: Sequence[str] | None
+    extra: dict[str, Json]
+
+
+class Reading:
+    """One pass over the files. It fills in their formats and counts as it goes."""
+
+    def __init__(
+        self,
+        project: Project,
+        files: Sequence[File],
+        options: ImportOptions,
+        limits: Limits,
+        earlier: Iterable[Import],
+    ) -> None:
+        self.project, self.files, self.options = project, files, options
+        self.names: set[str] = set()
+        self.repeated = 0
+        """Records of files that were imported before."""
+        self.previewer: Previewer | None = None
+        self.progress, self.finished = 0.0, False
+        self._known: dict[str, list[tuple[File, ImportOptions]]] = defaultdict(list)
+        for job in earlier:
+            for file in job.files if job.status == State.DONE else ():
+                self._known[file.digest].append((file, job.options))
+        self._how = ReadOptions(
+            labelled=None if options.mode is None else options.mode is not Mode.POOL,
+            **options.model_dump(exclude={"mode"}),
+            **limits.model_dump(),
+        )
+
+    def chunks(self, streams: Iterable[BinaryIO]) -> Iterator[list[Arrival]]:
+        chunk: list[Arrival] = []
+        weight, done, total = 0, 0, max(sum(file.size for file in self.files), 1)
+        for file, stream in zip(self.files, streams, strict=True):
+            for arrival in self._arrivals(file, stream):
+                chunk.append(arrival)
+                weight += _ITEM_WEIGHT + len(arrival.tokens)
+                if weight >= _CHUNK_WEIGHT:
+                    self.progress = (done + stream.tell()) / total
+                    yield chunk
+                    chunk, weight = [], 0
+            done += file.size
+        self.progress, self.finished = 1, True
+        yield chunk
+
+    def _arrivals(self, file: File, stream: BinaryIO) -> Iterator[Arrival]:
+        if before := self._imported_before(file):
+            file.format, file.records = before.format, before.records
+            self.repeated += before.records
+            return
+        file.records = 0
+        try:
+            file.format = find_format(stream, file.name, self.project.task, self._how)
+            for record in read_stream(stream, file.name, self.project.task, self._how):
+                file.records += 1
+                yield self._arrival(file, record)
+        except InputError as error:
+            error.args = (_FLAG.sub(lambda flag: _SETTINGS[flag[0]], str(error)),)
+            raise
+        self._known[file.digest].append((file, self.options))
+
+    def _imported_before(self, file: File) -> File | None:
+        same = self._known[file.digest]
+        if any(options.label_column != self.options.label_column for _, options in same):
+            raise Conflict(
+                f"{file.name} was imported before, with another label column. Remove that import first."
+            )
+        return next((before for before, options in same if options == self.options), None)
+
+    def _arrival(self, file: File, record: Record) -> Arrival:
+        try:
+            label = self._label(record)
+        except InputError as error:
+            raise InputError(f"{file.name}, line {record.line}: {error}") from None
+        extra = dict(record.extra)
+        for key in _NOT_KEPT:
+            extra.pop(key, None)
+        item_id = record.id if "source_id" in extra else None
+        source_id, role = extra.pop("source_id", record.id), extra.pop("role", None)
+        document, tags = extra.pop("document", None), extra.pop("tags", None)
+        role = Side.EVALUATION if self.options.mode is Mode.TEST else role
+        return Arrival(
+            fingerprint(record.tokens), record.tokens, label, source_id, item_id, role, document, tags, extra
+        )
+
+    def _label(self, record: Record) -> Json:
+        project, mode, label, taken = self.project, self.options.mode, record.label, None
+        if label is None and mode in (Mode.LABELLED, Mode.TEST):
+            raise InputError(
+                f"This item has no label, but the file is imported as {mode}. "
+                "Label it, or let the file itself say which items are labelled."
+            )
+        if label is not None:
+            label = up_to_date(project, label)
+            if not self.names.issuperset(project.task.names(label)):
+                self._learn(set(project.task.names(label)) - self.names)
+            if mode is not Mode.POOL:
+                _check_is_gold(record)
+                taken = project.task.write_label(label)
+        if self.previewer:
+            self.previewer.see(record, label, taken)
+        return taken
+
+    def _learn(self, names: set[str]) -> None:
+        if self.project.labels_from == LabelsFrom.LEAD and self.options.mode is not Mode.POOL:
+            check_names(sorted(names), self.project.labels)
+        self.names |= names
+
+
+def _check_is_gold(record: Record) -> None:
+    if "annotator" in record.extra:
+        raise InputError(
+            "This file has each annotator's own labels, which may conflict. Import the resolved export."
+        )

@@ -1,0 +1,117 @@
+"""Previews, many files at once, and imports of many chunks."""
+
+from sqlalchemy import func, select
+
+from skimcoat.app.services import projects
+from skimcoat.app.services.importing import running
+from skimcoat.app.services.importing.intake import Intake
+from skimcoat.app.services.importing.jobs import ImportOptions, Limits
+from skimcoat.app.services.importing.reading import Reading
+from skimcoat.app.services.importing.uploads import Upload, describe
+from skimcoat.app.settings import Settings
+from skimcoat.app.store.tables import items
+from support.samples import quads
+from support.server import checked, jsonl, wait_for
+
+
+def long_sentences(count, start=0):
+    """A hundred of these fill a chunk."""
+    return [{"tokens": [f"w{number}"] * 1990} for number in range(start, start + count)]
+
+
+def rows_of(server, project):
+    with server.database.read() as connection:
+        project_id = projects.find_project(connection, project.name).id
+        return connection.scalar(select(func.count()).select_from(items).filter_by(project_id=project_id))
+
+
+def send_many(project, files, **parameters):
+    parts = [("file", pair) for pair in files.items()]
+    return project.call("POST", "/imports", files=parts, params={"wait": True, **parameters})
+
+
+def test_a_preview_tells_what_the_import_then_does_and_stores_nothing(server):
+    project = server.project("attachment")
+    project.upload(quads(4))
+    content = quads(2) + quads(2, "verb", start=2) + quads(6, "noun", start=4)
+    held = project.upload(content, preview=True)
+    assert (held["status"], held["files"][0]["format"], project.get()["items"]) == ("held", "jsonl", 4)
+    assert held["preview"]["labels"] == {"noun": 6, "verb": 2}
+    assert [item["label"] for item in held["preview"]["items"]] == [None, None, "verb", "verb", "noun"]
+
+    done = checked(project.call("POST", f"/imports/{held['id']}/confirm?wait=true"))
+    for result in (held, done):
+        assert (result["added"], result["attached"], result["duplicates"]) == (6, 2, 2)
+    assert project.get()["items"] == 10
+    assert project.call("POST", f"/imports/{held['id']}/confirm").status_code == 409
+
+
+def test_an_ambiguous_file_comes_with_choices(server):
+    project = server.project("spans")
+    content = b"The O\nboat O\nleft O\n\nIt O\nsank O\n"
+    assert {choice["option"] for choice in project.send(content, "a.conll").json()["choices"]} == {"labelled"}
+    held = project.upload(content, "a.conll", preview=True)
+    assert (held["status"], len(held["choices"])) == ("held", 2)
+    assert project.call("POST", f"/imports/{held['id']}/confirm").status_code == 409
+
+
+def test_many_files_go_in_together_or_not_at_all(server):
+    project = server.project("attachment")
+    files = {"a.jsonl": jsonl(quads(3)), "copy.jsonl": jsonl(quads(3)), "b.txt": b"eat soup with spoons V\n"}
+    refused = send_many(project, files | {"bad.jsonl": b"{"})
+    assert "bad.jsonl, line 1" in refused.json()["detail"]
+    assert rows_of(server, project) == 0
+    result = checked(send_many(project, files))
+    assert (result["added"], result["duplicates"]) == (4, 3)
+    assert [(file["format"], file["records"]) for file in result["files"]] == [
+        ("jsonl", 3),
+        ("jsonl", 3),
+        ("quads", 1),
+    ]
+
+
+def test_a_fault_at_the_end_of_a_large_file_leaves_nothing(server):
+    project = server.project("tags")
+    refused = project.send(jsonl(long_sentences(250)) + b"{\n")
+    assert (refused.status_code, rows_of(server, project)) == (422, 0)
+    assert "line 251" in refused.json()["detail"]
+
+
+def test_copies_and_duplicates_are_found_across_chunks(server):
+    project = server.project("tags", evaluation_share=0)
+    project.upload(long_sentences(1, start=200))
+    late = {**long_sentences(1)[0], "role": "evaluation", "label": ["X"] * 1990}
+    result = project.upload([*long_sentences(220), *long_sentences(1, start=200), late])
+    assert (result["added"], result["duplicates"], project.get()["items"]) == (221, 1, 222)
+    with server.database.read() as connection:
+        reserved = select(items.c.tokens).filter_by(import_id=result["id"], role="evaluation")
+        assert [tokens[0] for tokens in connection.scalars(reserved)] == ["w0", "w0"]
+
+
+def test_staged_items_are_hidden_and_a_crashed_import_starts_again(server, tmp_path):
+    project = server.project("attachment", evaluation_share=0)
+    project.upload(quads(2))
+    (file := tmp_path / "more.jsonl").write_bytes(jsonl(quads(30, start=2) + quads(30, "noun", start=32)))
+    worker = server.worker()
+    with server.database.write() as connection:
+        # Stopped while we hold the lock, the worker cannot be holding it.
+        worker.suspend()
+        stored = projects.find_project(connection, project.name)
+    try:
+        with file.open("rb") as stream:
+            upload, options, limits = Upload(file.name, stream), ImportOptions(), Limits.of(Settings())
+            job = running.start(server.database, stored, [upload], options, limits, preview=False)
+            reading = Reading(stored, [describe(upload)], options, limits, earlier=[])
+            [chunk] = reading.chunks([stream])
+        with server.database.write() as connection:
+            intake = Intake(reading, job.id)
+            intake.stage(connection, intake.sort(connection, chunk))
+
+        assert (rows_of(server, project), project.get()["items"], project.export()) == (62, 2, [])
+        leased = project.lease(100)
+        assert len(leased) == 2
+        assert project.put(max(item["id"] for item in leased) + 1, "noun").status_code == 404
+    finally:
+        worker.resume()
+    wait_for(lambda: project.get(f"/imports/{job.id}")["status"] == "done")
+    assert (rows_of(server, project), project.get()["items"], len(project.export())) == (62, 62, 30)
