@@ -140,12 +140,21 @@ class Learner(Configurable):
         learner._resource = text
         return learner
 
+    @property
+    def needs_labels(self) -> bool:
+        """False where the user's text is enough to make a model from."""
+        return True
+
+    def resource_names(self) -> set[str]:
+        """The labels that the user's text can make a model suggest."""
+        return set()
+
     def check_resource(self, text: str) -> None:
         raise InputError(f"The model {self.name} takes no resource. Leave it empty.")
 
     @abstractmethod
     def fit(self, task: Task, corpus: Corpus, labels: Sequence[Label]) -> Model:
-        """Train on at least one labelled item."""
+        """Train on at least one labelled item, or on none unless it `needs_labels`."""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class Pick(NamedTuple):
 
 class Round(NamedTuple):
     model: Model | None
-    """None while nothing is labelled."""
+    """None while there is nothing to learn from."""
     picks: list[Pick]
     """Batch after batch, each best first."""
 
@@ -71,8 +71,10 @@ def run_round(
     model, judge, selector = None, None, method.selector
     if len(labelled):
         [(model, judge)] = run(partial(_fit, method, labelled, labels), [fit_rng])
-    elif selector.needs:
-        selector = Unguided()
+    else:
+        selector = Unguided() if selector.needs else selector
+        if not method.learner.needs_labels:
+            [model] = run(partial(method.learner.fit, method.task, labelled), [labels])
     if not len(pool):
         return Round(model, [])
 

@@ -90,7 +90,7 @@ def changed(task: Task, earlier: Sequence[Label | None], later: Sequence[Label |
 
 def reference(sizes: Sequence[int]) -> int | None:
     """The place of the model to compare the last with: nearest to half its size, whatever the batches."""
-    earlier = [place for place, size in enumerate(sizes) if size * LEAST_GROWTH <= sizes[-1]]
+    earlier = [place for place, size in enumerate(sizes) if 0 < size * LEAST_GROWTH <= sizes[-1]]
     return min(earlier, key=lambda place: abs(math.log2(2 * sizes[place] / sizes[-1])), default=None)
 
 
@@ -103,7 +103,8 @@ def trend(sizes: Sequence[int], tallies: Sequence[NDArray[Any]], rng: np.random.
     start = reference(sizes)
     if start is None:
         return None
-    doublings = np.log2(np.divide(sizes, sizes[-1]))
+    with np.errstate(divide="ignore"):  # a lexicon makes a model of no items
+        doublings = np.log2(np.divide(sizes, sizes[-1]))
     recent = np.flatnonzero((doublings >= min(doublings[start], -_RECENT_DOUBLINGS)) & (doublings <= 0))
     scores = _resampled_scores(np.array([tallies[place][:, :2] for place in recent.tolist()]), rng)
     slope, _ = np.polyfit(doublings[recent], scores, 1)

@@ -3,12 +3,14 @@
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.learners.backoff import Backoff
 from skimcoat.models.learners.collins import Collins
+from skimcoat.models.learners.crf import Crf
 from skimcoat.models.learners.tnt import Tnt, TntSmooth
 from skimcoat.models.options import from_spec, spec_name
 from skimcoat.models.protocols import Learner, Task
 
 LEARNERS: tuple[type[Learner], ...] = (
     Backoff,
+    Crf,
     Tnt,
     TntSmooth,
     Collins,

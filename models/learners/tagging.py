@@ -1,5 +1,6 @@
 """Labels and suggestions from any model that tags tokens."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import TypeVar
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from skimcoat.models.capabilities import Posterior, Tagging, TagsTokens
 from skimcoat.models.corpus import Corpus
+from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.protocols import TokenTask
 from skimcoat.models.structures import Label, Suggestion
 
@@ -39,6 +41,16 @@ def suggestions(task: TokenTask, model: TagsTokens, corpus: Corpus) -> list[Sugg
             strict=True,
         )
     ]
+
+
+def check_tags(task: TokenTask, tags: Sequence[str]) -> None:
+    """Refuse the tags of a model file if they could make an invalid label."""
+    known = set(tags)
+    for tag in tags:
+        sample = [task.opener(tag), tag]
+        label = task.read_label(task.write_label(task.from_tags(sample)), sample)
+        if sample[0] not in known or list(task.to_tags(label, len(sample))) != sample:
+            raise InputError(f"its tag {quoted(tag)} does not fit the task")
 
 
 def _alternatives(posterior: Posterior, best: NDArray[np.int32]) -> list[list[str]]:

@@ -17,8 +17,8 @@ def read(path, task):
     ("name", "suffix", "task", "floors"),
     [
         ("ppattach", ".txt", "attachment", {"backoff": 84.1}),
-        ("ewt", ".conllu", "tags", {"tnt": 92.4, "tnt-smooth": 92.9}),
-        ("swahili-ner", ".txt", "spans", {"tnt": 81.5, "tnt-smooth": 82.0}),
+        ("ewt", ".conllu", "tags", {"tnt": 92.4, "tnt-smooth": 92.9, "crf": 94.3}),
+        ("swahili-ner", ".txt", "spans", {"tnt": 81.5, "tnt-smooth": 82.0, "crf": 88.5}),
     ],
 )
 def test_score_when_trained_on_all_of_a_corpus(corpora, name, suffix, task, floors):

@@ -84,13 +84,13 @@ def test_a_file_holds_no_word_of_the_unlabelled_pool(pairing):
 
 @pytest.mark.parametrize("spec", [None, "", "default"])
 def test_no_name_means_the_default(spec):
-    assert get_learner(get_task("tags"), spec).name == "tnt-smooth"
+    assert get_learner(get_task("tags"), spec).name == "crf"
 
 
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
-        ("backoff", "is for attachment, not tags. Choose from tnt, tnt-smooth"),
+        ("backoff", "is for attachment, not tags. Choose from crf, tnt, tnt-smooth"),
         ("tnt-smoth", "nearest is 'tnt-smooth'"),
         ("tnt:beam=0.5", "2 or more"),
         ("tnt:beam=nan", "finite"),

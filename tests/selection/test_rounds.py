@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from skimcoat.models.capabilities import Perturbable
 from skimcoat.models.errors import InputError
 from skimcoat.models.learners import LEARNERS
 from skimcoat.models.learners.tnt import Tnt
@@ -25,6 +26,7 @@ SPECS = [
     for task in learner.tasks
     for spec in [selector.name for selector in selectors_for(learner)]
     + [f"committee:size=3,{options}" for options in COMMITTEES]
+    if "dirichlet" not in spec or issubclass(learner.model_class, Perturbable)
 ]
 
 

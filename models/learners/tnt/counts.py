@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skimcoat.models.corpus import Corpus, Vocabulary
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import InputError
 from skimcoat.models.learners.spelling import spelling
 from skimcoat.models.learners.stored import COUNTS, read_names, read_table
+from skimcoat.models.learners.tagging import check_tags
 from skimcoat.models.protocols import ModelState, TokenTask
 from skimcoat.models.structures import Label
 
@@ -85,7 +86,9 @@ def write_counts(counts: Counts) -> ModelState:
 
 def read_counts(task: TokenTask, state: ModelState) -> Counts:
     words, tags = read_names(state, "words"), read_names(state, "tags")
-    _check_tags(task, tags)
+    if len(tags) > MOST_TAGS:
+        raise InputError(f"it has more than {MOST_TAGS:,} tags")
+    check_tags(task, tags)
     states = read_table(state, "states", [range(len(tags)), range(2)])
     emissions = read_table(state, "emissions", [range(len(words)), range(len(states)), COUNTS])
     trigrams = read_table(state, "trigrams", [*[range(len(states) + 1)] * 3, COUNTS])
@@ -97,14 +100,3 @@ def read_counts(task: TokenTask, state: ModelState) -> Counts:
     ):
         raise InputError("its tables do not agree on the tags")
     return Counts(Vocabulary(words), tags, states, emissions, trigrams)
-
-
-def _check_tags(task: TokenTask, tags: Sequence[str]) -> None:
-    if len(tags) > MOST_TAGS:
-        raise InputError(f"it has more than {MOST_TAGS:,} tags")
-    known = set(tags)
-    for tag in tags:
-        sample = [task.opener(tag), tag]
-        label = task.read_label(task.write_label(task.from_tags(sample)), sample)
-        if sample[0] not in known or list(task.to_tags(label, len(sample))) != sample:
-            raise InputError(f"its tag {quoted(tag)} does not fit the task")

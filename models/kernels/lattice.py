@@ -1,0 +1,337 @@
+"""Viterbi, forward-backward and training for a linear-chain conditional random field.
+
+A state is a tag, or the boundary, which is numbered last. A sentence of n tokens has n + 3 columns: two
+boundaries, its tokens and a boundary. Each column keeps only the states within a beam, so that the work
+grows with the number of tags and not with its square. `features` is [tokens, templates]: rows of the
+weights, or -1.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.kernels.compiled import kernel, step
+from skimcoat.models.kernels.emissions import Floats, Ints, Rows
+
+Singles = NDArray[np.float32]
+Offsets = NDArray[np.int64]
+
+LARGEST_WEIGHT = 40.0
+"""With the floor below, this keeps every product within the range of a float."""
+_LOWEST_SCORE = -80.0
+_WIDEST = 32
+_NEGLIGIBLE = 0.01
+"""Training ignores smaller errors. That saves most of its updates, and leaves most weights at 0."""
+_FIRST_SQUARES = 0.1
+
+
+class Field(NamedTuple):
+    weights: Singles
+    """[features, tags]"""
+    moves: Floats
+    """[states, states] the exponential of each transition's weight, and 0 where it is ill-formed."""
+    share: float
+    """A state is cut when its forward value is under this share of the best one's."""
+
+
+class Lattice(NamedTuple):
+    """Room for one sentence at a time. The tables are [columns, places], for the states that were kept."""
+
+    widths: Ints
+    """[columns]"""
+    states: Ints
+    forward: Floats
+    backward: Floats
+    entering: Floats
+    """The state's potential, divided by the column's scale."""
+    scores: Singles
+    """[tags] for the column in hand."""
+    masses: Floats
+    """[states] for the column in hand."""
+
+
+class Schedule(NamedTuple):
+    orders: Offsets
+    """The sentences to learn from, one after the other."""
+    rate: float
+    dropout: float
+    margin: float
+    """What training adds to the score of each wrong tag (Gimpel and Smith 2010)."""
+
+
+@kernel
+def _new_lattice(field: Field, offsets: Offsets) -> Lattice:
+    longest, states = 0, len(field.moves)
+    for sentence in range(len(offsets) - 1):
+        longest = max(longest, offsets[sentence + 1] - offsets[sentence])
+    shape = longest + 3, min(states, _WIDEST + 1)
+    return Lattice(
+        np.ones(shape[0], np.int32),
+        np.full(shape, states - 1, np.int32),
+        np.ones(shape),
+        np.ones(shape),
+        np.ones(shape),
+        np.empty(states - 1, np.float32),
+        np.empty(states),
+    )
+
+
+# Indices are unsigned where it counts: numba tests each signed one for counting from the end.
+@step
+def _score(scores: Singles, weights: Singles, features: Ints, token: int) -> None:
+    tags = np.uint64(len(scores))
+    for tag in range(tags):
+        scores[tag] = 0.0
+    for kind in range(features.shape[1]):
+        row = features[token, kind]
+        if row >= 0:
+            for tag in range(tags):
+                scores[tag] += weights[np.uint64(row), tag]
+
+
+@step
+def _arrive(lattice: Lattice, moves: Floats, column: int, best: bool) -> None:
+    """The sum, or the best, of the paths into each state."""
+    masses = lattice.masses
+    masses[:] = 0.0
+    for before in range(lattice.widths[column - 1]):
+        source, value = np.uint64(lattice.states[column - 1, before]), lattice.forward[column - 1, before]
+        for state in range(np.uint64(len(masses))):
+            path = value * moves[source, state]
+            masses[state] = max(masses[state], path) if best else masses[state] + path
+
+
+@step
+def _emit(lattice: Lattice) -> float:
+    """Turn the scores into potentials, and weigh the masses by them. Returns the greatest mass."""
+    scores, masses = lattice.scores, lattice.masses
+    top, greatest = scores[0], 0.0
+    for score in scores:
+        top = max(top, score)
+    for tag in range(np.uint64(len(scores))):
+        scores[tag] = np.exp(max(scores[tag] - top, np.float32(_LOWEST_SCORE)))
+        masses[tag] *= scores[tag]
+        greatest = max(greatest, masses[tag])
+    return greatest
+
+
+@step
+def _keep(lattice: Lattice, column: int, greatest: float, share: float, gold: int) -> None:
+    """Enter the likeliest states into the column, and the gold one whatever its mass."""
+    masses, least, width = lattice.masses, share * greatest, 0
+    for tag in range(len(lattice.scores)):
+        if masses[tag] > least and tag != gold:
+            lattice.states[column, width] = tag
+            width += 1
+            if width > _WIDEST:
+                width, weakest = _WIDEST, _weakest(lattice, column)
+                least = masses[lattice.states[column, weakest]]
+                lattice.states[column, weakest] = tag
+    if gold >= 0:
+        lattice.states[column, width] = gold
+        width += 1
+    lattice.widths[column] = width
+    for here in range(width):
+        state = lattice.states[column, here]
+        lattice.forward[column, here] = masses[state] / greatest
+        lattice.entering[column, here] = lattice.scores[state] / greatest
+
+
+@step
+def _weakest(lattice: Lattice, column: int) -> int:
+    weakest = 0
+    for here in range(_WIDEST + 1):
+        if lattice.masses[lattice.states[column, here]] < lattice.masses[lattice.states[column, weakest]]:
+            weakest = here
+    return weakest
+
+
+@step
+def _close(lattice: Lattice, moves: Floats, column: int) -> None:
+    _arrive(lattice, moves, column, False)
+    lattice.widths[column], lattice.states[column, 0] = 1, len(moves) - 1
+    lattice.backward[column, 0], lattice.entering[column, 0] = 1.0, 1 / lattice.masses[-1]
+
+
+@step
+def _forward(lattice: Lattice, field: Field, features: Ints, start: int, length: int, best: bool) -> None:
+    for place in range(length):
+        _score(lattice.scores, field.weights, features, start + place)
+        _arrive(lattice, field.moves, place + 2, best)
+        _keep(lattice, place + 2, _emit(lattice), field.share, -1)
+    _close(lattice, field.moves, length + 2)
+
+
+@step
+def _move(lattice: Lattice, moves: Floats, column: int, before: int, here: int) -> float:
+    return float(
+        moves[np.uint64(lattice.states[column - 1, before]), np.uint64(lattice.states[column, here])]
+    )
+
+
+@step
+def _onward(lattice: Lattice, moves: Floats, column: int, before: int, here: int) -> float:
+    """The weight of a transition into a column, and of all that follows it."""
+    rest: float = lattice.entering[column, here] * lattice.backward[column, here]
+    return _move(lattice, moves, column, before, here) * rest
+
+
+@step
+def _backward(lattice: Lattice, moves: Floats, length: int) -> None:
+    for column in range(length + 2, 1, -1):
+        for before in range(lattice.widths[column - 1]):
+            total = 0.0
+            for here in range(lattice.widths[column]):
+                total += _onward(lattice, moves, column, before, here)
+            lattice.backward[column - 1, before] = total
+
+
+@step
+def _best_before(lattice: Lattice, moves: Floats, column: int, here: int) -> int:
+    winner, greatest = 0, 0.0
+    for before in range(lattice.widths[column - 1]):
+        value = lattice.forward[column - 1, before] * _move(lattice, moves, column, before, here)
+        if value > greatest:
+            winner, greatest = before, value
+    return winner
+
+
+@kernel
+def viterbi(field: Field, features: Ints, offsets: Offsets) -> Ints:
+    """[tokens] the tags of each sentence's best path."""
+    lattice, path = _new_lattice(field, offsets), np.empty(len(features), np.int32)
+    for sentence in range(len(offsets) - 1):
+        start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+        _forward(lattice, field, features, start, length, True)
+        here = 0
+        for column in range(length + 2, 2, -1):
+            here = _best_before(lattice, field.moves, column, here)
+            path[start + column - 3] = lattice.states[column - 1, here]
+    return path
+
+
+@step
+def _seen_trigrams(lattice: Lattice, field: Field, trigrams: Rows, column: int) -> float:
+    """The probability that the trigram which ends in a column was seen."""
+    rests, seen = lattice.masses, 0.0
+    rests[:] = 0.0
+    for here in range(lattice.widths[column]):
+        rests[lattice.states[column, here]] = lattice.entering[column, here] * lattice.backward[column, here]
+    for earlier in range(lattice.widths[column - 2]):
+        for before in range(lattice.widths[column - 1]):
+            first, second = lattice.states[column - 2, earlier], lattice.states[column - 1, before]
+            value = lattice.forward[column - 2, earlier] * field.moves[first, second]
+            value *= lattice.entering[column - 1, before]
+            if value * lattice.backward[column - 1, before] > field.share:
+                pair = first * len(rests) + second
+                for entry in range(trigrams.starts[pair], trigrams.starts[pair + 1]):
+                    third = np.uint64(trigrams.states[np.uint64(entry)])
+                    seen += value * field.moves[np.uint64(second), third] * rests[third]
+    return seen
+
+
+@kernel
+def forward_backward(field: Field, trigrams: Rows, features: Ints, offsets: Offsets) -> tuple[Rows, Floats]:
+    """[tokens, tags] marginals, and [sentences] expected unseen trigrams.
+
+    `trigrams` has a row for each pair of states, with the states that were seen to follow it.
+    """
+    lattice, unseen = _new_lattice(field, offsets), np.empty(len(offsets) - 1)
+    room, end = len(features) * lattice.states.shape[1], 0
+    starts, tags, values = np.zeros(len(features) + 1, np.int64), np.empty(room, np.int32), np.empty(room)
+    for sentence in range(len(offsets) - 1):
+        start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+        _forward(lattice, field, features, start, length, False)
+        _backward(lattice, field.moves, length)
+        seen = _seen_trigrams(lattice, field, trigrams, length + 2)
+        for column in range(2, length + 2):
+            seen += _seen_trigrams(lattice, field, trigrams, column)
+            for here in range(lattice.widths[column]):
+                tags[end] = lattice.states[column, here]
+                values[end] = lattice.forward[column, here] * lattice.backward[column, here]
+                end += 1
+            starts[start + column - 1] = end
+        unseen[sentence] = max(length + 1 - seen, 0.0)
+    return Rows(starts, tags[:end], values[:end]), unseen
+
+
+@step
+def _drop_out(kept: Ints, features: Ints, start: int, length: int, chance: float, draw: np.uint64) -> None:
+    """Copy a sentence's features, but for a random share. The draws are Knuth's linear congruential ones."""
+    limit = np.uint64(chance * 2.0**32)
+    for place in range(length):
+        for kind in range(features.shape[1]):
+            draw = draw * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            kept[place, kind] = features[start + place, kind] | -np.int32(draw >> np.uint64(32) < limit)
+
+
+@step
+def _descend(squares: Singles, row: int, column: int, error: float, rate: float) -> float:
+    """The change of one weight, by AdaGrad (Duchi et al. 2011)."""
+    squares[row, column] += error * error
+    return float(-rate * error / np.sqrt(squares[row, column] + _FIRST_SQUARES))
+
+
+@step
+def _learn_token(
+    lattice: Lattice, weights: Singles, squares: Singles, kept: Ints, place: int, rate: float
+) -> None:
+    column = place + 2
+    for here in range(lattice.widths[column]):
+        error = lattice.forward[column, here] * lattice.backward[column, here]
+        error -= here == lattice.widths[column] - 1
+        if abs(error) > _NEGLIGIBLE:
+            tag = lattice.states[column, here]
+            for kind in range(kept.shape[1]):
+                if kept[place, kind] >= 0:
+                    weights[kept[place, kind], tag] += _descend(squares, kept[place, kind], tag, error, rate)
+
+
+@step
+def _add_move_errors(lattice: Lattice, moves: Floats, errors: Floats, column: int) -> None:
+    """The gold state is the last of each column."""
+    last_before, last = lattice.widths[column - 1] - 1, lattice.widths[column] - 1
+    for before in range(last_before + 1):
+        for here in range(last + 1):
+            error = lattice.forward[column - 1, before] * _onward(lattice, moves, column, before, here)
+            error -= before == last_before and here == last
+            if abs(error) > _NEGLIGIBLE:
+                errors[lattice.states[column - 1, before], lattice.states[column, here]] += error
+
+
+@step
+def _learn_moves(
+    lattice: Lattice, moves: Floats, squares: Singles, errors: Floats, column: int, rate: float
+) -> None:
+    for before in range(lattice.widths[column - 1]):
+        for here in range(lattice.widths[column]):
+            first, second = lattice.states[column - 1, before], lattice.states[column, here]
+            if errors[first, second] != 0:
+                moves[first, second] *= np.exp(_descend(squares, first, second, errors[first, second], rate))
+                errors[first, second] = 0.0
+
+
+@kernel
+def train(field: Field, features: Ints, gold: Ints, offsets: Offsets, schedule: Schedule) -> None:
+    """Improve the field in place, by a step of stochastic gradient descent for each sentence."""
+    lattice, (weights, moves, share) = _new_lattice(field, offsets), field
+    squares, move_squares = np.zeros_like(weights), np.zeros(moves.shape, np.float32)
+    errors, kept = np.zeros_like(moves), np.empty((len(lattice.widths), features.shape[1]), np.int32)
+    for turn, sentence in enumerate(schedule.orders):
+        start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+        rate = schedule.rate * min(1.0, 2 * (1 - turn / len(schedule.orders)))
+        _drop_out(kept, features, start, length, schedule.dropout, np.uint64(turn))
+        for place in range(length):
+            _score(lattice.scores, weights, kept, place)
+            lattice.scores[gold[start + place]] -= schedule.margin
+            _arrive(lattice, moves, place + 2, False)
+            _keep(lattice, place + 2, _emit(lattice), share, gold[start + place])
+        _close(lattice, moves, length + 2)
+        _backward(lattice, moves, length)
+        for place in range(length):
+            _learn_token(lattice, weights, squares, kept, place, rate)
+        for column in range(2, length + 3):
+            _add_move_errors(lattice, moves, errors, column)
+        for column in range(2, length + 3):
+            _learn_moves(lattice, moves, move_squares, errors, column, rate)

@@ -1,0 +1,84 @@
+"""Finding a lexicon's entries in sentences."""
+
+from collections import defaultdict
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.kernels.keys import Keys, combine, look_up, number
+from skimcoat.models.learners.crf.entries import Entry, read_entries
+from skimcoat.models.learners.crf.features import View, views
+from skimcoat.models.protocols import TokenTask
+from skimcoat.models.structures import Sentence, Unit
+
+
+class Lexicon:
+    """A token's listing is the set of tags that the lexicon offers it. Listing 0 is for unlisted tokens."""
+
+    def __init__(self, task: TokenTask, entries: list[Entry]) -> None:
+        offers: dict[tuple[str, ...], list[tuple[str, ...]]] = defaultdict(list)
+        for entry in entries:
+            offers[entry.words].append(_tags(task, entry))
+        self.background = tuple(task.to_tags(task.from_units([], [""]), 1))
+        """The tag of a token in no unit, if the task has such tokens."""
+        self.words = [
+            (words[0], tags[0]) for words, offered in offers.items() if len(words) == 1 for tags in offered
+        ]
+        """Each entry of one word, with its tag."""
+        numbers = {self.background: 0}
+        listings = [
+            numbers.setdefault(tuple(sorted(set(tags))), len(numbers))
+            for offered in offers.values()
+            for tags in zip(*offered, strict=True)
+        ]
+        self.listings = list(numbers)
+        self._entries = Corpus.of(map(Sentence, offers))
+        self._listed = np.array(listings, np.int32)
+        keys = views(self._entries.vocabulary)[self._entries.ids, View.WORD]
+        starts, lengths = self._entries.offsets[:-1], self._entries.lengths
+        self._openings = number(keys[starts])[0]
+        self._by_length = {
+            length: (number(_phrases(keys, starts[lengths == length], length))[0], starts[lengths == length])
+            for length in np.unique(lengths)[::-1].tolist()
+        }
+
+    def find(self, corpus: Corpus) -> NDArray[np.int32]:
+        """[tokens] listings. Longer entries win, then exact spellings over lower case, then the leftmost."""
+        found = np.zeros(len(corpus.ids), np.int32)
+        room = np.repeat(corpus.offsets[1:], corpus.lengths) - np.arange(len(found))
+        spellings = [views(corpus.vocabulary)[corpus.ids, view] for view in (View.WORD, View.LOWER)]
+        openings = [np.flatnonzero(look_up(self._openings, keys) >= 0) for keys in spellings]
+        for length, (table, sources) in self._by_length.items():
+            for keys, opening in zip(spellings, openings, strict=True):
+                starts = opening[room[opening] >= length]
+                entries = look_up(table, _phrases(keys, starts, length))
+                self._enter(found, starts[entries >= 0], sources[entries[entries >= 0]], length)
+        return found
+
+    def _enter(
+        self, found: NDArray[np.int32], starts: NDArray[np.int64], sources: NDArray[np.int64], length: int
+    ) -> None:
+        if length == 1:
+            found[starts] = np.where(found[starts], found[starts], self._listed[sources])
+            return
+        for start, source in zip(starts.tolist(), sources.tolist(), strict=True):
+            if not found[start : start + length].any():
+                found[start : start + length] = self._listed[source : source + length]
+
+
+@lru_cache(maxsize=2)
+def lexicon_of(task: TokenTask, text: str) -> Lexicon:
+    return Lexicon(task, read_entries(text))
+
+
+def _tags(task: TokenTask, entry: Entry) -> tuple[str, ...]:
+    length = len(entry.words)
+    each = [Unit(place, place + 1, entry.name) for place in range(length)]
+    units = each if task.fixed_units else [Unit(0, length, entry.name)]
+    return tuple(task.to_tags(task.from_units(units, entry.words), length))
+
+
+def _phrases(keys: Keys, starts: NDArray[np.int64], length: int) -> Keys:
+    return combine(keys[starts[:, None] + np.arange(length)], np.ones((1, length), np.bool_)).ravel()
