@@ -13,7 +13,7 @@ from skimcoat.models.formats.columns import Columns
 from skimcoat.models.formats.conllu import Conllu
 from skimcoat.models.formats.detect import detect
 from skimcoat.models.formats.jsonl import Jsonl
-from skimcoat.models.formats.lines import LineError, Source
+from skimcoat.models.formats.lines import CR_ALONE, LineError, Source
 from skimcoat.models.formats.penn import Penn
 from skimcoat.models.formats.quads import Quads
 from skimcoat.models.formats.schemes import read_scheme, takes_only_span_tags
@@ -198,4 +198,4 @@ def _with_suffix(suffix: str) -> list[str]:
 def _check_line_ends(head: Iterable[str]) -> None:
     for number, line in enumerate(head, 1):
         if "\r" in line.strip("\r\n"):
-            raise LineError(number, "A line ends in CR alone. Save the file with LF or CRLF line ends.")
+            raise LineError(number, CR_ALONE)

@@ -10,6 +10,7 @@ from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Json, Label, Record
 
 MISSING = "_"
+PARTLY_TAGGED = "Some of its tokens had no tag, so none was taken."
 ROLES = ("training", "evaluation")
 _FORBIDDEN = re.compile("[\t\n\r\0\ud800-\udfff]")
 _FORBIDDEN_NAMES = {"\t": "a tab", "\n": "a line break", "\r": "a line break", "\0": "a NUL character"}

@@ -59,7 +59,7 @@ def parse(block: str, line: int) -> Table:
     ids = cells[::WIDTH]
     line += len(comments)
     # Each line break adds a character, so this counts the rows.
-    whole = len(cells) == WIDTH * (len(marked) - len(body)) and "\t\t" not in marked and cells[-1]
+    whole = len(cells) == WIDTH * (len(marked) - len(body)) and all(cells)
     if whole and ids == _USUAL_IDS[: len(ids)]:
         return Table(comments, cells, range(len(ids)))
     words = [

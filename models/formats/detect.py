@@ -27,6 +27,7 @@ _WORD_SLASH_TAG = re.compile(r".+[/_|][A-Z][A-Z$-]*")
 _CELL = r'(?>"[^"]*"(?![^,;])|[^\s,;]*)'
 _DELIMITED = re.compile(rf'{_CELL}([,;]{_CELL})+|"[^"\t]*"(\t"[^\t]*")+')
 _FEW_LINES = 8
+_LONG_LINE = 5000
 _HEADINGS = {
     "token",
     "tokens",
@@ -57,7 +58,7 @@ def detect(source: Source, suffix: str, suffixed: Sequence[str], task: Task, opt
     start = source.start
     if _JSON.match(start):
         return "jsonl"
-    head = source.head
+    head = [line[:_LONG_LINE] for line in source.head]
     if _DOCUMENT.match(start):
         raise _unread("a formatted document", task)
     if _TREE.match("".join(line for line in head[:200] if not penn.COMMENT.match(line)).lstrip()[:2000]):
@@ -75,7 +76,7 @@ def detect(source: Source, suffix: str, suffixed: Sequence[str], task: Task, opt
     if most(lines, lambda line: all(map(_WORD_SLASH_TAG.fullmatch, fields(line[:200])[:2]))):
         raise _unread("text with a tag joined to each word", task)
     _refuse_title(head, lines)
-    return "columns" if _are_columns(head, sure=suffixed in (["columns"], ["tsv"])) else "text"
+    return "columns" if _are_columns(head, sure=suffixed == ["columns"]) else "text"
 
 
 def _table(head: Sequence[str], lines: Sequence[str], task: Task, options: ReadOptions) -> str | None:
@@ -84,7 +85,9 @@ def _table(head: Sequence[str], lines: Sequence[str], task: Task, options: ReadO
     name = "tsv" if delimiter == "\t" else "csv"
     rows = delimited.top_rows(head, delimiter)
     header = headings.find_header(rows, task, options)
-    if options.text_column or (header and len(header.cells) > 1 and headings.known_names(header.cells) > 1):
+    named = header is not None and headings.known_names(header.cells) > 1
+    divided = most(lines, lambda line: delimiter in line)
+    if options.text_column or (named and divided):
         return name
     layout, columns = find_columns(lines)
     if layout.tabs and any(most(column, lambda cell: cell.count(" ") > 2) for column in columns[:2]):

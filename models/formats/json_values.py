@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from skimcoat.models.formats.lines import LineError, Source
+from skimcoat.models.formats.lines import CR_ALONE, LineError, Source
 from skimcoat.models.structures import Json
 
 _SPREAD_OUT = re.compile(r"\[|\{\s*\n")
@@ -25,6 +25,8 @@ def _on_lines(source: Source) -> Iterator[tuple[int, Json]]:
         try:
             value = json.loads(line.rstrip("\r\n"))
         except json.JSONDecodeError as error:
+            if "\r" in line.strip():
+                raise LineError(number, CR_ALONE) from None
             raise LineError(
                 number,
                 f"Not valid JSON at character {error.pos + 1} ({error.msg}). "

@@ -14,6 +14,7 @@ from skimcoat.models.protocols import ReadOptions
 BLANKS = " \t\r\n"
 """What separates fields. Python's own idea of white space would also cut a token at a no-break space."""
 BOM = "\ufeff"
+CR_ALONE = "A line ends in CR alone. Save the file with LF or CRLF line ends."
 HEAD_LINES = 5000
 _FIELD = re.compile(f"[^{BLANKS}]+")
 _BLANK_LINES = re.compile(r"\s*\n")

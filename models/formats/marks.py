@@ -45,6 +45,8 @@ def _read_mark(value: Json) -> Mark:
             name,
         ]
         quote = value["text"] if isinstance(value.get("text"), str) else None
+    if isinstance(parts, list):
+        parts = [int(part) if isinstance(part, float) and part.is_integer() else part for part in parts]
     if not isinstance(parts, list) or list(map(type, parts)) != [int, int, str]:
         raise InputError(
             f'A span needs a start, an end and a type, as in [0, 3, "PER"], not {quoted(value)}.'

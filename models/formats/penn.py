@@ -53,6 +53,10 @@ def read_trees(
     held = None
     wordless: list[str] = []
     for line, written in found:
+        if len(written.leaves) > _MOST_BRACKETS_FOR_A_TOKEN * options.max_tokens:
+            raise LineError(
+                line, f"This tree is longer than the limit of {options.max_tokens} tokens. Split it."
+            )
         words = notation.own_words(written)
         tree = notation.with_words(written.top, words)
         if not any(words):

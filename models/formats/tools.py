@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats import marks
 from skimcoat.models.formats.checks import (
+    PARTLY_TAGGED,
     check_extra,
     check_id,
     check_tokens,
@@ -135,7 +136,7 @@ def marked_records(
         label = None if found is None else marks.label_over(part, found, task, text)
         name, extra = whole.id, dict(whole.extra)
         if found and label is None:
-            extra["note"] = "Some of its tokens had no tag, so none was taken."
+            extra["note"] = PARTLY_TAGGED
         if len(parts) > 1:
             start, document = part[0][0], str(whole.line if name is None else name)
             extra = {"document": document} | extra | {"text": text[start : part[-1][1]], "offset": start}

@@ -28,7 +28,7 @@ SIZE = 12_000_000
         ("penn", "", "(S\n", "deeper than"),
         ("penn", "(S\n", "word " * 20 + "\n", "This tree is longer"),
         ("jsonl", '[{"text": "', "a", "beyond the limit"),
-        ("csv", 'text\n"', "a b c d e f\n", "A cell has over"),
+        ("csv", 'id,text\n1,"', "a b c d e f\n", "A cell has over"),
         ("csv", "token\n", "a\n", "This sentence is longer"),
         ("paragraphs", "", "and so on\n", "Split the sentence"),
     ],

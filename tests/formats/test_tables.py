@@ -25,7 +25,8 @@ TAG_TABLES = [
     "Wort,Wortart|Birds,NOUN|sing,VERB|.,PUNCT||We,PRON|left,VERB",
     "sentence_id,word,pos|1,Birds,NOUN||1,sing,VERB|1,.,PUNCT|2,We,PRON|2,left,VERB",
     "pos,word,sentence|NOUN,Birds,1|VERB,sing,1|PUNCT,.,1|PRON,We,2|VERB,left,2",
-    "Sentence #,Word,POS,Tag|Sentence: 1,Birds,NOUN,O|,sing,VERB,O|,.,PUNCT,O|Sentence: 2,We,PRON,B-x|,left,VERB,O",
+    "Sentence #,Word,POS,Tag|Sentence: 1,Birds,NOUN,O|,sing,VERB,O|,.,PUNCT,O|"
+    "Sentence: 2,We,PRON,B-x|,left,VERB,O",
     "id,form,lemma,upos|1,Birds,bird,NOUN|2,sing,sing,VERB|3,.,.,PUNCT|1,We,we,PRON|2,left,leave,VERB",
     "1,Birds,NOUN|1,sing,VERB|1,.,PUNCT|2,We,PRON|2,left,VERB",
     "tree|(S (NOUN Birds) (VERB sing) (PUNCT .))|(S (PRON We) (VERB left))",
@@ -88,6 +89,25 @@ def test_a_column_of_text_is_a_pool_with_its_other_columns():
     }
 
 
+def test_a_lone_column_needs_no_quotation_marks_around_commas():
+    records = read("Text\nYes, we did\nSo, go\n", name="in.csv")
+    assert [record.extra["text"] for record in records] == ["Yes, we did", "So, go"]
+
+
+def test_empty_cells_beside_spans_are_asked_about():
+    content = "token,label\nAda,B-PER\nleft,\n"
+    assert question(content, "spans", "in.csv") == [("labelled", True), ("labelled", False)]
+    assert covered(read(content, "spans", "in.csv", labelled=True)[0]) == [("Ada", "PER")]
+    assert read(content + "us,O\n", "spans", "in.csv", labelled=True)[0].label is None
+
+
+def test_what_only_looks_like_a_header_or_like_tokens():
+    assert read("word,Ncs\nis,Vm\ntea,Ncs\n", name="in.csv")[0].tokens == ("word", "is", "tea")
+    assert len(read("id,text\n1,Thanks\n2,Hello\n", name="in.csv")) == 2
+    assert read("Text, words, and labels\nIt is late.\nWe left.\n")[0].tokens[0] == "Text"
+    assert len(read("Verb,Nomen,Präposition,Objekt\nate,rice,with,tea\n", "attachment", "in.csv")) == 1
+
+
 def test_quotation_marks_between_tabs_are_tokens():
     [record] = read('token\ttag\n"\tPUNCT\nGo\tVERB\n"\tPUNCT\n', name="in.tsv")
     assert record.tokens == ('"', "Go", '"')
@@ -106,9 +126,11 @@ def test_an_open_column_is_asked_for_and_then_read():
 @pytest.mark.parametrize(
     ("content", "options", "line", "cause"),
     [
-        ("text\nWe left\nYes, we did\n", {}, 3, "put quotation marks around"),
-        ('text\nWe left\n"Go on\nNo more\n', {}, 3, "none ends it"),
+        ("id,text\n1,We left\n2,Yes, we did\n", {}, 3, "put quotation marks around"),
+        ('id,text\n1,We left\n2,"Go on\n3,No more\n', {}, 3, "none ends it"),
+        ("id,text\n1,We left\n2,\n", {}, 3, "no words"),
         ("text,label\nWe left,positive\n", {}, 2, "1 tag for 2 tokens"),
+        ("a," * 300, {}, 1, "the limit is 256"),
         ("token,tag\nWe,PRON\n,VERB\n", {}, 3, "no token"),
         ("token,tag\nWe,PRON\n#NAME?,SYM\n", {}, 3, "what was typed is lost"),
         ("token,tag\n" + "Go,VERB\n.,PUNCT\n" * 3, {}, 2, "several sentences"),

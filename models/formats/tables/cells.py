@@ -50,7 +50,7 @@ def tags_in(cell: str, length: int) -> list[str]:
     """They may also have commas between them."""
     if _STRINGS.fullmatch(cell):
         return listed(cell)
-    tags = fields(cell)
+    tags = cell.split()
     by_comma = [tag.strip() for tag in cell.removeprefix("[").removesuffix("]").split(",")]
     return (
         by_comma if len(by_comma) == length > 1 and all(len(fields(tag)) == 1 for tag in by_comma) else tags

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from skimcoat.models.formats.lines import LineError, Source
+from skimcoat.models.formats.lines import CR_ALONE, LineError, Source
 from skimcoat.models.formats.tables.headings import TOP_ROWS, Row, is_ours, known_names
 
 _DELIMITERS = "\t;,"
@@ -49,7 +49,7 @@ def rows(source: Source, usual: str) -> Iterator[Row]:
 
 def _explained(error: str) -> str:
     if "new-line" in error:
-        return "A line ends in CR alone. Save the file with LF or CRLF line ends."
+        return CR_ALONE
     if "field limit" in error:
         return (
             f"A cell has over {csv.field_size_limit():,} characters. Split it, or close its quotation mark."
@@ -62,14 +62,10 @@ def find_delimiter(head: Sequence[str], usual: str) -> str:
 
     def merit(delimiter: str) -> tuple[int, int, bool]:
         found = top_rows(head, delimiter)
-        widths = Counter(len(row.cells) for row in found if len(row.cells) > 1)
-        named = max((known_names(row.cells) for row in found), default=0)
-        even = max(widths.values(), default=0)
-        return (
-            named,
-            even if named != 1 and 2 * even > sum(bool(row.cells) for row in found) else 0,
-            delimiter == usual,
-        )
+        widths = Counter(len(row.cells) for row in found if row.cells)
+        named, width = max(((known_names(row.cells), len(row.cells)) for row in found), default=(0, 0))
+        even = widths[width] if named else max((n for size, n in widths.items() if size > 1), default=0)
+        return named, even if 2 * even > widths.total() else 0, delimiter == usual
 
     return max(_DELIMITERS, key=merit)
 

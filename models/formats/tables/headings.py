@@ -10,6 +10,7 @@ from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Quad
 
 TOP_ROWS = 50
+MOST_COLUMNS = 256
 _NAMES = {
     "tokens": "tokens words",
     "token": "token word form wordform",
@@ -75,6 +76,7 @@ def find_header(rows: Sequence[Row], task: Task, options: ReadOptions) -> Row | 
             return row
         if (
             _is_header(names, task)
+            and (known_names(names) > 1 or not _recurs(row, rows))
             and (2 * len(names) > width or known_names(names) > 1)
             and (not filled or known_names(names) > 1 or width == 1)
         ):
@@ -91,6 +93,12 @@ def _is_header(names: Sequence[str], task: Task) -> bool:
     if known_names(names) != 1:
         return known_names(names) > 1 and not _may_be_token(names) and all(len(name) < 60 for name in names)
     return not _may_be_token(names) and not any(name.isdigit() for name in names)
+
+
+def _recurs(row: Row, rows: Sequence[Row]) -> bool:
+    """Whether its cells that are no known names stand in their columns again, as tags do."""
+    others = {(place, cell) for place, cell in enumerate(row.cells) if cell and not meaning(cell)}
+    return any(not others.isdisjoint(enumerate(other.cells)) for other in rows if other.cells != row.cells)
 
 
 def _may_be_token(names: Sequence[str]) -> bool:

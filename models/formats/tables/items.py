@@ -7,10 +7,12 @@ from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats import marks
 from skimcoat.models.formats.checks import (
     MISSING,
+    PARTLY_TAGGED,
     ROLES,
     TagColumn,
     check_id,
     check_tokens,
+    no_spans_or_not_done,
     token_task,
     unless_all_empty,
 )
@@ -26,6 +28,7 @@ from skimcoat.models.formats.words import SENTENCE_END, check_length, tokenise
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Json, Record
 from skimcoat.models.tasks import TASKS
+from skimcoat.models.tasks.spans import OUTSIDE
 from skimcoat.models.trees import notation
 
 _RESERVED = {"id", "tokens", "label", "text", "tags", "role", "conllu", "columns", "penn", "scheme"}
@@ -54,6 +57,9 @@ def _is_blank(row: Row) -> bool:
 def _first_rows(rows: Iterator[Row]) -> list[Row]:
     head, size = [], 0
     for row in rows:
+        if any(row.cells[headings.MOST_COLUMNS :]):
+            raise LineError(row.line, f"{len(row.cells):,} cells where the limit is {headings.MOST_COLUMNS}.")
+        del row.cells[headings.MOST_COLUMNS :]
         head.append(row)
         size += sum(map(len, row.cells)) + len(row.cells)
         if len(head) >= HEAD_LINES or size > _SAMPLE_CHARACTERS:
@@ -129,6 +135,8 @@ def _labelled(
     if tags and cells.holds_spans(cell) and not tokens:
         found = marks.in_code_points(text, marks.read_marks(cells.spans_in(cell)), utf16=False)
         return marked_records(bare, marks.word_ranges(text), found, task, options.max_tokens)
+    if not text and not any(tokens):
+        raise InputError("This row has no words. Fill them in, or empty the whole row.")
     if not tokens:
         check_length(text, options.max_tokens)
         tokens = _tokens_of(text, cell)
@@ -199,6 +207,9 @@ def _number(value: str) -> str | int:
 
 def _by_token(rows: Iterable[Row], plan: Plan, task: Task, options: ReadOptions) -> Iterator[Record]:
     tags = TagColumn(token_task(task, "csv"), options)
+    if plan.only_spans_tagged and options.labelled is None:
+        raise no_spans_or_not_done("Some tokens have an empty label and none has O")
+    empty = OUTSIDE if plan.only_spans_tagged else MISSING
     about_sentences = {
         i: key
         for i, key in plan.others.items()
@@ -217,8 +228,10 @@ def _by_token(rows: Iterable[Row], plan: Plan, task: Task, options: ReadOptions)
         except InputError as error:
             raise LineError(line, error) from None
         if plan.label is not None:
-            given = [tag or MISSING for tag in _column(sentence, plan.label)]
+            given = [tag or empty for tag in _column(sentence, plan.label)]
             label = tags.label(given, 0, [row.line for row in sentence])
+            if label is None and set(given) != {MISSING}:
+                extra["note"] = PARTLY_TAGGED
         yield Record(tokens, label, name, extra, line)
 
 

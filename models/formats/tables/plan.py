@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from skimcoat.models.errors import InputError, quoted, unknown
+from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats.checks import MISSING
-from skimcoat.models.formats.layout import column_choice, label_columns, looks_like_tag, most
+from skimcoat.models.formats.layout import label_columns, looks_like_tag, most
 from skimcoat.models.formats.lines import LineError
 from skimcoat.models.formats.quads import is_label
+from skimcoat.models.formats.schemes import takes_only_span_tags
 from skimcoat.models.formats.tables import cells, headings
 from skimcoat.models.formats.tables.headings import Row
+from skimcoat.models.formats.tables.sample import Sample
 from skimcoat.models.formats.words import tokenise
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Quad
+from skimcoat.models.tasks.spans import OUTSIDE
 
 _FEW_ROWS = 20
 _ADD_HEADER = "If it is a header, call the columns {}. If it is an item, put such a header above it."
@@ -35,66 +38,17 @@ class Plan:
     counter: int | None = None
     """In a row for each token, what starts again when a sentence begins."""
     trees: bool = False
+    only_spans_tagged: bool = False
+    """In a row for each token, whether cells were left empty where others would write O."""
     others: dict[int, str] = field(default_factory=dict)
-
-
-class _Sample:
-    """A table's first rows, as columns."""
-
-    def __init__(self, rows: Sequence[Row], header: Row | None) -> None:
-        width = headings.usual_width(rows)
-        if header:
-            body = [row for row in rows if row.line > header.line]
-        else:
-            start = next(place for place, row in enumerate(rows) if sum(map(bool, row.cells)) >= width)
-            # A narrower row is a title only if it has a single cell, and rows of one cell are rare.
-            titles = [row for row in rows if sum(map(bool, row.cells)) == 1]
-            are_titles = all(row.line < rows[start].line for row in titles)
-            body = [row for row in rows if not (are_titles and width > 1 and row in titles)]
-        self.rows = [row for row in body if any(row.cells) and not (header and row.cells == header.cells)]
-        size = len(header.cells) if header else max(len(row.cells) for row in self.rows)
-        self.names = [name.strip() for name in header.cells] if header else [""] * size
-        padded = [[cell.strip() for cell in [*row.cells, *[""] * size][:size]] for row in self.rows]
-        self.columns = [[row[index] for row in padded] for index in range(size)]
-        self.first_line = header.line + 1 if header else self.rows[0].line
-        self.headed = header is not None
-
-    def named(self, *meanings: str) -> list[int]:
-        found = [headings.meaning(name) for name in self.names]
-        return [index for meaning in meanings for index, each in enumerate(found) if each == meaning]
-
-    def filled(self, index: int) -> list[str]:
-        return list(filter(None, self.columns[index][:500]))
-
-    def is_numeric(self, index: int) -> bool:
-        return most(self.filled(index), lambda cell: cell[-1].isdigit() and len(cell.split()) <= 2, 0.8)
-
-    def given(self, name: str | None, flag: str) -> int | None:
-        if name is None:
-            return None
-        numbers = [str(number) for number in range(1, len(self.names) + 1)]
-        for known in (numbers, list(map(headings.folded, self.names))):
-            if headings.folded(name) in known:
-                return known.index(headings.folded(name))
-        error = unknown("column", name, filter(None, self.names) if self.headed else numbers)
-        raise InputError(f"{error} {flag} takes a name in the header, or a number from 1 to {len(numbers)}.")
-
-    def one_of(self, found: Sequence[int], what: str, option: str) -> int | None:
-        if len(found) < 2:
-            return found[0] if found else None
-        places = " or ".join(f"{i + 1} ({quoted(self.names[i] or self.columns[i][0])})" for i in found)
-        raise InputError(
-            f"The {what} could be in column {places}. Say which with --{option.replace('_', '-')}.",
-            [column_choice(option, index, self.columns[index], self.names[index]) for index in found],
-        )
 
 
 def find_plan(rows: Sequence[Row], task: Task, options: ReadOptions) -> Plan:
     """At least one of the rows has a cell that is not empty."""
     header = headings.find_header(rows, task, options)
-    sample = _Sample(rows, header)
+    sample = Sample(rows, header)
     if header is None and _starts_with_names(sample, task):
-        sample = _Sample(rows, sample.rows[0])
+        sample = Sample(rows, sample.rows[0])
     plan = Plan(sample.names, sample.first_line, id=next(iter(sample.named("id")), None))
     plan.label = sample.given(options.label_column, "--label-column")
     plan.trees = any(most(sample.filled(index), cells.is_tree) for index in range(len(sample.names)))
@@ -103,25 +57,34 @@ def find_plan(rows: Sequence[Row], task: Task, options: ReadOptions) -> Plan:
     else:
         _find_words(plan, sample, options)
         _find_label(plan, sample, task, options)
+    if plan.by_token and plan.label is not None and takes_only_span_tags(task):
+        tags = set(sample.columns[plan.label])
+        plan.only_spans_tagged = bool(tags - {"", MISSING}) and "" in tags and OUTSIDE not in tags
     used = {*plan.words, plan.text, plan.label, plan.id, plan.sentence, plan.counter}
     plan.others = {index: name for index, name in enumerate(sample.names) if name and index not in used}
     return plan
 
 
-def _starts_with_names(sample: _Sample, task: Task) -> bool:
+def _starts_with_names(sample: Sample, task: Task) -> bool:
     """Whether the first row is a header in words that are not known: it is unlike the rest of a column."""
+
+    def labels(cell: str) -> bool:
+        if "quads" in task.formats:
+            return is_label(cell, task)
+        return looks_like_tag(cell) or not any(map(str.islower, cell))
+
     tests = (
         str.isdigit,
         cells.is_tree,
         lambda cell: " " in cell,
-        lambda cell: (
-            is_label(cell, task)
-            if "quads" in task.formats
-            else not any(map(str.islower, cell)) or looks_like_tag(cell)
-        ),
+        labels,
     )
     if any(cell.isdigit() or cell.count(" ") > 2 for cell in sample.rows[0].cells):
         return False
+    if "quads" in task.formats and all(
+        first[:1].isupper() and most(rest, str.islower) for first, *rest in sample.columns
+    ):
+        return True
     for first, *rest in sample.columns:
         values = list(filter(None, rest))
         if first and len(values) > 1 and any(not test(first) and all(map(test, values)) for test in tests):
@@ -139,7 +102,7 @@ def _starts_with_names(sample: _Sample, task: Task) -> bool:
     return False
 
 
-def _find_quads(plan: Plan, sample: _Sample, task: Task, options: ReadOptions) -> None:
+def _find_quads(plan: Plan, sample: Sample, task: Task, options: ReadOptions) -> None:
     filled = [index for index in range(len(sample.names)) if sample.filled(index)]
     if plan.label is None:
         fitting = [index for index in filled if most(sample.filled(index), lambda cell: is_label(cell, task))]
@@ -169,7 +132,7 @@ def _find_quads(plan: Plan, sample: _Sample, task: Task, options: ReadOptions) -
     plan.words = rest
 
 
-def _find_words(plan: Plan, sample: _Sample, options: ReadOptions) -> None:
+def _find_words(plan: Plan, sample: Sample, options: ReadOptions) -> None:
     column = sample.given(options.text_column, "--text-column")
     if column is None:
         named = sample.named("tokens", "token") or sample.named("text")
@@ -181,15 +144,8 @@ def _find_words(plan: Plan, sample: _Sample, options: ReadOptions) -> None:
                 "No column holds words. Call one text or token in a header, or give --text-column."
             )
         return
-    kind, values = headings.meaning(sample.names[column]), sample.filled(column)
-    single = most(values, lambda cell: len(cell.split()) == 1 and len(tokenise(cell[:200])) <= 3, 0.7)
-    plan.by_token = (single or kind == "token") and not plan.trees and not headings.is_ours(sample.names)
-    if (
-        plan.by_token
-        and kind == "text"
-        and not most(values, lambda cell: len(tokenise(cell[:200])) == 1, 0.7)
-    ):
-        plan.by_token = False
+    kind = headings.meaning(sample.names[column])
+    plan.by_token = not plan.trees and not headings.is_ours(sample.names) and _holds_tokens(sample, column)
     if plan.by_token:
         plan.words = [column]
         _find_sentences(plan, sample)
@@ -199,7 +155,18 @@ def _find_words(plan: Plan, sample: _Sample, options: ReadOptions) -> None:
         plan.text = column
 
 
-def _unnamed_words(plan: Plan, sample: _Sample) -> list[int]:
+def _holds_tokens(sample: Sample, column: int) -> bool:
+    """Short texts are no tokens, unless labels or sentence numbers stand beside them."""
+    kind, values = headings.meaning(sample.names[column]), sample.filled(column)
+    if kind == "text":
+        beside = sample.named("label", "sentence")
+        return bool(beside) and most(values, lambda cell: len(tokenise(cell[:200])) == 1, 0.7)
+    return kind == "token" or most(
+        values, lambda cell: len(cell.split()) == 1 and len(tokenise(cell[:200])) <= 3, 0.7
+    )
+
+
+def _unnamed_words(plan: Plan, sample: Sample) -> list[int]:
     free = [
         index
         for index in range(len(sample.names))
@@ -216,7 +183,7 @@ def _unnamed_words(plan: Plan, sample: _Sample) -> list[int]:
     return sentences or ([] if plan.trees else worded[:1] or free[:1])
 
 
-def _find_sentences(plan: Plan, sample: _Sample) -> None:
+def _find_sentences(plan: Plan, sample: Sample) -> None:
     named = [index for index in sample.named("sentence", "text") if index not in plan.words]
     plan.sentence, plan.id = next(iter(named), None), None
     for index in dict.fromkeys([*sample.named("id"), *range(plan.words[0])]):
@@ -235,7 +202,7 @@ def _find_sentences(plan: Plan, sample: _Sample) -> None:
         plan.id = plan.sentence
 
 
-def _find_label(plan: Plan, sample: _Sample, task: Task, options: ReadOptions) -> None:
+def _find_label(plan: Plan, sample: Sample, task: Task, options: ReadOptions) -> None:
     if plan.label is not None:
         return
     used = {*plan.words, plan.text, plan.id, plan.sentence, plan.counter}
@@ -253,7 +220,7 @@ def _find_label(plan: Plan, sample: _Sample, task: Task, options: ReadOptions) -
     plan.trees = plan.label is not None and most(sample.filled(plan.label), cells.is_tree)
 
 
-def _fitting(indices: Sequence[int], plan: Plan, sample: _Sample, task: Task) -> list[int]:
+def _fitting(indices: Sequence[int], plan: Plan, sample: Sample, task: Task) -> list[int]:
     """The columns whose values could be labels."""
     indices = [index for index in indices if sample.filled(index)]
     if not indices:

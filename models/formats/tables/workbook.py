@@ -10,12 +10,11 @@ from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.formats.tables.headings import Converted, Row
+from skimcoat.models.formats.tables.headings import MOST_COLUMNS, Converted, Row
 
 _FIXED = re.compile(r"(#,##)?(0+)(?:\.(0+))?(%?)")
 _MOST_PACKED = 100
 _ALWAYS_UNPACKED = 5_000_000
-_MOST_COLUMNS = 256
 _MOST_ROWS = 1 << 20
 
 
@@ -67,7 +66,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
     while True:
         with _readable():
             batch = [
-                Row(number, list(map(_shown, cells[:_MOST_COLUMNS]))) for number, cells in islice(rows, 500)
+                Row(number, list(map(_shown, cells[:MOST_COLUMNS]))) for number, cells in islice(rows, 500)
             ]
         if not batch:
             return

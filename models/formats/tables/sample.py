@@ -1,0 +1,56 @@
+"""A table's first rows as columns, from which its plan is worked out."""
+
+from collections.abc import Sequence
+from itertools import dropwhile
+
+from skimcoat.models.errors import InputError, quoted, unknown
+from skimcoat.models.formats.layout import column_choice, most
+from skimcoat.models.formats.tables import headings
+from skimcoat.models.formats.tables.headings import Row
+
+
+class Sample:
+    def __init__(self, rows: Sequence[Row], header: Row | None) -> None:
+        width = headings.usual_width(rows)
+        if header:
+            body = [row for row in rows if row.line > header.line]
+        else:
+            # Rows of one cell are titles if they stand at the top and nowhere else.
+            below = list(dropwhile(lambda row: sum(map(bool, row.cells)) < 2, rows))
+            body = below if width > 1 and all(sum(map(bool, row.cells)) != 1 for row in below) else list(rows)
+        self.rows = [row for row in body if any(row.cells) and not (header and row.cells == header.cells)]
+        size = len(header.cells) if header else max(len(row.cells) for row in self.rows)
+        self.names = [name.strip() for name in header.cells] if header else [""] * size
+        padded = [[cell.strip() for cell in [*row.cells, *[""] * size][:size]] for row in self.rows]
+        self.columns = [[row[index] for row in padded] for index in range(size)]
+        self.first_line = header.line + 1 if header else self.rows[0].line
+        self.headed = header is not None
+
+    def named(self, *meanings: str) -> list[int]:
+        found = [headings.meaning(name) for name in self.names]
+        return [index for meaning in meanings for index, each in enumerate(found) if each == meaning]
+
+    def filled(self, index: int) -> list[str]:
+        return list(filter(None, self.columns[index][:500]))
+
+    def is_numeric(self, index: int) -> bool:
+        return most(self.filled(index), lambda cell: cell[-1].isdigit() and len(cell.split()) <= 2, 0.8)
+
+    def given(self, name: str | None, flag: str) -> int | None:
+        if name is None:
+            return None
+        numbers = [str(number) for number in range(1, len(self.names) + 1)]
+        for known in (numbers, list(map(headings.folded, self.names))):
+            if headings.folded(name) in known:
+                return known.index(headings.folded(name))
+        error = unknown("column", name, filter(None, self.names) if self.headed else numbers)
+        raise InputError(f"{error} {flag} takes a name in the header, or a number from 1 to {len(numbers)}.")
+
+    def one_of(self, found: Sequence[int], what: str, option: str) -> int | None:
+        if len(found) < 2:
+            return found[0] if found else None
+        places = " or ".join(f"{i + 1} ({quoted(self.names[i] or self.columns[i][0])})" for i in found)
+        raise InputError(
+            f"The {what} could be in column {places}. Say which with --{option.replace('_', '-')}.",
+            [column_choice(option, index, self.columns[index], self.names[index]) for index in found],
+        )
