@@ -95,6 +95,8 @@ def build(server: Server, records: list[dict], labelled: int) -> Project:
     checked(project.call("PATCH", json={"overlap": 1}))
     checked(project.call("POST", "/rounds"))
     answer(first, records, labelled - labelled // 10, slips=0.001)
+    checked(project.call("PATCH", json={"batch_size": 100}))
+    checked(project.call("POST", "/rounds"))
     checked(project.call("POST", "/suspects"))
     until_idle(server)
     return project
