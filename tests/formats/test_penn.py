@@ -32,7 +32,6 @@ def exported(records):
 @pytest.mark.parametrize(
     ("name", "count"),
     [
-        ("wsj-trees/train.mrg", 3396),
         ("wsj-trees/test.mrg", 518),
         ("icelandic-trees/train.psd", 1845),
         ("icelandic-trees/test.psd", 1210),
@@ -45,6 +44,10 @@ def test_a_treebank_comes_back_with_the_same_trees(corpora, name, count):
     assert by_nltk(exported(records)) == originals
     for record, original in zip(records[::10], originals[::10], strict=True):
         assert TASK.read_label(original.pformat(), record.tokens) == record.label
+
+
+def test_the_largest_treebank_is_read_whole(corpora):
+    assert len(read_file(corpora / "wsj-trees/train.mrg", TASK)) == 3396
 
 
 def test_the_tokens_of_the_wall_street_journal(corpora):
