@@ -60,6 +60,7 @@ def demo(
         )
         return
     listener = listen(settings, or_any_port=port is None)
+    typer.echo("Training the sample projects' models…", err=True)
     add_projects(database, Limits.of(settings))
     link = settings.base_url() + sign_in_path(database)
     print(f"Sign in with this one-time link. Ctrl+C stops the demo.\n\n  {link}\n", flush=True)

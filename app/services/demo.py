@@ -2,17 +2,18 @@
 
 import io
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
-from skimcoat.app.services import accounts, projects
+from skimcoat.app.services import accounts, parses, projects, rounds
 from skimcoat.app.services.importing import jobs
 from skimcoat.app.services.importing.jobs import ImportOptions, Limits, Mode
 from skimcoat.app.services.importing.running import import_now
 from skimcoat.app.services.importing.uploads import Upload
-from skimcoat.app.services.projects import NewProject
+from skimcoat.app.services.projects import NewProject, Project
 from skimcoat.app.store.database import Database
 from skimcoat.models.protocols import Task
 from skimcoat.models.tasks import TASKS
@@ -31,7 +32,11 @@ _SAMPLES = files("skimcoat.app") / "samples"
 def add_projects(database: Database, limits: Limits) -> None:
     """Adds what is missing, so a second run keeps the first one's labels."""
     for task in TASKS.values():
-        _add_project(database, task, limits)
+        project = _add_project(database, task, limits)
+        # So that the first item has a suggestion. A parser compiles slowly, and is left to the worker.
+        if not project.round and not parses.can_parse(project):
+            with ThreadPoolExecutor(1) as executor:
+                rounds.run_project_round(database, project.id, executor, most_attempts=1)
 
 
 def sign_in_path(database: Database) -> str:
@@ -40,7 +45,7 @@ def sign_in_path(database: Database) -> str:
         return accounts.link_path(connection, user)
 
 
-def _add_project(database: Database, task: Task, limits: Limits) -> None:
+def _add_project(database: Database, task: Task, limits: Limits) -> Project:
     name = f"sample-{task.name}"
     with database.read() as connection:
         project = projects.find_project(connection, name)
@@ -65,3 +70,4 @@ def _add_project(database: Database, task: Task, limits: Limits) -> None:
         if filename not in done:
             upload = Upload(filename, io.BytesIO("\n".join(records).encode()))
             import_now(database, project, [upload], ImportOptions(mode=mode), limits)
+    return project

@@ -1,5 +1,6 @@
 """The worker as a process: running one, and keeping one running beside the server."""
 
+import gc
 import logging
 import os
 import signal
@@ -29,6 +30,8 @@ log = logging.getLogger(__name__)
 def run_worker(settings: Settings, *, supervised: bool) -> None:
     """Coordinate until told to stop. While another worker holds the lock, stand by."""
     configure_logging()
+    # Rounds and imports make millions of small objects that hold no cycles.
+    gc.set_threshold(200_000)
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: Thread(target=stop.set).start())

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, insert, select
 
 from skimcoat.app.services import labelling, leases, projects
 from skimcoat.app.services.items import CHANGE_ITEM, STATE, ChosenBy, Status
-from skimcoat.app.services.resolution import Kind, Opinion, resolve
+from skimcoat.app.services.resolution import Kind, Opinion, opinions_of, resolve
 from skimcoat.app.store.database import AnyRow
 from skimcoat.app.store.tables import annotations, items
 from skimcoat.models.structures import Json
@@ -80,10 +80,7 @@ def _label_used(connection: Connection, item: AnyRow, wanted: Attachment, origin
     history = connection.execute(labelling.HISTORY, {"item": item.id}).all()
     corrects = wanted.from_our_export and history and all(row.label != wanted.label for row in history)
     kind = Kind.RULING if corrects else Kind.IMPORT
-    opinions = [
-        *(Opinion(row.user_id, row.kind, row.label) for row in history),
-        Opinion(None, kind, wanted.label),
-    ]
+    opinions = [*opinions_of(history), Opinion(None, kind, wanted.label)]
     if item.status == Status.ASIDE or resolve(opinions)[1] != wanted.label:
         return False
     project = projects.reload(connection, item.project_id)

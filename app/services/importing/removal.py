@@ -34,9 +34,12 @@ def _take_back(connection: Connection, project: Project, job: Import) -> None:
     if project.importing:
         raise Conflict("Another import is under way. Remove this one when that has finished.")
     counts = select(
-        func.count(), func.count(items.c.label), func.count().filter(items.c.chosen_by == ChosenBy.TEST)
+        func.count(),
+        func.count().filter(items.c.status != Status.UNLABELLED),
+        func.count().filter(items.c.status == Status.DISPUTED),
+        func.count().filter(items.c.chosen_by == ChosenBy.TEST),
     )
-    total, labelled, test = connection.execute(counts.where(added, items.c.status != Status.ASIDE)).one()
+    total, labelled, disputed, test = connection.execute(counts.where(added, items.c.status != Status.ASIDE)).one()
     aside = connection.execute(select(func.count()).where(added, items.c.status == Status.ASIDE)).scalar_one()
     connection.execute(delete(imports).filter_by(id=job.id))
     revision = project.revision + 1
@@ -46,6 +49,7 @@ def _take_back(connection: Connection, project: Project, job: Import) -> None:
         items=project.items - total,
         aside=project.aside - aside,
         labelled=project.labelled - labelled,
+        disputed=project.disputed - disputed,
         test_items=project.test_items - test,
         revision=revision,
         curve_revision=revision if labelled else project.curve_revision,

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from itertools import count, repeat
 
 import numpy as np
 from sqlalchemy import Connection, delete, func, insert, literal, select
@@ -9,13 +10,14 @@ from sqlalchemy import Connection, delete, func, insert, literal, select
 from skimcoat.app.services import projects
 from skimcoat.app.services.finding.words import index_words
 from skimcoat.app.services.importing.reading import Arrival
-from skimcoat.app.services.items import ChosenBy, Status
+from skimcoat.app.services.items import SPACING, ChosenBy, Status
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.resolution import Kind
-from skimcoat.app.store.database import Database
+from skimcoat.app.store.database import Database, insert_columns
 from skimcoat.app.store.tables import annotations, items, word_blocks
 
 _DISCARD_SIZE = 5000
+_UNLABELLED, _LABELLED = Status.UNLABELLED.value, Status.LABELLED.value
 
 
 def stage(
@@ -27,29 +29,31 @@ def stage(
 ) -> None:
     """The project's `importing` names the import."""
     last = connection.scalar(select(func.max(items.c.position)).filter_by(project_id=project.id))
-    first = 0 if last is None else last + 1
-    lottery = np.random.default_rng([project.id, first]).random(len(arrivals)).tolist()
-    rows = [
+    first = 0 if last is None else last + SPACING
+    marks, tokens, labels, source_ids, _, _, documents, tags, extras = zip(*arrivals, strict=True)
+    insert_columns(
+        connection,
+        items,
         {
-            "position": position,
-            "fingerprint": arrival.fingerprint,
-            "lottery": draw,
-            "role": sides[arrival.fingerprint],
-            "chosen_by": None if arrival.label is None else origin,
-            "status": Status.UNLABELLED if arrival.label is None else Status.LABELLED,
-            "label": arrival.label,
-            "source_id": arrival.source_id,
-            "document": arrival.document,
-            "tokens": arrival.tokens,
-            "tags": arrival.tags,
-            "extra": arrival.extra,
-        }
-        for position, (arrival, draw) in enumerate(zip(arrivals, lottery, strict=True), first)
-    ]
-    connection.execute(insert(items).values(project_id=project.id, import_id=project.importing), rows)
+            "project_id": repeat(project.id),
+            "import_id": repeat(project.importing),
+            "position": count(first),
+            "fingerprint": marks,
+            "lottery": np.random.default_rng([project.id, first // SPACING]).random(len(arrivals)).tolist(),
+            "role": [str(sides[mark]) for mark in marks],
+            "chosen_by": [None if label is None else origin.value for label in labels],
+            "status": [_UNLABELLED if label is None else _LABELLED for label in labels],
+            "label": labels,
+            "source_id": source_ids,
+            "document": documents,
+            "tokens": tokens,
+            "tags": tags,
+            "extra": extras,
+        },
+    )
     staged = items.c.project_id == project.id, items.c.position >= first
     ids = connection.scalars(select(items.c.id).where(*staged).order_by(items.c.position)).all()
-    index_words(connection, project.id, project.importing, ids, [arrival.tokens for arrival in arrivals])
+    index_words(connection, project.id, project.importing, ids, tokens)
     # A file's label is the first annotation of its item.
     columns = {
         "project_id": items.c.project_id,
@@ -61,7 +65,7 @@ def stage(
         "chosen_by": items.c.chosen_by,
         "created_at": literal(time.time()),
     }
-    if any(arrival.label is not None for arrival in arrivals):
+    if any(label is not None for label in labels):
         labelled = select(*columns.values()).where(*staged, items.c.label.is_not(None))
         connection.execute(insert(annotations).from_select(list(columns), labelled))
 
