@@ -59,12 +59,11 @@ def store(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
 
 def _independent(task: Task, item: AnyRow, rows: Sequence[AnyRow]) -> dict[int, _Independent]:
     """Each person's latest answer. It is blind if their first came without a suggestion."""
-    answers: dict[int, _Independent] = {}
-    for row in rows:
-        earlier = answers.get(row.user_id)
-        blind = earlier.blind if earlier else row.suggestion is None
-        answers[row.user_id] = _Independent(task.read_label(row.label, item.tokens), blind)
-    return answers
+    first, latest = ({row.user_id: row for row in order} for order in (rows[::-1], rows))
+    return {
+        user: _Independent(task.read_label(row.label, item.tokens), first[user].suggestion is None)
+        for user, row in latest.items()
+    }
 
 
 def _rows(task: Task, answers: dict[int, _Independent], settled: Label | None) -> Iterator[dict[str, Any]]:

@@ -7,8 +7,9 @@ from sqlalchemy import Connection, Table, select
 
 from skimcoat.app.services.items import ChosenBy, Side, Status, get_item
 from skimcoat.app.services.projects import Project
-from skimcoat.app.services.remarks import RemarkKind
-from skimcoat.app.services.resolution import Kind, Opinion, counting
+from skimcoat.app.services.remarks import RemarkKind, count_events
+from skimcoat.app.services.repair.versions import tokens_by_version
+from skimcoat.app.services.resolution import Kind, counting, opinions_of
 from skimcoat.app.store.database import AnyRow
 from skimcoat.app.store.tables import annotations, changes, items, remarks, users
 from skimcoat.models.structures import Json
@@ -18,6 +19,8 @@ class Annotation(BaseModel):
     annotator: str | None = Field(description="Null for a file's label.")
     revision: int
     kind: Kind
+    item_version: int
+    tokens: list[str] = Field(description="Those that the label was given for.")
     label: Json
     suggestion: Json = Field(description="What the annotator was offered.")
     chosen_by: ChosenBy
@@ -25,6 +28,8 @@ class Annotation(BaseModel):
     seconds: float | None
     created_at: float = Field(description="Seconds since the Unix epoch.")
     change: str | None = Field(description="The bulk fix, rename or undo that wrote it, and who made that.")
+    repair_id: int | None = Field(description="The repair that carried it over to these tokens.")
+    guessed: bool = Field(description="Whether a repair had to guess at part of it.")
     counts: bool = Field(description="Whether the item's label, or its dispute, rests on this one.")
 
 
@@ -39,6 +44,8 @@ class Remark(BaseModel):
 class History(BaseModel):
     id: int
     source_id: str | int | None
+    version: int
+    merged_into: int | None
     tokens: list[str]
     tags: list[str] | None
     text: str | None
@@ -58,16 +65,21 @@ class History(BaseModel):
 def get_history(connection: Connection, project: Project, item_id: int) -> History:
     item = get_item(connection, project, item_id)
     rows, remarked = (_with_names(connection, table, item.id) for table in (annotations, remarks))
-    opinions = [Opinion(row.user_id, row.kind, row.label) for row in rows]
-    decisive = [] if item.status == Status.ASIDE else counting(opinions)
+    tokens = tokens_by_version(connection, item)
+    decisive = [] if item.status == Status.ASIDE else counting(opinions_of(rows))
     return History(
         **{name: getattr(item, name) for name in History.model_fields if name in item._fields},
         text=connection.execute(select(items.c.extra).filter_by(id=item.id)).scalar_one().get("text"),
         why=_why(item, [rows[place] for place in decisive]),
         waiting=max(item.vacancies, 0),
-        seen=len(rows) + len(remarked),
+        seen=count_events(connection, item.id),
         annotations=[
-            Annotation(**row._asdict(), change=_change(connection, row), counts=place in decisive)
+            Annotation(
+                **row._asdict(),
+                tokens=tokens[row.item_version],
+                change=_change(connection, row),
+                counts=place in decisive,
+            )
             for place, row in enumerate(rows)
         ],
         remarks=[Remark(**row._asdict()) for row in remarked],
@@ -88,11 +100,15 @@ def _change(connection: Connection, annotation: AnyRow) -> str | None:
 
 
 def _why(item: AnyRow, decisive: Sequence[AnyRow]) -> str:
+    if item.merged_into is not None:
+        return f"It has been merged into item {item.merged_into}, with its labels."
     if item.status == Status.ASIDE:
         return "It is set aside: not served, trained on, scored or exported."
     if not decisive:
         return "Nobody has labelled it yet."
     kind, who = decisive[0].kind, " and ".join(row.annotator or "an imported file" for row in decisive)
+    if item.status == Status.DISPUTED and all(row.label == decisive[0].label for row in decisive):
+        return "A repair had to guess at part of the label, so the item has none until someone settles it."
     if item.status == Status.DISPUTED:
         return f"The answers of {who} differ, so it has no label until they agree or someone rules."
     if kind == Kind.RULING:

@@ -42,6 +42,7 @@ def effort(connection: Connection, project: Project) -> Effort | None:
             annotations.c.project_id == project.id,
             annotations.c.user_id.is_not(None),
             annotations.c.change_id.is_(None),
+            annotations.c.repair_id.is_(None),
             or_(first_answer, annotations.c.seconds > 0),
         )
     )

@@ -40,6 +40,9 @@ class Status(StrEnum):
     """Set aside by a reviewer: it has no label and no open place."""
 
 
+SPACING = 16
+"""Between the positions of imported items, so that splitting a sentence moves no others."""
+
 FRESH = items.c.chosen_by.is_(None)
 """Never yet leased or labelled."""
 

@@ -14,7 +14,8 @@ from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Status, get_item
 from skimcoat.app.services.label_sets import LabelsFrom, check_names, extended
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.projects import Project
-from skimcoat.app.services.resolution import Kind, Opinion, resolve
+from skimcoat.app.services.repair import versions
+from skimcoat.app.services.resolution import Kind, Opinion, opinions_of, resolve
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import annotations
 from skimcoat.models.errors import InputError
@@ -23,6 +24,7 @@ from skimcoat.models.structures import Json, Label
 
 class Answer(BaseModel):
     label: Json
+    version: int | None = Field(None, ge=1, description="Of the tokens that the label was made for.")
     base_revision: int | None = Field(
         None, ge=0, description="The caller's last revision that they know of, 0 at first."
     )
@@ -44,6 +46,7 @@ class Saved(BaseModel):
 class OwnAnnotation(BaseModel):
     label: Json
     revision: int
+    version: int
 
 
 HISTORY = select(annotations).where(annotations.c.item_id == bindparam("item")).order_by(annotations.c.id)
@@ -81,7 +84,7 @@ def own_annotation(database: Database, member: Member, item_id: int) -> OwnAnnot
         mine = _latest_by(member, connection.execute(HISTORY, {"item": item.id}).all())
     if mine is None:
         raise NotFound(f"You have not labelled item {item_id}.")
-    return OwnAnnotation(label=mine.label, revision=mine.revision)
+    return OwnAnnotation(label=mine.label, revision=mine.revision, version=item.version)
 
 
 def count_labelled(connection: Connection, member: Member) -> int:
@@ -91,16 +94,22 @@ def count_labelled(connection: Connection, member: Member) -> int:
 def _annotate(connection: Connection, member: Member, item_id: int, answer: Answer) -> Saved:
     project = projects.reload(connection, member.project.id)
     item = get_item(connection, project, item_id)
-    read = _accept_label(connection, project, item, answer.label)
-    label = project.task.write_label(read)
     history = connection.execute(HISTORY, {"item": item.id}).all()
     mine = _latest_by(member, history)
     revision = mine.revision if mine else 0
+    if _came_before_repair(connection, member, item, history, answer):
+        return Saved(id=item.id, revision=revision, changed=False)
+    read = _accept_label(connection, project, item, answer.label)
+    label = project.task.write_label(read)
     if answer.ruling and not member.role.covers(Role.REVIEWER):
         raise Forbidden("Only a reviewer or a lead can rule on an item.")
-    if mine and mine.label == label and (not answer.ruling or _stands(connection, item, mine)):
+    same = mine and mine.label == label and not mine.guessed
+    if mine and same and (not answer.ruling or _stands(connection, item, mine)):
         return Saved(id=item.id, revision=revision, changed=False)
-    if answer.base_revision not in (None, revision):
+    if (
+        answer.base_revision is not None
+        and not _last_given(member, history) <= answer.base_revision <= revision
+    ):
         raise Conflict(
             f"Your label for item {item.id} is at revision {revision}, not {answer.base_revision}, "
             "so this one was not saved.",
@@ -130,9 +139,32 @@ def _annotate(connection: Connection, member: Member, item_id: int, answer: Answ
             **_effort(project, item, read, origin["suggestion"]),
         },
     )
-    opinions = [Opinion(row.user_id, row.kind, row.label) for row in history]
-    settle(connection, project, item, [*opinions, Opinion(member.user.id, origin["kind"], label)])
+    settle(connection, project, item, [*opinions_of(history), Opinion(member.user.id, origin["kind"], label)])
     return Saved(id=item.id, revision=revision + 1, changed=True)
+
+
+def _came_before_repair(
+    connection: Connection, member: Member, item: AnyRow, history: Sequence[AnyRow], answer: Answer
+) -> bool:
+    """A label for other tokens than the item has now is refused, unless it is stored already."""
+    if item.version == 1 and answer.version in (None, 1):
+        return False
+    if answer.ruling and answer.seen is not None and member.role.covers(Role.REVIEWER):
+        remarks.check_seen(connection, item.id, answer.seen)
+        version = answer.version or item.version
+    else:
+        version = answer.version or versions.presumed(connection, member, item, history)
+    if versions.is_current(connection, item, version):
+        return False
+    if not answer.ruling and versions.is_retry(connection, member, item, history, version, answer.label):
+        return True
+    raise versions.outdated(connection, member, item, version)
+
+
+def _last_given(member: Member, history: Sequence[AnyRow]) -> int:
+    """The person's last revision that no repair wrote."""
+    given = _latest_by(member, [row for row in history if row.repair_id is None])
+    return int(given.revision) if given else 0
 
 
 def _stands(connection: Connection, item: AnyRow, mine: AnyRow) -> bool:

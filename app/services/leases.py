@@ -13,7 +13,7 @@ from skimcoat.app.services.credentials import User
 from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy
 from skimcoat.app.services.members import Member
 from skimcoat.app.services.projects import Project
-from skimcoat.app.store.database import AnyRow, Database
+from skimcoat.app.store.database import AnyRow, AnySelect, Database
 from skimcoat.app.store.tables import items, leases, queue
 from skimcoat.models.structures import Json
 
@@ -27,6 +27,7 @@ class State(StrEnum):
 class LeasedItem(BaseModel):
     id: int
     source_id: str | int | None = Field(description="The item's id in the file that it came from.")
+    version: int = Field(description="Of the tokens, which a repair changes. Send it with the label.")
     tokens: list[str]
     tags: list[str] | None = Field(description="Tags that were supplied with the words.")
     suggestion: Json
@@ -67,24 +68,33 @@ _REMOVE = delete(leases).where(_MINE)
 UNQUEUE = delete(queue).where(queue.c.item_id == bindparam("item"))
 
 
-def _held_query() -> Any:
-    query = select(leases, items.c.source_id, items.c.tokens, items.c.tags, items.c.chosen_by, items.c.extra)
-    query = query.join_from(leases, items)
-    for name, step in (("before", -1), ("after", 1)):
+def with_neighbours(query: AnySelect) -> AnySelect:
+    """Adds the sentences before and after each of the query's items, for `wording_of`."""
+    near = items.alias("near")
+    nearest = select(near.c.id).where(near.c.project_id == items.c.project_id, near.c.merged_into.is_(None))
+    for name, side in (
+        ("before", nearest.where(near.c.position < items.c.position).order_by(near.c.position.desc())),
+        ("after", nearest.where(near.c.position > items.c.position).order_by(near.c.position)),
+    ):
         other = items.alias(f"item_{name}")
         is_neighbour = and_(
-            other.c.project_id == items.c.project_id,
-            other.c.position == items.c.position + step,
+            other.c.id == side.limit(1).correlate(items).scalar_subquery(),
             other.c.import_id == items.c.import_id,
             other.c.document == items.c.document,
         )
         query = query.outerjoin_from(items, other, is_neighbour).add_columns(
             other.c.tokens.label(f"tokens_{name}"), other.c.extra.label(f"extra_{name}")
         )
-    return query.where(_LIVE, leases.c.user_id == bindparam("user")).order_by(leases.c.id)
+    return query
 
 
-_HELD = _held_query().limit(bindparam("count"))
+_LEASED = select(leases, *items.c["source_id", "version", "tokens", "tags", "chosen_by", "extra"])
+_HELD = (
+    with_neighbours(_LEASED.join_from(leases, items))
+    .where(_LIVE, leases.c.user_id == bindparam("user"))
+    .order_by(leases.c.id)
+    .limit(bindparam("count"))
+)
 
 
 def lease_items(database: Database, member: Member, count: int, seconds: float) -> Leases:
@@ -173,18 +183,25 @@ def _offer(item_id: int, number: int, reasons: list[str], shown: AnyRow | None =
 def _leased_item(row: AnyRow) -> LeasedItem:
     return LeasedItem(
         id=row.item_id,
-        source_id=row.source_id,
-        tokens=row.tokens,
-        tags=row.tags,
+        **wording_of(row),
         suggestion=row.suggestion,
         hints=row.hints or {},
         reasons=row.reasons,
         round=row.round,
         chosen_by=row.chosen_by,
-        text=row.extra.get("text"),
-        before=_as_text(row.tokens_before, row.extra_before),
-        after=_as_text(row.tokens_after, row.extra_after),
     )
+
+
+def wording_of(row: AnyRow) -> dict[str, Any]:
+    return {
+        "source_id": row.source_id,
+        "version": row.version,
+        "tokens": row.tokens,
+        "tags": row.tags,
+        "text": row.extra.get("text"),
+        "before": _as_text(row.tokens_before, row.extra_before),
+        "after": _as_text(row.tokens_after, row.extra_after),
+    }
 
 
 def _as_text(tokens: list[str] | None, extra: dict[str, Json] | None) -> str | None:

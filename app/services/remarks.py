@@ -21,13 +21,14 @@ LONGEST_COMMENT = 2000
 class RemarkKind(StrEnum):
     SKIP = "skip"
     FLAG = "flag"
+    REPAIR = "repair"
     DISMISS = "dismiss"
     ASIDE = "aside"
     RETURN = "return"
 
 
 _FOR_REVIEW = (RemarkKind.SKIP, RemarkKind.FLAG)
-"""The other kinds record what a reviewer did."""
+"""The other kinds record what was done."""
 
 
 def skip(database: Database, member: Member, item_id: int, reason: str) -> None:
@@ -68,18 +69,24 @@ def latest_remarks(connection: Connection, project: Project, count: int) -> Sequ
     return connection.execute(query.order_by(remarks.c.id.desc()).limit(count)).all()
 
 
-def record(connection: Connection, member: Member, item_id: int, kind: RemarkKind, comment: str) -> None:
-    connection.execute(
-        insert(remarks).values(
-            project_id=member.project.id,
-            item_id=item_id,
-            user_id=member.user.id,
-            kind=kind,
-            open=kind in _FOR_REVIEW,
-            comment=comment,
-            created_at=time.time(),
-        )
+def record(
+    connection: Connection,
+    member: Member,
+    item_id: int,
+    kind: RemarkKind,
+    comment: str,
+    for_review: bool = False,
+) -> int:
+    added = insert(remarks).values(
+        project_id=member.project.id,
+        item_id=item_id,
+        user_id=member.user.id,
+        kind=kind,
+        open=for_review or kind in _FOR_REVIEW,
+        comment=comment,
+        created_at=time.time(),
     )
+    return int(connection.execute(added.returning(remarks.c.id)).scalar_one())
 
 
 def any_open(connection: Connection, item_id: int) -> bool:
@@ -92,12 +99,18 @@ def close(connection: Connection, item_id: int) -> bool:
     return connection.execute(closing).rowcount > 0
 
 
+def count_events(connection: Connection, item_id: int) -> int:
+    """An item's `seen`. What an undone repair carried over is gone again, so that never counts."""
+    given = select(func.count()).where(annotations.c.item_id == item_id, annotations.c.repair_id.is_(None))
+    remarked = select(func.count()).where(remarks.c.item_id == item_id)
+    return sum(connection.execute(count).scalar_one() for count in (given, remarked))
+
+
 def check_seen(connection: Connection, item_id: int, seen: int | None) -> None:
     """Refuses a reviewer's decision if the item has gained annotations or remarks since they looked."""
     if seen is None:
         return
-    counts = (select(func.count()).where(table.c.item_id == item_id) for table in (annotations, remarks))
-    events = sum(connection.execute(count).scalar_one() for count in counts)
+    events = count_events(connection, item_id)
     if seen != events:
         raise Conflict(
             f"Someone has labelled, reviewed or remarked on item {item_id} since you opened it. "

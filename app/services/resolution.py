@@ -1,8 +1,8 @@
 """The one rule for which of an item's annotations is its label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skimcoat.app.services.items import Status
 from skimcoat.models.structures import Json
@@ -27,6 +27,12 @@ class Opinion(NamedTuple):
     user_id: int | None
     kind: str
     label: Json
+    guessed: bool = False
+    """A repair had to guess at part of the label."""
+
+
+def opinions_of(annotations: Iterable[Any]) -> list[Opinion]:
+    return [Opinion(row.user_id, row.kind, row.label, row.guessed) for row in annotations]
 
 
 def counting(history: Sequence[Opinion]) -> list[int]:
@@ -42,10 +48,11 @@ def counting(history: Sequence[Opinion]) -> list[int]:
 
 
 def resolve(history: Sequence[Opinion]) -> tuple[Status, Json]:
-    """The labels that count must all agree, or the item is disputed and has no label."""
-    labels = [history[place].label for place in counting(history)]
+    """The labels that count must all agree, and not all be guesses, or the item is disputed and has none."""
+    decisive = [history[place] for place in counting(history)]
+    labels = [opinion.label for opinion in decisive]
     if not labels:
         return Status.UNLABELLED, None
-    if any(label != labels[0] for label in labels):
+    if any(label != labels[0] for label in labels) or all(opinion.guessed for opinion in decisive):
         return Status.DISPUTED, None
     return Status.LABELLED, labels[0]

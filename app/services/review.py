@@ -26,6 +26,7 @@ class Cause(StrEnum):
     DISAGREEMENT = "disagreement"
     FLAG = "flag"
     SKIP = "skip"
+    REPAIR = "repair"
 
 
 class Decision(BaseModel):
@@ -52,9 +53,10 @@ class Case(BaseModel):
     text: str | None
     status: Status
     label: Json
+    guess: Json = Field(description="A repair's guess that nobody differs from. No choices accept it.")
     causes: list[Cause]
     differences: list[Difference]
-    remarks: list[Remark] = Field(description="The open flags and skips.")
+    remarks: list[Remark] = Field(description="The open flags, skips and repairs.")
     seen: int
 
 
@@ -107,10 +109,12 @@ def list_aside(connection: Connection, project: Project) -> Sequence[AnyRow]:
 def _case(project: Project, item: History) -> Case:
     disputed = item.status is Status.DISPUTED
     pending = [remark for remark in item.remarks if remark.open]
+    differences = differences_of(project, item)
     return Case(
         **item.model_dump(include={"id", "tokens", "text", "status", "label", "seen"}),
         causes=[Cause.DISAGREEMENT] * disputed + sorted({Cause(remark.kind) for remark in pending}),
-        differences=differences_of(project, item),
+        differences=differences,
+        guess=starting_label(item) if disputed and not differences else None,
         remarks=pending,
     )
 

@@ -8,7 +8,7 @@ from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, and_, delete, insert, or_, select
+from sqlalchemy import Connection, and_, delete, insert, literal_column, or_, select
 
 from skimcoat.app.services import projects
 from skimcoat.app.services.errors import NotFound
@@ -187,7 +187,8 @@ def _publish(connection: Connection, frozen: Frozen, computed: Computed, seconds
     )
     round_id = connection.execute(summary.returning(rounds.c.id)).scalar_one()
     connection.execute(insert(models).values(round_id=round_id, content=computed.model_file))
-    rows = _with_front(connection, project, computed.queue)
+    changed = _changed_since(connection, project)
+    rows = _with_front(connection, project, [row for row in computed.queue if row["item_id"] not in changed])
     connection.execute(delete(queue).filter_by(project_id=project.id))
     still_fresh = select(items.c.id).where(FRESH, items.c.role == Side.TRAINING)
     for start in range(0, len(rows), _LOOKUP_SIZE):
@@ -195,6 +196,13 @@ def _publish(connection: Connection, frozen: Frozen, computed: Computed, seconds
         if kept := connection.scalars(still_fresh.where(items.c.id.in_(entries))).all():
             connection.execute(insert(queue), [entries[item] for item in kept])
     projects.change(connection, project, round=project.round + 1)
+
+
+def _changed_since(connection: Connection, frozen: Project) -> set[int]:
+    """These include repaired items, whose tokens the round's suggestions no longer fit."""
+    # SQLite uses a partial index only when the query spells out the same constant.
+    since = items.c.label_revision > frozen.revision, items.c.label_revision > literal_column("0")
+    return set(connection.scalars(select(items.c.id).where(items.c.project_id == frozen.id, *since)))
 
 
 def _with_front(connection: Connection, project: Project, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -4,11 +4,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, update
 
 from skimcoat.app.services import labelling, leases, projects, remarks
+from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Status, get_item
 from skimcoat.app.services.members import Member
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.remarks import LONGEST_COMMENT, RemarkKind
-from skimcoat.app.services.resolution import Kind, Opinion, resolve
+from skimcoat.app.services.resolution import Kind, opinions_of, resolve
 from skimcoat.app.services.text import Text
 from skimcoat.app.store import tables
 from skimcoat.app.store.database import AnyRow, Database
@@ -63,8 +64,12 @@ def _begin(connection: Connection, reviewer: Member, item_id: int, note: Note) -
 
 
 def _restore(connection: Connection, project: Project, item: AnyRow) -> None:
+    if item.merged_into is not None:
+        raise Conflict(
+            f"Item {item.id} has been merged into item {item.merged_into}. Split that one instead."
+        )
     history = connection.execute(labelling.HISTORY, {"item": item.id}).all()
-    status, label = resolve([Opinion(row.user_id, row.kind, row.label) for row in history])
+    status, label = resolve(opinions_of(history))
     answers = len({row.user_id for row in history if row.kind == Kind.ANSWER})
     finished = any(row.kind == Kind.RULING for row in history) or (bool(history) and not item.overlap)
     values = {"status": status, "label": label, "vacancies": 0 if finished else item.overlap - answers}

@@ -303,6 +303,7 @@ def upgrade() -> None:
         sa.Column("import_id", ID, nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("merged_into", sa.BigInteger(), nullable=True),
         sa.Column("fingerprint", sa.BigInteger(), nullable=False),
         sa.Column("lottery", sa.Double(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
@@ -432,52 +433,6 @@ def upgrade() -> None:
     op.create_index("ix_word_blocks_import_id", "word_blocks", ["import_id"], unique=False)
     op.create_index("ix_word_blocks_project_id", "word_blocks", ["project_id"], unique=False)
     op.create_table(
-        "annotations",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("item_id", ID, nullable=False),
-        sa.Column("user_id", ID, nullable=True),
-        sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("item_version", sa.Integer(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("label", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("suggestion", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("chosen_by", sa.Text(), nullable=False),
-        sa.Column("round", sa.Integer(), nullable=True),
-        sa.Column("seconds", sa.Double(), nullable=True),
-        sa.Column("cost", sa.Integer(), nullable=True),
-        sa.Column("accepted", sa.Boolean(), nullable=True),
-        sa.Column("kept", sa.Integer(), nullable=True),
-        sa.Column("kept_of", sa.Integer(), nullable=True),
-        sa.Column("created_at", sa.Double(), nullable=False),
-        sa.Column("change_id", ID, nullable=True),
-        sa.ForeignKeyConstraint(
-            ["change_id"], ["changes.id"], name="fk_annotations_change_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_annotations_item_id", ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_annotations_project_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_annotations_user_id"),
-        sa.PrimaryKeyConstraint("id", name="pk_annotations"),
-        sa.UniqueConstraint("item_id", "user_id", "revision", name="uq_annotations_item_id_user_id_revision"),
-        sqlite_autoincrement=True,
-    )
-    op.create_index(
-        "ix_annotations_changed",
-        "annotations",
-        ["change_id"],
-        unique=False,
-        sqlite_where=sa.text("change_id IS NOT NULL"),
-        postgresql_where=sa.text("change_id IS NOT NULL"),
-    )
-    op.create_index(
-        "ix_annotations_project_id_user_id_revision",
-        "annotations",
-        ["project_id", "user_id", "revision"],
-        unique=False,
-    )
-    op.create_table(
         "comparisons",
         sa.Column("id", ID, nullable=False),
         sa.Column("project_id", ID, nullable=False),
@@ -499,6 +454,17 @@ def upgrade() -> None:
     )
     op.create_index("ix_comparisons_item_id", "comparisons", ["item_id"], unique=False)
     op.create_index("ix_comparisons_project_id", "comparisons", ["project_id"], unique=False)
+    op.create_table(
+        "item_versions",
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("tokens", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("shown_to", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item_id"], ["items.id"], name="fk_item_versions_item_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("item_id", "version", name="pk_item_versions"),
+    )
     op.create_table(
         "leases",
         sa.Column("id", ID, nullable=False),
@@ -522,6 +488,22 @@ def upgrade() -> None:
     )
     op.create_index(
         "ix_leases_project_id_state_expires_at", "leases", ["project_id", "state", "expires_at"], unique=False
+    )
+    op.create_table(
+        "placements",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=True),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("dev", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_placements_item_id", ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_placements_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_placements"),
+        sa.UniqueConstraint("item_id", name="uq_placements_item_id"),
+        sa.UniqueConstraint("project_id", "number", name="uq_placements_project_id_number"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "queue",
@@ -564,6 +546,22 @@ def upgrade() -> None:
     op.create_index("ix_remarks_item_id", "remarks", ["item_id"], unique=False)
     op.create_index("ix_remarks_project_id", "remarks", ["project_id"], unique=False)
     op.create_table(
+        "repairs",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("other_id", ID, nullable=True),
+        sa.Column("user_id", ID, nullable=False),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("undone", sa.Boolean(), nullable=False),
+        sa.Column("trace", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_repairs_item_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_repairs_user_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_repairs"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_repairs_item_id", "repairs", ["item_id"], unique=False)
+    op.create_index("ix_repairs_other_id", "repairs", ["other_id"], unique=False)
+    op.create_table(
         "suspects",
         sa.Column("id", ID, nullable=False),
         sa.Column("project_id", ID, nullable=False),
@@ -583,3 +581,62 @@ def upgrade() -> None:
     )
     op.create_index("ix_suspects_item_id", "suspects", ["item_id"], unique=False)
     op.create_index("ix_suspects_project_id_state", "suspects", ["project_id", "state"], unique=False)
+    op.create_table(
+        "annotations",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("project_id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("user_id", ID, nullable=True),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("item_version", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("label", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("suggestion", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("chosen_by", sa.Text(), nullable=False),
+        sa.Column("round", sa.Integer(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("cost", sa.Integer(), nullable=True),
+        sa.Column("accepted", sa.Boolean(), nullable=True),
+        sa.Column("kept", sa.Integer(), nullable=True),
+        sa.Column("kept_of", sa.Integer(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("change_id", ID, nullable=True),
+        sa.Column("repair_id", ID, nullable=True),
+        sa.Column("guessed", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["change_id"], ["changes.id"], name="fk_annotations_change_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_annotations_item_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_annotations_project_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["repair_id"], ["repairs.id"], name="fk_annotations_repair_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_annotations_user_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_annotations"),
+        sa.UniqueConstraint("item_id", "user_id", "revision", name="uq_annotations_item_id_user_id_revision"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "ix_annotations_carried",
+        "annotations",
+        ["repair_id"],
+        unique=False,
+        sqlite_where=sa.text("repair_id IS NOT NULL"),
+        postgresql_where=sa.text("repair_id IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_annotations_changed",
+        "annotations",
+        ["change_id"],
+        unique=False,
+        sqlite_where=sa.text("change_id IS NOT NULL"),
+        postgresql_where=sa.text("change_id IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_annotations_project_id_user_id_revision",
+        "annotations",
+        ["project_id", "user_id", "revision"],
+        unique=False,
+    )

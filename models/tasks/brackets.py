@@ -7,11 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from skimcoat.models import trees
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.protocols import Task
+from skimcoat.models.repairs import Carried, Recut
 from skimcoat.models.structures import Json, Record, Tree, Unit
 from skimcoat.models.tasks import parseval
 from skimcoat.models.tasks.names import read_name
 from skimcoat.models.tasks.spans import are_span_tags
 from skimcoat.models.tasks.tags import PENN
+from skimcoat.models.trees.cutting import enclosed, with_tokens
 from skimcoat.models.trees.notation import read_tree, write_tree
 from skimcoat.models.trees.spelling import escape
 
@@ -105,6 +107,29 @@ class Brackets:
         if tags and not are_span_tags(tags):
             extra["tags"] = list(map(escape, tags))
         yield Record(record.tokens, None, record.id, extra, record.line)
+
+    def recut(self, label: Tree, recut: Recut) -> Carried:
+        tokens: list[Sequence[str]] = [(word,) for word in trees.words(label)]
+        tokens[recut.start : recut.end] = [recut.tokens, *[()] * (recut.end - recut.start - 1)]
+        return Carried(with_tokens(label, tokens.__getitem__, lambda _: True), True)
+
+    def part(self, label: Tree, start: int, end: int) -> Carried:
+        """What is silent at the cut stays with the words before it."""
+        words = trees.words(label)
+        tree = with_tokens(
+            label,
+            lambda place: [words[place]] * (start <= place < end),
+            lambda place: start < place <= end or place == start == 0,
+        )
+        edges = (start, end)
+        cut = any(first < edge < last for first, last, _ in trees.constituents(label) for edge in edges)
+        return Carried(tree, cut)
+
+    def joined(self, first: Tree, second: Tree, length: int) -> Carried:
+        return Carried(enclosed([first, second]), True)
+
+    def stand_in(self, tokens: Sequence[str], beside: Tree) -> Tree:
+        return Tree("", tuple(Tree(trees.tags(beside)[0], (), token) for token in tokens))
 
 
 def check_tree(tree: Tree) -> None:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.protocols import Task
+from skimcoat.models.repairs import Carried, Recut
 from skimcoat.models.scoring import percent
 from skimcoat.models.structures import Json, Record, Span, Unit
 from skimcoat.models.tasks.names import read_name
@@ -21,7 +22,7 @@ class Spans:
     summary = "Names and other stretches of words, each with a type."
     cost_unit = "tokens"
     score_name = "F1"
-    default_model = "tnt-smooth"
+    default_model = "crf"
     default_selector = "gaps"
     fixed_units = False
     nested_units = False
@@ -92,6 +93,33 @@ class Spans:
         }
 
     def derive(self, source: Task, record: Record) -> Iterable[Record]:
+        return ()
+
+    def recut(self, label: tuple[Span, ...], recut: Recut) -> Carried:
+        """A span that had any of the old tokens has all the new ones, unless an earlier span took them."""
+        spans: list[Span] = []
+        guessed = False
+        for start, end, kind in label:
+            guessed |= recut.start < start < recut.end or recut.start < end < recut.end
+            guessed |= recut.growth > 0 and (start == recut.start or end == recut.end)
+            start = min(start, recut.start) if start < recut.end else start + recut.growth
+            end = max(end, recut.end) + recut.growth if end > recut.start else end
+            if (start := max(start, spans[-1].end if spans else 0)) < end:
+                spans.append(Span(start, end, kind))
+        return Carried(tuple(spans), guessed)
+
+    def part(self, label: tuple[Span, ...], start: int, end: int) -> Carried:
+        within = [span for span in label if span.start < end and start < span.end]
+        spans = (
+            Span(max(first, start) - start, min(last, end) - start, kind) for first, last, kind in within
+        )
+        return Carried(tuple(spans), any(span.start < start or end < span.end for span in within))
+
+    def joined(self, first: tuple[Span, ...], second: tuple[Span, ...], length: int) -> Carried:
+        moved = (Span(start + length, end + length, kind) for start, end, kind in second)
+        return Carried((*first, *moved), False)
+
+    def stand_in(self, tokens: Sequence[str], beside: tuple[Span, ...]) -> tuple[Span, ...]:
         return ()
 
     def to_tags(self, label: tuple[Span, ...], length: int) -> Sequence[str]:

@@ -6,6 +6,7 @@ from operator import eq
 from skimcoat.models import trees
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.protocols import Task
+from skimcoat.models.repairs import Carried, Recut
 from skimcoat.models.scoring import percent
 from skimcoat.models.structures import Json, Record, Unit
 from skimcoat.models.tasks.names import read_name
@@ -23,7 +24,7 @@ class Tags:
     summary = "A tag for every word, such as its part of speech."
     cost_unit = "tokens"
     score_name = "accuracy"
-    default_model = "tnt-smooth"
+    default_model = "crf"
     default_selector = "gaps"
     fixed_units = True
     nested_units = False
@@ -86,6 +87,18 @@ class Tags:
         label = None if tags is None or "_" in tags else tags
         extra = record.kept("text", "offset", "document", *["role"] * (label is not None))
         yield Record(record.tokens, label, record.id, extra, record.line)
+
+    def recut(self, label: tuple[str, ...], recut: Recut) -> Carried:
+        return Carried(recut.spread(label), True)
+
+    def part(self, label: tuple[str, ...], start: int, end: int) -> Carried:
+        return Carried(label[start:end], False)
+
+    def joined(self, first: tuple[str, ...], second: tuple[str, ...], length: int) -> Carried:
+        return Carried(first + second, False)
+
+    def stand_in(self, tokens: Sequence[str], beside: tuple[str, ...]) -> tuple[str, ...]:
+        return beside[:1] * len(tokens)
 
     def to_tags(self, label: tuple[str, ...], length: int) -> Sequence[str]:
         return label

@@ -3,6 +3,7 @@
 // A task's editor is the module tasks/NAME.js, which exports:
 //   keys              rows of [keys, meaning] for the list of keys
 //   start(item)       the value to begin from: any JSON, which drafts and undo hold
+//   carry, join       if its items can be repaired: see repair/carrying.js
 //   Editor            a class, built for each item with `host` (see #host), that has
 //     element, dock     the item as drawn, which scrolls, and the controls that stay in view beneath it
 //     show(previous)    draws host.value; `previous` is given when undo or another tab replaced it
@@ -11,11 +12,15 @@
 //     finish()          the label to save, or undefined after saying what is missing
 
 import { History, same } from "./history.js";
+import { carried } from "./repair/carrying.js";
 import { Stopwatch } from "./stopwatch.js";
+
+const LABELLED_ELSEWHERE = "You saved another label for this item elsewhere. Save to replace it with this one, or skip to keep it.";
+const REPAIRED = "The tokens have been repaired meanwhile. Your work is carried over: check it, and save again.";
 
 /** Events: "change" when its state may have changed, "open" when an item comes on screen. */
 export class Desk extends EventTarget {
-  /** `{ item, editor, history, stopwatch, saved, reopened, refusal }`, or null with no item on screen. */
+  /** `{ item, editor, history, stopwatch, saved, reopened, refusal, repair }`, or null with no item on screen. */
   sheet = null;
   #parts;
   #interruptedId = null;
@@ -100,15 +105,31 @@ export class Desk extends EventTarget {
     else this.advance();
   }
 
-  #open(item, reopened = false) {
+  /** The item on screen, with the work on it so far. */
+  get draft() {
+    const { item, history, stopwatch, refusal, repair } = this.sheet;
+    const known = { ...item, revision: this.#parts.recent.revision(item) };
+    return { item: known, value: history.value, seconds: stopwatch.tick(), refusal, repair, at: Date.now() };
+  }
+
+  /** Shows an item whose draft has been replaced by one for other tokens. */
+  reopen(item) {
+    this.#open(item, this.sheet?.item.id === item.id && this.sheet.reopened);
+  }
+
+  #open(wanted, reopened = false) {
     const { task, drafts, recent } = this.#parts;
-    const draft = drafts.get(item.id);
-    const saved = draft?.refusal ? null : (recent.get(item.id)?.value ?? null);
-    const opening = saved ?? task.start(item);
+    const draft = drafts.get(wanted.id);
+    // A value fits only the tokens that it was made for.
+    const item = !draft || draft.item.version === wanted.version ? wanted : draft.item;
+    const last = recent.get(item.id);
+    const saved = draft?.refusal || !same(last?.item.tokens, item.tokens) ? null : last.value;
+    const { refusal, repair } = draft ?? {};
+    const opening = repair?.value ?? saved ?? task.start(item);
     const history = new History(opening);
     if (draft) history.push(draft.value);
     const stopwatch = new Stopwatch(draft?.seconds ?? 0);
-    const sheet = { item, history, stopwatch, opening, saved, reopened, refusal: draft?.refusal };
+    const sheet = { item, history, stopwatch, opening, saved, reopened, refusal, repair };
     sheet.editor = new task.Editor(this.#host(sheet));
     this.sheet = sheet;
     this.#tell("open");
@@ -138,14 +159,10 @@ export class Desk extends EventTarget {
   }
 
   #keepDraft() {
-    const { item, history, stopwatch, opening, refusal } = this.sheet;
-    const { drafts, recent } = this.#parts;
-    if (!refusal && same(history.value, opening)) {
-      drafts.remove(item.id);
-    } else {
-      const known = { ...item, revision: recent.revision(item) };
-      drafts.put(item.id, { item: known, value: history.value, seconds: stopwatch.tick(), refusal, at: Date.now() });
-    }
+    const { item, history, opening, refusal, repair } = this.sheet;
+    const { drafts } = this.#parts;
+    if (!refusal && !repair && same(history.value, opening)) drafts.remove(item.id);
+    else drafts.put(item.id, this.draft);
     this.#tell("change");
   }
 
@@ -170,16 +187,19 @@ export class Desk extends EventTarget {
 
   /** A refused label becomes a draft again. It waits its turn, so that no key lands on the wrong item. */
   #bringBack({ entry, problem }) {
-    const { drafts, recent, say } = this.#parts;
+    const { task, drafts, recent, say } = this.#parts;
     if (entry.kind !== "annotation") return say(`The ${entry.kind} was refused. ${problem.message}`);
-    const item = { ...entry.item, revision: problem.body.revision ?? entry.revision };
-    const refusal =
-      problem.body.label
-        ? "You saved another label for this item elsewhere. Save to replace it with this one, or skip to keep it."
-        : problem.message;
-    const value = drafts.get(item.id)?.value ?? entry.value;
-    recent.setRevision(item, item.revision);
-    drafts.put(item.id, { item, value, seconds: entry.body.seconds, refusal, at: 0 });
+    const work = drafts.get(entry.item.id) ?? entry;
+    const { label, revision = entry.revision, items: repaired } = problem.body;
+    const refusal = repaired ? REPAIRED : label ? LABELLED_ELSEWHERE : problem.message;
+    const parts = repaired ? carried(task, work, repaired) : [{ item: { ...work.item, revision }, value: work.value }];
+    parts.forEach((part, at) => {
+      // Work that was begun on a sentence that was split off is the newer.
+      if (at && drafts.get(part.item.id)) return;
+      recent.setRevision(part.item, part.item.revision);
+      drafts.put(part.item.id, { ...part, seconds: at ? 0 : entry.body.seconds, refusal, at });
+    });
+    const [{ item }] = parts;
     if (!this.sheet || this.sheet.item.id === item.id) return this.#open(item);
     say("An earlier label was refused. That item comes back after this one.");
     this.#tell("change");
@@ -196,6 +216,7 @@ export class Desk extends EventTarget {
 
   #editedElsewhere({ item, value }) {
     if (this.sheet?.item.id === item.id) {
+      if (this.sheet.item.version !== item.version) return this.reopen(item);
       const previous = this.sheet.history.value;
       if (this.sheet.history.push(value)) this.sheet.editor.show(previous);
     }

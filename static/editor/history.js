@@ -17,6 +17,10 @@ export class History {
     return true;
   }
 
+  get atStart() {
+    return !this.#past.length;
+  }
+
   undo() {
     return this.#shift(this.#past, this.#future);
   }

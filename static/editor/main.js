@@ -9,6 +9,7 @@ import { LabelSet } from "./label-set.js";
 import { Outbox } from "./outbox.js";
 import { Progress } from "./progress.js";
 import { Recent } from "./recent.js";
+import { Repairs } from "./repair/repairs.js";
 import { say, showSheet, showState } from "./screen.js";
 import { Shelf } from "./shelf.js";
 import { Supply } from "./supply.js";
@@ -38,6 +39,7 @@ function askAboutItem(name) {
 
 const actions = {
   ...editingActions(desk),
+  ...(config.repairable && new Repairs({ task, request, desk, drafts, outbox, supply, say }).actions),
   back: { keys: ["Alt+ArrowUp"], run: () => desk.back() },
   forward: { keys: ["Alt+ArrowDown"], needsItem: true, run: () => desk.forward() },
   skip: { keys: [">"], needsItem: true, run: () => (desk.labelledBefore ? desk.leaveAsSaved() : askAboutItem("skip")) },

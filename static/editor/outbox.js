@@ -75,7 +75,7 @@ export class Outbox extends EventTarget {
     const path = `/items/${item.id}/${kind}`;
     try {
       if (kind === "annotation") {
-        const answer = await this.#request("PUT", path, { ...body, base_revision: revision });
+        const answer = await this.#request("PUT", path, { ...body, version: item.version, base_revision: revision });
         this.#learnRevision(entry, answer.revision);
       } else {
         await this.#request("POST", path, body);

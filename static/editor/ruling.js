@@ -7,29 +7,36 @@ import { prepareDialogs } from "./dialogs.js";
 import { byId, setText } from "./dom.js";
 import { LabelSet } from "./label-set.js";
 import { Recent } from "./recent.js";
+import { Repairs } from "./repair/repairs.js";
 import { say, showSheet } from "./screen.js";
 import { Shelf } from "./shelf.js";
 
 const config = JSON.parse(byId("config").textContent);
-const { item, label, seen, onwards } = config.ruling;
+const { item, label, onwards } = config.ruling;
+let { seen } = config.ruling;
 const task = await import(`./tasks/${config.task}.js`);
 const request = connect(config.api, config.user);
 const [drafts, finished] = ["draft", "recent"].map((name) => new Shelf(`${config.draftKey}-${item.id}-${seen}`, name));
 
 /** The desk's supply and outbox in one. The item stays on screen until the server has the ruling. */
 class Ruling extends EventTarget {
-  items = [item];
+  items = [{ ...item, label }];
+  entries = [];
   #sending = false;
 
   finish() {}
 
   watchFinished() {}
 
-  async add(_kind, _item, body) {
+  replace([repaired]) {
+    this.items = [repaired];
+  }
+
+  async add(_kind, { version }, body) {
     if (this.#sending) return;
     this.#sending = true;
     try {
-      await request("PUT", `/items/${item.id}/annotation`, { ...body, ruling: true, seen });
+      await request("PUT", `/items/${item.id}/annotation`, { ...body, version, ruling: true, seen });
       finished.remove(item.id);
       location.assign(onwards);
     } catch (problem) {
@@ -41,8 +48,9 @@ class Ruling extends EventTarget {
 }
 
 const ruling = new Ruling();
+const rulingTask = { ...task, start: (shown) => task.start({ ...shown, suggestion: shown.label }) };
 const desk = new Desk({
-  task: { ...task, start: () => task.start({ ...item, suggestion: label }) },
+  task: rulingTask,
   labels: new LabelSet(config.labels, config.openLabels),
   recent: new Recent(finished),
   outbox: ruling,
@@ -52,7 +60,15 @@ const desk = new Desk({
   say,
 });
 
-const actions = editingActions(desk);
+/** The ruling is on one item. A sentence that is split off goes to the queue. */
+async function requestRepair(method, path, body) {
+  const answer = await request(method, path, { ...body, seen });
+  seen = answer.seen;
+  return { ...answer, items: answer.items.slice(0, 1) };
+}
+
+const repairParts = { task: rulingTask, request: requestRepair, desk, drafts, outbox: ruling, supply: ruling, say };
+const actions = { ...editingActions(desk), ...(config.repairable && new Repairs(repairParts).actions) };
 wire(desk, actions, { say, isLoading: () => false });
 prepareDialogs(task.keys, actions, () => focusEditor(desk));
 desk.addEventListener("open", () => {

@@ -36,6 +36,12 @@ export class Supply extends EventTarget {
     if (this.items.length < AHEAD) this.refill();
   }
 
+  /** After a repair, which may also have added a lease or ended one. */
+  replace(items) {
+    this.items = this.items.map((old) => items.find(({ id }) => id === old.id) ?? old);
+    this.refill();
+  }
+
   /** Called on activity alone, so that the leases of someone who has walked away expire. */
   renew() {
     if (Date.now() - this.#askedAt > RENEW_MS) this.refill();

@@ -51,6 +51,8 @@ REACHABLE = {
         "POST /api/v1/projects/{project}/items/{item}/parses",
         "POST /api/v1/projects/{project}/items/{item}/skip",
         "POST /api/v1/projects/{project}/items/{item}/flag",
+        "POST /api/v1/projects/{project}/items/{item}/repairs",
+        "POST /api/v1/projects/{project}/repairs/{number}/undo",
     },
 }
 

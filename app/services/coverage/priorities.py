@@ -71,7 +71,7 @@ def _stored(connection: Connection, project: Project, event: Event) -> AnyRow:
 
 def _training_items(connection: Connection, ids: Sequence[int]) -> list[AnyRow]:
     """In the order given. Since the survey, some may have been reserved, set aside or removed."""
-    columns = items.c["id", "tokens", "tags", "fingerprint", "lottery", "status", "chosen_by"]
+    columns = items.c["id", "version", "tokens", "tags", "fingerprint", "lottery", "status", "chosen_by"]
     query = select(*columns, queue.c.priority_id).outerjoin_from(items, queue)
     found = connection.execute(query.where(items.c.id.in_(ids), items.c.role == Side.TRAINING))
     by_id = {item.id: item for item in found if item.status != Status.ASIDE}
@@ -106,7 +106,9 @@ def put_first(database: Database, predictor: Predictor, project: Project, wish: 
     entries = {item.id: entry for item, entry in zip(chosen, suggested, strict=True)}
     with database.write() as connection:
         projects.reload(connection, project.id)
-        free = [item.id for item in _training_items(connection, list(entries)) if _state(item) == "pool"]
+        versions = {item.id: item.version for item in chosen}
+        now = _training_items(connection, list(entries))
+        free = [item.id for item in now if _state(item) == "pool" and item.version == versions[item.id]]
         if not free:
             raise Conflict("Its items are all queued, begun or labelled already.")
         _forget_served(connection, project)

@@ -12,7 +12,7 @@ from sqlalchemy import BigInteger, Connection, Text, and_, cast, delete, insert,
 
 from skimcoat.app.services import projects
 from skimcoat.app.services.coverage.reports import UNSURVEYED, Event, Report
-from skimcoat.app.services.items import FRESH, ChosenBy, Side, Status, visible
+from skimcoat.app.services.items import FRESH, SPACING, ChosenBy, Side, Status, visible
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.rounds import current_round, model_file
 from skimcoat.app.store import tables
@@ -27,7 +27,7 @@ from skimcoat.selection.selector import Training
 
 MOST_SURVEYED = 200_000
 # Fibonacci hashing. The lottery would not do: random serving labels the head of its order first.
-_SHUFFLED = cast(items.c.position, BigInteger) * 2_654_435_769 % 2**32
+_SHUFFLED = cast(items.c.position // SPACING, BigInteger) * 2_654_435_769 % 2**32
 # JSON is decoded by the executor, so that the coordinator stays free for the next round.
 _SENTENCE = select(cast(items.c.tokens, Text), cast(items.c.tags, Text))
 

@@ -10,7 +10,7 @@ from skimcoat.app.services import comparisons
 from skimcoat.app.services.finding.lines import in_parts
 from skimcoat.app.services.items import Status
 from skimcoat.app.services.projects import Project
-from skimcoat.app.services.resolution import OWN_KINDS, Kind, Opinion, resolve
+from skimcoat.app.services.resolution import OWN_KINDS, Kind, Opinion, opinions_of, resolve
 from skimcoat.app.store.database import AnyRow, AnySelect
 from skimcoat.app.store.tables import annotations
 from skimcoat.models.structures import Json
@@ -32,6 +32,7 @@ class Past(NamedTuple):
     chosen_by: str
     round: int | None
     change_id: int | None
+    guessed: bool
 
 
 class Amendment(NamedTuple):
@@ -65,7 +66,7 @@ def histories_of(connection: Connection, item_ids: Iterable[int]) -> dict[int, l
 
 
 def outcome(history: Iterable[Past]) -> tuple[Status, Json]:
-    return resolve([Opinion(past.user_id, past.kind, past.label) for past in history])
+    return resolve(opinions_of(history))
 
 
 def standing(history: Iterable[Past]) -> dict[tuple[int | None, str], Json]:
@@ -80,23 +81,32 @@ def standing(history: Iterable[Past]) -> dict[tuple[int | None, str], Json]:
 def restated(history: Sequence[Past], labels: Mapping[tuple[int | None, str], Json]) -> list[Opinion]:
     """Opinions with these new labels, and whichever others must be repeated to remain the latest."""
     opinions: list[Opinion] = []
+    guessed = {(past.user_id, past.kind): past.guessed for past in history}
     for (user_id, kind), label in standing(history).items():
         overtaken = any(new.user_id == user_id or new.kind == kind == Kind.RULING for new in opinions)
         if overtaken or (user_id, kind) in labels:
-            opinions.append(Opinion(user_id, kind, labels.get((user_id, kind), label)))
+            opinions.append(
+                Opinion(user_id, kind, labels.get((user_id, kind), label), guessed[user_id, kind])
+            )
     return opinions
 
 
 def amend(project: Project, item: AnyRow, history: Sequence[Past], opinions: Iterable[Opinion]) -> Amendment:
     """What `labelling.settle` would make of these opinions."""
     whole, latest = list(history), {past.user_id: past for past in history}
-    for user_id, kind, label in opinions:
+    for user_id, kind, label, guessed in opinions:
         own = latest.get(user_id) or history[-1]._replace(user_id=user_id, revision=0)
         latest[user_id] = own._replace(
-            revision=own.revision + 1, kind=kind, label=label, suggestion=None, change_id=_UNWRITTEN
+            revision=own.revision + 1,
+            kind=kind,
+            item_version=item.version,
+            label=label,
+            guessed=guessed,
+            suggestion=None,
+            change_id=_UNWRITTEN,
         )
         whole.append(latest[user_id])
-    voiced = [Opinion(past.user_id, past.kind, past.label) for past in whole]
+    voiced = opinions_of(whole)
     after, answers = resolve(voiced), [past for past in whole if past.kind in OWN_KINDS]
     compared = comparisons.compared(project, item, answers, after[1]) if comparisons.several(voiced) else []
     return Amendment(item, whole[len(history) :], outcome(history), after, compared)

@@ -24,5 +24,9 @@ def unpack(content: bytes) -> list[Numbers]:
     return arrays
 
 
+def first_array(content: bytes) -> Numbers:
+    return np.asarray(np.load(io.BytesIO(content)), np.int64)
+
+
 def joined(arrays: Iterable[Numbers]) -> Numbers:
     return np.concatenate([np.empty(0, np.int64), *arrays])

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, insert, select
 from skimcoat.app.services import comparisons, projects
 from skimcoat.app.services.errors import Conflict, NotFound
 from skimcoat.app.services.finding.amendments import Amendment
-from skimcoat.app.services.finding.lines import Line
+from skimcoat.app.services.finding.lines import Line, items_by_id
 from skimcoat.app.services.items import CHANGE_ITEM, Status
 from skimcoat.app.services.members import Member
 from skimcoat.app.services.projects import Project
@@ -91,6 +91,7 @@ def record(
 ) -> Change:
     """Write a change, and start a round."""
     project, now = projects.reload(connection, member.project.id), time.time()
+    _check_same_tokens(connection, amendments)
     row = {"project_id": project.id, "user_id": member.user.id, "created_at": now, "skipped": [], **facts}
     statement = insert(changes).values(**row, changed=len(amendments)).returning(changes.c.id)
     change_id = connection.execute(statement).scalar_one()
@@ -102,6 +103,13 @@ def record(
     _settle(connection, project, amendments)
     projects.request_round(connection, project.id)
     return Change.model_validate(change_row(connection, project, change_id))
+
+
+def _check_same_tokens(connection: Connection, amendments: Sequence[Amendment]) -> None:
+    planned = {amendment.item.id: amendment.item.version for amendment in amendments}
+    now = items_by_id(connection, planned, select(items.c.id, items.c.version))
+    if planned != {item.id: item.version for item in now.values()}:
+        raise Conflict("An item was repaired meanwhile, so nothing was changed. Try again.")
 
 
 def _settle(connection: Connection, project: Project, amendments: Iterable[Amendment]) -> None:

@@ -20,7 +20,10 @@ from skimcoat.selection.suspects import FOLDS, Suspect, model_doubts, ranked, va
 
 MOST_SUSPECTS = 500
 _LABELLED = select(
-    *(items.c[name] for name in ("id", "fingerprint", "role", "tokens", "tags", "label", "label_revision"))
+    *(
+        items.c[name]
+        for name in ("id", "version", "fingerprint", "role", "tokens", "tags", "label", "label_revision")
+    )
 ).where(items.c.status == Status.LABELLED)
 
 
@@ -104,7 +107,7 @@ def _publish(connection: Connection, project: Project, found: Sequence[tuple[Any
         for item, suspect in found
         if (item.id, suspect.edit.found or suspect.edit.extent) not in decided
     ][:MOST_SUSPECTS]
-    present = items_by_id(connection, (item.id for item, _ in new), select(items.c.id))
+    present = items_by_id(connection, (item.id for item, _ in new), select(items.c.id, items.c.version))
     rows = [
         {
             "project_id": project.id,
@@ -116,7 +119,7 @@ def _publish(connection: Connection, project: Project, found: Sequence[tuple[Any
             "reasons": suspect.reasons,
         }
         for item, suspect in new
-        if item.id in present
+        if item.id in present and present[item.id].version == item.version
     ]
     if rows:
         connection.execute(insert(suspects), rows)

@@ -12,7 +12,7 @@ from skimcoat.app.store.database import AnyRow, AnySelect
 from skimcoat.app.store.tables import items
 
 _LOOKUP_SIZE = 5000
-ITEMS = select(items.c.id, items.c.tokens, items.c.label, items.c.role, items.c.status)
+ITEMS = select(items.c.id, items.c.version, items.c.tokens, items.c.label, items.c.role, items.c.status)
 
 
 class Line(BaseModel):

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, insert, select, update
 
-from skimcoat.app.services.finding.arrays import Numbers, joined, pack, unpack
+from skimcoat.app.services.finding.arrays import Numbers, first_array, joined, pack, unpack
 from skimcoat.app.services.projects import Project
+from skimcoat.app.store.database import AnyRow
 from skimcoat.app.store.tables import word_blocks
 
 _BLOCK_SIZE = 20_000
@@ -53,6 +54,38 @@ def index_words(
             "arrays": pack([ids[start : start + _BLOCK_SIZE], offsets, tokens]),
         }
         connection.execute(insert(word_blocks), block)
+
+
+def reindex_words(connection: Connection, item: AnyRow, words: Sequence[str] | None) -> None:
+    """For an item that a repair has changed or added, or with None for one that is gone."""
+    blocks = select(word_blocks.c.id, word_blocks.c.import_id, word_blocks.c.arrays).order_by(
+        word_blocks.c.id.desc()
+    )
+    for age, block in enumerate(connection.execute(blocks.filter_by(project_id=item.project_id)).all()):
+        if block.import_id != item.import_id:
+            continue
+        ids = first_array(block.arrays)
+        # A new item has the highest id, so it can only join the last block.
+        if item.id in ids or (age == 0 and item.id > ids.max(initial=0)):
+            return _rewrite(connection, block.id, item.id, words)
+    return index_words(connection, item.project_id, item.import_id, [item.id], [words or ()])
+
+
+def _rewrite(connection: Connection, block_id: int, item_id: int, words: Sequence[str] | None) -> None:
+    """The words go at the end of the block's vocabulary, which may hold a word twice."""
+    block = connection.execute(select(word_blocks).filter_by(id=block_id)).one()
+    ids, offsets, tokens = unpack(block.arrays)
+    start, end = np.searchsorted(ids, [item_id, item_id + 1])
+    own = np.arange(len(words or ())) + block.spelled.count(0) - 1
+    entries, lengths = int(words is not None), np.diff(offsets)
+    arrays = [
+        joined((ids[:start], np.full(entries, item_id), ids[end:])),
+        np.cumsum(joined((offsets[:1], lengths[:start], np.full(entries, len(own)), lengths[end:]))),
+        joined((tokens[: offsets[start]], own, tokens[offsets[end] :])),
+    ]
+    added = "".join(f"{word}\0" for word in words or ())
+    vocabularies = {"spelled": block.spelled + _spelled(added), "folded": block.folded + _folded(added)}
+    connection.execute(update(word_blocks).filter_by(id=block_id).values(arrays=pack(arrays), **vocabularies))
 
 
 def find_words(connection: Connection, project: Project, text: str, match_case: bool) -> Matches:

@@ -39,7 +39,9 @@ def _take_back(connection: Connection, project: Project, job: Import) -> None:
         func.count().filter(items.c.status == Status.DISPUTED),
         func.count().filter(items.c.chosen_by == ChosenBy.TEST),
     )
-    total, labelled, disputed, test = connection.execute(counts.where(added, items.c.status != Status.ASIDE)).one()
+    total, labelled, disputed, test = connection.execute(
+        counts.where(added, items.c.status != Status.ASIDE)
+    ).one()
     aside = connection.execute(select(func.count()).where(added, items.c.status == Status.ASIDE)).scalar_one()
     connection.execute(delete(imports).filter_by(id=job.id))
     revision = project.revision + 1

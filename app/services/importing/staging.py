@@ -37,7 +37,7 @@ def stage(
         {
             "project_id": repeat(project.id),
             "import_id": repeat(project.importing),
-            "position": count(first),
+            "position": count(first, SPACING),
             "fingerprint": marks,
             "lottery": np.random.default_rng([project.id, first // SPACING]).random(len(arrivals)).tolist(),
             "role": [str(sides[mark]) for mark in marks],

@@ -78,8 +78,9 @@ items = table(
     "items",
     owner("project_id", "projects"),
     owner("import_id", "imports", index=True),
-    required("position", Integer),  # in the project's import order
+    required("position", Integer),  # in the project's import order, with gaps
     required("version", Integer, default=1),
+    Column("merged_into", BigInteger),  # the item that took this sentence in, since when it is aside
     required("fingerprint", BigInteger),  # of the tokens
     required("lottery", Double),  # the item's place in the random order, from 0 to 1
     required("role", Text),  # training or evaluation

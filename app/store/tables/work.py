@@ -41,6 +41,10 @@ annotations = table(
     # Set where a fix, a rename or an undo wrote this revision. The change says who made it.
     Column("change_id", ID, ForeignKey("changes.id", ondelete="CASCADE")),
     partial("ix_annotations_changed", "change_id", where="change_id IS NOT NULL"),
+    # Set where a repair carried a label over to other tokens. Undoing the repair removes the row.
+    Column("repair_id", ID, ForeignKey("repairs.id", ondelete="CASCADE")),
+    partial("ix_annotations_carried", "repair_id", where="repair_id IS NOT NULL"),
+    required("guessed", Boolean, default=False),
     UniqueConstraint("item_id", "user_id", "revision"),
     Index(None, "project_id", "user_id", "revision"),
 )
@@ -50,7 +54,7 @@ remarks = table(
     owner("project_id", "projects", index=True),
     owner("item_id", "items", index=True),
     owner("user_id", "users"),
-    required("kind", Text),  # skip or flag; a reviewer's dismiss, aside or return
+    required("kind", Text),  # skip, flag or repair; a reviewer's dismiss, aside or return
     required("open", Boolean),  # waits for a reviewer
     required("comment", Text),
     required("created_at", Double),

@@ -10,6 +10,7 @@ from skimcoat.app.web.api import (
     labelling,
     people,
     projects,
+    repair,
     review,
     scores,
     studies,
@@ -22,5 +23,17 @@ _REFUSAL = {
 }
 
 router = APIRouter(responses={"4XX": _REFUSAL})
-for module in (labelling, review, projects, finding, coverage, data, exports, studies, scores, people):
+for module in (
+    labelling,
+    repair,
+    review,
+    projects,
+    finding,
+    coverage,
+    data,
+    exports,
+    studies,
+    scores,
+    people,
+):
     router.include_router(module.router)

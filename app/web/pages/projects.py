@@ -19,6 +19,7 @@ from skimcoat.app.web.pages.review import Place, ruling_page
 from skimcoat.app.web.problems import explain, status_of
 from skimcoat.app.web.rendering import project_url, redirect, render
 from skimcoat.models.errors import InputError
+from skimcoat.models.repairs import Repairable
 
 router = APIRouter()
 
@@ -88,6 +89,7 @@ def editor(
         "task": project.task.name,
         "user": member.user.name,
         "draftKey": f"{project.id}-{project.created_at}-{member.user.id}",
+        "repairable": isinstance(project.task, Repairable),
         "labels": project.labels,
         "openLabels": project.labels_from == LabelsFrom.ANNOTATORS,
         "signIn": f"/sign-in?{urlencode({'next': f'{address}/label'})}",

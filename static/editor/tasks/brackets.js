@@ -15,6 +15,8 @@ import { counted, element } from "../dom.js";
 import { same } from "../history.js";
 import { nextStop } from "../sentence.js";
 
+export { carry, join } from "../brackets/cutting.js";
+
 export const keys = [
   [["↑", "↓", "←", "→"], "Parent, first child, siblings"],
   [["Shift+←", "Shift+→"], "Select over siblings; with Ctrl, word by word across brackets"],

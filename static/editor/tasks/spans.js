@@ -20,6 +20,20 @@ export const keys = [
 
 export const start = (item) => item.suggestion ?? [];
 
+export function carry(spans, { covering }) {
+  const kept = [];
+  for (const span of spans) {
+    const { start, end } = covering(span);
+    const free = Math.max(start, kept.at(-1)?.end ?? 0);
+    if (free < end) kept.push({ start: free, end, type: span.type });
+  }
+  return kept;
+}
+
+export function join(first, second, length) {
+  return [...first, ...second.map(({ start, end, type }) => ({ start: start + length, end: end + length, type }))];
+}
+
 const COLOURS = 8;
 const EDGE_KEYS = { "[": ["start", -1], "]": ["start", 1], "{": ["end", -1], "}": ["end", 1] };
 const spanKeys = new SpanKeys();

@@ -17,6 +17,9 @@ export const keys = [
 
 export const start = (item) => item.suggestion ?? item.tokens.map(() => null);
 
+export const carry = (tags, { origins }) => origins.map((origin) => tags[origin] ?? null);
+export const join = (first, second) => [...first, ...second];
+
 const SHELL_CHARACTERS = [">", "!", "?"];
 
 export class Editor {

@@ -1,0 +1,1 @@
+"""Repairing where tokens and sentences end."""

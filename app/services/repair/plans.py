@@ -1,0 +1,121 @@
+"""What a repair comes to: the new sentences, and the way from the old labels to theirs."""
+
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from skimcoat.app.store.database import AnyRow
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.formats.kept import cut_extra, joined_extra
+from skimcoat.models.formats.offsets import token_offsets
+from skimcoat.models.repairs import LINE_SPACE, Carried, Recut, Repairable
+from skimcoat.models.structures import Json, Label, Record
+
+
+class Action(StrEnum):
+    SPLIT_TOKEN = "split_token"
+    MERGE_TOKENS = "merge_tokens"
+    SPLIT_SENTENCE = "split_sentence"
+    MERGE_SENTENCES = "merge_sentences"
+
+
+class Repair(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    action: Action
+    version: int = Field(ge=1, description="The item's, as the caller has it.")
+    token: int = Field(0, ge=0, description="From 0: the token to split, or the one after the boundary.")
+    at: int = Field(0, ge=0, description="For `split_token`, the code points before the cut.")
+    seen: int | None = Field(None, ge=0, description="For a reviewer, as with a ruling.")
+
+
+class Wording(NamedTuple):
+    """The columns of an item that a repair rewrites."""
+
+    tokens: Sequence[str]
+    tags: Sequence[str] | None
+    extra: dict[str, Json]
+
+
+class Plan(NamedTuple):
+    summary: str
+    sentences: list[Wording]
+    carry: Callable[[Sequence[Label | None]], list[Carried]]
+    """From a label for each old sentence, one of which may be missing, to one for each new sentence."""
+
+
+def plan_repair(task: Repairable, wanted: Repair, sources: Sequence[AnyRow]) -> Plan:
+    if wanted.action is Action.MERGE_SENTENCES:
+        return _merge_sentences(task, *sources)
+    [item], token = sources, wanted.token
+    lowest = int(wanted.action is not Action.SPLIT_TOKEN)
+    if not lowest <= token < len(item.tokens):
+        which = "the one after the boundary" if lowest else "the one to split"
+        raise InputError(
+            f"token is {token}, and the item has {len(item.tokens)}. Give {which}, counting from 0."
+        )
+    if wanted.action is Action.SPLIT_TOKEN:
+        return _split_token(task, item, token, wanted.at)
+    return (_merge_tokens if wanted.action is Action.MERGE_TOKENS else _split_sentence)(task, item, token)
+
+
+def _split_token(task: Repairable, item: AnyRow, place: int, at: int) -> Plan:
+    token = item.tokens[place]
+    first, second = token[:at].rstrip(), token[at:].lstrip()
+    if not first or not second:
+        raise InputError(f"at is {at}, which leaves nothing on one side of {quoted(token)}. Cut within it.")
+    summary = f"Split “{token}” into “{first}” and “{second}”"
+    return _recut(task, item, Recut(place, place + 1, (first, second)), summary, item.extra)
+
+
+def _merge_tokens(task: Repairable, item: AnyRow, place: int) -> Plan:
+    """White space that the text has between the two becomes part of the token."""
+    first, second = item.tokens[place - 1 : place + 1]
+    token, extra = first + second, item.extra
+    if offsets := token_offsets(text := extra.get("text") or "", item.tokens):
+        start, end = offsets[place - 1][0], offsets[place][1]
+        token = LINE_SPACE.sub(" ", text[start:end])
+        extra = extra | {"text": text[:start] + token + text[end:]}
+    summary = f"Merged “{first}” and “{second}”"
+    return _recut(task, item, Recut(place - 1, place + 1, (token,)), summary, extra)
+
+
+def _recut(task: Repairable, item: AnyRow, recut: Recut, summary: str, extra: dict[str, Json]) -> Plan:
+    wording = Wording(recut.applied(item.tokens), item.tags and recut.spread(item.tags), extra)
+    return Plan(summary, [wording], lambda labels: [task.recut(labels[0], recut)])
+
+
+def _split_sentence(task: Repairable, item: AnyRow, place: int) -> Plan:
+    parts = (0, place), (place, len(item.tokens))
+    return Plan(
+        f"Split the sentence between “{item.tokens[place - 1]}” and “{item.tokens[place]}”",
+        [
+            Wording(item.tokens[start:end], item.tags and item.tags[start:end], extra)
+            for (start, end), extra in zip(parts, cut_extra(_record(item), place), strict=True)
+        ],
+        lambda labels: [task.part(labels[0], start, end) for start, end in parts],
+    )
+
+
+def _merge_sentences(task: Repairable, first: AnyRow, second: AnyRow) -> Plan:
+    def carry(labels: Sequence[Label | None]) -> list[Carried]:
+        left, right = labels
+        label, guessed = task.joined(
+            task.stand_in(first.tokens, right) if left is None else left,
+            task.stand_in(second.tokens, left) if right is None else right,
+            len(first.tokens),
+        )
+        return [Carried(label, guessed or None in labels)]
+
+    tags = first.tags + second.tags if first.tags and second.tags else None
+    return Plan(
+        f"Merged the sentences of items {first.id} and {second.id}",
+        [Wording(first.tokens + second.tokens, tags, joined_extra(_record(first), _record(second)))],
+        carry,
+    )
+
+
+def _record(item: AnyRow) -> Record:
+    return Record(tuple(item.tokens), None, item.source_id, item.extra)

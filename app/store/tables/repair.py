@@ -1,0 +1,25 @@
+"""Repairs of where tokens and sentences end, and the tokens that items had before."""
+
+from sqlalchemy import Boolean, Column, Integer, Table, Text
+
+from skimcoat.app.store.tables.columns import ID, VALUE, metadata, owner, required, table
+
+repairs = table(
+    "repairs",
+    owner("item_id", "items", index=True),
+    Column("other_id", ID, index=True),  # the sentence that was split off or taken in
+    owner("user_id", "users"),
+    required("summary", Text),
+    required("undone", Boolean, default=False),
+    required("trace", VALUE),  # what an undo needs
+)
+
+# Every version of an item but its present one.
+item_versions = Table(
+    "item_versions",
+    metadata,
+    owner("item_id", "items", primary_key=True),
+    required("version", Integer, primary_key=True),
+    required("tokens", VALUE),
+    required("shown_to", VALUE),  # who held it or had labelled it when it ended, besides whoever ended it
+)

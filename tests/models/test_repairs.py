@@ -1,0 +1,120 @@
+"""Labels and kept file data over repaired tokens."""
+
+import random
+
+import pytest
+
+from skimcoat.models import trees
+from skimcoat.models.formats import FORMATS
+from skimcoat.models.formats.kept import cut_extra, joined_extra
+from skimcoat.models.repairs import Recut, Repairable
+from skimcoat.models.structures import Record, Span
+from skimcoat.models.tasks import get_task
+from support.samples import sample
+
+TREE = (
+    "( (S (NP-SBJ (-NONE- *)) (VP (VB Go) (PP (IN to) (NP (NNP New) (-NONE- *T*))) (NP (NNP York))) (. !))"
+    " (ID x,1))"
+)
+WORDS = ("Go", "to", "New", "York", "!")
+
+
+def stored(task, label, tokens):
+    return task.read_label(task.write_label(label), tokens)
+
+
+def test_only_sentences_are_repaired():
+    names = ("attachment", "tags", "spans", "brackets")
+    assert [name for name in names if isinstance(get_task(name), Repairable)] == list(names[1:])
+
+
+@pytest.mark.parametrize("name", ["tags", "spans", "brackets"])
+def test_units_that_a_repair_does_not_touch_survive(name):
+    task, rng = get_task(name), random.Random(0)
+    records = [record for record in sample(name) if len(record["tokens"]) > 2][:150]
+    assert records
+    for record in records:
+        tokens = record["tokens"]
+        label, place = task.read_label(record["label"], tokens), rng.randrange(1, len(tokens))
+        units = task.exact_units(label)
+        for recut in (Recut(place, place + 1, ("x", "y")), Recut(place - 1, place + 1, ("x",))):
+            found = task.exact_units(stored(task, task.recut(label, recut).label, recut.applied(tokens)))
+            for start, end, kind in units:
+                if end <= recut.start:
+                    assert (start, end, kind) in found
+                elif start >= recut.end:
+                    assert (start + recut.growth, end + recut.growth, kind) in found
+                elif start < recut.start and recut.end < end:
+                    assert (start, end + recut.growth, kind) in found
+        halves = [task.part(label, 0, place), task.part(label, place, len(tokens))]
+        first, second = (
+            stored(task, halves[0].label, tokens[:place]),
+            stored(task, halves[1].label, tokens[place:]),
+        )
+        again = task.exact_units(stored(task, task.joined(first, second, place).label, tokens))
+        cut = [unit for unit in units if unit.start < place < unit.end]
+        assert set(units) - set(cut) <= set(again)
+        assert halves[0].guessed == halves[1].guessed == bool(cut)
+
+
+@pytest.mark.parametrize(
+    ("recut", "spans", "guessed"),
+    [
+        (Recut(0, 1, ("a", "b")), [(2, 5), (5, 6)], False),
+        (Recut(2, 3, ("a", "b")), [(1, 5), (5, 6)], False),
+        (Recut(3, 4, ("a", "b")), [(1, 5), (5, 6)], True),
+        (Recut(1, 3, ("a",)), [(1, 3), (3, 4)], False),
+        (Recut(0, 2, ("a",)), [(0, 3), (3, 4)], True),
+        (Recut(3, 5, ("a",)), [(1, 4)], True),
+    ],
+)
+def test_a_span_is_a_guess_only_where_its_edge_was_touched(recut, spans, guessed):
+    carried = get_task("spans").recut((Span(1, 4, "X"), Span(4, 5, "X")), recut)
+    assert carried == (tuple(Span(*span, "X") for span in spans), guessed)
+
+
+def test_silent_leaves_are_neither_lost_nor_doubled():
+    task = get_task("brackets")
+    tree = task.read_label(TREE, WORDS)
+
+    def silent(*labels):
+        return [node.word for label in labels for node in trees.nodes(label) if node.silent]
+
+    for place in range(1, len(WORDS)):
+        recut = Recut(place - 1, place + 1, ("x",))
+        assert silent(stored(task, task.recut(tree, recut).label, recut.applied(WORDS))) == silent(tree)
+        first = stored(task, task.part(tree, 0, place).label, WORDS[:place])
+        second = stored(task, task.part(tree, place, len(WORDS)).label, WORDS[place:])
+        assert (
+            silent(first, second)
+            == silent(stored(task, task.joined(first, second, place).label, WORDS))
+            == silent(tree)
+        )
+
+
+def test_a_text_is_cut_even_where_one_half_is_spelt_otherwise():
+    record = Record(("Ja", ".", "In", "dem", "Haus"), extra={"text": "Ja.  Im Haus", "offset": 10})
+    assert cut_extra(record, 2) == ({"text": "Ja.", "offset": 10}, {"text": "Im Haus", "offset": 15})
+    assert cut_extra(record, 3) == ({}, {})
+
+
+def test_merged_sentences_keep_both_their_conllu_lines():
+    def lines(*rows):
+        return {
+            "column": "upos",
+            "lines": "".join("\t".join([*row.split(), *"_" * 7]) + "\n" for row in rows),
+        }
+
+    first = Record(("Ja",), id="a", extra={"text": "Ja", "conllu": lines("1 Ja ja")})
+    second = Record(
+        ("zu", "dem"), extra={"text": "zum", "conllu": lines("1-2 zum _", "1 zu zu", "2 dem der")}
+    )
+    both = Record(("Ja", "zu", "dem"), ("X", "Y", "Z"), "a", joined_extra(first, second))
+    written = "".join(FORMATS["conllu"].write([both], get_task("tags"))).splitlines()
+    assert "# text = Ja zum" in written
+    assert [line.split("\t")[:4] for line in written if "\t" in line] == [
+        ["1", "Ja", "ja", "X"],
+        ["2-3", "zum", "_", "_"],
+        ["2", "zu", "zu", "Y"],
+        ["3", "dem", "der", "Z"],
+    ]
