@@ -66,6 +66,11 @@ class Agreement(BaseModel):
 
 
 def get_agreement(database: Database, project: Project) -> Agreement:
+    with database.read() as connection:
+        return agreement_of(connection, project)
+
+
+def agreement_of(connection: Connection, project: Project) -> Agreement:
     between_people = comparisons.c.project_id == project.id, comparisons.c.other_id.is_not(None)
     latest_score = (
         select(rounds.c.score)
@@ -73,10 +78,9 @@ def get_agreement(database: Database, project: Project) -> Agreement:
         .order_by(rounds.c.number.desc())
         .limit(1)
     )
-    with database.read() as connection:
-        names = {user.id: user.name for user in connection.execute(select(users.c.id, users.c.name))}
-        rows = connection.execute(select(comparisons).where(*between_people)).all()
-        people, model_score = _people(connection, project, names), connection.scalar(latest_score)
+    names = {user.id: user.name for user in connection.execute(select(users.c.id, users.c.name))}
+    rows = connection.execute(select(comparisons).where(*between_people)).all()
+    people, model_score = _people(connection, project, names), connection.scalar(latest_score)
     by_pair: dict[tuple[str, ...], list[AnyRow]] = defaultdict(list)
     for row in rows:
         by_pair[names[row.user_id], names[row.other_id]].append(row)

@@ -16,6 +16,7 @@ _HEADERS = {
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
 }
+_ARCHIVES = ("/archives", "/api/v1/archives")
 _FORM_OVERHEAD = 10_000
 
 
@@ -40,7 +41,7 @@ class Guards:
             await self._app(scope, _limited(receive, limit, too_large), send)
 
     def _limit(self, path: str) -> tuple[int, str]:
-        if path.endswith("/imports"):
+        if path.endswith("/imports") or path in _ARCHIVES:
             size = self._settings.max_file_bytes
             return size + _FORM_OVERHEAD, f"A file may have {size:,} bytes at most (SKIMCOAT_MAX_FILE_BYTES)."
         size = self._settings.max_body_bytes

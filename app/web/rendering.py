@@ -23,6 +23,7 @@ _TABS = (
     ("/team", "Team", Role.LEAD),
     ("/studies", "Studies", Role.LEAD),
     ("/data", "Data", Role.LEAD),
+    ("/export", "Export", Role.LEAD),
     ("/members", "Members", Role.LEAD),
     ("/settings", "Settings", Role.LEAD),
 )

@@ -1,42 +1,90 @@
 """Labels, releases and whole projects, as files."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack
-from functools import partial
-from tempfile import TemporaryFile
-from typing import BinaryIO, cast
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
 
 from skimcoat.app.services import exports
-from skimcoat.app.services.exports import View
-from skimcoat.app.services.items import Side
-from skimcoat.app.web.access import Lead, Service
-from skimcoat.app.web.downloads import attachment
-from skimcoat.models.formats import writer_for
+from skimcoat.app.services.archive import writing
+from skimcoat.app.services.archive.people import Decisions
+from skimcoat.app.services.archive.restoring import restore
+from skimcoat.app.services.exports import Export
+from skimcoat.app.services.members import Role
+from skimcoat.app.services.release import packing
+from skimcoat.app.web.access import Administrator, Lead, Service
+from skimcoat.app.web.downloads import attachment, media_type, sent, written
+from skimcoat.app.web.forms import Fields
+from skimcoat.models.errors import InputError, quoted
 
-router = APIRouter(prefix="/projects/{project}", tags=["Export"])
-
-
-@router.get("/export", response_class=Response)
-def export(
-    service: Service, lead: Lead, format: str = "jsonl", view: View = View.RESOLVED, role: Side | None = None
-) -> Response:
-    """The labelled items in import order, less those that the header `Skimcoat-Disputed` counts."""
-    project = lead.project
-    writer = writer_for(format, project.task)
-    # Written in full first, so that a refusal is an error and never a short file.
-    with ExitStack() as on_failure:
-        file = cast(BinaryIO, on_failure.enter_context(TemporaryFile()))
-        exports.write_export(service.database, project, writer, view, role, file)
-        on_failure.pop_all()
-    headers = attachment(project.name + (f"-{role}" if role else "") + writer.suffixes[0])
-    headers |= {"Content-Length": str(file.tell()), "Skimcoat-Disputed": str(project.disputed)}
-    return StreamingResponse(_send_and_close(file), headers=headers, media_type="text/plain; charset=utf-8")
+router = APIRouter(tags=["Export"])
 
 
-def _send_and_close(file: BinaryIO) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        yield from iter(partial(file.read, 1 << 20), b"")
+@router.get("/projects/{project}/export", response_class=Response)
+def export(service: Service, lead: Lead, wanted: Annotated[exports.Wanted, Query()]) -> Response:
+    """The labelled items in import order. For leads.
+
+    The header `Skimcoat-Disputed` counts the unresolved items, and `Skimcoat-Lacks` says what the format
+    cannot hold.
+    """
+    if wanted.predictions:
+        facts, content = exports.with_predictions(service.database, service.predictor, lead.project, wanted)
+        headers = attachment(facts.filename) | _notes(facts)
+        return StreamingResponse(content, headers=headers, media_type=media_type(facts.filename))
+    file, facts = written(lambda file: exports.write_export(service.database, lead.project, wanted, file))
+    return sent(file, facts.filename, _notes(facts))
+
+
+def _notes(export: Export) -> dict[str, str]:
+    lacks = {"Skimcoat-Lacks": export.lacks} if export.lacks else {}
+    return {"Skimcoat-Disputed": str(export.disputed), **lacks}
+
+
+@router.get("/projects/{project}/release", response_class=Response)
+def release(service: Service, lead: Lead, wanted: Annotated[packing.Wanted, Query()]) -> Response:
+    """A zip of the corpus in stable splits, with checksums, the model and a data card. For leads."""
+    file, _ = written(lambda file: packing.write_release(service.database, lead.project, wanted, file))
+    return sent(file, f"{lead.project.name}-release.zip")
+
+
+@router.get("/projects/{project}/archive", response_class=Response)
+def archive(service: Service, lead: Lead) -> Response:
+    """The whole project, for another installation. For leads."""
+    file, _ = written(lambda file: writing.write_archive(service.database, lead.project, file))
+    return sent(file, f"{lead.project.name}-archive.zip")
+
+
+class Person(BaseModel):
+    name: str = Field(description="In the archive.")
+    account: str
+    role: Role | None
+    new: bool = Field(description="A new account has no way in until an administrator gives it a link.")
+
+
+class Moved(BaseModel):
+    name: str
+    items: int
+    labelled: int
+    people: list[Person]
+
+
+@router.post("/archives", status_code=201)
+def import_archive(
+    service: Service,
+    _: Administrator,
+    file: UploadFile,
+    decisions: Annotated[Decisions, Query()],
+    fields: Fields,
+) -> Moved:
+    """Makes a project from its archive: all of it, or nothing. For administrators.
+
+    409 lists the `people` whose names are taken here. Decide on each with `same` or `separate`.
+    """
+    if fields:
+        raise InputError(
+            f"Send {quoted(min(fields))} in the address, as in ?name=news. The form holds only the file."
+        )
+    project, people = restore(service.database, service.predictor, file.file, decisions, service.limits)
+    arrived = [Person(**person._asdict()) for person in people]
+    return Moved(name=project.name, items=project.items, labelled=project.labelled, people=arrived)

@@ -1,0 +1,1 @@
+"""A whole project as one file, which another installation takes in. docs/releases.md has the format."""
