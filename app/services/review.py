@@ -109,12 +109,11 @@ def list_aside(connection: Connection, project: Project) -> Sequence[AnyRow]:
 def _case(project: Project, item: History) -> Case:
     disputed = item.status is Status.DISPUTED
     pending = [remark for remark in item.remarks if remark.open]
-    differences = differences_of(project, item)
     return Case(
         **item.model_dump(include={"id", "tokens", "text", "status", "label", "seen"}),
         causes=[Cause.DISAGREEMENT] * disputed + sorted({Cause(remark.kind) for remark in pending}),
-        differences=differences,
-        guess=starting_label(item) if disputed and not differences else None,
+        differences=differences_of(project, item),
+        guess=starting_label(item) if _is_guess(item) else None,
         remarks=pending,
     )
 
@@ -129,7 +128,9 @@ def choose(database: Database, reviewer: Member, item_id: int, chosen: Choices) 
         raise Conflict(
             f"Item {item.id} is not disputed, so there is nothing to choose. Send a ruling instead."
         )
-    label = project.task.write_label(_compare(project, item, _parties(item)).chosen(chosen.choices))
+    label = starting_label(item)
+    if chosen.choices or not _is_guess(item):
+        label = project.task.write_label(_compare(project, item, _parties(item)).chosen(chosen.choices))
     ruling = Answer(label=label, ruling=True, seen=chosen.seen, seconds=chosen.seconds)
     return labelling.annotate(database, reviewer, item.id, ruling)
 
@@ -144,13 +145,19 @@ def _parties(item: History) -> list[Annotation]:
     return sorted((each for each in item.annotations if each.counts), key=lambda each: each.annotator or "")
 
 
+def _is_guess(item: History) -> bool:
+    """Whether the item is disputed only because a repair had to guess."""
+    labels = [each.label for each in _parties(item)]
+    return item.status is Status.DISPUTED and labels.count(labels[0]) == len(labels)
+
+
 def _compare(project: Project, item: History, parties: Sequence[Annotation]) -> Comparison:
     labels = [project.task.read_label(each.label, item.tokens) for each in parties]
     return Comparison(project.task, item.tokens, labels)
 
 
 def differences_of(project: Project, item: History) -> list[Difference]:
-    if item.status is not Status.DISPUTED:
+    if item.status is not Status.DISPUTED or _is_guess(item):
         return []
     parties = _parties(item)
     comparison = _compare(project, item, parties)

@@ -118,3 +118,12 @@ def test_merged_sentences_keep_both_their_conllu_lines():
         ["2", "zu", "zu", "Y"],
         ["3", "dem", "der", "Z"],
     ]
+
+
+def test_merged_sentences_keep_both_their_further_columns():
+    first, second = (
+        Record((token,), extra={"columns": {"token": 0, "label": 2, "cells": [token, further, ""]}})
+        for token, further in (("Ja", "p"), ("gut", "q"))
+    )
+    both = Record(("Ja", "gut"), ("X", "Y"), extra=joined_extra(first, second))
+    assert "".join(FORMATS["columns"].write([both], get_task("tags"))) == "Ja\tp\tX\ngut\tq\tY\n\n"

@@ -79,6 +79,16 @@ def test_a_guess_is_no_label_until_someone_settles_it(server):
     assert project.get("/review")["total"] == 0
 
 
+def test_a_guessed_tree_is_accepted_with_its_empty_elements(server):
+    project = server.project("brackets")
+    project.upload([{"tokens": ["Gonow"], "label": "(S (NP (-NONE- *)) (VB Gonow))"}])
+    item = project.export()[0]["id"]
+    checked(repair(project, item, "split_token", at=2))
+    [case] = project.get("/review")["items"]
+    checked(project.call("POST", f"/items/{item}/choices", json={"choices": [], "seen": case["seen"]}))
+    assert project.export()[0]["label"] == case["guess"] == "(S (NP (-NONE- *)) (VB Go) (VB now))"
+
+
 def test_a_label_for_older_tokens_is_refused_unless_it_is_a_retry(server):
     project, [ana, ben, cy] = team(server, "spans", POOL, people=3, labels=TAGS)
     [item] = answer(ana, [[span(4, 5)]])
