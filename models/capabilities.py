@@ -1,5 +1,6 @@
 """What a model may offer besides predicting. A selector asks for these, never for a learner by name."""
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, runtime_checkable
@@ -37,6 +38,9 @@ class BacksOff(Protocol):
 
     def noun_chances(self, corpus: Corpus) -> NDArray[np.float64]:
         """[items] the probability of noun attachment, or NaN where the preposition is unknown."""
+
+    def smooth_chances(self, corpus: Corpus) -> NDArray[np.float64]:
+        """[items] the same, but never NaN, and no surer than the labels warrant."""
 
 
 class Tagging(NamedTuple):
@@ -110,6 +114,28 @@ class Parses(Protocol):
 
     def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
         """[tokens] how often the token's word occurs in the labelled sentences."""
+
+
+class Event(NamedTuple):
+    """A step in generating a tree."""
+
+    construction: str
+    """In words that an annotator can read."""
+    word: str = ""
+    """The word that it depends on, if any."""
+    level: int = 0
+    """Tells apart the levels of detail of one step, where they read alike."""
+
+
+@runtime_checkable
+class CountsEvents(Protocol):
+    """Generates trees by events, whose counts are all that it knows."""
+
+    def events(self, tree: Tree) -> list[Event]:
+        """The tree's distinct events."""
+
+    def event_counts(self) -> Counter[Event]:
+        """How often the labelled trees have each."""
 
 
 @runtime_checkable

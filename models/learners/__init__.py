@@ -4,11 +4,13 @@ from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.learners.backoff import Backoff
 from skimcoat.models.learners.collins import Collins
 from skimcoat.models.learners.crf import Crf
+from skimcoat.models.learners.logistic import Logistic
 from skimcoat.models.learners.tnt import Tnt, TntSmooth
 from skimcoat.models.options import from_spec, spec_name
 from skimcoat.models.protocols import Learner, Task
 
 LEARNERS: tuple[type[Learner], ...] = (
+    Logistic,
     Backoff,
     Crf,
     Tnt,

@@ -51,6 +51,14 @@ class BackoffModel:
             np.divide(sum(nouns.T[level]), total, out=chances, where=total > 0)
         return chances
 
+    def smooth_chances(self, corpus: Corpus) -> NDArray[np.float64]:
+        """Each level has one pseudo-count from the coarser one."""
+        _, seen, nouns = self.tuple_counts(corpus)
+        chances: NDArray[np.float64] = np.full(len(corpus), 0.5)
+        for level in reversed(LEVELS):
+            chances = (sum(nouns.T[level]) + chances) / (sum(seen.T[level]) + 1)
+        return chances
+
     def predict(self, corpus: Corpus) -> list[Label | None]:
         """A tie or an unknown preposition goes to the noun."""
         return [VERB if verb else NOUN for verb in (self.noun_chances(corpus) < 0.5).tolist()]

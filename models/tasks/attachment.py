@@ -18,7 +18,7 @@ class Attachment:
     summary = "Does a prepositional phrase belong to the verb or to the noun?"
     cost_unit = "tuples"
     score_name = "accuracy"
-    default_model = "backoff"
+    default_model = "logistic"
     default_selector = "gaps"
     fixed_units = True
     nested_units = False

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skimcoat.models.capabilities import LEVELS, PAIRS, TRIPLES, BacksOff, TagsTokens
+from skimcoat.models.capabilities import PAIRS, QUADRUPLE, TRIPLES, BacksOff, TagsTokens
 from skimcoat.models.corpus import Corpus
-from skimcoat.selection.measures import row_entropies, sentence_sums, shares
+from skimcoat.selection.measures import row_entropies, sentence_means, shares
 from skimcoat.selection.reasons import QuadFacts, SentenceFacts, cited, counted
-from skimcoat.selection.selector import Floats, Measures, Ranking, Selector
+from skimcoat.selection.redundancy import contexts, numbered, split_among_repeats, typicality
+from skimcoat.selection.selector import Measures, Ranking, Selector
 
 _FEATURES = slice(TRIPLES.start, PAIRS.stop)
+_OWN_TRIPLES = slice(TRIPLES.stop - TRIPLES.start)
 _FEATURE_DECAY = 1.5
-_WORD_DECAY = 2
 _WORD_WEIGHT = 0.7
+_SETTLED = 0.5
+"""The share of the doubt about an unseen word or triple that one label is expected to remove."""
 _FEW = 3
 """A reason calls something a gap when it was labelled at most this often, and the pool has it more often."""
 
@@ -24,10 +27,10 @@ class QuadGaps(Selector):
     needs = (BacksOff,)
 
     def measure(self, judge: BacksOff, shard: Corpus, rng: np.random.Generator) -> Measures:
-        return judge.tuple_counts(shard)._asdict()
+        return {"chance": judge.smooth_chances(shard), **judge.tuple_counts(shard)._asdict()}
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
-        return _FeatureRanking(measures)
+        return _FeatureRanking(pool, measures)
 
     def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
         from skimcoat.models.kernels.keys import number
@@ -49,35 +52,38 @@ class QuadGaps(Selector):
 
 
 class _FeatureRanking(Ranking):
-    """sqrt(risk) × Σ over triples and pairs of (the pool's risk with it) / (1 + its labelled count)^1.5"""
+    """risk × Σ over triples and pairs of (the pool's risk with it) / (1 + its labelled count)^1.5
 
-    def __init__(self, measures: Measures) -> None:
+    Risk is the chance of error times typicality. Copies count once. A pick takes all the risk of its copies,
+    and some from the items that share a triple with it.
+    """
+
+    def __init__(self, pool: Corpus, measures: Measures) -> None:
         from skimcoat.models.kernels.keys import number
 
-        risks = _risks(measures["seen"], measures["nouns"])
+        self._quads = numbered(measures["keys"][:, QUADRUPLE.start])
+        counts, chances = split_among_repeats(self._quads), measures["chance"]
+        self._risks = np.minimum(chances, 1 - chances) * typicality(pool, counts.repeat(pool.lengths))
+        self._fresh = np.ones(len(pool))
         table, self._features = number(measures["keys"][:, _FEATURES].copy())
-        self._weights = np.sqrt(risks)
-        self._at_stake = np.bincount(self._features.ravel(), np.repeat(risks, self._features.shape[1]))
-        self._seen = np.empty(len(table.keys))
+        stakes = np.repeat(self._risks * counts, self._features.shape[1])
+        self._at_stake = np.bincount(self._features.ravel(), stakes)
+        self._seen, self._risk_left = np.ones((2, len(table.keys)))
         self._seen[self._features] = measures["seen"][:, _FEATURES]
         self._gains = self._at_stake / (1 + self._seen) ** _FEATURE_DECAY
-        super().__init__(self._weights * self._gains[self._features].sum(axis=1))
+        super().__init__(self._risks * self._gains[self._features].sum(axis=1))
 
     def rescore(self, item: int) -> float:
-        return float(self._weights[item] * sum(self._gains.take(self._features[item]).tolist()))
+        gain = sum(self._gains.take(self._features[item]).tolist())
+        left = min(self._risk_left.take(self._features[item, _OWN_TRIPLES]).tolist())
+        return float(self._fresh[self._quads[item]] * self._risks[item] * left * gain)
 
     def pick(self, item: int) -> None:
         features = self._features[item]
+        self._fresh[self._quads[item]] = 0.0
+        self._risk_left[features] *= 1 - _SETTLED / (1 + self._seen[features])
         self._seen[features] += 1
         self._gains[features] = self._at_stake[features] / (1 + self._seen[features]) ** _FEATURE_DECAY
-
-
-def _risks(seen: Floats, nouns: Floats) -> Floats:
-    """[items] the chance of error, when each level has one pseudo-count from the coarser one."""
-    chances: Floats = np.full(len(seen), 0.5)
-    for level in reversed(LEVELS):
-        chances = (sum(nouns.T[level]) + chances) / (sum(seen.T[level]) + 1)
-    return np.minimum(chances, 1 - chances)
 
 
 class TokenGaps(Selector):
@@ -97,7 +103,7 @@ class TokenGaps(Selector):
         for pick in picks:
             item = SentenceFacts(pool, measures, pick)
             needed, seen = in_pool[pool.ids[item.tokens]], measures["seen"][item.tokens]
-            widest = int(np.argmax(needed / (1 + seen) ** _WORD_DECAY))
+            widest = int(np.argmax(needed / (1 + seen) ** 2))
             gap = []
             if seen[widest] <= _FEW and needed[widest] > max(seen[widest], 1):
                 word, times = cited(item.words[widest]), counted(needed[widest], "time")
@@ -108,28 +114,34 @@ class TokenGaps(Selector):
 
 
 class _WordRanking(Ranking):
-    """(0.7 × the gains of the sentence's distinct words + its entropy) / length, as shares of the pool's.
+    """typicality × (the sentence's entropy + 0.7 × its words' gains) / length, as shares of the pool's.
 
-    A word's gain is its count in the pool / (1 + its labelled count)², and 0 once a pick has it.
+    A word's gain is the entropy of its other tokens in the pool / (1 + its labelled count). A pick takes the
+    gains of its words, some of their entropy, and all the worth of tokens between the same neighbours.
     """
 
     def __init__(self, pool: Corpus, measures: Measures) -> None:
-        from scipy.sparse import csr_array
-
-        size = len(pool.vocabulary)
-        gains = np.bincount(pool.ids, (1.0 + measures["seen"]) ** -_WORD_DECAY, size)
-        has_word = csr_array(
-            (np.ones(len(pool.ids), np.bool_), pool.ids, pool.offsets), (len(pool), size), copy=True
-        )
-        has_word.sum_duplicates()
-        self._starts, self._words, self._lengths = has_word.indptr, has_word.indices, pool.lengths
-        self._gains = _WORD_WEIGHT * gains / (has_word @ gains).sum()
-        self._doubts = shares(sentence_sums(pool, measures["entropy"]))
-        super().__init__((has_word @ self._gains + self._doubts) / self._lengths)
+        words, lengths, entropy = pool.ids, pool.lengths, measures["entropy"]
+        self._offsets, self._words, self._contexts = pool.offsets.tolist(), words, contexts(pool)
+        self._seen, counts = measures["seen"], split_among_repeats(self._contexts)
+        typical = typicality(pool, counts).repeat(lengths)
+        own = entropy * typical
+        elsewhere = np.maximum(np.bincount(words, own * counts)[words] - own, 0)
+        once = split_among_repeats(numbered(np.arange(len(pool)).repeat(lengths), words))
+        self._doubts = shares(own)
+        self._gains = _WORD_WEIGHT * shares(typical * once * elsewhere / (1 + self._seen))
+        self._doubt_left, self._gain_left = np.ones((2, len(pool.vocabulary)))
+        self._fresh = np.ones(len(words))
+        super().__init__(sentence_means(pool, self._doubts + self._gains))
 
     def rescore(self, item: int) -> float:
-        gain = sum(self._gains.take(self._words[self._starts[item] : self._starts[item + 1]]).tolist())
-        return float((gain + self._doubts[item]) / self._lengths[item])
+        tokens = slice(self._offsets[item], self._offsets[item + 1])
+        words = self._words[tokens]
+        worth = self._doubts[tokens] * self._doubt_left[words] + self._gains[tokens] * self._gain_left[words]
+        return float(worth @ self._fresh[self._contexts[tokens]]) / len(words)
 
     def pick(self, item: int) -> None:
-        self._gains[self._words[self._starts[item] : self._starts[item + 1]]] = 0.0
+        tokens = slice(self._offsets[item], self._offsets[item + 1])
+        words = self._words[tokens]
+        self._fresh[self._contexts[tokens]] = self._gain_left[words] = 0.0
+        self._doubt_left[words] *= 1 - _SETTLED / (1 + self._seen[tokens])

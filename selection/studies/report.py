@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader
@@ -13,6 +14,11 @@ from skimcoat.selection.studies.study import Study
 from skimcoat.selection.studies.summary import Summary, curves_of
 
 _COLUMNS = ("selector", "run", "round", "items", "cost", "score", "coverage")
+_CHART = """\
+{% from "parts/charts.html" import line_chart %}
+{% call line_chart(series, x_title, y_title, height=340) %}
+<style>{{ styles|safe }}</style><rect width="100%" height="100%" fill="#fff"/>
+{% endcall %}"""
 
 
 def template_environment() -> Environment:
@@ -35,6 +41,12 @@ def report_html(summary: Summary) -> str:
     """One file, which loads nothing."""
     styles = stylesheet("site.css") + stylesheet("charts.css")
     return template_environment().get_template("studies/offline.html").render(summary=summary, styles=styles)
+
+
+def standalone_chart(series: Sequence[charts.Series], x_title: str, y_title: str) -> str:
+    """An SVG file that carries its own styles."""
+    template, styles = template_environment().from_string(_CHART), stylesheet("charts.css")
+    return template.render(series=series, styles=styles, x_title=x_title, y_title=y_title).strip() + "\n"
 
 
 def curves_csv(study: Study, results: Results) -> str:

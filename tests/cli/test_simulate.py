@@ -55,7 +55,7 @@ def test_a_study_writes_its_files_and_the_workers_make_no_difference(simulate, t
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ("--selector count", "cannot work with the model 'backoff'"),
+        ("--selector count", "cannot work with the model 'logistic'"),
         ("--selector random --until 440", "there are 404 labelled items"),
         ("--selector random --initial 1000", "Start from fewer"),
         ("--selector random --until 50", "until more than that"),

@@ -16,7 +16,7 @@ def read(path, task):
 @pytest.mark.parametrize(
     ("name", "suffix", "task", "floors"),
     [
-        ("ppattach", ".txt", "attachment", {"backoff": 84.1}),
+        ("ppattach", ".txt", "attachment", {"backoff": 84.1, "logistic": 84.5}),
         ("ewt", ".conllu", "tags", {"tnt": 92.4, "tnt-smooth": 92.9, "crf": 94.3}),
         ("swahili-ner", ".txt", "spans", {"tnt": 81.5, "tnt-smooth": 82.0, "crf": 88.5}),
     ],

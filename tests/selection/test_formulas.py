@@ -1,7 +1,8 @@
 """Each selector against its definition, on cases small enough to work out."""
 
 from collections import Counter
-from math import log, sqrt
+from itertools import chain
+from math import log
 
 import numpy as np
 import pytest
@@ -10,23 +11,25 @@ from scipy.stats import entropy, rankdata
 
 from skimcoat.models.capabilities import Posterior
 from skimcoat.models.tasks import get_task
+from skimcoat.selection.redundancy import typicality
 from skimcoat.selection.rounds import configure, run_round
 from skimcoat.selection.selector import Training
 from skimcoat.selection.selectors.committee import Panel, jensen_shannon, vote_entropy
 from support.made_up import corpus_of, labelled_items
 
 ATTACHMENT, TAGS = get_task("attachment"), get_task("tags")
+MODELS = {ATTACHMENT: "backoff", TAGS: "tnt-smooth"}
 QUADS = corpus_of("a b in c", "a b in d", "a b in e", "f g of h"), ["noun", "verb", "verb", "noun"]
 SENTENCES = labelled_items(TAGS, 25)
 POOL, _ = labelled_items(TAGS, 40, seed=1)
 
 
 def fit(task, training):
-    return configure(task, None, None).learner.fit(task, *training)
+    return configure(task, MODELS[task], None).learner.fit(task, *training)
 
 
 def ranking(task, spec, training, pool, judge=None):
-    method, rng = configure(task, None, spec), np.random.default_rng(0)
+    method, rng = configure(task, MODELS[task], spec), np.random.default_rng(0)
     judge = judge or method.selector.prepare(
         Training(task, method.learner, *training, fit(task, training)), rng
     )
@@ -34,7 +37,7 @@ def ranking(task, spec, training, pool, judge=None):
 
 
 def picks(task, spec, training, pool, batch_size, batches=1):
-    method, rng = configure(task, None, spec), np.random.default_rng(0)
+    method, rng = configure(task, MODELS[task], spec), np.random.default_rng(0)
     return run_round(method, *training, pool, batch_size=batch_size, batches=batches, rng=rng).picks
 
 
@@ -110,31 +113,54 @@ def test_count_uncertainty_averages_two_ranks():
 
 
 def test_attachment_gaps_weighs_features_by_the_risk_at_stake():
-    gaps = ranking(ATTACHMENT, "gaps", QUADS, corpus_of("x y amid z", "x y amid w", "f q of r"))
+    pool = corpus_of("x y amid z", "x y amid w", "f q of r", "f q of r")
+    first, second, third, _ = typicality(pool, np.repeat([1, 1, 0.5, 0.5], 4))
     # "of" gives (1 + 1/2) / 2, then the pair "f of" gives (1 + 3/4) / 2: a risk of 1/8.
-    third = sqrt(1 / 8) * (5 / 8 + 1 / 8 / 2**1.5)
-    assert gaps.scores == pytest.approx([sqrt(0.5) * (3 * 1 + 3 * 0.5)] * 2 + [third])
+    unknown, known = first / 2, third / 8
+    gaps = ranking(ATTACHMENT, "gaps", QUADS, pool)
+    assert first == second
+    assert gaps.scores == pytest.approx([unknown**2 * (3 * 2 + 3)] * 2 + [known**2 * (5 + 1 / 2**1.5)] * 2)
     gaps.pick(0)
-    assert gaps.rescore(1) == pytest.approx(sqrt(0.5) * (3 / 2**1.5 + 3 * 0.5))
+    gaps.pick(2)
+    assert (gaps.rescore(1), gaps.rescore(3)) == pytest.approx((unknown**2 / 2 * (3 * 2 / 2**1.5 + 3), 0))
 
 
 def test_token_gaps_equals_plain_greedy_selection_across_batches():
     labelled = Counter(word for sentence in SENTENCES[0] for word in sentence.tokens)
     sentences = [sentence.tokens for sentence in POOL]
-    in_pool = Counter(word for words in sentences for word in words)
-    gains = {word: count / (1 + labelled[word]) ** 2 for word, count in in_pool.items()}
-    total = sum(gains[word] for words in sentences for word in set(words))
-    doubts = np.array(list(map(sum, entropies())))
+    runs = [list(zip((None, *words), words, (*words[1:], None), strict=False)) for words in sentences]
+    repeats = Counter(run for own in runs for run in own)
+    typical = typicality(POOL, np.array([1 / repeats[run] for own in runs for run in own]))
+    doubts = [own * share for own, share in zip(entropies(), typical, strict=True)]
+    stakes = Counter()
+    for run, doubt in zip(chain(*runs), chain(*doubts), strict=True):
+        stakes[run[1]] += doubt / repeats[run]
+    gains = [
+        [
+            share * max(stakes[word] - doubt, 0) / (1 + labelled[word]) / words.count(word)
+            for word, doubt in zip(words, own, strict=True)
+        ]
+        for words, own, share in zip(sentences, doubts, typical, strict=True)
+    ]
+    all_doubt, all_gain = sum(chain(*doubts)), sum(chain(*gains))
+    picked, covered = Counter(), set()
 
     def score(item):
-        gain = sum(gains[word] for word in set(sentences[item]))
-        return (0.7 * gain / total + doubts[item] / doubts.sum()) / len(sentences[item])
+        return sum(
+            doubt / all_doubt * (1 - 0.5 / (1 + labelled[word])) ** picked[word]
+            + 0.7 * gain / all_gain * (word not in picked)
+            for word, run, doubt, gain in zip(
+                sentences[item], runs[item], doubts[item], gains[item], strict=True
+            )
+            if run not in covered
+        ) / len(sentences[item])
 
     left = set(range(len(POOL)))
     for index, _ in picks(TAGS, "gaps:balance=false", SENTENCES, POOL, batch_size=5, batches=6):
         assert score(index) == pytest.approx(max(map(score, left)))
         left.remove(index)
-        gains.update(dict.fromkeys(sentences[index], 0))
+        picked.update(set(sentences[index]))
+        covered.update(runs[index])
     assert len(left) == 10
 
 

@@ -13,7 +13,7 @@ TASK = TASKS["attachment"]
 
 
 def ranking(selector, labelled, labels, pool):
-    method = configure(TASK, None, selector)
+    method = configure(TASK, "backoff", selector)
     model = method.learner.fit(TASK, labelled, labels)
     return method.selector.rank(pool, method.selector.measure(model, pool, np.random.default_rng(0)))
 

@@ -116,7 +116,7 @@ def test_no_names_mean_the_defaults(task, spec):
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
-        ("count", "cannot work with the model 'backoff'. Choose from gaps, uncertainty, committee"),
+        ("count", "cannot work with the model 'logistic'. Choose from gaps, uncertainty, committee"),
         ("comittee", "nearest is 'committee'"),
         ("committee:size=1", "size: .* 2"),
         ("committee:ensemble=boosting", "'bagging' or 'dirichlet'"),

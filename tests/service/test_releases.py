@@ -61,7 +61,7 @@ def test_predictions_are_the_models_and_never_come_back_as_labels(server, active
     pool = [record for record in records if record["label"] is None]
     assert [record for record in records if "prediction" not in record] == active.export()
     assert len(pool) == 140
-    assert {record["predicted_by"] for record in pool} == {"backoff, round 3"}
+    assert {record["predicted_by"] for record in pool} == {"logistic, round 3"}
     predicted = checked(active.call("POST", "/predict", json=pool))
     assert [record["prediction"] for record in pool] == [record["label"] for record in predicted]
 

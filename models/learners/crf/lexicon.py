@@ -1,6 +1,7 @@
 """Finding a lexicon's entries in sentences."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -68,9 +69,11 @@ class Lexicon:
                 found[start : start + length] = self._listed[source : source + length]
 
 
-@lru_cache(maxsize=2)
-def lexicon_of(task: TokenTask, text: str) -> Lexicon:
+def _read_lexicon(task: TokenTask, text: str) -> Lexicon:
     return Lexicon(task, read_entries(text))
+
+
+lexicon_of: Callable[[TokenTask, str], Lexicon] = lru_cache(maxsize=2)(_read_lexicon)
 
 
 def _tags(task: TokenTask, entry: Entry) -> tuple[str, ...]:

@@ -1,0 +1,124 @@
+"""Attachment by logistic regression, which weighs all of an item's tuples at once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.capabilities import PAIRS, PREPOSITION, TRIPLES, TUPLES, TupleCounts
+from skimcoat.models.corpus import Corpus, Vocabulary
+from skimcoat.models.learners.backoff import Backoff, BackoffModel
+from skimcoat.models.learners.spelling import spelling
+from skimcoat.models.protocols import Learner, ModelState, Task
+from skimcoat.models.structures import Label, Quad, Suggestion
+from skimcoat.models.tasks.attachment import NOUN, VERB
+
+if TYPE_CHECKING:
+    from skimcoat.models.kernels.keys import Keys, Table
+
+_EPOCHS = 6
+_RATE = 0.08
+_WIDTH = len(Quad._fields)
+_DIGITS = re.compile(r"\d")
+_ALONE = ((0,), (1,), (3,))
+
+
+def _whole(word: str) -> str:
+    return _DIGITS.sub("0", word.lower())
+
+
+def _kind(word: str) -> str:
+    return "0" if _DIGITS.search(word) else "X" if word[:1].istitle() else "x" if word[:1].isalpha() else word
+
+
+_VIEWS = (
+    (_whole, TUPLES[PAIRS]),
+    (lambda word: _whole(word)[:5], (*TUPLES, *_ALONE, (0, 1), (1, 3))),
+    (lambda word: _whole(word)[:3], TUPLES[PAIRS]),
+    (lambda word: _whole(word)[-3:], TUPLES[PAIRS]),
+    (_kind, (*TUPLES[PAIRS], TUPLES[TRIPLES][1])),
+)
+"""Ways to read a word, each with the tuples that are made of it. A preposition is only put in lower case."""
+_KEPT: WeakKeyDictionary[Vocabulary, list["Keys"]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticModel:
+    counts: BackoffModel
+    """The labelled items. They are all that a file holds, since the weights follow from them quickly."""
+
+    def tuple_counts(self, corpus: Corpus) -> TupleCounts:
+        return self.counts.tuple_counts(corpus)
+
+    def noun_chances(self, corpus: Corpus) -> NDArray[np.float64]:
+        known = self.tuple_counts(corpus).seen[:, PREPOSITION.start] > 0
+        return np.where(known, self.smooth_chances(corpus), np.nan)
+
+    def smooth_chances(self, corpus: Corpus) -> NDArray[np.float64]:
+        return (1 + np.tanh(self._log_odds(corpus) / 2)) / 2
+
+    def predict(self, corpus: Corpus) -> list[Label | None]:
+        return [VERB if verb else NOUN for verb in (self._log_odds(corpus) < 0).tolist()]
+
+    def suggest(self, corpus: Corpus) -> list[Suggestion]:
+        return [Suggestion(label, {}) for label in self.predict(corpus)]
+
+    def state(self) -> ModelState:
+        return self.counts.state()
+
+    @classmethod
+    def restore(cls, task: Task, learner: Any, state: ModelState) -> Self:
+        return cls(BackoffModel.restore(task, learner, state))
+
+    def _log_odds(self, corpus: Corpus) -> NDArray[np.float64]:
+        from skimcoat.models.kernels.keys import look_up
+
+        table, weights = self._weights
+        features = look_up(table, _feature_keys(corpus.vocabulary, corpus.ids.reshape(-1, _WIDTH)))
+        odds: NDArray[np.float64] = weights.take(features).sum(axis=1)
+        return odds
+
+    @cached_property
+    def _weights(self) -> tuple["Table", NDArray[np.float64]]:
+        from skimcoat.models.kernels.keys import number
+        from skimcoat.models.kernels.logistic import regress
+
+        counts, rng = self.counts, np.random.default_rng(0)
+        keys = _feature_keys(counts.vocabulary, counts.quads)
+        table, features = number(keys)
+        # Sorted first, so that the order of labelling makes no difference.
+        rows = np.lexsort((counts.nouns, keys.sum(axis=1)))
+        order = np.concatenate([rng.permutation(rows) for _ in range(_EPOCHS)])
+        return table, regress(features, counts.nouns, np.ascontiguousarray(counts.repeats), order, _RATE)
+
+
+def _feature_keys(vocabulary: Vocabulary, quads: NDArray[np.int32]) -> "Keys":
+    """[items, features]"""
+    from skimcoat.models.kernels.keys import combine
+
+    if vocabulary not in _KEPT:
+        readers = (str.lower, *(read for read, _ in _VIEWS))
+        _KEPT[vocabulary] = [spelling(Vocabulary(list(map(read, vocabulary.words)))).keys for read in readers]
+    (prepositions, *views), place, parts = _KEPT[vocabulary], Quad._fields.index("preposition"), []
+    for salt, (keys, (_, tuples)) in enumerate(zip(views, _VIEWS, strict=True)):
+        words = keys.take(quads)
+        words[:, place] = prepositions.take(quads[:, place])
+        members = np.array([[each in places for each in range(_WIDTH)] for places in tuples])
+        parts.append(combine(words, members) + np.uint64(salt))
+    return np.hstack(parts)
+
+
+class Logistic(Learner):
+    name = "logistic"
+    summary = "Weighs all of an item's words together, with their stems and endings. The more accurate."
+    tasks = ("attachment",)
+    model_class = LogisticModel
+    window = 200_000
+
+    def fit(self, task: Task, corpus: Corpus, labels: Sequence[Label]) -> LogisticModel:
+        return LogisticModel(Backoff().fit(task, corpus, labels))
