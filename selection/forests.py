@@ -56,13 +56,17 @@ class TreeSelector(Selector):
             return [TOO_LONG]
         if measures["outcome"][item] == Outcome.UNPARSABLE:
             return ["the grammar cannot parse it"]
-        if (entropy := measures["entropy"][item]) < _UNSURE:
-            return []
-        # Perplexity: as many equally likely parses would have the same entropy.
-        return [f"the parser is torn between about {float(f'{np.exp(min(entropy, 20)):.2g}'):,.0f} parses"]
+        return torn(measures["entropy"][item])
 
     def diagnose(self, judge: Panel, sentence: Sentence) -> list[str]:
         return events("no labelled tree has", judge.model.lacks(sentence))
+
+
+def torn(entropy: float) -> list[str]:
+    if entropy < _UNSURE:
+        return []
+    # Perplexity: as many equally likely parses would have the same entropy.
+    return [f"the parser is torn between about {float(f'{np.exp(min(entropy, 20)):.2g}'):,.0f} parses"]
 
 
 def events(opening: str, missing: Sequence[str]) -> list[str]:

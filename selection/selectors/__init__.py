@@ -15,11 +15,13 @@ from skimcoat.selection.selectors.gaps import QuadGaps, TokenGaps
 from skimcoat.selection.selectors.novelty import BackoffGain, Novelty
 from skimcoat.selection.selectors.tree_committee import TreeCommittee
 from skimcoat.selection.selectors.tree_entropy import TreeEntropy, TreeUncertainty
+from skimcoat.selection.selectors.tree_gaps import TreeGaps
 from skimcoat.selection.selectors.uncertainty import QuadUncertainty, TokenUncertainty
 
 SELECTORS: tuple[type[Selector], ...] = (
     QuadGaps,
     TokenGaps,
+    TreeGaps,
     TwoStage,
     QuadUncertainty,
     TokenUncertainty,

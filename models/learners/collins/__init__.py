@@ -1,5 +1,6 @@
 """Collins' (1997) Model 2, a lexicalised parser, with the details of Bikel (2004)."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -9,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
-from skimcoat.models.capabilities import Constraints, Forest, Outcome
+from skimcoat.models.capabilities import Constraints, Event, Forest, Outcome
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.collins.induction import are_penn, learn_rules
 from skimcoat.models.learners.collins.rules import Rules, penn_rules, read_rules
 from skimcoat.models.learners.parsing import doubtful
 from skimcoat.models.learners.tnt import TntModel, TntSmooth
 from skimcoat.models.protocols import Learner, ModelState, Task
-from skimcoat.models.structures import Label, Sentence, Suggestion
+from skimcoat.models.structures import Label, Sentence, Suggestion, Tree
 
 if TYPE_CHECKING:
     from skimcoat.models.learners.collins.counts import Counts
@@ -44,6 +45,16 @@ class CollinsModel:
 
     def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
         return self._tagger.word_counts(corpus)
+
+    def events(self, tree: Tree) -> list[Event]:
+        from skimcoat.models.learners.collins.dependencies import events_in
+
+        return events_in(tree, self._rules)
+
+    def event_counts(self) -> Counter[Event]:
+        from skimcoat.models.learners.collins.dependencies import count_labelled
+
+        return count_labelled(self.counts)
 
     def predict(self, corpus: Corpus) -> list[Label | None]:
         bests = (self.parse(sentence, relax=self.learner.relax).best(1) for sentence in corpus)
@@ -77,6 +88,10 @@ class CollinsModel:
         from skimcoat.models.learners.collins.counts import read_counts
 
         return cls(learner, read_counts(state))
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return read_rules(self.counts.rules)
 
     @cached_property
     def _tagger(self) -> TntModel:

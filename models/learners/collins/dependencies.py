@@ -1,0 +1,79 @@
+"""In words, the events that generate a tree, each at several levels of detail."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from skimcoat.models.capabilities import Event
+from skimcoat.models.kernels.parser.states import (
+    CONJUNCTION,
+    LEFT,
+    NOTHING,
+    OTHER,
+    RIGHT,
+    SEPARATOR,
+    VERB_BETWEEN,
+)
+from skimcoat.models.learners.collins.counts import Counts
+from skimcoat.models.learners.collins.events import Name, events_of
+from skimcoat.models.learners.collins.preparation import BASE, SUBJECTLESS, Symbol
+from skimcoat.models.learners.collins.rules import Rules
+from skimcoat.models.structures import Tree
+
+_SIDES = {RIGHT: "after", LEFT: "before"}
+_NEIGHBOURS = {NOTHING: "", CONJUNCTION: ", beyond a conjunction", SEPARATOR: ", beyond a separator"}
+_DISTANCES = {
+    neighbour | between: text + (", across a predicate" if between else "")
+    for neighbour, text in (_NEIGHBOURS | {OTHER: ", at a distance"}).items()
+    for between in (0, VERB_BETWEEN)
+}
+
+
+def events_in(tree: Tree, rules: Rules) -> list[Event]:
+    """The distinct ones."""
+    # Past the cache, which is for labelled trees.
+    numbered, tables = events_of.__wrapped__(tree, rules)
+    names = list(map(_spelled, numbered))
+    found = [_of_head(row, names) for row in tables["heads"].tolist()]
+    for row in tables["modifiers"].tolist():
+        found += _of_modifier(row, names, names)
+    return list(dict.fromkeys(found))
+
+
+def count_labelled(counts: Counts) -> Counter[Event]:
+    labels, words = list(map(_spelled, counts.symbols)), counts.tagger.vocabulary.words
+    seen = Counter[Event]()
+    for row in counts.tables["heads"].tolist():
+        seen[_of_head(row, labels)] += row[-1]
+    for row in counts.tables["modifiers"].tolist():
+        for event in _of_modifier(row, labels, words):
+            seen[event] += row[-1]
+    return seen
+
+
+def _of_head(row: Sequence[int], labels: Sequence[str]) -> Event:
+    parent, child, tag = (labels[place] for place in row[:3])
+    return Event(f"{parent} headed by {_with_tag(child, tag)}")
+
+
+def _of_modifier(row: Sequence[int], labels: Sequence[str], words: Sequence[str]) -> Iterator[Event]:
+    """Frames are left out: a parse has no function tags, so its arguments cannot be told from it."""
+    parent, child, head_tag, label, tag = (labels[row[column]] for column in (0, 1, 2, 7, 9))
+    side, distance = _SIDES[row[4]], _DISTANCES[row[5]]
+    modifier, head = _with_tag(label, tag), _with_tag(child, head_tag)
+    yield Event(f"{label} {side} {child} in {parent}", level=0)
+    yield Event(f"{modifier} {side} {child} in {parent}{distance}", level=1)
+    yield Event(f"{modifier} {side} {head} in {parent}{distance}", level=2)
+    yield Event(f"{label} {side} the word in {parent}", words[row[3]])
+    yield Event(f"the word {side} {head} in {parent}", words[row[10]])
+    yield Event(f"the word as {tag}", words[row[10]])
+
+
+def _with_tag(label: str, tag: str) -> str:
+    return label if label == tag else f"{label} ({tag})"
+
+
+def _spelled(name: Name) -> str:
+    if not isinstance(name, Symbol):
+        return name if isinstance(name, str) else ""
+    text = name.name or "an unlabelled top"
+    return f"{name.variant} {text}" if name.variant in (BASE, SUBJECTLESS) else text
