@@ -73,8 +73,11 @@ def stale_projects(connection: Connection) -> list[int]:
 
 def score_rounds(database: Database, project_id: int, executor: Executor) -> None:
     with database.read() as connection:
-        frozen = _freeze(connection, projects.reload(connection, project_id))
-    project, (*earlier, last) = frozen.project, frozen.kept
+        project = projects.reload(connection, project_id)
+        if not project.round:
+            return
+        frozen = _freeze(connection, project)
+    *earlier, last = frozen.kept
     # One at a time, so that a round never waits behind a whole curve.
     inspection = executor.submit(_inspect, project, last.content, frozen.examples, frozen.stop_set).result()
     tallies = {row.id: _tallies(frozen, row, executor) for row in earlier} | {last.id: inspection.tallies}
@@ -89,7 +92,8 @@ def score_rounds(database: Database, project_id: int, executor: Executor) -> Non
     summary = _summary(frozen, tallies)
     packed = {round_id: _packed(frozen.examples, counts) for round_id, counts in tallies.items()}
     with database.write() as connection:
-        projects.reload(connection, project.id)
+        if projects.reload(connection, project.id).round < project.round:
+            return  # withdrawn meanwhile
         connection.execute(delete(models).where(models.c.round_id.in_(frozen.dropped)))
         for round_id, values in figures.items():
             connection.execute(update(models).filter_by(round_id=round_id).values(tallies=packed[round_id]))

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from skimcoat.app.services import projects, rounds
+from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import Database
 from skimcoat.models.corpus import Corpus
@@ -23,7 +25,8 @@ T = TypeVar("T")
 class _ModelKey(NamedTuple):
     database_file: Path
     project_id: int
-    round: int
+    published_at: float
+    """Not the round's number, which comes again after a model has been withdrawn."""
 
 
 class Predictor(ProcessPool):
@@ -31,8 +34,8 @@ class Predictor(ProcessPool):
 
     def __init__(self, database: Database) -> None:
         super().__init__(1)
-        self._database_file = database.file
-        self._prepared: dict[int, int] = {}
+        self._database = database
+        self._prepared: dict[int, _ModelKey] = {}
 
     def ask(self, project: Project, question: Callable[..., T], *arguments: Any) -> T:
         """The result of `question(saved_model, *arguments)`."""
@@ -43,13 +46,16 @@ class Predictor(ProcessPool):
             return self.submit(job).result()
 
     def _key(self, project: Project) -> _ModelKey:
-        return _ModelKey(self._database_file, project.id, project.round)
+        with self._database.read() as connection:
+            current = rounds.current_round(connection, projects.reload(connection, project.id))
+        return _ModelKey(self._database.file, project.id, current.published_at)
 
     def prepare(self, project: Project, sentence: Sentence) -> None:
         """Load a new round's model and try it on a sentence, before anyone is waiting for it."""
-        if self._prepared.get(project.id, 0) < project.round:
-            self._prepared[project.id] = project.round
-            self.submit(_answer, self._key(project), _predict, [sentence])
+        with suppress(NotFound):
+            if project.round and self._prepared.get(project.id) != (key := self._key(project)):
+                self._prepared[project.id] = key
+                self.submit(_answer, key, _predict, [sentence])
 
 
 def _answer(key: _ModelKey, question: Callable[..., T], *arguments: Any) -> T:

@@ -181,9 +181,9 @@ def configure_project(database: Database, project: Project, wanted: Configuratio
 
 
 def request_round(connection: Connection, project_id: int) -> None:
-    """Make a round due now, if there is anything to train on, and count the next batch from here."""
+    """Make a round due now, if there is a model to train or withdraw, and count the next batch from here."""
     project = reload(connection, project_id)
-    if project.labelled or not project.method.learner.needs_labels:
+    if project.labelled or project.round or not project.method.learner.needs_labels:
         due = project.revision + project.batch_size
         change(connection, project, requests=project.requests + 1, attempts=0, due_revision=due)
 

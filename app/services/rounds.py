@@ -8,9 +8,9 @@ from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, and_, delete, insert, literal_column, or_, select
+from sqlalchemy import Connection, and_, delete, insert, literal_column, or_, select, update
 
-from skimcoat.app.services import projects
+from skimcoat.app.services import leases, projects
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.items import FRESH, Side, Status, sentence_of, sentences_of, visible
 from skimcoat.app.services.projects import Project
@@ -72,6 +72,8 @@ def run_project_round(database: Database, project_id: int, executor: Executor, m
         with database.write() as connection:
             if computed:
                 _publish(connection, frozen, computed, time.time() - started)
+            else:
+                _withdraw(connection, frozen.project)
             _close(connection, frozen.project, error=None)
     except Exception as error:
         with database.write() as connection:
@@ -196,6 +198,18 @@ def _publish(connection: Connection, frozen: Frozen, computed: Computed, seconds
         if kept := connection.scalars(still_fresh.where(items.c.id.in_(entries))).all():
             connection.execute(insert(queue), [entries[item] for item in kept])
     projects.change(connection, project, round=project.round + 1)
+
+
+def _withdraw(connection: Connection, project: Project) -> None:
+    """With nothing left to train on, the project is as it was before its first round."""
+    if projects.reload(connection, project.id).round:
+        connection.execute(delete(rounds).filter_by(project_id=project.id))
+        connection.execute(
+            delete(queue).where(queue.c.project_id == project.id, queue.c.priority_id.is_(None))
+        )
+        connection.execute(update(queue).filter_by(project_id=project.id).values(rank=None))
+        leases.drop_suggestions(connection, project)
+        projects.change(connection, project, round=0, scored_round=0)
 
 
 def _changed_since(connection: Connection, frozen: Project) -> set[int]:

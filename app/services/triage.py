@@ -1,11 +1,11 @@
 """What a reviewer can do with an item short of labelling it."""
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection, exists, select, update
 
 from skimcoat.app.services import labelling, leases, projects, remarks
 from skimcoat.app.services.errors import Conflict
-from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Status, get_item
+from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Side, Status, get_item, visible
 from skimcoat.app.services.members import Member
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.remarks import LONGEST_COMMENT, RemarkKind
@@ -90,6 +90,9 @@ def _count(connection: Connection, project: Project, status: Status, step: int) 
         "revision": project.revision + labelled,
     }
     projects.change(connection, project, **totals)
-    if totals["labelled"] == totals["items"]:
-        # The batch will never fill.
+    trainable = exists().where(
+        visible(project), tables.items.c.status == Status.LABELLED, tables.items.c.role == Side.TRAINING
+    )
+    # The batch will never fill, or the model has lost its last label.
+    if totals["labelled"] == totals["items"] or (project.round and not connection.scalar(select(trainable))):
         projects.request_round(connection, project.id)

@@ -64,7 +64,8 @@ def survey_round(database: Database, project_id: int, executor: Executor) -> Non
     percents = {each.name: each.percent for each in (*report.figures, *report.levels)}
     earlier = surveys.c.round_id.in_(select(rounds.c.id).filter_by(project_id=project_id))
     with database.write() as connection:
-        projects.reload(connection, project_id)
+        if projects.reload(connection, project_id).round < project.round:
+            return  # withdrawn meanwhile
         connection.execute(update(surveys).where(earlier, surveys.c.report.is_not(None)).values(report=None))
         connection.execute(
             insert(surveys).values(
