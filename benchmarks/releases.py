@@ -10,12 +10,14 @@ from functools import partial
 from pathlib import Path
 
 from files import TAGS, measured, upload
+
 from service import spliced
+from skimcoat.app.services.finding import units
 from skimcoat.models.formats import read_file, write_file
 from skimcoat.models.structures import Record
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.server import Project, Server, checked
+from support.server import Project, Server, checked, wait_for
 
 
 def download(project: Project, path: str, file: Path) -> None:
@@ -28,12 +30,24 @@ def move(server: Server, file: Path) -> None:
         checked(server.admin.post("/api/v1/archives?name=moved", files={"file": stream}, timeout=3600))
 
 
+def is_indexed(server: Server) -> bool:
+    with server.database.read() as connection:
+        return not units.stale_projects(connection)
+
+
 def time_size(folder: Path, records: list[Record]) -> None:
     write_file(file := folder / "labelled.jsonl", records, TAGS)
     with Server(folder) as server:
         # As a test set, so that no training runs beside the measurements.
         upload(project := server.project("tags"), file, "test")
         project.settled()
+        wait_for(partial(is_indexed, server), 3600)
+        worker = server.worker()
+        # Started afresh, so that the memory of the import and the search index is not counted.
+        server.kill()
+        wait_for(lambda: not worker.is_running() or worker.status() == "zombie")
+        server.start()
+        wait_for(lambda: server.worker().cpu_percent(1) < 5)
         for path in ("/export", "/release", "/archive"):
             print(f"{path} of {len(records):,}: {measured(server, partial(download, project, path, file))}")
         print(f"import of the archive: {measured(server, partial(move, server, file))}")

@@ -148,7 +148,7 @@ def all_records(connection: Connection, project: Project) -> Iterator[Record]:
 
 def record_of(task: Task, row: AnyRow, with_keys: bool) -> Record:
     """`row` is one of `RECORDS`. A format with room for one id gets the file's."""
-    values = row._asdict()
+    values = dict(zip(row._fields, row, strict=True))
     extra = {key: values[key] for key in _HISTORY if key in values} if with_keys else {}
     extra |= {key: values[key] for key in ("document", "tags") if values[key]}
     extra |= {key: value for key, value in values["extra"].items() if key not in _STALE}

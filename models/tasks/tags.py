@@ -45,7 +45,9 @@ class Tags:
             raise InputError(f"A tags label is a list with a tag for each token, not {quoted(value)}.")
         if len(value) != len(tokens):
             raise InputError(f"{len(value)} tags for {len(tokens)} tokens. Give each token one tag.")
-        return tuple(map(_read_tag, value))
+        for tag in dict.fromkeys(value) if set(map(type, value)) == {str} else value:
+            _read_tag(tag)
+        return tuple(value)
 
     def write_label(self, label: tuple[str, ...]) -> Json:
         return list(label)

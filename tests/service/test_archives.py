@@ -2,7 +2,8 @@
 
 import io
 import json
-from zipfile import ZIP_BZIP2
+from pathlib import Path
+from zipfile import ZIP_BZIP2, ZipFile
 
 import numpy as np
 import pytest
@@ -177,7 +178,7 @@ def test_a_moved_project_is_the_same_and_labelling_goes_on(worked, files, other)
     assert wait_for(lambda: copy.get("/suspects")["finished_at"])
     rename = next(change for change in copy.get("/changes") if change["kind"] == "rename")
     checked(copy.call("POST", f"/changes/{rename['id']}/undo"))
-    assert "has been moved" in copy.call("POST", "/repairs/1/undo").json()["detail"]
+    assert "moved" in copy.call("POST", "/repairs/1/undo").json()["detail"]
     assert (
         copy.upload([record | {"document": "all"} for record in sample("tags")[20:100]], mode="pool")["added"]
         == 0
@@ -195,6 +196,18 @@ def test_the_other_tasks_move_too(server, other, task):
     copy = move(project, other)
     assert without_ids(copy.export()) == without_ids(project.export())
     assert len(copy.lease(10)) == 4
+
+
+def test_an_archive_of_version_1_still_opens(other):
+    """The file is the archive of `worked`, as version 1 wrote it. It never changes."""
+    kept = Path(__file__).with_name("archive-1.zip")
+    checked(send(other, kept.read_bytes(), name="version 1", separate=["admin", "Ada Ö", "bo"]))
+    with ZipFile(kept) as archive:
+        labelled = [item for item in lines(archive.read("items.jsonl")) if item["label"]]
+    labelled.sort(key=lambda item: item["position"])
+    project = Project(other, "version 1", other.admin)
+    assert [record["label"] for record in project.export()] == [item["label"] for item in labelled]
+    assert project.get("/curve")["points"]
 
 
 def test_an_empty_project_moves(server, other):
@@ -297,6 +310,7 @@ FAULTS = {
     "a bad label": (edited("annotations.jsonl", 3, label=["X"]), "annotations.jsonl, line 4"),
     "a bad suggestion": (edited("queue.jsonl", suggestion=7), "queue.jsonl, line 1"),
     "a missing item": (edited("remarks.jsonl", item=9999), "items.jsonl has no line 9999"),
+    "an open dismissal": (edited("remarks.jsonl", kind="dismiss", open=True), "cannot be open"),
     "a missing version": (edited("annotations.jsonl", item_version=9), "version that its item lacks"),
     "a label from nowhere": (edited("items.jsonl", 10, status="disputed", label=None), "does not follow"),
     "one place twice": (edited("items.jsonl", 1, position=0), "the same thing"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
-from itertools import groupby, islice
+from itertools import groupby, islice, repeat
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
@@ -24,7 +24,7 @@ from skimcoat.app.services.projects import Project
 from skimcoat.app.services.resolution import opinions_of
 from skimcoat.app.services.text import read_name
 from skimcoat.app.store import tables
-from skimcoat.app.store.database import Database
+from skimcoat.app.store.database import Database, insert_columns
 from skimcoat.app.store.tables import checks, items, models
 from skimcoat.models.errors import quoted
 from skimcoat.models.formats.spool import spooled
@@ -100,12 +100,12 @@ def _add_rows(
 ) -> None:
     """Adds the new rows' ids to `ids`, by line. Ids rise in the order of insertion."""
     table = part.table
-    statement = insert(table).values(project_id=project.id) if "project_id" in table.c else insert(table)
+    owner = {"project_id": repeat(project.id)} if "project_id" in table.c else {}
     inward: list[tuple[int, str, int]] = []
     stored = (_with_ids(part, line, row, ids, inward) for line, row in enumerate(rows, 1))
     try:
         while some := list(islice(stored, _ROWS_AT_ONCE)):
-            connection.execute(statement, some)
+            insert_columns(connection, table, {name: [row[name] for row in some] for name in some[0]} | owner)
         if part.name in NAMED:
             query = select(table.c.id).where(*part.conditions(project)).order_by(table.c.id)
             own = ids[part.name] = connection.scalars(query).all()

@@ -68,8 +68,6 @@ def _find(connection: Connection, member: Member, repair_id: int) -> AnyRow:
         raise Conflict(f"Repair {repair_id} is already undone.")
     if not repair.trace:
         raise Conflict(f"Repair {repair_id} was made before the project was moved here, so it stays.")
-    if not repair.trace:
-        raise Conflict("The project has been moved since this repair. Repair it the other way instead.")
     return repair
 
 

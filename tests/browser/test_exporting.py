@@ -1,0 +1,47 @@
+"""The Export page, and moving a project through the New project page."""
+
+import json
+from zipfile import ZipFile
+
+from playwright.sync_api import expect
+
+from support.samples import quads
+from support.screen import PASSWORD
+from support.server import Project
+
+
+def test_an_administrator_exports_releases_and_moves_a_project(browser, service):
+    project = service.project("attachment", batch_size=1000)
+    project.upload(quads(10, "noun") + quads(10, start=10))
+    annotator = project.member()
+    [item] = annotator.lease()
+    annotator.annotate(item["id"], "verb")
+    administrator, page = service.person(admin=True, password=PASSWORD), browser.new_page()
+    page.request.post(f"{service.url}/sign-in", form={"name": administrator.name, "password": PASSWORD})
+
+    def download(role, name):
+        with page.expect_download() as saved:
+            page.get_by_role(role, name=name).click()
+        return saved.value.path()
+
+    page.goto(f"{service.url}{project.page}/export")
+    page.get_by_role("radio", name="Chosen at random").check()
+    expect(page.get_by_text("1 labelled item, in import order")).to_be_visible()
+    assert json.loads(download("link", "Download the labels").read_bytes())["id"] == item["id"]
+    page.get_by_role("checkbox", name="csv").check()
+    with ZipFile(download("button", "Download a release")) as release:
+        assert {"quads/train.txt", "jsonl/train.jsonl", "csv/train.csv"} <= set(release.namelist())
+    archive = download("link", "Download the archive")
+
+    page.goto(f"{service.url}/new-project")
+    page.get_by_label("Project archive").set_input_files(archive)
+    submit = page.get_by_role("button", name="Import the archive")
+    submit.click()
+    expect(page.get_by_role("alert")).to_contain_text("another name")
+    page.get_by_label("Call it").fill("<i>moved")
+    submit.click()
+    page.get_by_label("The same person").check()
+    submit.click()
+    expect(page.get_by_role("status")).to_contain_text("<i>moved has arrived, with 20 items, 11 of them")
+    assert Project(service, "<i>moved", annotator.client).get()["mine"] == 1
+    page.close()
