@@ -35,6 +35,7 @@ NOT_IN_PARTS = {
         projects.importing projects.attempts projects.training_since projects.error
         imports.status imports.progress imports.choices imports.preview imports.attempts imports.error uploads
         studies.attempts studies.data study_runs""",
+    "only for tidying the label set when an import is removed": "imports.names",
     "whole rows with their ids, so a repair cannot be undone after a move": "repairs.trace",
 }
 
