@@ -160,6 +160,7 @@ def upgrade() -> None:
         sa.Column("progress", sa.Double(), nullable=False),
         sa.Column("choices", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("preview", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("names", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("added", sa.Integer(), nullable=False),
         sa.Column("attached", sa.Integer(), nullable=False),

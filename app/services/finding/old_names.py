@@ -11,6 +11,14 @@ def with_names(task: Task, label: Label, names: Mapping[str, str]) -> Label:
     return task.renamed(label, {unit: names[unit.name] for unit in task.units(label) if unit.name in names})
 
 
+def name_now(project: Project, name: str) -> str:
+    """It may have been renamed several times. One that is back in the label set stands for itself."""
+    for _ in project.renames:
+        if name not in project.labels:
+            name = project.renames.get(name, name)
+    return name
+
+
 def up_to_date(project: Project, label: Label) -> Label:
     """A name that a lead has put back into the label set is a label in its own right again."""
     if not project.renames:

@@ -114,7 +114,8 @@ class Intake:
         if outcome.added or outcome.attached or outcome.held_out:
             projects.request_round(connection, project.id)
         files = [file.model_dump() for file in self._reading.files]
-        jobs.change(connection, self._import_id, status=State.DONE, files=files, **outcome.model_dump())
+        done = {"status": State.DONE, "files": files, "names": sorted(self._reading.names)}
+        jobs.change(connection, self._import_id, **done, **outcome.model_dump())
 
     def _hold_out(self, connection: Connection, project: Project) -> int:
         """Returns how many labelled items leave the training side."""

@@ -2,8 +2,11 @@
 
 from sqlalchemy import Connection, delete, exists, func, select
 
-from skimcoat.app.services import projects, reserve
+from skimcoat.app.services import leases, projects, reserve
 from skimcoat.app.services.errors import Conflict
+from skimcoat.app.services.finding.amendments import annotated_since, histories_of, standing
+from skimcoat.app.services.finding.lines import items_by_id
+from skimcoat.app.services.finding.old_names import name_now
 from skimcoat.app.services.importing import jobs
 from skimcoat.app.services.importing.jobs import Import, State
 from skimcoat.app.services.items import ChosenBy, Status
@@ -43,6 +46,8 @@ def _take_back(connection: Connection, project: Project, job: Import) -> None:
         counts.where(added, items.c.status != Status.ASIDE)
     ).one()
     aside = connection.execute(select(func.count()).where(added, items.c.status == Status.ASIDE)).scalar_one()
+    if project.labels_from == LabelsFrom.FILES:
+        _take_back_names(connection, project, job)
     connection.execute(delete(imports).filter_by(id=job.id))
     revision = project.revision + 1
     projects.change(
@@ -61,3 +66,36 @@ def _take_back(connection: Connection, project: Project, job: Import) -> None:
     if test:
         reserve.redraw(connection, project.id, projects.reload(connection, project.id).reserved_share)
     projects.request_round(connection, project.id)
+
+
+def _take_back_names(connection: Connection, project: Project, job: Import) -> None:
+    """Those that only this import brought, unless another item has been given them."""
+    done = select(imports.c.id, imports.c.names).filter_by(project_id=project.id, status=State.DONE)
+    brought = {
+        row.id: {name_now(project, name) for name in (project.labels if row.names is None else row.names)}
+        for row in connection.execute(done)
+    }
+    spare = brought.pop(job.id).difference(*brought.values())
+    if spare:
+        spare -= _used_elsewhere(connection, project, job)
+    projects.change(
+        connection,
+        project,
+        labels=[name for name in project.labels if name not in spare],
+        labels_from=LabelsFrom.FILES if any(brought.values()) else LabelsFrom.ANNOTATORS,
+    )
+    if spare:
+        leases.drop_suggestions(connection, project)
+
+
+def _used_elsewhere(connection: Connection, project: Project, job: Import) -> set[str]:
+    others = annotated_since(project, 0).where(
+        annotations.c.item_id.not_in(select(items.c.id).filter_by(import_id=job.id))
+    )
+    task, histories = project.task, histories_of(connection, connection.scalars(others))
+    return {
+        name
+        for item in items_by_id(connection, histories).values()
+        for label in standing(histories[item.id]).values()
+        for name in task.names(task.read_label(label, item.tokens))
+    }

@@ -35,7 +35,7 @@ projects = table(
     # The loop
     counter("round"),
     counter("scored_round"),
-    counter("curve_revision"),  # earlier rounds were trained on what is now an evaluation item
+    counter("curve_revision"),  # earlier rounds can no longer be scored fairly
     counter("due_revision"),
     counter("requests"),  # times that a round was asked for, whatever the labels
     counter("requests_met"),
@@ -54,6 +54,7 @@ imports = table(
     required("progress", Double, default=0),
     required("choices", VALUE, default=[]),
     Column("preview", VALUE),
+    Column("names", VALUE),  # of the labels in its files; null if it was restored from an archive
     counter("attempts"),
     counter("added"),
     counter("attached"),
