@@ -175,6 +175,8 @@ def configure_project(database: Database, project: Project, wanted: Configuratio
             reserve.redraw(connection, project.id, changed.reserved_share)
         if changed.overlap < project.overlap or changed.overlap_share < project.overlap_share:
             close_spare_places(connection, changed)
+        if project.renames.keys() & (set(changed.labels) ^ set(project.labels)):
+            restart_curve(connection, project.id)
         if _ranking_settings(changed) != _ranking_settings(project):
             request_round(connection, project.id)
         return reload(connection, project.id)
@@ -186,6 +188,13 @@ def request_round(connection: Connection, project_id: int) -> None:
     if project.labelled or project.round or not project.method.learner.needs_labels:
         due = project.revision + project.batch_size
         change(connection, project, requests=project.requests + 1, attempts=0, due_revision=due)
+
+
+def restart_curve(connection: Connection, project_id: int) -> None:
+    """Leave every round so far off the curve, a running one too, and ask for a new one."""
+    project = reload(connection, project_id)
+    change(connection, project, revision=project.revision + 1, curve_revision=project.revision + 1)
+    request_round(connection, project_id)
 
 
 def retrain(database: Database, project: Project) -> None:

@@ -42,3 +42,41 @@ def test_a_model_goes_when_its_only_item_is_set_aside(server):
     assert project.settled()["round"] == 1
     checked(project.call("POST", f"/items/{project.export()[0]['id']}/aside", json={}))
     assert (project.settled()["round"], project.lease()[0]["suggestion"]) == (0, None)
+
+
+def test_an_import_takes_back_the_names_that_only_it_brought(server):
+    project = server.project("tags", model="tnt", evaluation_share=0)
+    project.upload(sentences("p", 5))
+    first, second = project.lease(2)
+    kept = project.upload(sentences("k", 2, ["KEPT", "KEPT"]), mode="pool")
+    wrong = project.upload(sentences("w", 2, ["BAD", "KEPT"]) + sentences("u", 1, ["USED", "USED"]))
+    project.annotate(first["id"], ["USED", "USED"])
+    assert remove(project, wrong)["labels"] == ["KEPT", "USED"]
+    assert project.put(second["id"], ["NEW", "NEW"]).status_code == 422
+    assert remove(project, kept)["labels"] == ["USED"]
+    project.annotate(second["id"], ["NEW", "NEW"])
+
+
+def scores(project):
+    number = project.settled()["round"]
+    wait_for(lambda: project.get("/scores")["round"] == number)
+    return [point["score"] for point in project.get("/curve")["points"]]
+
+
+def test_no_round_is_scored_under_a_name_that_has_changed_its_meaning(server):
+    project = server.project("tags", model="tnt")
+    project.upload(sentences("t", 3, ["N", "V"]), mode="test")
+    for prefix in "ab":
+        project.upload(sentences(prefix, 4, ["N", "V"]))
+        before = scores(project)
+
+    def rename(old, new):
+        return checked(project.call("POST", "/renames", json={"old": old, "new": new}))
+
+    change = rename("N", "X")
+    scores(project)
+    checked(project.call("POST", f"/changes/{change['id']}/undo"))
+    assert scores(project) == before == [100, 100]
+    for old, new in (("N", "TMP"), ("V", "N"), ("TMP", "V")):
+        rename(old, new)
+    assert scores(project) == [100]

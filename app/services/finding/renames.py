@@ -139,6 +139,11 @@ def retire_name(connection: Connection, project: Project, old: str, new: str) ->
 
 
 def adopt_label_set(connection: Connection, project: Project, labels: Sequence[str]) -> None:
+    """Earlier models are misread once a retired name is back, unless its successor has just become it."""
+    back = (project.renames.keys() & labels) - set(project.labels)
+    renames = projects.reload(connection, project.id).renames
+    if any(renames.get(project.renames[name]) != name for name in back):
+        projects.restart_curve(connection, project.id)
     projects.change(connection, project, labels=labels)
     mistakes.look_again(connection, project)
 
