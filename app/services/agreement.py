@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, case, func, select
 
+from skimcoat.app.services import hours
 from skimcoat.app.services.credentials import DAY
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.resolution import OWN_KINDS
@@ -45,7 +46,7 @@ class Person(BaseModel):
     items: int = Field(description="Answers, without rulings.")
     last_week: int = Field(description="Of those, in the last seven days.")
     hours: float
-    seconds_per_item: float | None = Field(description="Over the answers that came with their time.")
+    seconds_per_item: float | None = Field(description="Over the answers that came with a believable time.")
     cost_per_hour: float | None
     suggested: int = Field(description="Answers to an item that came with a suggestion.")
     accepted: float | None = Field(description="The percentage of those that were saved unchanged.")
@@ -75,6 +76,7 @@ def agreement_of(connection: Connection, project: Project) -> Agreement:
     latest_score = (
         select(rounds.c.score)
         .where(rounds.c.project_id == project.id, rounds.c.score.is_not(None))
+        .where(rounds.c.revision >= project.curve_revision)
         .order_by(rounds.c.number.desc())
         .limit(1)
     )
@@ -155,12 +157,16 @@ def _work(connection: Connection, project: Project) -> Sequence[AnyRow]:
     """Corrections add to a person's time, and not to their items."""
     column = annotations.c
     first = column.revision == 1
-    timed = first & (column.seconds > 0)
+    times = hours.believed_times(connection, project)
+    longest, mean = (float(times.max()), float(times.mean())) if len(times) else (0.0, 0.0)
+    believed = hours.TOOK_TIME & (column.seconds > 0) & (column.seconds <= longest)
+    timed, spent = first & believed, case((believed, column.seconds), (hours.TOOK_TIME, mean))
     query = select(
         column.user_id,
         func.count().filter(first).label("total"),
         func.count().filter(first, column.created_at > time.time() - 7 * DAY).label("last_week"),
-        func.coalesce(func.sum(column.seconds), 0).label("seconds"),
+        func.coalesce(func.sum(spent), 0).label("spent"),
+        func.coalesce(func.sum(column.seconds).filter(believed), 0).label("seconds"),
         func.count().filter(timed).label("timed"),
         func.coalesce(func.sum(column.cost).filter(timed), 0).label("cost"),
         func.count(column.kept).label("suggested"),
@@ -176,7 +182,7 @@ def _person(name: str, work: AnyRow, blind: AnyRow | None) -> Person:
         name=name,
         items=work.total,
         last_week=work.last_week,
-        hours=work.seconds / _HOUR,
+        hours=work.spent / _HOUR,
         seconds_per_item=_ratio(work.seconds, work.timed),
         cost_per_hour=_ratio(_HOUR * work.cost, max(work.seconds, 1)) if work.timed else None,
         suggested=work.suggested,

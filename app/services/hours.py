@@ -1,9 +1,11 @@
 """Annotators' time. It is what the editors report, which may be missing or absurd."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import AfterValidator
 from sqlalchemy import Connection, and_, func, or_, select
 
 from skimcoat.app.services.items import ChosenBy, Side, Status
@@ -13,6 +15,19 @@ from skimcoat.app.store.tables import annotations, items
 
 _HOUR = 3600
 _LONGEST_IN_MEDIANS = 30
+
+Seconds = Annotated[
+    float | None, AfterValidator(lambda seconds: seconds if 0 <= (seconds or 0) <= 24 * _HOUR else None)
+]
+"""As a client reports them. An impossible time is dropped, and the label is taken all the same."""
+
+TOOK_TIME = and_(
+    annotations.c.user_id.is_not(None),
+    annotations.c.change_id.is_(None),
+    annotations.c.repair_id.is_(None),
+    or_(and_(annotations.c.revision == 1, annotations.c.kind != Kind.RULING), annotations.c.seconds > 0),
+)
+"""Imports take no time, and nor do corrections and rulings that give none."""
 
 
 @dataclass(frozen=True)
@@ -34,23 +49,32 @@ class Effort:
         return float(self.hours.sum()) / self.training_items if self.training_items else None
 
 
+def _believed(seconds: NDArray[np.float64]) -> NDArray[np.bool_]:
+    believed = (seconds > 0) & (seconds <= _HOUR)
+    if believed.any():
+        believed &= seconds <= _LONGEST_IN_MEDIANS * np.median(seconds[believed])
+    return believed
+
+
+def believed_times(connection: Connection, project: Project) -> NDArray[np.float64]:
+    timed = select(annotations.c.seconds).where(
+        annotations.c.project_id == project.id, TOOK_TIME, annotations.c.seconds > 0
+    )
+    seconds = np.array(connection.scalars(timed).all(), np.float64)
+    return seconds[_believed(seconds)]
+
+
 def effort(connection: Connection, project: Project) -> Effort | None:
-    """None if nothing was timed. Imports take no time, and nor do corrections and rulings that give none."""
-    first_answer = and_(annotations.c.revision == 1, annotations.c.kind != Kind.RULING)
+    """None if nothing was timed."""
     rows = connection.execute(
         select(annotations.c.created_at, func.coalesce(annotations.c.seconds, 0)).where(
-            annotations.c.project_id == project.id,
-            annotations.c.user_id.is_not(None),
-            annotations.c.change_id.is_(None),
-            annotations.c.repair_id.is_(None),
-            or_(first_answer, annotations.c.seconds > 0),
+            annotations.c.project_id == project.id, TOOK_TIME
         )
     )
     moments, seconds = np.array(list(map(tuple, rows)), np.float64).reshape(-1, 2).T
-    believed = (seconds > 0) & (seconds <= _HOUR)
+    believed = _believed(seconds)
     if not believed.any():
         return None
-    believed &= seconds <= _LONGEST_IN_MEDIANS * np.median(seconds[believed])
     by_people = select(func.count()).where(
         items.c.project_id == project.id,
         items.c.status == Status.LABELLED,

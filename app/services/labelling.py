@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select
 from skimcoat.app.services import comparisons, leases, projects, remarks
 from skimcoat.app.services.errors import Conflict, Forbidden, NotFound
 from skimcoat.app.services.finding.old_names import up_to_date
+from skimcoat.app.services.hours import Seconds
 from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Status, get_item
 from skimcoat.app.services.label_sets import LabelsFrom, check_names, extended
 from skimcoat.app.services.members import Member, Role
@@ -28,7 +29,7 @@ class Answer(BaseModel):
     base_revision: int | None = Field(
         None, ge=0, description="The caller's last revision that they know of, 0 at first."
     )
-    seconds: float | None = Field(None, ge=0, allow_inf_nan=False, description="Time spent on the item.")
+    seconds: Seconds = Field(None, description="Time spent on the item.")
     ruling: bool = Field(
         False, description="Settle the item, whatever others answered. For reviewers and leads."
     )

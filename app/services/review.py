@@ -9,6 +9,7 @@ from sqlalchemy import Connection, func, select, union
 from skimcoat.app.services import labelling, remarks
 from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.history import Annotation, History, Remark, get_history
+from skimcoat.app.services.hours import Seconds
 from skimcoat.app.services.items import Status
 from skimcoat.app.services.labelling import Answer, Saved
 from skimcoat.app.services.members import Member
@@ -71,7 +72,7 @@ class Choices(BaseModel):
 
     choices: list[int] = Field(description="For each of the item's differences, an option's index from 0.")
     seen: int = Field(ge=0, description="As the queue gave it.")
-    seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
+    seconds: Seconds = None
 
 
 def get_queue(connection: Connection, project: Project, cause: Cause | None, after: int, count: int) -> Queue:

@@ -130,3 +130,16 @@ def test_a_rename_leaves_agreement_and_disputes_as_they_were(server):
     [case] = project.get("/review")["items"]
     assert (case["id"], [each["start"] for each in case["differences"]]) == (ids[1], [1])
     assert [record["id"] for record in project.export()] == [ids[2]]
+
+
+def test_absurd_times_are_not_believed_and_cost_no_label(server):
+    project, (first, second) = team(server, "attachment", quads(4))
+    answer(first, ["noun"] * 4, seconds=9)
+    for item, seconds in zip(second.lease(4), (36000, 1e308, -5, 1000), strict=True):
+        second.annotate(item["id"], "noun", seconds=seconds)
+    people = {person["name"]: person for person in project.get("/agreement")["annotators"]}
+    figures = [people[each.client.name] for each in (first, second)]
+    assert [(each["items"], each["hours"], each["seconds_per_item"]) for each in figures] == [
+        (4, 0.01, 9),
+        (4, 0.01, None),
+    ]

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from skimcoat.app.services import history, review, triage
 from skimcoat.app.services.errors import Conflict, Forbidden
+from skimcoat.app.services.hours import Seconds
 from skimcoat.app.services.items import Status
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.remarks import LONGEST_COMMENT
@@ -36,7 +37,7 @@ class Verdict(BaseModel):
     seen: int = Field(ge=0)
     choices: list[int] = []
     comment: Text = Field("", max_length=LONGEST_COMMENT)
-    seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
+    seconds: Seconds = None
     cause: Cause | None = None
 
 
