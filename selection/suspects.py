@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models import scoring, trees
 from skimcoat.models.capabilities import LEVELS, BacksOff, Parses, TagsTokens
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.protocols import Learner, Model, Task, TokenTask
-from skimcoat.models.structures import Label, Unit
+from skimcoat.models.structures import Label, Sentence, Tree, Unit
 from skimcoat.selection.reasons import counted
 
 FOLDS = 5
+LEAST_SCORE = 70
 _WIDTHS = (1, 2, 3)
 """Words of context on each side."""
 _PARSES = 10
@@ -76,6 +78,23 @@ def ranked(doubts: Iterable[Suspect], variations: Iterable[Suspect]) -> list[Sus
     return list(best.values())
 
 
+class Fold(NamedTuple):
+    doubts: list[Suspect]
+    tally: NDArray[np.int64]
+    """Of the predictions against the labels, summed over the held-out items."""
+
+
+def credence(folds: Sequence[Fold]) -> float:
+    """The weight of the model's doubts: its score out of fold, or 0 where most would be its own errors."""
+    score = float(scoring.score(np.sum([fold.tally for fold in folds], axis=0))) if folds else 0
+    return score / 100 if score >= LEAST_SCORE else 0
+
+
+def credible_doubts(folds: Sequence[Fold]) -> list[Suspect]:
+    weight = credence(folds)
+    return [doubt._replace(score=weight * doubt.score) for fold in folds for doubt in fold.doubts if weight]
+
+
 def model_doubts(
     task: Task,
     learner: Learner,
@@ -83,15 +102,18 @@ def model_doubts(
     labels: Sequence[Label],
     training: NDArray[np.int64],
     held_out: NDArray[np.int64],
-) -> list[Suspect]:
+) -> Fold:
     """Where a model fitted to the `training` items would label the `held_out` ones otherwise."""
     model = learner.fit(task, corpus.take(training), [labels[item] for item in training.tolist()])
     places = held_out.tolist()
-    return [
+    given = [labels[item] for item in places]
+    predictions, doubts = _doubts(task, model, corpus.take(held_out), given)
+    suspects = [
         Suspect(places[doubt.item], doubt.edit, doubt.score, (doubt.reason,))
-        for doubt in _doubts(task, model, corpus.take(held_out), [labels[item] for item in places])
+        for doubt in doubts
         if doubt.margin > 0
     ]
+    return Fold(suspects, scoring.tallies(task, given, predictions).sum(axis=0))
 
 
 class _Doubt(NamedTuple):
@@ -119,13 +141,18 @@ class _Doubt(NamedTuple):
         )
 
 
-def _doubts(task: Task, model: Model, corpus: Corpus, labels: Sequence[Label]) -> Iterator[_Doubt]:
+def _doubts(
+    task: Task, model: Model, corpus: Corpus, labels: Sequence[Label]
+) -> tuple[Sequence[Label | None], Iterable[_Doubt]]:
+    """With the model's predictions."""
+    if isinstance(model, Parses):
+        return _parsing_doubts(task, model, corpus, labels)
+    predictions = model.predict(corpus)
     if isinstance(model, TagsTokens) and isinstance(task, TokenTask):
-        yield from _tagging_doubts(task, model, model.predict(corpus), corpus, labels)
-    elif isinstance(model, BacksOff):
-        yield from _backoff_doubts(task, model, model.predict(corpus), corpus, labels)
-    elif isinstance(model, Parses):
-        yield from _parsing_doubts(task, model, corpus, labels)
+        return predictions, _tagging_doubts(task, model, predictions, corpus, labels)
+    if isinstance(model, BacksOff):
+        return predictions, _backoff_doubts(task, model, predictions, corpus, labels)
+    return predictions, ()
 
 
 def _tagging_doubts(
@@ -173,9 +200,12 @@ def _backoff_doubts(
             yield _Doubt(item, edit, sure, 1 - sure, examples)
 
 
-def _parsing_doubts(task: Task, model: Parses, corpus: Corpus, labels: Sequence[Label]) -> Iterator[_Doubt]:
+def _parsing_doubts(
+    task: Task, model: Parses, corpus: Corpus, labels: Sequence[Label]
+) -> tuple[list[Label | None], list[_Doubt]]:
     """Only names are doubted, at places where the label and the best parse have equally many units."""
-    counts = model.word_counts(corpus)
+    counts, doubts = model.word_counts(corpus), []
+    predictions: list[Label | None] = [None] * len(labels)
     for item, (sentence, label) in enumerate(zip(corpus, labels, strict=True)):
         forest = model.parse(sentence._replace(tags=None), relax=True)
         if not (parses := forest.best(_PARSES)):
@@ -186,11 +216,13 @@ def _parsing_doubts(task: Task, model: Parses, corpus: Corpus, labels: Sequence[
             for unit in set(task.units(tree)):
                 chances[unit] += chance / total
         chances.update(forest.marginals().items())
+        predictions[item] = parses[0][0]
         predicted = _by_slot(task.units(parses[0][0]))
         for slot, unit in _by_slot(task.units(label)).items():
-            if (other := predicted.get(slot, unit)) != unit:
+            if (other := predicted.get(slot, unit)) != unit and not _is_supplied(slot, label, sentence):
                 examples = float(counts[corpus.offsets[item] :][unit.start : unit.end].min())
-                yield _Doubt(item, Edit((unit,), (other,)), chances[other], chances[unit], examples)
+                doubts.append(_Doubt(item, Edit((unit,), (other,)), chances[other], chances[unit], examples))
+    return predictions, doubts
 
 
 class _Slot(NamedTuple):
@@ -200,6 +232,12 @@ class _Slot(NamedTuple):
     end: int
     depth: int
     of: int
+
+
+def _is_supplied(slot: _Slot, tree: Tree, sentence: Sentence) -> bool:
+    """Whether this is a tag that came with the words, which outweighs the parser's guess."""
+    is_tag = slot.end == slot.start + 1 and slot.depth == slot.of - 1
+    return is_tag and sentence.tags is not None and sentence.tags[slot.start] == trees.tags(tree)[slot.start]
 
 
 def _by_slot(units: Sequence[Unit]) -> dict[_Slot, Unit]:

@@ -7,7 +7,7 @@ from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners import get_learner
 from skimcoat.models.structures import Sentence, Span, Unit
 from skimcoat.models.tasks import TASKS
-from skimcoat.selection.suspects import Edit, Suspect, model_doubts, ranked, variations
+from skimcoat.selection.suspects import Edit, Fold, Suspect, credible_doubts, model_doubts, ranked, variations
 
 
 def material(task, rows):
@@ -19,7 +19,7 @@ def doubts_about_last(task, rows):
     corpus, labels = material(task, rows)
     last = len(rows) - 1
     learner = get_learner(TASKS[task], None)
-    return model_doubts(TASKS[task], learner, corpus, labels, np.arange(last), np.array([last]))
+    return model_doubts(TASKS[task], learner, corpus, labels, np.arange(last), np.array([last])).doubts
 
 
 def span(start, end, kind):
@@ -88,3 +88,19 @@ def test_a_place_has_one_proposal():
         for name, score in (("B", 0.2), ("C", 0.9))
     )
     assert ranked([weak, strong], []) == [strong]
+
+
+def test_doubts_weigh_as_much_as_the_model_is_right_and_nothing_below_a_floor():
+    doubt = Suspect(0, Edit((), ()), 0.5, ())
+    weak, strong = Fold([doubt], np.array([6, 10])), Fold([], np.array([10, 10]))
+    assert credible_doubts([weak]) == []
+    assert credible_doubts([weak, strong]) == [doubt._replace(score=0.4)]
+
+
+def test_the_parser_does_not_doubt_a_supplied_tag():
+    task, words = TASKS["brackets"], ("we", "saw", "the", "boat")
+    labels = [task.read_label(tree("NP", tag), words) for tag in ["NN"] * 8 + ["JJ"]]
+    corpus = Corpus.of([Sentence(words)] * 8 + [Sentence(words, ("PRP", "VBD", "DT", "JJ"))])
+    assert (
+        model_doubts(task, get_learner(task, None), corpus, labels, np.arange(8), np.array([8])).doubts == []
+    )

@@ -16,7 +16,15 @@ from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import checks, items, suspects
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.structures import Label
-from skimcoat.selection.suspects import FOLDS, Suspect, model_doubts, ranked, variations
+from skimcoat.selection.suspects import (
+    FOLDS,
+    Suspect,
+    credence,
+    credible_doubts,
+    model_doubts,
+    ranked,
+    variations,
+)
 
 MOST_SUSPECTS = 500
 _LABELLED = select(
@@ -63,7 +71,7 @@ def run_check(database: Database, project_id: int, executor: Executor, most_atte
 def _suspects(
     project: Project, rows: Sequence[AnyRow], executor: Executor, rng: np.random.Generator
 ) -> tuple[list[tuple[AnyRow, Suspect]], int]:
-    """Likeliest first, and how many items the model was asked about.
+    """Likeliest first, and how many items the model had a say on.
 
     Evaluation items are compared with each other alone. To correct just those that the model or the
     training labels disagree with would raise the score without bettering the model.
@@ -83,12 +91,11 @@ def _suspects(
     doubts = [executor.submit(model_doubts, task, learner, corpus, labels, *split) for split in splits]
     varying = executor.submit(variations, task, corpus, labels)
     apart = executor.submit(variations, task, *_material(project, evaluation))
-    found = [
-        (training[suspect.item], suspect)
-        for suspect in ranked((doubt for fold in doubts for doubt in fold.result()), varying.result())
-    ]
+    judged = [fold.result() for fold in doubts]
+    found = [(training[each.item], each) for each in ranked(credible_doubts(judged), varying.result())]
     found += [(evaluation[suspect.item], suspect) for suspect in ranked((), apart.result())]
-    return sorted(found, key=lambda pair: -pair[1].score), sum(len(held_out) for _, held_out in splits)
+    predicted = sum(len(held_out) for _, held_out in splits) if credence(judged) else 0
+    return sorted(found, key=lambda pair: -pair[1].score), predicted
 
 
 def _material(project: Project, rows: Sequence[AnyRow]) -> tuple[Corpus, list[Label]]:

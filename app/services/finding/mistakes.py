@@ -43,7 +43,7 @@ class Mistakes(BaseModel):
     error: str | None = None
     finished_at: float | None = Field(None, description="Null until a search has ended.")
     checked: int = Field(0, description="The labelled items that it went through.")
-    predicted: int = Field(0, description="Of those, the ones that the model was asked about.")
+    predicted: int = Field(0, description="Of those, the ones that the model judged. 0 while it is too weak.")
     total: int = 0
     suspects: list[Mistake] = []
 
