@@ -67,6 +67,9 @@ class Tags:
     def renamed(self, label: tuple[str, ...], names: Mapping[Unit, str]) -> tuple[str, ...]:
         return tuple(names.get(unit, unit.name) for unit in self.units(label))
 
+    def with_names(self, label: tuple[str, ...], names: Mapping[str, str]) -> tuple[str, ...]:
+        return tuple(names.get(tag, tag) for tag in label)
+
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(map(_read_tag, names)))
 
