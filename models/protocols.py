@@ -65,6 +65,9 @@ class Task(Protocol):
     def renamed(self, label: Label, names: Mapping[Unit, str]) -> Label:
         """The label with other names for some of its units."""
 
+    def with_names(self, label: Label, names: Mapping[str, str]) -> Label:
+        """The label with some names replaced wherever they stand, even outside its units."""
+
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         """Check a project's label set. An empty result leaves the set to be learned."""
 

@@ -59,6 +59,9 @@ class Attachment:
     def renamed(self, label: str, names: Mapping[Unit, str]) -> str:
         return names.get(self.units(label)[0], label)
 
+    def with_names(self, label: str, names: Mapping[str, str]) -> str:
+        return names.get(label, label)
+
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         for name in names:
             self.read_label(name, ())

@@ -84,6 +84,15 @@ class Brackets:
     def renamed(self, label: Tree, names: Mapping[Unit, str]) -> Tree:
         return _renamed(label, 0, names)[0]
 
+    def with_names(self, label: Tree, names: Mapping[str, str]) -> Tree:
+        """Also in phrases that hold only empty elements. A phrase keeps its function tags."""
+        if label.word is not None:
+            name = None if label.silent else names.get(TAG_MARK + label.label)
+            return label._replace(label=name.removeprefix(TAG_MARK)) if name else label
+        category = trees.category(label.label)
+        children = tuple(self.with_names(child, names) for child in label.children)
+        return Tree(names.get(category, category) + label.label[len(category) :], children)
+
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         """Where no name is marked as a tag, the Penn Treebank's usage says which are."""
         given = [escape(read_name(name, "label")) for name in names]

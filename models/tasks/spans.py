@@ -69,6 +69,9 @@ class Spans:
     def renamed(self, label: tuple[Span, ...], names: Mapping[Unit, str]) -> tuple[Span, ...]:
         return tuple(Span(unit.start, unit.end, names.get(unit, unit.name)) for unit in self.units(label))
 
+    def with_names(self, label: tuple[Span, ...], names: Mapping[str, str]) -> tuple[Span, ...]:
+        return tuple(Span(start, end, names.get(name, name)) for start, end, name in label)
+
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         """Takes the types, or the tags of a scheme such as IOB2."""
         checked = [read_name(name, "span type") for name in names]

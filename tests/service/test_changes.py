@@ -190,3 +190,16 @@ def test_a_rename_keeps_an_item_aside(server):
     assert labels(project) == ["PXX"]
     post(project, f"/items/{ids[0]}/return")
     assert labels(project) == ["PXX"] * 2
+
+
+def test_a_rename_reaches_phrases_that_hold_only_a_trace(server):
+    project = server.project("brackets")
+    trees = [
+        "(S (NP-SBJ (PRP we)) (VP (VBD saw) (NP (-NONE- *T*-1))))",
+        "(S (NP-SBJ (-NONE- *)) (VP (VB go)))",
+    ]
+    project.upload("\n".join(trees).encode(), "a.mrg", "labelled")
+    change = checked(project.call("POST", "/renames", json={"old": "NP", "new": "DP"}))
+    assert [each["label"] for each in project.export()] == [tree.replace("NP", "DP") for tree in trees]
+    checked(project.call("POST", f"/changes/{change['id']}/undo"))
+    assert [each["label"] for each in project.export()] == trees

@@ -27,7 +27,6 @@ from skimcoat.app.services.finding.changes import (
     Preview,
 )
 from skimcoat.app.services.finding.lines import items_by_id, line_of
-from skimcoat.app.services.finding.old_names import with_names
 from skimcoat.app.services.items import Side, Status
 from skimcoat.app.services.members import Member
 from skimcoat.app.services.projects import Project
@@ -129,7 +128,7 @@ def retire_name(connection: Connection, project: Project, old: str, new: str) ->
         rows = [
             {
                 "key": number,
-                "suggestion": task.write_label(with_names(task, task.read_label(label, tokens), {old: new})),
+                "suggestion": task.write_label(task.with_names(task.read_label(label, tokens), {old: new})),
                 "hints": None,
             }
             for number, label, tokens in connection.execute(waiting)
@@ -162,17 +161,20 @@ def _label_set(project: Project, rename: Rename) -> list[str]:
 
 
 def _uses(connection: Connection, project: Project, rename: Rename, since: int) -> dict[int, _Use]:
-    task, uses = project.task, dict[int, _Use]()
+    task, uses, checked = project.task, dict[int, _Use](), False
     histories = histories_of(connection, connection.scalars(annotated_since(project, since)))
     for item in items_by_id(connection, histories).values():
         labels, found = {}, set[Unit]()
         for key, written in standing(histories[item.id]).items():
             label = task.read_label(written, item.tokens)
-            if rename.old in task.names(label):
+            if (renamed := task.with_names(label, {rename.old: rename.new})) != label:
                 units = [unit for unit in task.units(label) if unit.name == rename.old]
-                if not uses:
+                labels[key] = task.write_label(renamed)
+                if not units:
+                    task.read_label(labels[key], item.tokens)  # refuses a name of another sort
+                elif not checked:
                     changes.check_replaces(task, label, item.tokens, units[0], rename.new)
-                labels[key] = task.write_label(task.renamed(label, dict.fromkeys(units, rename.new)))
+                    checked = True
                 found.update(units)
         if labels:
             history = histories[item.id]
