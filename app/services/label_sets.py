@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
-from skimcoat.models.errors import InputError, unknown
+from skimcoat.models.errors import InputError, quoted, unknown
+from skimcoat.models.protocols import Task
 
 
 class LabelsFrom(StrEnum):
@@ -21,6 +22,20 @@ def check_names(names: Iterable[str], known: Sequence[str]) -> None:
         if name not in allowed:
             raise InputError(
                 f"{unknown('label', name, known)} A lead can add labels in the project's settings."
+            )
+
+
+def check_is_category(task: Task, name: str, known: Sequence[str]) -> None:
+    """Refuse a name such as NP-SBJ, which a label set would hold as NP, so that nobody tries to add it."""
+    if name not in known:
+        try:
+            category = next(iter(task.read_label_set([name])), name)
+        except InputError:
+            return
+        if category in known and name.startswith(category):
+            raise InputError(
+                f"Search and fixes go by category: {quoted(category)}, not {quoted(name)}. "
+                "Function tags are changed in the editor, one item at a time."
             )
 
 

@@ -178,3 +178,14 @@ def test_one_label_or_none_gives_no_suspects(server):
     assert project.call("POST", "/suspects").status_code == 409
     project.upload([{"tokens": ["a", "b", "c", "d"], "label": "noun"}])
     assert (look(project), project.get("/suspects")["error"]) == ([], None)
+
+
+def test_a_function_tag_is_refused_with_the_reason(server):
+    project = server.project("brackets")
+    project.upload(b"(S (NP-SBJ (PRP we)) (VP (VBD saw)))", "a.mrg", "pool")
+    fix = {"search": {"name": "NP"}, "to": "NP-SBJ"}
+    for response in (
+        project.call("GET", "/search?name=NP-SBJ"),
+        project.call("POST", "/fixes/preview", json=fix),
+    ):
+        assert response.status_code == 422 and "go by category" in response.text

@@ -13,6 +13,7 @@ from skimcoat.app.services.finding.lines import Line, items_by_id, line_of
 from skimcoat.app.services.finding.units import Units, current_units
 from skimcoat.app.services.finding.words import Matches, find_words
 from skimcoat.app.services.items import Status
+from skimcoat.app.services.label_sets import check_is_category
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.text import Text
 from skimcoat.app.store.database import AnyRow
@@ -106,6 +107,7 @@ def find(connection: Connection, project: Project, search: Search) -> Found:
     if search.empty:
         raise InputError("Give words to search for, a name from the label set, or both.")
     if search.name and search.name not in project.labels:
+        check_is_category(project.task, search.name, project.labels)
         raise unknown("label", search.name, project.labels)
     matches = find_words(connection, project, search.words, search.match_case)
     units = current_units(connection, project)

@@ -21,7 +21,7 @@ from skimcoat.app.services.finding.changes import EXAMPLES, Change, ChangeKind, 
 from skimcoat.app.services.finding.concordance import Scope, Search, find, unit_at
 from skimcoat.app.services.finding.lines import items_by_id, line_of
 from skimcoat.app.services.items import Side
-from skimcoat.app.services.label_sets import check_names
+from skimcoat.app.services.label_sets import check_is_category, check_names
 from skimcoat.app.services.members import Member
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.resolution import Kind, Opinion
@@ -110,6 +110,7 @@ def apply_fix(database: Database, member: Member, fix: Fix) -> Change:
 
 def _targets(connection: Connection, project: Project, fix: Fix) -> list[_Target]:
     task = project.task
+    check_is_category(project.task, fix.to, project.labels)
     check_names([fix.to], project.labels)
     ticked = None if fix.only is None else {(place.item, place.start, place.end) for place in fix.only}
     hits = defaultdict(list)
