@@ -99,6 +99,8 @@ def test_an_unseen_event_fails_unless_relaxed_and_is_named():
     assert model.parse(sentence, relax=True).outcome == Outcome.PARSED
     assert fit([BARKS], Collins(relax=False)).predict(Corpus.of([sentence])) == [None]
     assert any("NP" in event for event in model.lacks(sentence))
+    extra = fit([BARKS, SEES]).lacks(Sentence(("the", "the", "dog", "barks"), ("DT", "DT", "NN", "VBZ")))
+    assert extra == ["DT right before DT in base NP"]
     assert model.lacks(sentence_of(BARKS)) == []
 
 

@@ -19,9 +19,9 @@ from skimcoat.models.learners.collins.preparation import BASE, SUBJECTLESS, Symb
 from skimcoat.models.learners.collins.rules import Rules
 from skimcoat.models.structures import Tree
 
-_SIDES = {RIGHT: "after", LEFT: "before"}
+SIDES = {RIGHT: "after", LEFT: "before"}
 _NEIGHBOURS = {NOTHING: "", CONJUNCTION: ", beyond a conjunction", SEPARATOR: ", beyond a separator"}
-_DISTANCES = {
+DISTANCES = {
     neighbour | between: text + (", across a predicate" if between else "")
     for neighbour, text in (_NEIGHBOURS | {OTHER: ", at a distance"}).items()
     for between in (0, VERB_BETWEEN)
@@ -32,7 +32,7 @@ def events_in(tree: Tree, rules: Rules) -> list[Event]:
     """The distinct ones."""
     # Past the cache, which is for labelled trees.
     numbered, tables = events_of.__wrapped__(tree, rules)
-    names = list(map(_spelled, numbered))
+    names = list(map(spelled, numbered))
     found = [_of_head(row, names) for row in tables["heads"].tolist()]
     for row in tables["modifiers"].tolist():
         found += _of_modifier(row, names, names)
@@ -40,7 +40,7 @@ def events_in(tree: Tree, rules: Rules) -> list[Event]:
 
 
 def count_labelled(counts: Counts) -> Counter[Event]:
-    labels, words = list(map(_spelled, counts.symbols)), counts.tagger.vocabulary.words
+    labels, words = list(map(spelled, counts.symbols)), counts.tagger.vocabulary.words
     seen = Counter[Event]()
     for row in counts.tables["heads"].tolist():
         seen[_of_head(row, labels)] += row[-1]
@@ -52,14 +52,14 @@ def count_labelled(counts: Counts) -> Counter[Event]:
 
 def _of_head(row: Sequence[int], labels: Sequence[str]) -> Event:
     parent, child, tag = (labels[place] for place in row[:3])
-    return Event(f"{parent} headed by {_with_tag(child, tag)}")
+    return Event(f"{parent} headed by {with_tag(child, tag)}")
 
 
 def _of_modifier(row: Sequence[int], labels: Sequence[str], words: Sequence[str]) -> Iterator[Event]:
     """Frames are left out: a parse has no function tags, so its arguments cannot be told from it."""
     parent, child, head_tag, label, tag = (labels[row[column]] for column in (0, 1, 2, 7, 9))
-    side, distance = _SIDES[row[4]], _DISTANCES[row[5]]
-    modifier, head = _with_tag(label, tag), _with_tag(child, head_tag)
+    side, distance = SIDES[row[4]], DISTANCES[row[5]]
+    modifier, head = with_tag(label, tag), with_tag(child, head_tag)
     yield Event(f"{label} {side} {child} in {parent}", level=0)
     yield Event(f"{modifier} {side} {child} in {parent}{distance}", level=1)
     yield Event(f"{modifier} {side} {head} in {parent}{distance}", level=2)
@@ -68,11 +68,11 @@ def _of_modifier(row: Sequence[int], labels: Sequence[str], words: Sequence[str]
     yield Event(f"the word as {tag}", words[row[10]])
 
 
-def _with_tag(label: str, tag: str) -> str:
+def with_tag(label: str, tag: str) -> str:
     return label if label == tag else f"{label} ({tag})"
 
 
-def _spelled(name: Name) -> str:
+def spelled(name: Name) -> str:
     if not isinstance(name, Symbol):
         return name if isinstance(name, str) else ""
     text = name.name or "an unlabelled top"

@@ -1,45 +1,100 @@
-"""In words, the unseen events of a relaxed parse."""
+"""In words, the unseen events of a relaxed parse, each with the context in which it has no count."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+
+import numpy as np
 
 from skimcoat.models.kernels.parser.chart import NONE
-from skimcoat.models.kernels.parser.states import CHILD, DONE, FRAME, GOAL, KIND, LABEL, LEFT, RIGHT, Field
+from skimcoat.models.kernels.parser.grammar import Grammar
+from skimcoat.models.kernels.parser.states import (
+    CHILD,
+    CONJUNCTION,
+    DISTANCE,
+    DONE,
+    FRAME,
+    GOAL,
+    KIND,
+    LABEL,
+    LEFT,
+    NOTHING,
+    OTHER,
+    RIGHT,
+    SEPARATOR,
+    VERB_BETWEEN,
+    Field,
+)
+from skimcoat.models.learners.collins.dependencies import DISTANCES, SIDES, spelled, with_tag
 from skimcoat.models.learners.collins.forest import PackedForest
-from skimcoat.models.learners.collins.preparation import BASE, Symbol
+from skimcoat.models.learners.collins.preparation import BASE
 
-_SIDES = {RIGHT: "after", LEFT: "before"}
 _EDGES = {RIGHT: "ends", LEFT: "starts"}
+_OUTERMOST = {
+    NOTHING: "its head",
+    CONJUNCTION: "a conjunction",
+    SEPARATOR: "a separator",
+    OTHER: "a modifier",
+}
 
 
-def unseen_events(forest: PackedForest) -> Iterator[str]:
-    nodes, tokens = forest.packed.nodes, forest.leaves.defaults
-    for arc in forest.packed.arcs[forest.best_path()]:
-        if not arc["unseen"]:
-            continue
-        made, source = int(nodes[arc["node"]]["state"]), nodes[arc["first"]]
-        state, side = int(source["state"]), _get(int(source["state"]), KIND)
-        if side == DONE:
-            yield f"{_name(forest.symbols, made, LABEL)} headed by {_name(forest.symbols, made, CHILD)}"
-        elif arc["second"] != NONE:
-            modifier = _name(forest.symbols, int(nodes[arc["second"]]["state"]), LABEL)
-            base = forest.symbols[_get(state, LABEL)].variant == BASE
-            neighbour = _name(forest.symbols, state, FRAME if base else CHILD)
-            parent = _name(forest.symbols, state, LABEL)
-            yield f"this kind of {modifier} {_SIDES[side]} {neighbour} in {parent}"
-        else:
-            phrase = f"{_name(forest.symbols, state, LABEL)} headed by {_name(forest.symbols, state, CHILD)}"
-            edge = tokens[forest.layout.kept[source["end"] - 1 if side == RIGHT else source["start"]]].word
-            whole = _get(made, KIND) == GOAL
-            yield (
-                f"this kind of {phrase} as a sentence"
-                if whole
-                else f"{phrase} that {_EDGES[side]} as at “{edge}”"
-            )
+def unseen_events(forest: PackedForest, grammar: Grammar) -> Iterator[str]:
+    path = _Path(forest, grammar)
+    return (path.event(arc) for arc in path.arcs.values() if arc["unseen"])
+
+
+class _Path:
+    """The likeliest derivation."""
+
+    def __init__(self, forest: PackedForest, grammar: Grammar) -> None:
+        self.arcs = {int(arc["node"]): arc for arc in forest.packed.arcs[forest.best_path()]}
+        self._states, self._symbols, self._grammar = forest.packed.nodes["state"], forest.symbols, grammar
+
+    def event(self, arc: np.void) -> str:
+        made, state = int(self._states[arc["node"]]), int(self._states[arc["first"]])
+        if _get(state, KIND) == DONE:
+            return f"{self._name(made, LABEL)} headed by {self._phrase(arc['first'])}"
+        if arc["second"] != NONE:
+            return self._modifier(state, made, self._phrase(arc["second"]))
+        if _get(made, KIND) == GOAL:
+            return f"{self._stop(state, self._phrase(arc['first']))}, as a whole sentence"
+        return self._stop(state, self._name(state, LABEL))
+
+    def _modifier(self, state: int, made: int, modifier: str) -> str:
+        side, parent = SIDES[_get(state, KIND)], self._name(state, LABEL)
+        if self._is_base(state):
+            return f"{modifier} right {side} {self._name(state, FRAME)} in {parent}"
+        role = " as an argument" if _get(made, FRAME) != _get(state, FRAME) else ""
+        place = f"{side} {self._name(state, CHILD)} in {parent}{DISTANCES[_get(state, DISTANCE)]}"
+        return f"{modifier}{role} {place}{self._awaited(made, ', with {} still to come')}"
+
+    def _stop(self, state: int, phrase: str) -> str:
+        edge = _EDGES[_get(state, KIND)]
+        if self._is_base(state):
+            return f"{phrase} that {edge} with {self._name(state, FRAME)}"
+        distance = _get(state, DISTANCE)
+        outermost = _OUTERMOST[distance & ~VERB_BETWEEN]
+        across = DISTANCES[distance & VERB_BETWEEN]
+        lacking = self._awaited(state, ", without its argument {}")
+        return f"{phrase} headed by {self._name(state, CHILD)} that {edge} with {outermost}{across}{lacking}"
+
+    def _awaited(self, state: int, wording: str) -> str:
+        """The arguments that the frame still holds."""
+        labels = self._grammar.tag_count + np.flatnonzero(self._grammar.remainders[_get(state, FRAME)] >= 0)
+        names = dict.fromkeys(self._symbols[label].name for label in labels.tolist())
+        return wording.format(" and ".join(names)) if names else ""
+
+    def _phrase(self, node: int) -> str:
+        """With the tag of its head word."""
+        leaf = node
+        while self.arcs[leaf]["first"] != NONE:
+            leaf = int(self.arcs[leaf]["first"])
+        return with_tag(*(self._name(int(self._states[each]), LABEL) for each in (node, leaf)))
+
+    def _is_base(self, state: int) -> bool:
+        return self._symbols[_get(state, LABEL)].variant == BASE
+
+    def _name(self, state: int, field: Field) -> str:
+        return spelled(self._symbols[_get(state, field)])
 
 
 def _get(state: int, field: Field) -> int:
     return state >> field[0] & (1 << field[1]) - 1
-
-
-def _name(symbols: Sequence[Symbol], state: int, field: Field) -> str:
-    return symbols[_get(state, field)].name or "an unlabelled top"

@@ -93,9 +93,8 @@ class Parser:
             for tag in list(token.beliefs)[:1]
         ]
         forest = self.parse(sentence, True, Constraints())
-        return list(
-            dict.fromkeys([*untagged, *(unseen_events(forest) if isinstance(forest, PackedForest) else ())])
-        )
+        unseen = unseen_events(forest, self._grammar) if isinstance(forest, PackedForest) else ()
+        return list(dict.fromkeys([*untagged, *unseen]))
 
     def _read(self, sentence: Sentence, constraints: Constraints) -> Reading:
         words, known, sets = sentence.tokens, self._lexicon.tags, self._rules.sets
