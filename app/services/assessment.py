@@ -140,9 +140,9 @@ def _freeze(connection: Connection, project: Project) -> Frozen:
 
 
 def _thinned(history: Sequence[AnyRow]) -> list[AnyRow]:
-    """The last round at each size, spaced to suit a curve that bends most at its start."""
-    latest_at_size = {row.trained: row for row in history}
-    kept = [row for row in history if latest_at_size[row.trained] is row]
+    """The last round of each model at each size, spaced to suit a curve that bends most at its start."""
+    latest_at_size = {(row.trained, row.model): row for row in history}
+    kept = [row for row in history if latest_at_size[row.trained, row.model] is row]
     while len(kept) > MOST_POINTS:
         places = np.sqrt([row.trained for row in kept])
         del kept[1 + int(np.argmin(np.abs(places[2:] - places[:-2])))]

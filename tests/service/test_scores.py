@@ -192,3 +192,20 @@ def test_earlier_models_are_scored_under_a_labels_new_name(server):
     after = scored(project)["points"]
     assert after[0]["score"] == before[0]["score"]
     assert after[1]["changed"] == pytest.approx(before[1]["changed"])
+
+
+def test_a_change_of_model_keeps_the_point_to_compare_it_with(server):
+    project, records = server.project("tags", model="tnt", selector="random"), sample("tags")
+    project.upload(records[-5:], mode="test")
+    project.upload(records[:10], mode="labelled")
+    [before] = scored(project)["points"]
+    checked(project.call("PATCH", json={"model": "tnt-smooth"}))
+    first, second = scored(project)["points"]
+    assert (first["score"], second["items"]) == (before["score"], before["items"])
+
+
+def test_the_editors_progress_can_leave_out_a_test_set(server):
+    project = server.project("attachment")
+    project.upload(quads(3, "verb"), mode="test")
+    summary = project.member().get()
+    assert (summary["labelled"], summary["test_items"]) == (3, 3)
