@@ -24,6 +24,7 @@ class Summary(Configuration):
     items: int
     labelled: int = Field(description="Items that have been given a label, disputed ones included.")
     disputed: int = Field(description="Items whose annotators disagree. They are not trained on or exported.")
+    test_items: int = Field(description="Of the labelled items, those of an imported test set.")
     aside: int = Field(description="Items set aside, which no other figure counts.")
     round: int = Field(description="The published round. 0 until there is a model.")
     until_round: int = Field(description="Labels to go before the next round is due.")

@@ -40,7 +40,8 @@ export class Progress {
   }
 
   #show(project) {
-    const { round, batch_size: batch, until_round: left, labelled, items, mine } = project;
+    const { round, batch_size: batch, until_round: left, test_items: test, mine } = project;
+    const [labelled, items] = [project.labelled - test, project.items - test];
     this.#labels.learn(project.labels);
     setText(byId("round"), round ? `Round ${round}` : "No model yet");
     if (this.#round !== null && round > this.#round) celebrate();
