@@ -35,7 +35,6 @@ NOT_IN_PARTS = {
         projects.importing projects.attempts projects.training_since projects.error
         imports.status imports.progress imports.choices imports.preview imports.attempts imports.error uploads
         studies.attempts studies.data study_runs""",
-    "only for tidying the label set when an import is removed": "imports.names",
     "whole rows with their ids, so a repair cannot be undone after a move": "repairs.trace",
 }
 
@@ -113,6 +112,8 @@ def worked(server):
     repair(bo, imported[2], "split_sentence", token=2)
     repair(bo, imported[3], "merge_sentences")
     checked(bo.call("POST", f"/repairs/{repair(bo, imported[5], 'split_sentence', token=2)['id']}/undo"))
+    usual, odd = ["PRON", "VERB", "NOUN", "PUNCT"], ["PRON", "NOUN", "NOUN", "PUNCT"]
+    project.upload([{"tokens": ["We", "like", "tea", "."], "label": label} for label in [*[usual] * 6, odd]])
     checked(project.call("POST", "/suspects"))
     suspects = wait_for(lambda: not (found := project.get("/suspects"))["running"] and found)["suspects"]
     checked(bo.call("PUT", f"/suspects/{suspects[0]['id']}/right"))

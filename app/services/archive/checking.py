@@ -156,6 +156,8 @@ class Checker:
         return None if value is None else self._task.write_label(self._task.read_label(value, tokens))
 
     def _import(self, row: Values) -> None:
+        for name in row["names"] or ():
+            self._task.read_label_set([name])
         options = ImportOptions.model_validate(row["options"]).model_dump(by_alias=True)
         row.update(options=options, status=jobs.State.DONE, limits=self._limits.model_dump(), progress=1)
 

@@ -103,6 +103,7 @@ class File(Row):
 class Import(Row):
     files: Annotated[list[File], Field(min_length=1)]
     options: dict[Text, Text | None]
+    names: list[Text] | None = None
     added: Count
     attached: Count
     duplicates: Count

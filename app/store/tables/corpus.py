@@ -54,7 +54,7 @@ imports = table(
     required("progress", Double, default=0),
     required("choices", VALUE, default=[]),
     Column("preview", VALUE),
-    Column("names", VALUE),  # of the labels in its files; null if it was restored from an archive
+    Column("names", VALUE),  # of the labels in its files; null if an archive lacked them
     counter("attempts"),
     counter("added"),
     counter("attached"),
