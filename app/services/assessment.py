@@ -19,6 +19,7 @@ from skimcoat.app.services.curves import in_evaluation_set
 from skimcoat.app.services.finding.old_names import up_to_date
 from skimcoat.app.services.items import sentence_of
 from skimcoat.app.services.projects import Project
+from skimcoat.app.services.rounds import is_withdrawn
 from skimcoat.app.services.stability import Key
 from skimcoat.app.store import tables
 from skimcoat.app.store.database import AnyRow, Database
@@ -92,8 +93,9 @@ def score_rounds(database: Database, project_id: int, executor: Executor) -> Non
     summary = _summary(frozen, tallies)
     packed = {round_id: _packed(frozen.examples, counts) for round_id, counts in tallies.items()}
     with database.write() as connection:
-        if projects.reload(connection, project.id).round < project.round:
-            return  # withdrawn meanwhile
+        projects.reload(connection, project.id)
+        if is_withdrawn(connection, last):
+            return
         connection.execute(delete(models).where(models.c.round_id.in_(frozen.dropped)))
         for round_id, values in figures.items():
             connection.execute(update(models).filter_by(round_id=round_id).values(tallies=packed[round_id]))

@@ -252,5 +252,10 @@ def current_round(connection: Connection, project: Project) -> AnyRow:
     raise NotFound("The project has no model yet. The first is trained after a batch of labels.")
 
 
+def is_withdrawn(connection: Connection, published: AnyRow) -> bool:
+    same = select(rounds.c.id).filter_by(id=published.id, published_at=published.published_at)
+    return connection.scalar(same) is None
+
+
 def model_file(connection: Connection, round_id: int) -> bytes:
     return bytes(connection.execute(select(models.c.content).filter_by(round_id=round_id)).scalar_one())

@@ -14,7 +14,7 @@ from skimcoat.app.services import projects
 from skimcoat.app.services.coverage.reports import UNSURVEYED, Event, Report
 from skimcoat.app.services.items import FRESH, SPACING, ChosenBy, Side, Status, visible
 from skimcoat.app.services.projects import Project
-from skimcoat.app.services.rounds import current_round, model_file
+from skimcoat.app.services.rounds import current_round, is_withdrawn, model_file
 from skimcoat.app.store import tables
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import events, items, rounds, surveys
@@ -58,14 +58,17 @@ def unsurveyed_projects(connection: Connection) -> list[int]:
 def survey_round(database: Database, project_id: int, executor: Executor) -> None:
     with database.read() as connection:
         project = projects.reload(connection, project_id)
+        if not project.round:
+            return
         published = current_round(connection, project)
         material = _gather(connection, project, published)
     report, listed = executor.submit(_survey, material).result()
     percents = {each.name: each.percent for each in (*report.figures, *report.levels)}
     earlier = surveys.c.round_id.in_(select(rounds.c.id).filter_by(project_id=project_id))
     with database.write() as connection:
-        if projects.reload(connection, project_id).round < project.round:
-            return  # withdrawn meanwhile
+        projects.reload(connection, project_id)
+        if is_withdrawn(connection, published):
+            return
         connection.execute(update(surveys).where(earlier, surveys.c.report.is_not(None)).values(report=None))
         connection.execute(
             insert(surveys).values(
