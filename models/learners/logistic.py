@@ -1,7 +1,7 @@
 """Attachment by logistic regression, which weighs all of an item's tuples at once."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.capabilities import PAIRS, PREPOSITION, TRIPLES, TUPLES, TupleCounts
+from skimcoat.models.capabilities import PAIRS, PREPOSITION, TUPLES, TupleCounts
 from skimcoat.models.corpus import Corpus, Vocabulary
 from skimcoat.models.learners.backoff import Backoff, BackoffModel
 from skimcoat.models.learners.spelling import spelling
@@ -36,12 +36,12 @@ def _kind(word: str) -> str:
     return "0" if _DIGITS.search(word) else "X" if word[:1].istitle() else "x" if word[:1].isalpha() else word
 
 
-_VIEWS = (
+_VIEWS: Sequence[tuple[Callable[[str], str], Sequence[tuple[int, ...]]]] = (
     (_whole, TUPLES[PAIRS]),
     (lambda word: _whole(word)[:5], (*TUPLES, *_ALONE, (0, 1), (1, 3))),
     (lambda word: _whole(word)[:3], TUPLES[PAIRS]),
     (lambda word: _whole(word)[-3:], TUPLES[PAIRS]),
-    (_kind, (*TUPLES[PAIRS], TUPLES[TRIPLES][1])),
+    (_kind, (*TUPLES[PAIRS], (1, 2, 3))),
 )
 """Ways to read a word, each with the tuples that are made of it. A preposition is only put in lower case."""
 _KEPT: WeakKeyDictionary[Vocabulary, list["Keys"]] = WeakKeyDictionary()
@@ -60,7 +60,8 @@ class LogisticModel:
         return np.where(known, self.smooth_chances(corpus), np.nan)
 
     def smooth_chances(self, corpus: Corpus) -> NDArray[np.float64]:
-        return (1 + np.tanh(self._log_odds(corpus) / 2)) / 2
+        chances: NDArray[np.float64] = (1 + np.tanh(self._log_odds(corpus) / 2)) / 2
+        return chances
 
     def predict(self, corpus: Corpus) -> list[Label | None]:
         return [VERB if verb else NOUN for verb in (self._log_odds(corpus) < 0).tolist()]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,7 +74,7 @@ def _read_lexicon(task: TokenTask, text: str) -> Lexicon:
     return Lexicon(task, read_entries(text))
 
 
-lexicon_of: Callable[[TokenTask, str], Lexicon] = lru_cache(maxsize=2)(_read_lexicon)
+lexicon_of = cast(Callable[[TokenTask, str], Lexicon], lru_cache(maxsize=2)(_read_lexicon))
 
 
 def _tags(task: TokenTask, entry: Entry) -> tuple[str, ...]:
