@@ -25,6 +25,7 @@ _EPOCHS = 6
 _RATE = 0.08
 _WIDTH = len(Quad._fields)
 _DIGITS = re.compile(r"\d")
+_PAIRS = list(TUPLES)[PAIRS]
 _ALONE = ((0,), (1,), (3,))
 
 
@@ -37,11 +38,11 @@ def _kind(word: str) -> str:
 
 
 _VIEWS: Sequence[tuple[Callable[[str], str], Sequence[tuple[int, ...]]]] = (
-    (_whole, TUPLES[PAIRS]),
+    (_whole, _PAIRS),
     (lambda word: _whole(word)[:5], (*TUPLES, *_ALONE, (0, 1), (1, 3))),
-    (lambda word: _whole(word)[:3], TUPLES[PAIRS]),
-    (lambda word: _whole(word)[-3:], TUPLES[PAIRS]),
-    (_kind, (*TUPLES[PAIRS], (1, 2, 3))),
+    (lambda word: _whole(word)[:3], _PAIRS),
+    (lambda word: _whole(word)[-3:], _PAIRS),
+    (_kind, (*_PAIRS, (1, 2, 3))),
 )
 """Ways to read a word, each with the tuples that are made of it. A preposition is only put in lower case."""
 _KEPT: WeakKeyDictionary[Vocabulary, list["Keys"]] = WeakKeyDictionary()
