@@ -133,7 +133,7 @@ def _originality(pool: Corpus) -> Floats:
     padded = ([-1, *ids.tolist(), -1] for ids in _sentences(pool))
     trigrams = [set(zip(ids, ids[1:], ids[2:], strict=False)) for ids in padded]
     spread = Counter(trigram for own in trigrams for trigram in own)
-    return 1 / np.array([np.median([spread[trigram] for trigram in own]) for own in trigrams])
+    return 1 / np.array([np.median([spread[trigram] for trigram in own]) for own in trigrams], np.float64)
 
 
 def _typicality(pool: Corpus, originality: Floats) -> Floats:
