@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, and_, func, select
 from skimcoat.app.services import projects, rounds
 from skimcoat.app.services.finding.old_names import up_to_date
 from skimcoat.app.services.items import ChosenBy, Side, Status, visible
-from skimcoat.app.services.predictions import Predictor
+from skimcoat.app.services.predictions import Predictor, mark_of
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.zips import ZipWriter
 from skimcoat.app.store.database import AnyRow, AnySelect, Database
@@ -33,7 +33,7 @@ WITH_KEYS = ("jsonl", "csv", "tsv")
 """The formats that hold an item's id beside its file's, its role, and further keys."""
 _HISTORY = ("source_id", "role", "chosen_by", "annotator")
 # An item that came from one of our own files may have brought these along, and they were true there.
-_STALE = {*_HISTORY, "split", "prediction", "predicted_by"}
+_STALE = {*_HISTORY, "split", "prediction", "predicted_by", "project_key"}
 _CHUNKS_IN_A_WINDOW = 50
 _CONTENT = select(
     *items.c["id", "source_id", "role", "chosen_by", "document", "tokens", "tags", "extra"]
@@ -110,6 +110,8 @@ def write_export(database: Database, project: Project, wanted: Wanted, file: IO[
             _write_each_annotator(connection, project, writer, query, file)
         else:
             records = _records(connection, project.task, query, writer.name in WITH_KEYS)
+            if writer.name == "jsonl":
+                records = _keyed(project, records)
             file.writelines(map(str.encode, writer.write(records, project.task)))
         return _described(connection, project, writer, wanted)
 
@@ -127,10 +129,11 @@ def with_predictions(
                 published = rounds.current_round(connection, now)
                 model = rounds.model_file(connection, published.id)
                 query = RECORDS.where(_part(now, wanted), items.c.status != Status.DISPUTED)
-                records = iter(stack.enter_context(spooled(_records(connection, now.task, query, True))))
+                keyed = _keyed(now, _records(connection, now.task, query, True))
+                records = iter(stack.enter_context(spooled(keyed)))
                 export = _described(connection, now, writer, wanted)
             yield export
-            mark = f"{published.model}, round {published.number}"
+            mark = mark_of(published)
             # Small enough for other callers of the predictor to get their turns.
             while chunk := list(islice(records, max(now.method.learner.window // _CHUNKS_IN_A_WINDOW, 1))):
                 pool = [record.sentence for record in chunk if record.label is None]
@@ -159,6 +162,11 @@ def record_of(task: Task, row: AnyRow, with_keys: bool) -> Record:
 def _records(connection: Connection, task: Task, query: AnySelect, with_keys: bool) -> Iterator[Record]:
     for row in connection.execute(query.execution_options(yield_per=1000)):
         yield record_of(task, row, with_keys)
+
+
+def _keyed(project: Project, records: Iterable[Record]) -> Iterator[Record]:
+    key = {"project_key": project.key}
+    return (replace(record, extra={**record.extra, **key}) for record in records)
 
 
 def _part(project: Project, wanted: Wanted) -> ColumnElement[bool]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from skimcoat.app.services import projects, rounds
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.projects import Project
-from skimcoat.app.store.database import Database
+from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError
 from skimcoat.models.files import SavedModel, load_model
@@ -20,6 +20,8 @@ from skimcoat.models.structures import Json, Label, Record, Sentence
 from skimcoat.selection.processes import ProcessPool
 
 T = TypeVar("T")
+# These would pass a prediction off as an item's own label.
+_NOT_RETURNED = ("source_id", "role", "chosen_by", "annotator", "project_key", "prediction")
 
 
 class _ModelKey(NamedTuple):
@@ -45,10 +47,12 @@ class Predictor(ProcessPool):
         except BrokenExecutor:
             return self.submit(job).result()
 
-    def _key(self, project: Project) -> _ModelKey:
+    def current_round(self, project: Project) -> AnyRow:
         with self._database.read() as connection:
-            current = rounds.current_round(connection, projects.reload(connection, project.id))
-        return _ModelKey(self._database.file, project.id, current.published_at)
+            return rounds.current_round(connection, projects.reload(connection, project.id))
+
+    def _key(self, project: Project) -> _ModelKey:
+        return _ModelKey(self._database.file, project.id, self.current_round(project).published_at)
 
     def prepare(self, project: Project, sentence: Sentence) -> None:
         """Load a new round's model and try it on a sentence, before anyone is waiting for it."""
@@ -73,21 +77,28 @@ def _load(key: _ModelKey) -> SavedModel:
         database.close()
 
 
+def mark_of(published: AnyRow) -> str:
+    """A prediction's `predicted_by`."""
+    return f"{published.model}, round {published.number}"
+
+
 def predict_records(
     predictor: Predictor, project: Project, values: Sequence[Json], max_tokens: int
 ) -> list[Json]:
     """The records, each with the current model's label in place of its own."""
     records = [_read(number, value, project, max_tokens) for number, value in enumerate(values, 1)]
     labels = predictor.ask(project, _predict, [record.sentence for record in records])
+    mark = {"predicted_by": mark_of(predictor.current_round(project))}
     return [
-        write_record(replace(record, label=label), project.task)
+        write_record(replace(record, label=label), project.task) | mark
         for record, label in zip(records, labels, strict=True)
     ]
 
 
 def _read(number: int, value: Json, project: Project, max_tokens: int) -> Record:
+    kept = {key: further for key, further in value.items() if key not in _NOT_RETURNED}
     try:
-        return read_record({**value, "label": None}, project.task, max_tokens)
+        return read_record({**kept, "label": None}, project.task, max_tokens)
     except InputError as error:
         raise InputError(f"Record {number}: {error}") from None
 

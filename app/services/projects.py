@@ -1,5 +1,6 @@
 """Projects and their settings."""
 
+import hashlib
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -94,6 +95,11 @@ class Project:
     @property
     def method(self) -> Method:
         return _configured(self.task.name, self.model, self.selector, self.resource)
+
+    @property
+    def key(self) -> str:
+        """Tells this project's exports from those of any other, whose items may have the same ids."""
+        return hashlib.sha256(f"{self.id} {self.created_at!r}".encode()).hexdigest()[:12]
 
     @property
     def reserved_share(self) -> float:

@@ -76,7 +76,7 @@ def test_our_export_imports_as_the_same_items_on_the_same_sides(server, task):
     copy.upload(exported)
 
     def essence(records):
-        return [{**record, "id": None, "chosen_by": None} for record in records]
+        return [{**record, "id": None, "chosen_by": None, "project_key": None} for record in records]
 
     assert essence(copy.export()) == essence(exported)
     assert sum(record["role"] == "evaluation" for record in exported) == 6

@@ -115,3 +115,67 @@ def test_staged_items_are_hidden_and_a_crashed_import_starts_again(server, tmp_p
         worker.resume()
     wait_for(lambda: project.get(f"/imports/{job.id}")["status"] == "done")
     assert (rows_of(server, project), project.get()["items"], len(project.export())) == (62, 62, 30)
+
+
+def tagged(text, tags=None, **more):
+    return {"tokens": text.split(), "label": tags and list(tags), **more}
+
+
+def labels_of(project, **parameters):
+    return ["".join(record["label"]) for record in project.export(**parameters)]
+
+
+def test_a_file_comes_in_again_once_its_items_are_removed(server):
+    project = server.project("attachment")
+    first = project.upload(quads(2))
+    project.upload(quads(2))
+    project.upload(quads(3))
+    checked(project.call("DELETE", f"/imports/{first['id']}"))
+    assert project.upload(quads(2))["added"] == 2
+    assert project.upload(quads(3))["duplicates"] == 3
+
+
+def test_predictions_are_gold_only_if_the_lead_says_so_and_never_rule(server):
+    project = server.project("attachment", evaluation_share=0)
+    project.upload(quads(20, "verb") + quads(1, start=20))
+    project.settled()
+    project.annotate(project.lease()[0]["id"], "noun")
+    exported = project.export()[-1]
+    [predicted] = checked(project.call("POST", "/predict", json=[exported]))
+    assert predicted.keys() == {"id", "tokens", "label", "predicted_by"}
+    for mode in (None, "test"):
+        assert [choice["value"] for choice in project.send([predicted], mode=mode).json()["choices"]] == [
+            False,
+            True,
+        ]
+    marked = exported | {"label": "verb", "predicted_by": predicted["predicted_by"]}
+    assert project.upload([marked], mode="labelled")["outranked"] == 1
+
+
+def test_only_the_projects_own_export_rules(server):
+    project, other = server.project("tags", labels=["A", "B"]), server.project("tags")
+    other.upload([tagged("one", "A")])
+    project.upload([tagged("one")])
+    project.annotate(project.lease()[0]["id"], ["A"])
+    corrected = project.export()[0] | {"label": ["B"]}
+    foreign = corrected | {"project_key": other.export()[0]["project_key"]}
+    project.upload([foreign])
+    assert labels_of(project)[0] == "A"
+    project.upload([corrected])
+    assert labels_of(project)[0] == "B"
+
+
+def test_refusals_speak_of_the_services_settings(server):
+    project = server.project("spans")
+    assert (
+        "import it with as=labelled or as=pool."
+        in project.send(b"It O\nsank O\n", "a.conll").json()["detail"]
+    )
+    assert "encoding=cp1252" in project.send(b"caf\xe9 O\n", "a.conll").json()["detail"]
+
+
+def test_naming_the_default_column_is_no_other_column(server):
+    project = server.project("tags")
+    content = b"1\tGo\tgo\tVERB\tVB\t_\t0\troot\t_\t_\n\n"
+    project.upload(content, "a.conllu")
+    assert project.upload(content, "a.conllu", label_column="upos")["duplicates"] == 1

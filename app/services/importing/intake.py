@@ -46,7 +46,8 @@ class Intake:
             elif arrival.label in (None, copy.label):
                 self._duplicates += 1
             else:
-                self._attachments.append(Attachment(copy.id, arrival.label, arrival.item_id == copy.id))
+                may_rule = arrival.may_rule and arrival.item_id == copy.id
+                self._attachments.append(Attachment(copy.id, arrival.label, may_rule))
         self._added += len(new)
         return new
 

@@ -77,7 +77,7 @@ class Outcome(BaseModel):
     added: int = Field(0, description="New items.")
     labelled: int = Field(0, description="Of the new items, those with a label.")
     attached: int = Field(0, description="Labels given to items that the project already had.")
-    outranked: int = Field(0, description="Labels not taken, since people here have labelled those items.")
+    outranked: int = Field(0, description="Labels not taken, since what the project has stands.")
     duplicates: int = Field(0, description="Records that the project already had.")
     held_out: int = Field(
         0, description="Labelled training items that became evaluation items, as copies of some."

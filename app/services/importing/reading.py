@@ -12,8 +12,8 @@ from skimcoat.app.services.importing.preview import Previewer
 from skimcoat.app.services.items import Side, fingerprint
 from skimcoat.app.services.label_sets import LabelsFrom, check_names
 from skimcoat.app.services.projects import Project
-from skimcoat.models.errors import InputError
-from skimcoat.models.formats import find_format, read_stream
+from skimcoat.models.errors import Choice, InputError, quoted
+from skimcoat.models.formats import FORMATS, find_format, read_stream
 from skimcoat.models.protocols import ReadOptions
 from skimcoat.models.structures import Json, Record
 
@@ -22,7 +22,6 @@ _ITEM_WEIGHT = 10
 """An item weighs this much, and 1 for each token."""
 # Keys of our own files that describe one project's history, not the item.
 _NOT_KEPT = ("chosen_by", "reasons", "suggestion")
-# Readers' messages name the command line's options.
 _SETTINGS = {
     "--format": "the setting format",
     "--encoding": "the setting encoding",
@@ -32,6 +31,8 @@ _SETTINGS = {
     "--unlabelled": "as=pool",
 }
 _FLAG = re.compile("|".join(_SETTINGS))
+_FLAG_WITH_VALUE = re.compile(rf"--(encoding|format) (?=(?:cp\d+|utf|{'|'.join(FORMATS)})\b)")
+_BOTH_WAYS = re.compile("import it as labelled or as pool, or convert it with --labelled or --unlabelled")
 
 
 class Arrival(NamedTuple):
@@ -41,10 +42,19 @@ class Arrival(NamedTuple):
     source_id: str | int | None
     item_id: str | int | None
     """For a record of one of our exports, the id that it had there."""
+    may_rule: bool
+    """Whether it comes from this very project's export, and is no prediction."""
     role: str | None
     document: str | None
     tags: Sequence[str] | None
     extra: dict[str, Json]
+
+
+class _Known(NamedTuple):
+    file: File
+    options: ImportOptions
+    whole: bool
+    """Whether its import owns an item for every record. Those of another import may be gone since."""
 
 
 class Reading:
@@ -59,15 +69,18 @@ class Reading:
         earlier: Iterable[Import],
     ) -> None:
         self.project, self.files, self.options = project, files, options
+        self._key = project.key
         self.names: set[str] = set()
         self.repeated = 0
         """Records of files that were imported before."""
         self.previewer: Previewer | None = None
         self.progress, self.finished = 0.0, False
-        self._known: dict[str, list[tuple[File, ImportOptions]]] = defaultdict(list)
+        self._known: dict[str, list[_Known]] = defaultdict(list)
         for job in earlier:
-            for file in job.files if job.status == State.DONE else ():
-                self._known[file.digest].append((file, job.options))
+            if job.status == State.DONE and (job.added or job.attached):
+                whole = job.added == sum(file.records for file in job.files)
+                for file in job.files:
+                    self._known[file.digest].append(_Known(file, job.options, whole))
         self._how = ReadOptions(
             labelled=None if options.mode is None else options.mode is not Mode.POOL,
             **options.model_dump(exclude={"mode"}),
@@ -101,32 +114,44 @@ class Reading:
                 file.records += 1
                 yield self._arrival(file, record)
         except InputError as error:
-            error.args = (_FLAG.sub(lambda flag: _SETTINGS[flag[0]], str(error)),)
+            error.args = (_in_our_words(str(error)),)
             raise
-        self._known[file.digest].append((file, self.options))
+        self._known[file.digest].append(_Known(file, self.options, whole=True))
 
     def _imported_before(self, file: File) -> File | None:
         same = self._known[file.digest]
-        if any(options.label_column != self.options.label_column for _, options in same):
+        if any(_column(each.file, each.options) != _column(each.file, self.options) for each in same):
             raise Conflict(
                 f"{file.name} was imported before, with another label column. Remove that import first."
             )
-        return next((before for before, options in same if options == self.options), None)
+        return next((each.file for each in same if each.whole and each.options == self.options), None)
 
     def _arrival(self, file: File, record: Record) -> Arrival:
         try:
             label = self._label(record)
         except InputError as error:
-            raise InputError(f"{file.name}, line {record.line}: {error}") from None
+            raise InputError(f"{file.name}, line {record.line}: {error}", error.choices) from None
         extra = dict(record.extra)
         for key in _NOT_KEPT:
             extra.pop(key, None)
-        item_id = record.id if "source_id" in extra else None
+        key = extra.pop("project_key", None)
+        ours = key == self._key
+        item_id = record.id if "source_id" in extra and (ours or key is None) else None
+        may_rule = ours and not extra.get("predicted_by")
         source_id, role = extra.pop("source_id", record.id), extra.pop("role", None)
         document, tags = extra.pop("document", None), extra.pop("tags", None)
         role = Side.EVALUATION if self.options.mode is Mode.TEST else role
         return Arrival(
-            fingerprint(record.tokens), record.tokens, label, source_id, item_id, role, document, tags, extra
+            fingerprint(record.tokens),
+            record.tokens,
+            label,
+            source_id,
+            item_id,
+            may_rule,
+            role,
+            document,
+            tags,
+            extra,
         )
 
     def _label(self, record: Record) -> Json:
@@ -141,7 +166,7 @@ class Reading:
             if not self.names.issuperset(project.task.names(label)):
                 self._learn(set(project.task.names(label)) - self.names)
             if mode is not Mode.POOL:
-                _check_is_gold(record)
+                _check_is_gold(record, mode)
                 taken = project.task.write_label(label)
         if self.previewer:
             self.previewer.see(record, label, taken)
@@ -153,7 +178,29 @@ class Reading:
         self.names |= names
 
 
-def _check_is_gold(record: Record) -> None:
+def _column(file: File, options: ImportOptions) -> str | None:
+    if file.format == "conllu":
+        return "xpos" if (options.label_column or "").lower() in ("xpos", "5") else "upos"
+    return options.label_column
+
+
+def _in_our_words(message: str) -> str:
+    """Readers' messages name the command line's options."""
+    message = _BOTH_WAYS.sub("import it with as=labelled or as=pool", message)
+    message = _FLAG_WITH_VALUE.sub(r"\1=", message)
+    return _FLAG.sub(lambda flag: _SETTINGS[flag[0]], message)
+
+
+def _check_is_gold(record: Record, mode: Mode | None) -> None:
+    if record.extra.get("predicted_by") and mode is not Mode.LABELLED:
+        raise InputError(
+            f"This label is a prediction, by {quoted(record.extra['predicted_by'])}. "
+            "Import the file with as=pool, or with as=labelled if people have checked its labels.",
+            [
+                Choice("labelled", False, "Set all labels aside, and put the items in the pool"),
+                Choice("labelled", True, "People have checked these labels: train on them"),
+            ],
+        )
     if "annotator" in record.extra:
         raise InputError(
             "This file has each annotator's own labels, which may conflict. Import the resolved export."

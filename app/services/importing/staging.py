@@ -30,7 +30,7 @@ def stage(
     """The project's `importing` names the import."""
     last = connection.scalar(select(func.max(items.c.position)).filter_by(project_id=project.id))
     first = 0 if last is None else last + SPACING
-    marks, tokens, labels, source_ids, _, _, documents, tags, extras = zip(*arrivals, strict=True)
+    marks, tokens, labels, source_ids, *_, documents, tags, extras = zip(*arrivals, strict=True)
     insert_columns(
         connection,
         items,
