@@ -308,6 +308,7 @@ def upgrade() -> None:
         sa.Column("fingerprint", sa.BigInteger(), nullable=False),
         sa.Column("lottery", sa.Double(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("held_out", sa.Boolean(), nullable=False),
         sa.Column("chosen_by", sa.Text(), nullable=True),
         sa.Column("overlap", sa.Integer(), nullable=False),
         sa.Column("vacancies", sa.Integer(), nullable=False),

@@ -179,3 +179,80 @@ def test_naming_the_default_column_is_no_other_column(server):
     content = b"1\tGo\tgo\tVERB\tVB\t_\t0\troot\t_\t_\n\n"
     project.upload(content, "a.conllu")
     assert project.upload(content, "a.conllu", label_column="upos")["duplicates"] == 1
+
+
+def test_a_corrected_file_without_ids_revises_but_leaves_the_test_set_alone(server):
+    project = server.project("tags")
+    project.upload([tagged("a", "A"), tagged("a", "B")])
+    project.upload([tagged("t", "A")], mode="test")
+    result = project.upload([tagged("a", "C"), tagged("a", "A"), tagged("t", "B")])
+    assert (result["added"], result["attached"], result["outranked"]) == (0, 1, 1)
+    assert labels_of(project) == ["A", "C", "A"]
+    project.upload([tagged("t", "C")], mode="test")
+    assert labels_of(project, role="evaluation") == ["C"]
+
+
+def split_sentence(project):
+    wanted = {"action": "split_sentence", "version": 1, "token": 1}
+    checked(project.call("POST", f"/items/{project.export()[0]['id']}/repairs", json=wanted))
+
+
+def test_a_repaired_test_sentence_stays_out_of_training(server):
+    project = server.project("tags")
+    project.upload([tagged("a b", "AB", id="test-1")], mode="test")
+    old = project.export()
+    split_sentence(project)
+    assert project.upload(old)["duplicates"] == 1
+    assert project.upload([tagged("a b", "BB")])["outranked"] == 1
+    assert project.upload([tagged("a b", "AB", id="train-1")])["added"] == 1
+    assert labels_of(project, role="training") == []
+
+
+def test_a_test_sentence_holds_out_the_parts_of_its_repaired_copy(server):
+    project = server.project("tags")
+    project.upload([tagged("a b", "AB")])
+    split_sentence(project)
+    assert project.upload([tagged("a b", "AB")], mode="test")["held_out"] == 2
+
+
+def test_files_of_one_import_share_their_items(server):
+    project = server.project("attachment")
+    project.upload(quads(1))
+    files = {"pool.jsonl": quads(4), "kim.jsonl": quads(3, "verb"), "lee.jsonl": quads(2, "verb")}
+    files = {name: jsonl(records) for name, records in files.items()}
+    detail = send_many(project, files | {"sam.jsonl": jsonl(quads(1, "noun"))}).json()["detail"]
+    assert "kim.jsonl and sam.jsonl give different labels to the item 'q0'" in detail
+    result = checked(send_many(project, files))
+    assert (result["added"], result["labelled"], result["attached"]) == (3, 2, 1)
+    assert project.get().items() >= {"items": 4, "labelled": 3}.items()
+    assert labels_of(project) == ["verb"] * 3
+
+
+def test_removing_a_test_set_gives_back_what_it_alone_held_out(server):
+    project = server.project("tags")
+    project.upload([tagged("a", "A"), tagged("b", "B", role="evaluation")])
+    test = [tagged(word, word.upper(), id=f"test-{word}") for word in "abc"]
+    mistake = project.upload(test, mode="test")
+    later = [tagged("c", "C", id="train-c"), tagged("d", "D")]
+    assert project.upload(later, preview=True)["preview"]["evaluation"] == 1
+    project.upload(later)
+    assert labels_of(project, role="training") == ["D"]
+    checked(project.call("DELETE", f"/imports/{mistake['id']}"))
+    assert labels_of(project, role="training") == ["A", "C", "D"]
+
+
+def test_an_attached_label_brings_its_columns(server):
+    project = server.project("tags")
+    line = b"1\tGo\tgo\tVERB\t%s\t_\t0\troot\t_\t_\n\n"
+    project.upload(line % b"_", "pool.conllu", "pool")
+    assert project.upload(line % b"VB", "done.conllu", label_column="xpos")["attached"] == 1
+    assert project.call("GET", "/export", params={"format": "conllu"}).content == line % b"VB"
+
+
+def test_the_preview_of_a_tree_shows_plain_tags_and_counts_the_phrases_left_out(server):
+    project = server.project("brackets")
+    tree = "(S " + "(NP (DT a) (NN b)) " * 10 + ")"
+    held = project.upload(tree.encode(), "a.mrg", preview=True)
+    page = project.client.get(f"{project.page}/imports/{held['id']}").text
+    assert "<small>DT</small>" in page
+    assert "and 3 more" in page

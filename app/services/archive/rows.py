@@ -120,6 +120,7 @@ class Item(Row):
     merged_into: Line | None
     lottery: Annotated[float, Field(ge=0, le=1)]
     role: Side
+    held_out: bool = False
     chosen_by: ChosenBy | None
     overlap: Count
     vacancies: Annotated[int, Field(ge=-(10**9), le=10**9)]

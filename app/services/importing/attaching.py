@@ -14,12 +14,15 @@ from skimcoat.app.store.tables import annotations, items
 from skimcoat.models.structures import Json
 
 _BATCH_SIZE = 5000
+_OF_FORMATS = ("conllu", "columns")
+"""The keys under which a record keeps its file's other columns, and the place of the label among them."""
 
 
 class Attachment(NamedTuple):
     item_id: int
     label: Json
     from_our_export: bool
+    extra: dict[str, Json]
 
 
 def attach(connection: Connection, project_id: int, wanted: Sequence[Attachment], origin: ChosenBy) -> int:
@@ -32,8 +35,24 @@ def attach(connection: Connection, project_id: int, wanted: Sequence[Attachment]
         if fresh:
             _label_fresh(connection, project_id, fresh, origin)
         used = (item for item in found if not _is_fresh(item))
-        taken += len(fresh) + sum(_label_used(connection, item, labels[item.id], origin) for item in used)
+        given = [item.id for item, _ in fresh]
+        given += [item.id for item in used if _label_used(connection, item, labels[item.id], origin)]
+        _bring_columns(connection, [labels[item_id] for item_id in given])
+        taken += len(given)
     return taken
+
+
+def _bring_columns(connection: Connection, given: Sequence[Attachment]) -> None:
+    brought = {
+        each.item_id: kept
+        for each in given
+        if (kept := {key: each.extra[key] for key in _OF_FORMATS if each.extra.get(key)})
+    }
+    if brought:
+        old = connection.execute(select(items.c.id, items.c.extra).where(items.c.id.in_(brought))).all()
+        connection.execute(
+            CHANGE_ITEM, [{"item": row.id, "extra": row.extra | brought[row.id]} for row in old]
+        )
 
 
 def _is_fresh(item: AnyRow) -> bool:

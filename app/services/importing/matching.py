@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -39,18 +40,39 @@ class Matcher:
         self._paired: set[int] = set()
 
     def pair(
-        self, arrivals: Iterable[Arrival], copies: Iterable[AnyRow]
+        self, arrivals: Sequence[Arrival], copies: Iterable[AnyRow]
     ) -> Iterator[tuple[Arrival, AnyRow | None]]:
         waiting: dict[tuple[object, ...], deque[AnyRow]] = defaultdict(deque)
         for copy in copies:
             if copy.id not in self._paired:
                 for key in _keys_of_item(copy, self._test):
                     waiting[copy.fingerprint, *key].append(copy)
-        for arrival in arrivals:
-            yield arrival, self._match(arrival, waiting) if waiting else None
+        if not waiting:
+            return zip(arrivals, repeat(None))
+        # A changed label must not take the copy that a later record matches exactly.
+        exact = [self._match(arrival, _keys_of_record(arrival), waiting) for arrival in arrivals]
+        return (
+            (arrival, copy or self._match(arrival, _keys_of_correction(arrival), waiting))
+            for arrival, copy in zip(arrivals, exact, strict=True)
+        )
 
-    def _match(self, arrival: Arrival, waiting: dict[tuple[object, ...], deque[AnyRow]]) -> AnyRow | None:
-        for key in _keys_of_record(arrival):
+    def pair_repaired(self, arrival: Arrival, repaired: Iterable[AnyRow]) -> AnyRow | None:
+        """One of the items that once had the record's tokens."""
+        for item in repaired:
+            ids = {str(each.source_id) for each in (arrival, item) if each.source_id is not None}
+            another = len(ids) > 1 and arrival.label is not None
+            if not (item.id in self._paired or another or (self._test and item.chosen_by != ChosenBy.TEST)):
+                self._paired.add(item.id)
+                return item
+        return None
+
+    def _match(
+        self,
+        arrival: Arrival,
+        keys: Iterable[tuple[object, ...]],
+        waiting: dict[tuple[object, ...], deque[AnyRow]],
+    ) -> AnyRow | None:
+        for key in keys:
             candidates = waiting.get((arrival.fingerprint, *key))
             while candidates:
                 if (copy := candidates.popleft()).id not in self._paired:
@@ -71,6 +93,14 @@ def _keys_of_item(item: AnyRow, test: bool) -> Iterator[tuple[object, ...]]:
         yield "id", str(item.source_id)
     yield ("unlabelled",) if unlabelled else ("label", json.dumps(item.label), named)
     yield ("any",)
+    if not named:
+        yield ("unnamed",)
+
+
+def _keys_of_correction(arrival: Arrival) -> Iterator[tuple[object, ...]]:
+    yield ("unnamed",)
+    if arrival.source_id is None:
+        yield ("any",)
 
 
 def _keys_of_record(arrival: Arrival) -> Iterator[tuple[object, ...]]:

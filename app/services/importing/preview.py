@@ -20,6 +20,9 @@ class Preview(BaseModel):
     items: list[PreviewedItem] = Field(description="The first few, with the labels that would be taken.")
     labels: dict[str, int] = Field(description="How often the files use each label.")
     new_labels: list[str] = Field(description="Those that the project's label set lacks.")
+    evaluation: int = Field(
+        0, description="Of the new items, those for evaluation. The rest are for training."
+    )
 
 
 class Previewer:
@@ -35,6 +38,8 @@ class Previewer:
             units = [] if taken is None else self._task.units(label)
             self._items.append(PreviewedItem(tokens=list(record.tokens), label=taken, units=units))
 
-    def result(self, known: list[str]) -> Preview:
+    def result(self, known: list[str], evaluation: int) -> Preview:
         new = sorted(self._names.keys() - set(known))
-        return Preview(items=self._items, labels=dict(self._names.most_common()), new_labels=new)
+        return Preview(
+            items=self._items, labels=dict(self._names.most_common()), new_labels=new, evaluation=evaluation
+        )

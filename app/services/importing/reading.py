@@ -44,6 +44,8 @@ class Arrival(NamedTuple):
     """For a record of one of our exports, the id that it had there."""
     may_rule: bool
     """Whether it comes from this very project's export, and is no prediction."""
+    file: int
+    """Its place among the import's files."""
     role: str | None
     document: str | None
     tags: Sequence[str] | None
@@ -90,8 +92,8 @@ class Reading:
     def chunks(self, streams: Iterable[BinaryIO]) -> Iterator[list[Arrival]]:
         chunk: list[Arrival] = []
         weight, done, total = 0, 0, max(sum(file.size for file in self.files), 1)
-        for file, stream in zip(self.files, streams, strict=True):
-            for arrival in self._arrivals(file, stream):
+        for place, (file, stream) in enumerate(zip(self.files, streams, strict=True)):
+            for arrival in self._arrivals(place, file, stream):
                 chunk.append(arrival)
                 weight += _ITEM_WEIGHT + len(arrival.tokens)
                 if weight >= _CHUNK_WEIGHT:
@@ -102,7 +104,7 @@ class Reading:
         self.progress, self.finished = 1, True
         yield chunk
 
-    def _arrivals(self, file: File, stream: BinaryIO) -> Iterator[Arrival]:
+    def _arrivals(self, place: int, file: File, stream: BinaryIO) -> Iterator[Arrival]:
         if before := self._imported_before(file):
             file.format, file.records = before.format, before.records
             self.repeated += before.records
@@ -112,7 +114,7 @@ class Reading:
             file.format = find_format(stream, file.name, self.project.task, self._how)
             for record in read_stream(stream, file.name, self.project.task, self._how):
                 file.records += 1
-                yield self._arrival(file, record)
+                yield self._arrival(place, file, record)
         except InputError as error:
             error.args = (_in_our_words(str(error)),)
             raise
@@ -126,7 +128,7 @@ class Reading:
             )
         return next((each.file for each in same if each.whole and each.options == self.options), None)
 
-    def _arrival(self, file: File, record: Record) -> Arrival:
+    def _arrival(self, place: int, file: File, record: Record) -> Arrival:
         try:
             label = self._label(record)
         except InputError as error:
@@ -148,6 +150,7 @@ class Reading:
             source_id,
             item_id,
             may_rule,
+            place,
             role,
             document,
             tags,

@@ -1,6 +1,6 @@
 """Taking an import back."""
 
-from sqlalchemy import Connection, delete, exists, func, select
+from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
 from skimcoat.app.services import leases, projects, reserve
 from skimcoat.app.services.errors import Conflict
@@ -9,7 +9,7 @@ from skimcoat.app.services.finding.lines import items_by_id
 from skimcoat.app.services.finding.old_names import name_now
 from skimcoat.app.services.importing import jobs
 from skimcoat.app.services.importing.jobs import Import, State
-from skimcoat.app.services.items import ChosenBy, Status
+from skimcoat.app.services.items import ChosenBy, Side, Status
 from skimcoat.app.services.label_sets import LabelsFrom
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import Database
@@ -48,6 +48,7 @@ def _take_back(connection: Connection, project: Project, job: Import) -> None:
     aside = connection.execute(select(func.count()).where(added, items.c.status == Status.ASIDE)).scalar_one()
     if project.labels_from == LabelsFrom.FILES:
         _take_back_names(connection, project, job)
+    _give_back(connection, project, job)
     connection.execute(delete(imports).filter_by(id=job.id))
     revision = project.revision + 1
     projects.change(
@@ -66,6 +67,23 @@ def _take_back(connection: Connection, project: Project, job: Import) -> None:
     if test:
         reserve.redraw(connection, project.id, projects.reload(connection, project.id).reserved_share)
     projects.request_round(connection, project.id)
+
+
+def _give_back(connection: Connection, project: Project, job: Import) -> None:
+    """Returns to training the sentences that were held out for this import's sake alone."""
+    evaluation = select(items.c.fingerprint).filter_by(project_id=project.id, role=Side.EVALUATION)
+    others = evaluation.where(items.c.import_id != job.id)
+    in_their_own_right = or_(
+        items.c.chosen_by.in_((ChosenBy.TEST, ChosenBy.EVALUATION)),
+        ~items.c.held_out & items.c.chosen_by.is_not(None),
+    )
+    freed = update(items).where(
+        items.c.project_id == project.id,
+        items.c.fingerprint.in_(evaluation.filter_by(import_id=job.id, held_out=False)),
+        items.c.fingerprint.in_(others.where(items.c.held_out)),
+        items.c.fingerprint.not_in(others.where(in_their_own_right)),
+    )
+    connection.execute(freed.values(role=Side.TRAINING, held_out=False))
 
 
 def _take_back_names(connection: Connection, project: Project, job: Import) -> None:

@@ -130,9 +130,10 @@ def run_next(database: Database, project_id: int, most_attempts: int) -> None:
 def _preview(database: Database, import_id: int, reading: Reading, streams: Iterable[BinaryIO]) -> None:
     intake = Intake(reading, import_id)
     reading.previewer = previewer = Previewer(reading.project.task)
+    evaluation = 0
     for chunk in reading.chunks(streams):
         with database.read() as connection:
-            intake.sort(connection, chunk)
+            evaluation += intake.for_evaluation(intake.sort(connection, chunk))
         with database.write() as connection:
             jobs.change(connection, import_id, progress=reading.progress)
     with database.write() as connection:
@@ -141,7 +142,7 @@ def _preview(database: Database, import_id: int, reading: Reading, streams: Iter
             import_id,
             status=State.HELD,
             files=[file.model_dump() for file in reading.files],
-            preview=previewer.result(reading.project.labels).model_dump(),
+            preview=previewer.result(reading.project.labels, evaluation).model_dump(),
             **intake.expected().model_dump(),
         )
 

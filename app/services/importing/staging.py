@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, func, insert, literal, select
 from skimcoat.app.services import projects
 from skimcoat.app.services.finding.words import index_words
 from skimcoat.app.services.importing.reading import Arrival
-from skimcoat.app.services.items import SPACING, ChosenBy, Status
+from skimcoat.app.services.items import SPACING, ChosenBy, Side, Status
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.resolution import Kind
 from skimcoat.app.store.database import Database, insert_columns
@@ -30,7 +30,7 @@ def stage(
     """The project's `importing` names the import."""
     last = connection.scalar(select(func.max(items.c.position)).filter_by(project_id=project.id))
     first = 0 if last is None else last + SPACING
-    marks, tokens, labels, source_ids, *_, documents, tags, extras = zip(*arrivals, strict=True)
+    marks, tokens, labels, source_ids, *_, roles, documents, tags, extras = zip(*arrivals, strict=True)
     insert_columns(
         connection,
         items,
@@ -41,6 +41,10 @@ def stage(
             "fingerprint": marks,
             "lottery": np.random.default_rng([project.id, first // SPACING]).random(len(arrivals)).tolist(),
             "role": [str(sides[mark]) for mark in marks],
+            "held_out": [
+                label is not None and role != Side.EVALUATION and sides[mark] == Side.EVALUATION
+                for mark, label, role in zip(marks, labels, roles, strict=True)
+            ],
             "chosen_by": [None if label is None else origin.value for label in labels],
             "status": [_UNLABELLED if label is None else _LABELLED for label in labels],
             "label": labels,

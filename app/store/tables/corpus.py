@@ -1,6 +1,17 @@
 """Projects, and the items that files bring."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 from skimcoat.app.store.tables.columns import VALUE, counter, metadata, owner, partial, required, table
 
@@ -85,6 +96,7 @@ items = table(
     required("fingerprint", BigInteger),  # of the tokens
     required("lottery", Double),  # the item's place in the random order, from 0 to 1
     required("role", Text),  # training or evaluation
+    required("held_out", Boolean, default=False),  # an evaluation item only because a copy of it is
     Column("chosen_by", Text),  # null until the item is first leased or labelled
     counter("overlap"),
     counter("vacancies"),  # the overlap, less live leases and answers; below 0 if it was lowered since
