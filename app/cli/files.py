@@ -115,12 +115,13 @@ def predict(
     from skimcoat.models.formats.conllu import aim
 
     try:
-        task, _, trained = load_model(model.read_bytes())
+        task, learner, trained = load_model(model.read_bytes())
     except InputError as error:
         raise InputError(f"{model}: {error}") from None
     writer = writer_for_path(out, task, out_format, scheme)
     records = read_file(file, task, reading(format, encoding, label_column, text_column, labelled=False))
-    records = [aim(record, label_column) for record in records]
+    mark = {"predicted_by": learner.name}
+    records = [aim(replace(record, extra={**record.extra, **mark}), label_column) for record in records]
     pairs = zip(records, trained.predict(_corpus(records)), strict=True)
     write_file(out, (replace(record, label=label) for record, label in pairs), task, writer.name, scheme)
     _say(f"Wrote predictions for {_items(len(records))} to {out}.")
@@ -239,7 +240,18 @@ def _corpus(records: Sequence[Record]) -> "Corpus":
     return Corpus.of(record.sentence for record in records)
 
 
+def without_predictions(records: Sequence[Record], file: Path) -> list[Record]:
+    kept = [record for record in records if record.label is None or not record.extra.get("predicted_by")]
+    if len(kept) < len(records):
+        _say(
+            f"Left out {_items(len(records) - len(kept))} labelled by a model in {file}. "
+            "Remove predicted_by from those that people have checked."
+        )
+    return kept
+
+
 def for_training(records: Sequence[Record], file: Path) -> list[Record]:
+    records = without_predictions(records, file)
     labelled = [record for record in records if record.label is not None]
     training = [record for record in labelled if record.extra.get("role") != "evaluation"]
     if len(labelled) < len(records):
@@ -251,7 +263,8 @@ def for_training(records: Sequence[Record], file: Path) -> list[Record]:
 
 def _to_label(record: Record, reasons: Sequence[str]) -> Record:
     """Without its label, or the file's other columns, from which the label could be read off."""
-    extra = {key: value for key, value in record.extra.items() if key not in ("conllu", "columns")}
+    dropped = ("conllu", "columns", "prediction", "predicted_by")
+    extra = {key: value for key, value in record.extra.items() if key not in dropped}
     if record.label is not None and record.sentence.tags == record.label:
         del extra["tags"]
     return replace(record, label=None, extra=extra | {"reasons": list(reasons)})

@@ -13,6 +13,7 @@ from skimcoat.app.cli.files import (
     TaskName,
     for_training,
     read_resource,
+    without_predictions,
 )
 from skimcoat.models.errors import InputError
 
@@ -63,7 +64,8 @@ def simulate(
     if test and test.resolve() == train.resolve():
         raise InputError("--test is the training file. Leave it out to test on folds of that file.")
     options = reading(format, encoding, label_column, text_column, labelled=True)
-    tested = [record for record in read_file(test, task, options) if record.label is not None] if test else []
+    gold = without_predictions(read_file(test, task, options), test) if test else []
+    tested = [record for record in gold if record.label is not None]
     if test and not tested:
         raise InputError(f"{test} has no labels to test on. Is --label-column right?")
     study = Study.of(task, plan, for_training(read_file(train, task, options), train), tested, text)

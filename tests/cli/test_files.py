@@ -194,3 +194,19 @@ def test_limits_come_from_the_environment(folder, monkeypatch, name):
     with pytest.raises(InputError, match="the limit is 4"):
         run("convert --task tags in.txt out.jsonl")
     assert [path.name for path in folder.iterdir()] == ["in.txt"]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv"])
+def test_predictions_are_scored_but_not_trained_on(folder, suffix):
+    put(folder, in_txt=QUADS)
+    run("train --task attachment in.txt --out m")
+    run(f"predict m in.txt --out guessed.{suffix}")
+    assert json.loads(run(f"score --task attachment in.txt guessed.{suffix} --json").stdout)["items"] == 3
+    chosen = run(
+        f"select --task attachment --labelled guessed.{suffix} --pool guessed.{suffix} "
+        "--count 1 --out n.jsonl"
+    )
+    assert "Left out 3 items labelled by a model" in chosen.output
+    assert "predicted_by" not in (folder / "n.jsonl").read_text()
+    with pytest.raises(InputError, match="no labelled training items"):
+        run(f"train --task attachment guessed.{suffix} --out m")
