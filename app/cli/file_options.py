@@ -19,7 +19,7 @@ OutFormat = Annotated[
 ]
 Encoding = Annotated[str | None, Option(help="The encoding of what is read, if not UTF-8.")]
 LabelColumn = Annotated[
-    str | None, Option(help="Where the labels are: a number from 1, a name in the header, upos or xpos.")
+    str | None, Option(help="Where the labels are: a number from 1, a header, a JSON key, upos or xpos.")
 ]
 TextColumn = Annotated[
     str | None, Option(help="Where a table has its words: a number from 1, or a name in the header.")

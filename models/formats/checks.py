@@ -12,6 +12,10 @@ from skimcoat.models.structures import Json, Label, Record
 MISSING = "_"
 PARTLY_TAGGED = "Some of its tokens had no tag, so none was taken."
 ROLES = ("training", "evaluation")
+_ROLE_NAMES = dict.fromkeys(("train", "training"), "training") | dict.fromkeys(
+    ("dev", "development", "val", "valid", "validation", "test", "testing", "eval", "evaluation"),
+    "evaluation",
+)
 _FORBIDDEN = re.compile("[\t\n\r\0\ud800-\udfff]")
 _FORBIDDEN_NAMES = {"\t": "a tab", "\n": "a line break", "\r": "a line break", "\0": "a NUL character"}
 
@@ -48,6 +52,17 @@ def check_extra(extra: Mapping[str, Json], length: int) -> None:
         raise InputError("This record holds half of a surrogate pair, which is not text.") from None
     except ValueError:
         raise InputError("This record holds NaN or an infinite number. Write null instead.") from None
+
+
+def role_named(value: Json) -> str | None:
+    """The role that a split's usual name stands for."""
+    return _ROLE_NAMES.get(value.strip().lower()) if isinstance(value, str) else None
+
+
+def role_in(value: Mapping[str, Json]) -> dict[str, Json]:
+    """A record's "role" as we spell it, from its "split" if it has none."""
+    role = role_named(value.get("split") if value.get("role") is None else value["role"])
+    return {"role": role} if role else {}
 
 
 def check_id(value: Json, key: str) -> None:
@@ -102,6 +117,13 @@ def no_spans_or_not_done(finding: str, *further: Choice) -> InputError:
             *further,
             Choice("labelled", False, "Set all labels aside, and put the items in the pool"),
         ],
+    )
+
+
+def labels_elsewhere(finding: str, places: Sequence[Choice]) -> InputError:
+    return InputError(
+        f"{finding} Say where the labels are with --label-column, or read the file --unlabelled.",
+        [*places, Choice("labelled", False, "Set all labels aside, and put the items in the pool")],
     )
 
 

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats.checks import (
     MISSING,
     TagColumn,
     cannot_hold,
     check_tokens,
+    labels_elsewhere,
     token_task,
     unwritable,
 )
@@ -42,6 +43,8 @@ class Conllu:
                 "but CoNLL-U has its tags in upos (4) or xpos (5)."
             )
         tags, comments, place = TagColumn(token_task(task, self.name), options), Comments(), _COLUMNS[column]
+        unsure = holds_labels and not options.label_column and options.labelled is not False
+        has_xpos = False
         for line, table in _tables(source, options.max_tokens):
             tokens = tuple(table.column(FORM))
             try:
@@ -53,9 +56,16 @@ class Conllu:
                 label = tags.label(table.column(place), line + len(table.comments), table.words)
             if label is not None:
                 table.fill(place, [MISSING] * len(tokens))
+                unsure = False
+            has_xpos = has_xpos or (unsure and MISSING not in table.column(_COLUMNS["xpos"]))
             sentence_id, extra = comments.read(table.comments)
             extra[self.name] = {"column": column, "lines": table.text()}
             yield Record(tokens, label, sentence_id, extra, line)
+        if unsure and has_xpos:
+            raise labels_elsewhere(
+                "No sentence has its tags in UPOS, but some have them in XPOS.",
+                [Choice("label_column", "xpos", "The tags in XPOS are the labels")],
+            )
 
     def lacks(self, task: Task) -> str:
         return "CoNLL-U holds no roles, so evaluation items look like training items."

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.formats.checks import check_extra, check_id, check_tokens, is_texts
+from skimcoat.models.formats.checks import check_extra, check_id, check_tokens, is_texts, role_in
 from skimcoat.models.formats.json_values import json_values
+from skimcoat.models.formats.label_keys import relabelled
 from skimcoat.models.formats.lines import LineError, Source
 from skimcoat.models.formats.offsets import token_offsets
 from skimcoat.models.formats.tools import PARTIAL, Exports, is_foreign
@@ -26,14 +27,17 @@ class Jsonl:
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
         exports = Exports(task, options, partial=self.name == PARTIAL)
         exports.compare(json_values(source))
-        for number, value in json_values(source):
+        for number, given in json_values(source):
             try:
+                unlabelled = isinstance(given, dict) and given.get("label") is None
+                value = relabelled(given, task, options) if unlabelled else given
                 found = (
                     exports.read(value, number) if is_foreign(value) else [_own(value, task, options, number)]
                 )
             except InputError as error:
                 raise LineError(number, error) from None
             yield from found
+        exports.finish()
 
     def lacks(self, task: Task) -> str:
         return ""
@@ -43,6 +47,8 @@ class Jsonl:
 
 
 def _own(value: Json, task: Task, options: ReadOptions, line: int) -> Record:
+    if isinstance(value, dict) and value.get("answer") in ("reject", "ignore"):
+        value = {key: further for key, further in value.items() if key not in ("label", "answer")}
     try:
         return read_record(value, task, options.max_tokens, line)
     except InputError:
@@ -61,6 +67,7 @@ def read_record(value: Json, task: Task, max_tokens: int, line: int = 0) -> Reco
     check_id(value.get("id"), "id")
     extra = {key: further for key, further in value.items() if key not in _OWN_KEYS}
     if extra:
+        extra |= role_in(extra)
         check_extra(extra, len(tokens))
     label = None if value.get("label") is None else task.read_label(value["label"], tokens)
     return Record(tuple(tokens), label, value.get("id"), extra, line)

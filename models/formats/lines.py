@@ -16,6 +16,7 @@ BLANKS = " \t\r\n"
 BOM = "\ufeff"
 CR_ALONE = "A line ends in CR alone. Save the file with LF or CRLF line ends."
 HEAD_LINES = 5000
+_MISREAD_BOM = BOM.encode().decode("cp1252")
 _FIELD = re.compile(f"[^{BLANKS}]+")
 _BLANK_LINES = re.compile(r"\s*\n")
 _GAP = re.compile(r"(\n\s*\n)")
@@ -52,7 +53,13 @@ class Source:
             ) from None
         pieces = codecs.iterdecode(iter(partial(self.stream.read, _PIECE), b""), self._encoding)
         try:
-            yield next(pieces, "").removeprefix(BOM)
+            first = next(pieces, "")
+            if first.startswith(_MISREAD_BOM):
+                raise InputError(
+                    f"This file starts with {_MISREAD_BOM}, which is the byte-order mark of UTF-8 read in "
+                    "another encoding. Give --encoding utf-8, or export the file again as UTF-8."
+                )
+            yield first.removeprefix(BOM)
             yield from pieces
         except UnicodeError as error:
             raise LineError(

@@ -13,6 +13,7 @@ from skimcoat.models.formats.checks import (
     check_tokens,
     is_texts,
     no_spans_or_not_done,
+    role_in,
 )
 from skimcoat.models.formats.marks import Mark
 from skimcoat.models.formats.offsets import Range, token_offsets
@@ -33,7 +34,8 @@ _COMPLETE_VIEWS = (
     "choice",
 )
 _LABEL_KEYS = ("label", "labels", "entities", "spans", "cats")
-_KEPT_KEYS = ("document", "role", "meta", "metadata", "Comments", "relations")
+_EXPORT_KEYS = {*_LABEL_KEYS, *_PRODIGY_KEYS, "annotations", "annotation_id", "data"}
+_KEPT_KEYS = ("document", "role", "split", "predicted_by", "meta", "metadata", "Comments", "relations")
 
 
 class _Entry(NamedTuple):
@@ -47,12 +49,19 @@ class _Entry(NamedTuple):
     unsure: bool = False
     """Whether the tool writes an entry without spans and one that nobody has looked at alike."""
     utf16: bool = False
+    classed: bool = False
+    """Whether an annotation has a class and no spans, in a tool that can ask for both."""
 
 
 def is_foreign(value: Json) -> bool:
     if not isinstance(value, dict) or is_texts(value.get("tokens")):
         return False
     return "text" in value or "data" in value or "annotation_id" in value
+
+
+def is_export(value: dict[str, Json]) -> bool:
+    """Whether a record of text has more of a tool's keys than that."""
+    return any(value.get(key) is not None for key in _EXPORT_KEYS)
 
 
 class Exports:
@@ -62,6 +71,7 @@ class Exports:
         self._task, self._options, self._partial = task, options, partial
         self._verdicts: dict[int, set[int]] = {}
         self._given: set[int] = set()
+        self._has_classes = self._has_spans = False
 
     def compare(self, values: Iterable[tuple[int, Json]]) -> None:
         """A first pass, to see where annotators disagree. Faults are left for `read`."""
@@ -79,6 +89,7 @@ class Exports:
         entry = _entry(value, self._options)
         check_id(value.get("id"), "id")
         extra = {key: value[key] for key in _KEPT_KEYS if value.get(key)} | {"text": entry.text}
+        extra |= role_in(extra)
         check_extra(extra, 0)
         try:
             answers = self._answers(entry)
@@ -97,6 +108,12 @@ class Exports:
                 raise
             return self._records(value, extra, None, line)
 
+    def finish(self) -> None:
+        """An export of classes alone may come from a project that never asked for spans."""
+        unsure = self._has_classes and not self._has_spans and not self._task.fixed_units
+        if unsure and self._options.labelled is None:
+            raise no_spans_or_not_done("The annotations have classes and none has a span")
+
     def _answers(self, entry: _Entry) -> set[tuple[Json, ...]]:
         if not isinstance(self._task, TokenTask):
             return {tuple(answer) for answer in entry.answers if answer and is_texts(answer)}
@@ -104,9 +121,14 @@ class Exports:
             if self._options.labelled is None:
                 raise no_spans_or_not_done(f"{quoted(entry.text)} has no spans", _AS_PARTIAL)
             return {()} if self._options.labelled else set()
+        if entry.classed and self._options.labelled is False:
+            return set()
+        answers: list[Json] = [[] if entry.classed and is_texts(each) else each for each in entry.answers]
+        self._has_classes |= entry.classed
+        self._has_spans |= any(answers)
         return {
             tuple(marks.in_code_points(entry.text, marks.read_marks(answer), entry.utf16))
-            for answer in entry.answers
+            for answer in answers
         }
 
     def _records(
@@ -188,7 +210,8 @@ def _label_studio(value: dict[str, Json], options: ReadOptions) -> _Entry:
         )
         spans = [each for each in values if "start" in each]
         answers.append(spans or next((each["choices"] for each in values if "choices" in each), []))
-    return _Entry(_text_field(value["data"], options), answers)
+    classed = any(answer and is_texts(answer) for answer in answers)
+    return _Entry(_text_field(value["data"], options), answers, classed=classed)
 
 
 def _label_studio_minimal(value: dict[str, Json], options: ReadOptions) -> _Entry:

@@ -96,7 +96,7 @@ def test_a_bad_file(content, options, line, cause):
         ('{"tokens": ["a"], "source_id": []}', '"source_id" must be'),
         ('{"tokens": ["a"], "text": 1}', '"text" must be text'),
         ('{"tokens": ["a"], "document": {}}', '"document" must be text'),
-        ('{"tokens": ["a"], "role": "test"}', '"role" is'),
+        ('{"tokens": ["a"], "role": "exam"}', '"role" is'),
         ('{"tokens": ["a"], "tags": ["X", "Y"]}', '"tags" must list'),
         ('{"tokens": ["a"], "label": ["X", "Y"]}', "2 tags for 1 tokens"),
         ('{"tokens": ["a"], "label": ["_"]}', "a missing tag"),

@@ -116,7 +116,7 @@ def test_one_of_several_texts_is_asked_for():
         ({"text": TEXT, "label": ["positive"]}, "needs a start, an end and a type"),
         (task(annotation(ADA | {"start": 1, "end": 5})), "but the file says 'Ada'"),
         (task(annotation(ADA | {"labels": ["PER", "ORG"]})), "only one"),
-        (task(annotation({"choices": ["positive"]})), "needs a start"),
+        (task(annotation({"choices": ["positive"]})), "none has a span"),
     ],
 )
 def test_spans_that_cannot_be_taken_stop_all_but_a_pool(value, cause):

@@ -87,7 +87,7 @@ def _quotes_cells(head: Sequence[str]) -> bool:
         return False
     reader = csv.reader(head, delimiter="\t", strict=True)
     try:
-        sum(1 for _ in reader)
+        joins_lines = sum(1 for _ in reader) < len(head)
     except csv.Error:
         return False
-    return True
+    return not (joins_lines and len({text.count("\t") for text in head if not text.isspace()}) == 1)

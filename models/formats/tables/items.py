@@ -8,11 +8,11 @@ from skimcoat.models.formats import marks
 from skimcoat.models.formats.checks import (
     MISSING,
     PARTLY_TAGGED,
-    ROLES,
     TagColumn,
     check_id,
     check_tokens,
     no_spans_or_not_done,
+    role_named,
     token_task,
     unless_all_empty,
 )
@@ -134,6 +134,8 @@ def _labelled(
         return [_from_tree(bare, cell, task, options)]
     if tags and cells.holds_spans(cell) and not tokens:
         found = marks.in_code_points(text, marks.read_marks(cells.spans_in(cell)), utf16=False)
+        if not found and not task.fixed_units and options.labelled is None:
+            raise no_spans_or_not_done(f"{quoted(text)} has no spans")
         return marked_records(bare, marks.word_ranges(text), found, task, options.max_tokens)
     if not text and not any(tokens):
         raise InputError("This row has no words. Fill them in, or empty the whole row.")
@@ -186,10 +188,12 @@ def _further(row: Sequence[str], plan: Plan, ours: bool) -> tuple[str | int | No
         value = str(row[index])
         if not value:
             continue
+        if headings.folded(key) == "split" and (role := role_named(value)):
+            extra.setdefault("role", role)
         if headings.meaning(key) == "document":
             extra["document"] = value
-        elif headings.folded(key) == "role" and value.strip().lower() in ROLES:
-            extra["role"] = value.strip().lower()
+        elif headings.folded(key) == "role" and (role := role_named(value)):
+            extra["role"] = role
         elif ours and key == "role":
             raise InputError(f"The role is training or evaluation, not {quoted(value)}.")
         elif key == SUPPLIED_TAGS:
@@ -213,7 +217,7 @@ def _by_token(rows: Iterable[Row], plan: Plan, task: Task, options: ReadOptions)
     about_sentences = {
         i: key
         for i, key in plan.others.items()
-        if key.lower() == "role" or headings.meaning(key) == "document"
+        if headings.folded(key) in ("role", "split", "predictedby") or headings.meaning(key) == "document"
     }
     about = Plan(plan.header, plan.first_line, id=plan.id, others=about_sentences)
     for sentence in _sentences(rows, plan, options.max_tokens):
@@ -248,8 +252,13 @@ def _column(rows: Sequence[Row], index: int) -> list[str]:
 def _sentences(rows: Iterable[Row], plan: Plan, max_tokens: int) -> Iterator[list[Row]]:
     """A sentence's number may stand on its first row alone. Without numbers, blank rows end sentences."""
     held: list[Row] = []
+    start = plan.first_line
     current, divided = "", plan.sentence is not None or plan.counter is not None
+    parts = {i: "" for i, key in plan.others.items() if _names_parts(key)}
     for row in rows:
+        if parts and row.cells and _enters_part(row, parts) and held:
+            yield _one_sentence(held, plan, divided)
+            held, current, start = [], "", row.line
         if plan.sentence is not None:
             ends = bool(row.cells) and row.cells[plan.sentence].strip() not in ("", current)
             current = row.cells[plan.sentence].strip() if ends else current
@@ -264,14 +273,29 @@ def _sentences(rows: Iterable[Row], plan: Plan, max_tokens: int) -> Iterator[lis
             yield held
             held = []
         if row.cells:
-            divided = divided or (not held and row.line > plan.first_line + 1)
+            divided = divided or (not held and row.line > start + 1)
             held.append(row)
         if len(held) > max_tokens:
             raise _undivided(held, f"This sentence is longer than the limit of {max_tokens} tokens.")
+    if held:
+        yield _one_sentence(held, plan, divided)
+
+
+def _names_parts(key: str) -> bool:
+    return headings.meaning(key) == "document" or headings.folded(key) == "split"
+
+
+def _enters_part(row: Row, parts: dict[int, str]) -> bool:
+    """Whether a new document or split begins. `parts` is kept at the latest name in each of their columns."""
+    new = {index: name for index in parts if (name := row.cells[index].strip()) not in ("", parts[index])}
+    parts.update(new)
+    return bool(new)
+
+
+def _one_sentence(held: list[Row], plan: Plan, divided: bool) -> list[Row]:
     if not divided and sum(bool(SENTENCE_END.match(row.cells[plan.words[0]])) for row in held[:-1]) > 1:
         raise _undivided(held, "These rows seem to hold several sentences.")
-    if held:
-        yield held
+    return held
 
 
 def _undivided(held: Sequence[Row], finding: str) -> LineError:

@@ -105,7 +105,12 @@ def _starts_with_names(sample: Sample, task: Task) -> bool:
 def _find_quads(plan: Plan, sample: Sample, task: Task, options: ReadOptions) -> None:
     filled = [index for index in range(len(sample.names)) if sample.filled(index)]
     if plan.label is None:
-        fitting = [index for index in filled if most(sample.filled(index), lambda cell: is_label(cell, task))]
+        fitting = [
+            index
+            for index in filled
+            if not sample.is_predicted(index)
+            and most(sample.filled(index), lambda cell: is_label(cell, task))
+        ]
         named = sample.named("label")
         found = [index for index in named if index in fitting] or fitting or named[:1]
         plan.label = sample.one_of(found, "labels", "label_column")
@@ -120,7 +125,9 @@ def _find_quads(plan: Plan, sample: Sample, task: Task, options: ReadOptions) ->
         and most(sample.filled(filled[0]), lambda cell: any(map(str.isdigit, cell)))
     ):
         plan.id = filled[0]
-    rest = [index for index in filled if index not in (plan.id, plan.label)]
+    rest = [
+        index for index in filled if index not in (plan.id, plan.label) and not sample.is_predicted(index)
+    ]
     if given is not None or (texts and len(rest) != len(Quad._fields)):
         rest = texts[:1] if given is None else [given]
     if len(rest) not in (1, len(Quad._fields)):
@@ -190,6 +197,7 @@ def _find_sentences(plan: Plan, sample: Sample) -> None:
         values = sample.columns[index]
         if (
             index in named
+            or index in sample.named("document")
             or index == plan.label
             or not (index in sample.named("id") or sample.is_numeric(index))
         ):
@@ -222,7 +230,7 @@ def _find_label(plan: Plan, sample: Sample, task: Task, options: ReadOptions) ->
 
 def _fitting(indices: Sequence[int], plan: Plan, sample: Sample, task: Task) -> list[int]:
     """The columns whose values could be labels."""
-    indices = [index for index in indices if sample.filled(index)]
+    indices = [index for index in indices if sample.filled(index) and not sample.is_predicted(index)]
     if not indices:
         return []
     if plan.by_token:

@@ -30,6 +30,10 @@ class Sample:
         found = [headings.meaning(name) for name in self.names]
         return [index for meaning in meanings for index, each in enumerate(found) if each == meaning]
 
+    def is_predicted(self, index: int) -> bool:
+        name = headings.folded(self.names[index])
+        return name.startswith("pred") and name != "predicate"
+
     def filled(self, index: int) -> list[str]:
         return list(filter(None, self.columns[index][:500]))
 

@@ -1,0 +1,146 @@
+"""Files that could be read without an error, and wrongly."""
+
+import pytest
+
+from support.reading import conllu_row, covered, items, json_lines, question, read, refusal, write
+
+TWO = [(("Ada", "left"), ("N", "V")), (("Bob", "ran"), ("N", "V"))]
+ADA = {"tokens": ["Ada", "left", "Oslo"]}
+POOL = ("labelled", False)
+
+
+def table(rows, task="tags", **options):
+    return read(rows.replace("|", "\n"), task, "in.csv", **options)
+
+
+@pytest.mark.parametrize(
+    ("task", "rows"),
+    [
+        ("tags", "text,prediction,predicted_by|Ada left,N V,crf|Bob ran,N V,crf"),
+        ("tags", "word,prediction|Ada,N|left,V||Bob,N|ran,V"),
+        ("attachment", "verb,noun,prep,obj,prediction|ate,rice,with,beans,N|sold,it,for,5,V"),
+    ],
+)
+def test_predictions_are_labels_only_if_named(task, rows):
+    assert [record.label for record in table(rows, task)] == [None, None]
+    assert all(record.label for record in table(rows, task, label_column="prediction"))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "document,sentence_id,token,tag|a,1,Ada,N|a,1,left,V|b,1,Bob,N|b,1,ran,V",
+        "document,sentence_id,token,tag|a,1,Ada,N|a,1,left,V||b,1,Bob,N|b,1,ran,V",
+        "document,sentence_id,token,tag|a,1,Ada,N|,,left,V|b,1,Bob,N|,,ran,V",
+        "split,sentence_id,token,tag|train,1,Ada,N|train,1,left,V|test,1,Bob,N|test,1,ran,V",
+        "doc_id,token,tag|a,Ada,N|a,left,V|b,Bob,N|b,ran,V",
+        "doc_id,token,tag|1,Ada,N|1,left,V|2,Bob,N|2,ran,V",
+        "doc_id,token,tag|1,Ada,N|1,left,V||1,Bob,N|1,ran,V",
+    ],
+)
+def test_a_document_is_not_a_sentence_and_ends_one(rows):
+    assert items(table(rows)) == TWO
+
+
+@pytest.mark.parametrize("key", ["role", "split"])
+def test_names_of_splits_give_roles(key):
+    for records in (
+        table(f"text,tags,{key}|Ada left,N V,train|Bob ran,N V,Test"),
+        table(f"token,tag,{key}|Ada,N,train|left,V,train||Bob,N,dev|ran,V,dev"),
+        read(json_lines(ADA | {key: "train"}, {"text": "Bob ran", key: "validation"})),
+    ):
+        assert [record.extra["role"] for record in records] == ["training", "evaluation"]
+
+
+def test_a_role_outranks_a_split():
+    [record] = read(json_lines(ADA | {"split": "dev", "role": "training"}))
+    [again] = read(write([record], "csv"), name="in.csv")
+    assert record.extra == again.extra == {"split": "dev", "role": "training"}
+
+
+def test_an_empty_list_of_character_spans_is_asked_about():
+    rows = 'text,label\nAda left,"[[0, 3, ""PER""]]"\nIt rained,[]\n'
+    assert question(rows, "spans", "in.csv") == [("labelled", True), POOL]
+    records = read(rows, "spans", "in.csv", labelled=True)
+    assert list(map(covered, records)) == [[("Ada", "PER")], []]
+    assert items(read(write(records, "csv", "spans"), "spans", "in.csv")) == items(records)
+
+
+@pytest.mark.parametrize(("answer", "taken"), [("accept", True), ("reject", False), ("ignore", False)])
+def test_only_an_accepted_label_is_taken(answer, taken):
+    [record] = read(json_lines(ADA | {"label": ["N", "V", "N"], "answer": answer}))
+    assert (record.label is not None) == taken
+
+
+@pytest.mark.parametrize(
+    ("key", "given", "rest"),
+    [
+        ("ner_tags", ["B-PER", "O", "O"], ADA),
+        ("labels", ["B-PER", "O", "O"], ADA),
+        ("tags", ["B-PER", "O", "O"], {"text": "Ada left Oslo"}),
+        ("ents", [{"start": 0, "end": 3, "label": "PER"}], {"text": "Ada left Oslo"}),
+        ("spans", [{"start": 0, "end": 3, "label": "PER"}], ADA | {"text": "Ada left Oslo"}),
+        ("spans", [{"start": 0, "end": 1, "label": "PER"}], ADA),
+    ],
+)
+def test_labels_under_another_key_are_asked_about(key, given, rest):
+    content = json_lines(rest | {key: given})
+    assert question(content, "spans") == [("label_column", key), POOL]
+    [record] = read(content, "spans", label_column=key)
+    assert covered(record) == [("Ada", "PER")]
+    assert key not in record.extra
+    assert read(content, "spans", labelled=False)[0].label is None
+
+
+def test_tags_are_asked_about_only_where_they_could_be_the_label():
+    content = json_lines(ADA | {"tags": ["N", "V", "N"]})
+    assert question(content) == [("label_column", "tags"), POOL]
+    assert read(content, label_column="tags")[0].label == ("N", "V", "N")
+    for task in ("spans", "brackets"):
+        assert read(content, task)[0].sentence.tags == ("N", "V", "N")
+    pool = read(content, labelled=False)
+    assert read(write(pool, "jsonl")) == pool
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [([1, 0, 0], "numbers"), (["B-PER"], "1 tags for 3"), ([[0, 9, "PER"]], "do not fit")],
+)
+def test_a_named_key_must_fit_the_tokens(given, message):
+    assert message in refusal(json_lines(ADA | {"ner": given}), "spans", label_column="ner")
+
+
+def test_numbered_tags_can_only_be_set_aside():
+    assert question(json_lines(ADA | {"ner_tags": [1, 0, 0]}), "spans") == [POOL]
+
+
+def test_conllu_with_only_xpos_is_asked_about():
+    content = conllu_row(1, "Ada", xpos="NNP") + "\n"
+    assert question(content, name="in.conllu") == [("label_column", "xpos"), POOL]
+    assert len(read(content + conllu_row(1, "Bob", "PROPN"), name="in.conllu")) == 2
+
+
+def test_a_class_in_label_studio_is_no_span():
+    def task(text, value):
+        return {"data": {"text": text}, "annotations": [{"result": [{"value": value}]}]}
+
+    classed = task("It rained", {"choices": ["Pos"]})
+    marked = task("Ada left", {"start": 0, "end": 3, "labels": ["PER"]})
+    assert list(map(covered, read(json_lines(classed, marked), "spans"))) == [[], [("Ada", "PER")]]
+    assert question(json_lines(classed), "spans") == [("labelled", True), POOL]
+
+
+@pytest.mark.parametrize(
+    ("rows", "texts"),
+    [
+        ('1\t"Hi there\n2\tBob said so"\n', ['"Hi there', 'Bob said so"']),
+        ('1\t"Hi\nthere"\n2\tBob ran\n', ["Hi\nthere", "Bob ran"]),
+        ('1\t"Say ""hi"" now"\n2\tBob ran\n', ['Say "hi" now', "Bob ran"]),
+    ],
+)
+def test_quotation_marks_do_not_join_whole_rows_of_tsv(rows, texts):
+    assert [record.extra["text"] for record in read(f"id\ttext\n{rows}", name="in.tsv")] == texts
+
+
+def test_a_byte_order_mark_contradicts_another_encoding():
+    assert "byte-order mark" in refusal("café\tN\n".encode("utf-8-sig"), encoding="cp1252")
