@@ -27,7 +27,8 @@ def nodes(tree: Tree) -> Iterator[Tree]:
     while waiting:
         node = waiting.pop()
         yield node
-        waiting += node.children[::-1]
+        if node.children:
+            waiting += node.children[::-1]
 
 
 def leaves(tree: Tree) -> list[Tree]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from skimcoat.models.errors import InputError, quoted
@@ -15,6 +16,7 @@ _NAME, _GAP = r"[^ \t\r\n()]++", r"[ \t\r\n]*+"
 _PIECE = re.compile(rf"\({_GAP}({_NAME}){_GAP}({_NAME}){_GAP}\)|\({_GAP}({_NAME})?|(\))|({_NAME})")
 _LEAF, _CLOSE, _STRAY = 2, 4, 5
 _LEAF_SHAPE = "Write each word in a bracket of its own with its tag, as in (NN cat)."
+_escaped_label = lru_cache(maxsize=4096)(spelling.escape)
 
 
 class NotationError(InputError):
@@ -41,7 +43,11 @@ def parse(text: str) -> Iterator[Written]:
     leaves: list[tuple[Tree, int]] = []
     for piece in _PIECE.finditer(text):
         start, kind = piece.start(), piece.lastindex
-        if len(opened) >= MAX_LEVELS + (bool(opened) and opened[0][0] in OUTER) and kind != _CLOSE:
+        if (
+            len(opened) >= MAX_LEVELS
+            and len(opened) >= MAX_LEVELS + (opened[0][0] in OUTER)
+            and kind != _CLOSE
+        ):
             raise NotationError(start, f"This tree is deeper than the limit of {MAX_LEVELS} levels.")
         if kind == _LEAF:
             node = Tree(piece[1], (), piece[2])
@@ -121,7 +127,9 @@ def read_tree(text: str, tokens: Sequence[str] | None = None) -> Tree:
             raise NotationError(0, "There is no tree. One is written (S (NP (NNS Birds)) (VP (VBP sing))).")
         if second := next(trees, None):
             raise NotationError(second.start, "A second tree starts here. Is there a ) too many before it?")
-        return with_words(written.top, own_words(written) if tokens is None else _aligned(written, tokens))
+        words = own_words(written) if tokens is None else _aligned(written, tokens)
+        as_written = words == [leaf.word for leaf, _ in written.leaves]
+        return written.top if as_written else with_words(written.top, words)
     except NotationError as error:
         raise InputError(f"Character {error.offset + 1} of the tree: {error}") from None
 
@@ -129,6 +137,8 @@ def read_tree(text: str, tokens: Sequence[str] | None = None) -> Tree:
 def _aligned(written: Written, tokens: Sequence[str]) -> list[str | None]:
     """The tokens settle which leaves are silent, where the string alone would say otherwise."""
     own = own_words(written)
+    if [word for word in own if word is not None] == list(tokens):
+        return own
     spare = len(own) - own.count(None) - len(tokens)
     words: list[str | None] = []
     due = 0
@@ -162,7 +172,7 @@ def write_tree(tree: Tree, *, alone: bool = False) -> str:
     escape: Callable[[str], str] = spelling.escape_reversibly if alone else spelling.escape
 
     def written(node: Tree) -> str:
-        label, word = spelling.escape(node.label), node.word
+        label, word = _escaped_label(node.label), node.word
         if word is None:
             return f"({label} {' '.join(map(written, node.children))})"
         if not node.silent:

@@ -21,11 +21,11 @@ _NULL_OPERATOR = re.compile("C|W(N|P|ADJ|ADV|Q)P")
 
 def escape(text: str) -> str:
     """Without brackets or white space. A literal -LRB- is left to be told from ( by the tokens."""
-    return _RESERVED.sub(_escaped, text)
+    return text if text.isalnum() else _RESERVED.sub(_escaped, text)
 
 
 def escape_reversibly(word: str) -> str:
-    return _RESERVED_OR_LOOKALIKE.sub(_escaped, word)
+    return word if word.isalnum() else _RESERVED_OR_LOOKALIKE.sub(_escaped, word)
 
 
 def unescape(written: str) -> str:
