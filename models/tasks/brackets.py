@@ -36,7 +36,7 @@ class Brackets:
     cost_unit = "brackets"
     score_name = "F1"
     default_model = "collins"
-    default_selector = "gaps"
+    default_selector = "two-stage"
     fixed_units = False
     nested_units = True
     key_token: tuple[str, int] | None = None
