@@ -9,13 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from lab import Finished
 from rules import EXPLANATION, Claim, Verdict, saving_text
 
-from skimcoat.selection.studies.report import stylesheet, template_environment
-
-_PLOT = """\
-{% from "parts/charts.html" import line_chart %}
-{% call line_chart(series, x_title, y_title, height=340) %}
-<style>{{ styles|safe }}</style><rect width="100%" height="100%" fill="#fff"/>
-{% endcall %}"""
+from skimcoat.selection.studies.report import standalone_chart
 
 
 class Plot(NamedTuple):
@@ -89,6 +83,4 @@ def _svg(plot: Plot) -> str:
         {"name": name, "x": plot.study[selector].cost[shown], "y": plot.study[selector].score.mean[shown]}
         for name, selector in plot.curves.items()
     ]
-    template = template_environment().from_string(_PLOT)
-    titles = {"x_title": f"Labelled {summary.cost_unit}", "y_title": summary.score_name.capitalize()}
-    return template.render(series=series, styles=stylesheet("charts.css"), **titles).strip() + "\n"
+    return standalone_chart(series, f"Labelled {summary.cost_unit}", summary.score_name.capitalize())

@@ -9,7 +9,7 @@ import pytest
 from skimcoat.models.formats import read_file
 from skimcoat.models.tasks import TASKS
 
-BATCH = 50
+BATCH = 100
 
 
 def skimcoat(*arguments):
@@ -30,7 +30,7 @@ def skimcoat(*arguments):
 def test_the_loop_trains_a_good_model(server, corpora, tmp_path, task, train, test, count, floor):
     records = read_file(corpora / train, TASKS[task])
     gold = {record.tokens: TASKS[task].write_label(record.label) for record in records}
-    project = server.project(task)
+    project = server.project(task, batch_size=BATCH)
     assert project.upload(corpora / train, mode="pool")["added"] == len(records)
     annotator = project.member()
 
