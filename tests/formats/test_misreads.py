@@ -144,3 +144,8 @@ def test_quotation_marks_do_not_join_whole_rows_of_tsv(rows, texts):
 
 def test_a_byte_order_mark_contradicts_another_encoding():
     assert "byte-order mark" in refusal("café\tN\n".encode("utf-8-sig"), encoding="cp1252")
+
+
+def test_stray_quotation_marks_far_down_a_tsv_file_are_refused():
+    content = "id\ttext\n" + "1\tBob ran\n" * 5100 + '2\t"Hi there\n3\tBob said so"\n'
+    assert "line 5102: Quotation marks join" in refusal(content, name="in.tsv")

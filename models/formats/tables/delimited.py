@@ -39,12 +39,25 @@ def rows(source: Source, usual: str) -> Iterator[Row]:
     number = 1
     try:
         for cells in reader:
+            if reader.line_num > number and delimiter == "\t":
+                _check_not_joined(cells, number, reader.line_num)
             yield Row(
                 number, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
             )
             number = reader.line_num + 1
     except csv.Error as error:
         raise LineError(number, _explained(str(error))) from None
+
+
+def _check_not_joined(cells: Sequence[str], first: int, last: int) -> None:
+    """For stray quotation marks below the lines from which the quoting was worked out."""
+    tabs = sum(cell.count("\t") for cell in cells)
+    if tabs and tabs == (last - first) * (len(cells) - 1):
+        raise LineError(
+            first,
+            f"Quotation marks join the rows from here to line {last} into one. "
+            'Put each cell that has one in quotation marks, and write "" for " inside it.',
+        )
 
 
 def _explained(error: str) -> str:
