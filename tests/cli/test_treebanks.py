@@ -56,4 +56,4 @@ def test_score_matches_a_bracket_with_its_treebank_spelling(folder):
 def test_a_bad_resource_is_named(folder, command, content, message):
     (folder / "rules").write_bytes(content)
     with pytest.raises(InputError, match=f"^rules: .*{message}"):
-        run(f"{command} --task tags --resource rules --out out.jsonl")
+        run(f"{command} --task tags --model tnt --resource rules --out out.jsonl")

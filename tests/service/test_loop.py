@@ -44,7 +44,9 @@ def test_a_project_goes_from_no_labels_to_ranked_suggestions(server, task):
     second = project.lease(5)
     assert all(item["chosen_by"] == "selector" and item["reasons"] and item["round"] == 1 for item in second)
     predictions = checked(
-        project.call("POST", "/predict", json=[{"tokens": item["tokens"]} for item in second])
+        project.call(
+            "POST", "/predict", json=[{key: item[key] for key in ("tokens", "tags")} for item in second]
+        )
     )
     assert [item["suggestion"] for item in second] == [record["label"] for record in predictions]
 

@@ -147,9 +147,7 @@ def write_counts(counts: Counts) -> ModelState:
         "phrases": [" ".join(symbol) for symbol in counts.phrases],
         "frames": [" ".join(frame) for frame in counts.frames],
     }
-    return ModelState(
-        {**facts, **own}, {**arrays, **{name: it for name, it in counts.tables.items() if len(it)}}
-    )
+    return ModelState({**facts, **own}, {**arrays, **counts.tables})
 
 
 def read_counts(state: ModelState) -> Counts:
@@ -176,7 +174,6 @@ def _read_symbol(text: str) -> Symbol:
 
 
 def _read_events(state: ModelState, name: str, columns: list[range]) -> NDArray[np.int32]:
-    """A table with no rows is left out of the file."""
-    if name not in state.arrays:
+    if name in state.arrays and state.arrays[name].shape == (0, len(columns) + 1):
         return np.empty((0, len(columns) + 1), np.int32)
     return read_table(state, name, [*columns, COUNTS[: 2**31 - 1]]).astype(np.int32)
