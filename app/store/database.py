@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, TypeAlias
 
+from pydantic_core import to_json
 from sqlalchemy import JSON, URL, ColumnDefault, Connection, Row, Select, Table, create_engine, event
 
 AnyRow: TypeAlias = Row[*tuple[Any, ...]]
@@ -24,8 +25,6 @@ _PRAGMAS = (
     "cache_spill=16000",
 )
 
-to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
-
 
 class Database:
     def __init__(self, file: Path) -> None:
@@ -33,7 +32,7 @@ class Database:
         self.engine = create_engine(
             URL.create("sqlite", database=str(file)),
             connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
-            json_serializer=to_json,
+            json_serializer=json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode,
             pool_size=8,
             max_overflow=-1,
             hide_parameters=True,
@@ -72,7 +71,9 @@ def insert_columns(connection: Connection, table: Table, columns: Mapping[str, I
         if column.name not in columns and isinstance(column.default, ColumnDefault):
             filled[column.name] = repeat(column.default.arg)
         if column.name in filled and isinstance(column.type, JSON):
-            filled[column.name] = (None if value is None else to_json(value) for value in filled[column.name])
+            filled[column.name] = (
+                None if value is None else to_json(value).decode() for value in filled[column.name]
+            )
     names = ", ".join(map(connection.dialect.identifier_preparer.quote, filled))
     places = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(filled))
     rows = list(zip(*filled.values(), strict=False))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import IO
 
+from pydantic_core import to_json
 from sqlalchemy import Connection, select
 
 from skimcoat import __version__
@@ -14,7 +15,7 @@ from skimcoat.app.services.archive.rows import FORMAT, HEADER, VERSION, ProjectR
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.rounds import model_file
 from skimcoat.app.services.zips import ZipWriter
-from skimcoat.app.store.database import Database, to_json
+from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import checks, members, models, rounds, users
 
 
@@ -58,7 +59,9 @@ def write_archive(database: Database, project: Project, file: IO[bytes]) -> None
 def _add(archive: ZipWriter, name: str, rows: Iterable[Values]) -> int:
     """Returns the number of lines."""
     tally = count()
-    archive.add_text(f"{name}.jsonl", (to_json(row) + "\n" for row, _ in zip(rows, tally, strict=False)))
+    archive.add_text(
+        f"{name}.jsonl", (to_json(row).decode() + "\n" for row, _ in zip(rows, tally, strict=False))
+    )
     return next(tally)
 
 
