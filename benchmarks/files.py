@@ -18,13 +18,14 @@ from skimcoat.models.structures import Record
 from skimcoat.models.tasks import TASKS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.server import Project, Server, checked
+from support.server import Project, Server, checked, wait_for
 
 TAGS = TASKS["tags"]
 
 
 def measured(server: Server, work: Callable[[], object]) -> str:
     """The web process and the coordinator, which do all of an import or export."""
+    wait_for(lambda: server.worker().cpu_percent(interval=1) < 10)
     processes, peak, done = [psutil.Process(server.process.pid), server.worker()], 0, Event()
 
     def watch() -> None:
@@ -56,15 +57,17 @@ def time_format(folder: Path, records: list[Record], suffix: str) -> None:
     write_file(pool := folder / f"pool{suffix}", records, TAGS)
     write_file(tenth := folder / f"tenth{suffix}", records[: len(records) // 10], TAGS)
     with Server(folder, max_file_bytes=10**10) as server:
-        # As a test set, so that no training runs beside the measurements.
-        finished, empty = server.project("tags"), server.project("tags")
+        empty, finished = server.project("tags"), server.project("tags")
+        name = {".conll": "columns"}.get(suffix, suffix[1:])
+        figures = measured(server, lambda: upload(empty, pool, "pool"))
+        print(f"import {len(records):,} from {name}: {figures}")
+        # As a test set, so that nothing is trained. The restart keeps the imports' memory out of the figure.
         upload(finished, tenth, "test")
         finished.settled()
-        name = {".conll": "columns"}.get(suffix, suffix[1:])
-        print(f"import {len(records):,} from {name}: {measured(server, lambda: upload(empty, pool, 'pool'))}")
-        print(
-            f"export {len(records) // 10:,} as {name}: {measured(server, lambda: download(finished, name))}"
-        )
+        server.kill()
+        server.start()
+        figures = measured(server, lambda: download(finished, name))
+        print(f"export {len(records) // 10:,} as {name}: {figures}")
 
 
 def main() -> None:
