@@ -119,8 +119,11 @@ def addresses(project: Project) -> Iterator[str]:
 
 
 def time_address(project: Project, address: str) -> None:
-    """An export is a download and no page, so it is timed once, and the budget does not apply."""
-    responses, download = [], address.endswith("/export")
+    """A download is no page, so it is timed once, and the budget does not apply."""
+    responses, download = (
+        [],
+        address == f"{project.api}/export" or address.endswith(("/labels", "/release", "/archive")),
+    )
     runs = [
         timed(project.server, lambda: responses.append(project.client.get(address)))
         for _ in range(1 if download else REPEATS)

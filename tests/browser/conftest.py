@@ -6,8 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 from support.screen import PASSWORD, Screen
 from support.server import Project, Server, checked
 
-# This limit only stops a hung test.
-expect.set_options(timeout=20_000)
+# This limit only stops a hung test. On a new machine, a first round waits for the kernels to compile.
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="package")

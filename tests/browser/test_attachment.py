@@ -40,10 +40,11 @@ def test_a_new_round_arrives_and_leaves_the_item_alone(editor):
     expect(screen.page.locator("#round")).to_have_text("Round 1", timeout=60_000)
     assert screen.page.locator("#stage").inner_text() == shown
 
-    for item in screen.mine.lease(3):
-        assert item["round"] == 0
-        screen.press("v")
-        screen.wait_until_saved()
+    # How many items the editor had leased before the round depends on how fast the answers were delivered.
+    for item in screen.mine.lease(8):
+        if item["round"] == 0:
+            screen.press("v")
+            screen.wait_until_saved()
     expect(screen.page.locator("#reasons")).not_to_contain_text("no model yet")
     expect(screen.page.locator(".guess")).to_contain_text("Show the model's guess")
     screen.press("g")

@@ -224,7 +224,9 @@ def prepositions(items):
 
 def test_queued_items_come_first_through_new_rounds_until_withdrawn(server):
     pool = [*quads(40, start=10), *rare("amid", 12), *rare("<per>", 4)]
-    project, covered = started(server, "attachment", quads(10, "verb"), pool, selector="sequential")
+    project, covered = started(
+        server, "attachment", quads(10, "verb"), pool, model="backoff", selector="sequential"
+    )
     assert queue(project, missing(covered, "amid"))["queued"] == 5
     assert queue(project, missing(covered, "<per>"), count=2)["queued"] == 2
     address = f"/coverage/events/{missing(covered, 'amid')['id']}"

@@ -18,7 +18,7 @@ from skimcoat.app.store.migrate import open_database
 _numbers = count(1)
 
 
-def wait_for(check, seconds=120):
+def wait_for(check, seconds=400):
     """The first true result of `check`. The limit only stops a hung test."""
     deadline = time.monotonic() + seconds
     while not (result := check()):
@@ -106,7 +106,7 @@ class Server:
         return client
 
     def client(self, **options):
-        return httpx2.Client(base_url=self.url, timeout=120, trust_env=False, verify=False, **options)
+        return httpx2.Client(base_url=self.url, timeout=400, trust_env=False, verify=False, **options)
 
     def project(self, task, name=None, **settings):
         body = {"name": name or f"project-{next(_numbers)}", "task": task, **settings}
