@@ -37,7 +37,7 @@ def test_a_new_round_arrives_and_leaves_the_item_alone(editor):
     screen.type("vnvn")
     assert len(screen.exported()) == 4
     shown = screen.page.locator("#stage").inner_text()
-    expect(screen.page.locator("#round")).to_have_text("Round 1", timeout=60_000)
+    expect(screen.page.locator("#round")).to_have_text("Round 1")
     assert screen.page.locator("#stage").inner_text() == shown
 
     # How many items the editor had leased before the round depends on how fast the answers were delivered.

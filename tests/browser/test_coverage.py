@@ -15,7 +15,7 @@ def test_the_page_fills_by_itself_and_one_click_queues_an_event(browser, service
         page.goto(f"{service.url}{project.page}/coverage")
         expect(page.get_by_role("link", name="Import a pool")).to_be_visible()
         project.upload([*quads(10, "verb"), *quads(9, start=10), {"tokens": ["sat", "it", "amid", "y"]}])
-        expect(page.locator("#figures")).to_contain_text("90.0%", timeout=120_000)
+        expect(page.locator("#figures")).to_contain_text("90.0%")
 
         page.get_by_role("button", name="Queue 1: amid", exact=True).click()
         page.get_by_role("button", name="Withdraw: amid").click()
