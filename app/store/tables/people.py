@@ -17,11 +17,18 @@ users = table(
 credentials = table(
     "credentials",
     owner("user_id", "users", index=True),
-    required("kind", Text),  # session, token or link
+    required("kind", Text),  # session, token, link or browser
     required("digest", Text, unique=True),
     required("purpose", Text, default=""),
     required("created_at", Double),
     Column("expires_at", Double),
+)
+
+guesses = Table(
+    "guesses",
+    metadata,
+    required("digest", Text, primary_key=True),  # of whose password is guessed, and from where
+    required("forgotten_at", Double),  # each guess puts this further off
 )
 
 members = Table(
