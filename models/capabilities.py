@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skimcoat.models.corpus import Corpus
-from skimcoat.models.structures import Constituent, Sentence, Tree
+from skimcoat.models.structures import Constituent, Label, Sentence, Tree
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -114,6 +114,34 @@ class Parses(Protocol):
 
     def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
         """[tokens] how often the token's word occurs in the labelled sentences."""
+
+
+class Variance(NamedTuple):
+    outcome: Outcome
+    total: float = 0.0
+    """Σ over parameters of expected uses * p(1 - p) / the count of the context. 0 unless PARSED."""
+
+
+@runtime_checkable
+class EstimatesVariance(Protocol):
+    """A parser that knows how many labelled examples each of its parameters rests on."""
+
+    def variance(self, sentence: Sentence, *, relax: bool) -> Variance:
+        """The uses are expected over the forest that `parse` gives."""
+
+
+class Rated(NamedTuple):
+    labels: Sequence[Label | None]
+    confidence: NDArray[np.float64]
+    """[items] from 0 to 1: the task's score that the label can expect. 0 where there is no label."""
+
+
+@runtime_checkable
+class Rates(Protocol):
+    """Says how far a label can be relied on. Every model does: see `learners.rating`."""
+
+    def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
+        """Without `labels`, it rates what `predict` gives, in the same pass."""
 
 
 class Event(NamedTuple):

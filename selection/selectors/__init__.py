@@ -14,6 +14,7 @@ from skimcoat.selection.selectors.coverage import Coverage, CoverageUncertainty,
 from skimcoat.selection.selectors.gaps import QuadGaps, TokenGaps
 from skimcoat.selection.selectors.novelty import BackoffGain, Novelty
 from skimcoat.selection.selectors.tree_committee import TreeCommittee
+from skimcoat.selection.selectors.tree_confidence import TreeConfidence
 from skimcoat.selection.selectors.tree_entropy import TreeEntropy, TreeUncertainty
 from skimcoat.selection.selectors.tree_gaps import TreeGaps
 from skimcoat.selection.selectors.uncertainty import QuadUncertainty, TokenUncertainty
@@ -38,6 +39,7 @@ SELECTORS: tuple[type[Selector], ...] = (
     Coverage,
     CoverageUncertainty,
     TreeEntropy,
+    TreeConfidence,
     Random,
     Sequential,
 )

@@ -39,8 +39,8 @@ def sentence_of(tree):
 
 
 @cache
-def cases(seed):
-    """A model, and sentences that it was and was not trained on, each with all of its derivations."""
+def grammar(seed):
+    """A model, its enumerator, and short sentences that it was and was not trained on."""
     rng = np.random.default_rng(seed)
     labels = [random_tree(rng, rng.integers(1, 6)) for _ in range(10)]
     model = Collins(beam=0, heads="penn").fit(
@@ -49,7 +49,12 @@ def cases(seed):
     enumerator = Enumerator(labels, penn_rules(), model.counts.phrases)
     sentences = map(sentence_of, labels + [random_tree(rng, 3) for _ in range(5)])
     short = [it for it in sentences if len(it.tokens) <= 4 and model.parse(it, relax=False).log_count < 7]
-    return model, [(each, enumerator.parses(each)) for each in short]
+    return model, enumerator, short
+
+
+def cases(seed):
+    model, enumerator, sentences = grammar(seed)
+    return model, [(each, enumerator.parses(each)) for each in sentences]
 
 
 def assert_equal(forest, parses):
@@ -110,3 +115,16 @@ def test_pruning_never_decides_whether_a_sentence_is_parsable(seed):
     pruning = type(model)(Collins(beam=1e30), model.counts)
     for sentence, parses in sentences:
         assert (pruning.parse(sentence, relax=False).outcome == Outcome.PARSED) == bool(parses)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_variance_is_the_mean_over_derivations_of_their_parameters(seed):
+    model, enumerator, sentences = grammar(seed)
+    for sentence in sentences:
+        found, tops = model.variance(sentence, relax=False), enumerator.derivations(sentence)
+        if tops:
+            mean = np.average([top.variance for top in tops], weights=[top.chance for top in tops])
+            assert found == (Outcome.PARSED, pytest.approx(mean))
+        else:
+            assert found == (Outcome.UNPARSABLE, 0)
+            assert model.variance(sentence, relax=True).total > 0.249

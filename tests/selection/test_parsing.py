@@ -58,6 +58,15 @@ def test_failures_have_their_place_and_the_rest_go_by_their_measure(spec, order,
             assert score == pytest.approx(measure(forest), abs=1e-9)
 
 
+def test_confidence_takes_failures_then_the_most_variance_for_each_token():
+    judge, pool = ranked("confidence")
+    found = [judge.model.variance(sentence, relax=False) for sentence, _ in pool]
+    assert stages([outcome.name for outcome, _ in found]) == ["UNPARSABLE", "PARSED", "TOO_LONG"]
+    for (outcome, total), (sentence, score) in zip(found, pool, strict=True):
+        if outcome == Outcome.PARSED:
+            assert 0 < score == pytest.approx(total / len(sentence.tokens))
+
+
 def test_two_stage_takes_failures_then_fragile_sentences_then_the_rest():
     judge, pool = ranked("two-stage")
 

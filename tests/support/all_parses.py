@@ -21,12 +21,14 @@ class Part(NamedTuple):
     has_verb: bool
     chance: float = 1.0
     tree: Tree | None = None
+    variance: float = 0.0
 
 
 class Enumerator:
     def __init__(self, labels, rules, order):
         """`order` lists the phrase labels so that unary rules rise."""
         self.rules, self.order, self.seen = rules, list(order), defaultdict(Counter)
+        self.derivations = cache(self._derivations)
         self.analyses, self.daughters = cache(self._analyses), defaultdict(set)
         leaves = [leaf for tree in labels for leaf in trees.leaves(tree)]
         self.frequency = Counter(leaf.word for leaf in leaves)
@@ -89,8 +91,9 @@ class Enumerator:
             for context in contexts:
                 self.seen[context][outcome] += 1
 
-    def _chance(self, events):
-        product_ = 1.0
+    def _weigh(self, events):
+        """The product of the events' probabilities, and the sum of their sampling variances."""
+        product_, variance = 1.0, 0.0
         for outcome, contexts in events:
             chance = 0.0
             for level, context in enumerate(contexts):
@@ -99,9 +102,10 @@ class Enumerator:
                     weight = total / (total + fudge) if level else 1
                     chance = weight * seen[outcome] / total + (1 - weight) * chance
             if not chance:
-                return 0.0
+                return 0.0, 0.0
             product_ *= chance
-        return product_
+            variance += chance * (1 - chance) / total
+        return product_, variance
 
     def _analyses(self, children):
         """Each label, head and choice of arguments that these children can have, with its probability."""
@@ -112,8 +116,11 @@ class Enumerator:
                 continue  # Only to save time: such a phrase has no probability.
             others = [place for place in phrasal if place != head]
             for arguments in (it for size in range(len(others) + 1) for it in combinations(others, size)):
-                if chance := self._chance(self._events(label, children, head, arguments)):
-                    found.append(self._parent(label, children, head)._replace(chance=chance))
+                chance, variance = self._weigh(self._events(label, children, head, arguments))
+                if chance:
+                    found.append(
+                        self._parent(label, children, head)._replace(chance=chance, variance=variance)
+                    )
         return found
 
     def _phrases(self, children):
@@ -121,14 +128,19 @@ class Enumerator:
             name = parent.label[0]
             wraps = [child.label for child in children] == [(name, "base")]
             tree = children[0].tree if wraps else Tree(name, tuple(child.tree for child in children))
-            yield Part(*parent[:4], parent.chance * prod(child.chance for child in children), tree)
+            parts = (parent, *children)
+            yield Part(*parent[:4], prod(it.chance for it in parts), tree, sum(it.variance for it in parts))
 
     def _may_rise(self, child, parent):
         lower = child[1] == "tag" or self.order.index(child) < self.order.index(parent)
         return lower and (child[0] != parent[0] or child[1] == "base")
 
     def parses(self, sentence):
-        """A tree and a probability for each derivation. The sentence has tags, and nothing to set aside."""
+        """A tree and a probability for each derivation."""
+        return [(top.tree, top.chance) for top in self.derivations(sentence)]
+
+    def _derivations(self, sentence):
+        """The sentence has tags, and nothing to set aside."""
 
         @cache
         def over(start, end):
@@ -148,5 +160,9 @@ class Enumerator:
                 found += [it for it in self._phrases([child]) if self._may_rise(child.label, it.label)]
             return found
 
-        tops = [(top, self._chance(self._root_events(top))) for top in over(0, len(sentence.tokens))]
-        return [(top.tree, top.chance * chance) for top, chance in tops if chance]
+        tops = [(top, *self._weigh(self._root_events(top))) for top in over(0, len(sentence.tokens))]
+        return [
+            top._replace(chance=top.chance * chance, variance=top.variance + variance)
+            for top, chance, variance in tops
+            if chance
+        ]

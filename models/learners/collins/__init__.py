@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
-from skimcoat.models.capabilities import Constraints, Event, Forest, Outcome
+from skimcoat.models.capabilities import Constraints, Event, Forest, Outcome, Variance
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.collins.induction import are_penn, learn_rules
 from skimcoat.models.learners.collins.rules import Rules, penn_rules, read_rules
@@ -42,6 +42,14 @@ class CollinsModel:
 
     def lacks(self, sentence: Sentence) -> list[str]:
         return self._parser.lacks(sentence) if 0 < len(sentence.tokens) <= self.learner.max_length else []
+
+    def variance(self, sentence: Sentence, *, relax: bool) -> Variance:
+        from skimcoat.models.learners.collins.forest import PackedForest
+
+        forest = self.parse(sentence, relax=relax)
+        return Variance(
+            forest.outcome, self._parser.variance(forest) if isinstance(forest, PackedForest) else 0
+        )
 
     def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
         return self._tagger.word_counts(corpus)

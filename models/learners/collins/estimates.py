@@ -74,6 +74,7 @@ class _Planter:
         self._keys: list[Table] = []
         self._parts: list[tuple[Table, Floats]] = []
         self._rests: list[tuple[Table, Floats]] = []
+        self._seen: list[tuple[Table, Floats]] = []
 
     def follow(self, nodes: Table | int, symbols: Table) -> Table:
         keys, places = np.unique(nodes << 32 | symbols, return_inverse=True)
@@ -97,6 +98,7 @@ class _Planter:
         mass = np.bincount(nodes - first, events.weights)
         self._parts.append((np.arange(first, self.size), mass * (trust / np.bincount(owner, mass))[owner]))
         self._rests.append((owners, 1 - trust))
+        self._seen.append((owners, seen))
         return nodes
 
     def back_off(
@@ -113,14 +115,20 @@ class _Planter:
     def trie(self) -> Trie:
         slots = np.zeros((1 << (3 * self.size // 2).bit_length(), 2), np.int64)
         fill(slots, np.concatenate(self._keys), len(FIXED_NODES))
-        parts, rests = np.zeros(self.size), np.ones(self.size)
-        for target, levels in ((parts, self._parts), (rests, self._rests)):
-            for nodes, values in levels:
-                target[nodes] = values
-        return Trie(slots, parts, rests)
+        return Trie(slots, self._by_node(self._parts, 0.0), self._by_node(self._rests, 1.0))
+
+    def context_counts(self) -> Floats:
+        return self._by_node(self._seen, 0.0)
+
+    def _by_node(self, levels: Sequence[tuple[Table, Floats]], default: float) -> Floats:
+        found = np.full(self.size, default)
+        for nodes, values in levels:
+            found[nodes] = values
+        return found
 
 
-def build_grammar(counts: Counts, rules: Rules, evidence: Evidence) -> model.Grammar:
+def build_grammar(counts: Counts, rules: Rules, evidence: Evidence) -> tuple[model.Grammar, Floats]:
+    """With the count of each context, by its node."""
     planter, traits, tag_count = _Planter(), _traits(counts, rules), len(counts.tagger.tags)
     parents, children = np.concatenate([events.columns[:2] for events in evidence[:3]], axis=1)
     pairs = np.zeros((len(counts.phrases), len(traits)), np.int32)
@@ -140,7 +148,7 @@ def build_grammar(counts: Counts, rules: Rules, evidence: Evidence) -> model.Gra
     loose = _loose(evidence, tag_count, len(traits))
     return model.Grammar(
         planter.trie(), tag_count, traits, pairs, groups, signatures, *frames, _remainders(counts), *loose
-    )
+    ), planter.context_counts()
 
 
 def _traits(counts: Counts, rules: Rules) -> NDArray[np.void]:

@@ -13,6 +13,7 @@ from skimcoat.models import trees
 from skimcoat.models.capabilities import Outcome
 from skimcoat.models.kernels.keys import combine
 from skimcoat.models.kernels.parser.chart import NONE
+from skimcoat.models.kernels.parser.grammar import Words
 from skimcoat.models.kernels.parser.packed import Floats, Packed, best_paths, flows, weigh
 from skimcoat.models.learners.collins.layout import Layout, nest
 from skimcoat.models.learners.collins.preparation import TAG, Symbol
@@ -52,6 +53,7 @@ class PackedForest:
     """
 
     packed: Packed
+    words: Words
     layout: Layout
     leaves: Leaves
     symbols: Sequence[Symbol]
@@ -70,6 +72,11 @@ class PackedForest:
     @property
     def log_count(self) -> float:
         return self._sums[3]
+
+    @cached_property
+    def uses(self) -> Floats:
+        """[arcs] the probability that a derivation uses each."""
+        return flows(self.packed, self._sums[0])
 
     def best_path(self) -> NDArray[np.int64]:
         """The arcs of the likeliest derivation, in preorder."""
@@ -92,7 +99,7 @@ class PackedForest:
         phrasal = self.categories[rows[:, 3]] >= 0
         shape = len(self.layout.kept), len(self.layout.kept) + 1, 2, len(self.symbols)
         codes, places = np.unique(np.ravel_multi_index(rows[phrasal].T, shape), return_inverse=True)
-        masses = np.bincount(places, (signs * flows(self.packed, self._sums[0])[arcs])[phrasal])
+        masses = np.bincount(places, (signs * self.uses[arcs])[phrasal])
         found: dict[Constituent, float] = defaultdict(float)
         for row, mass in zip(
             np.transpose(np.unravel_index(codes, shape)).tolist(), masses.tolist(), strict=True

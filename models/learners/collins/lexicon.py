@@ -62,6 +62,7 @@ class Lexicon:
         rows = zip(tags.tolist(), forms.tolist(), *(each.tolist() for each in chances), strict=True)
         self._entries = {row[:2]: row for row in rows}
         self._least_share = 1 / (1 + weights.sum())
+        self.tag_counts = np.bincount(tags, mass, len(self.tags)).astype(np.float64)
 
     def options(self, token: Token, tiny: float) -> dict[tuple[int, int], float]:
         """The weight of each tag and form. Without `tiny`, only those that the grammar has generated."""

@@ -16,6 +16,7 @@ from skimcoat.models.kernels.parser.coarse import Pcfg
 from skimcoat.models.kernels.parser.grammar import Words
 from skimcoat.models.kernels.parser.packed import Packed, pack
 from skimcoat.models.kernels.parser.search import Limits, Mask, Settings
+from skimcoat.models.kernels.parser.variance import Samples, arc_variances
 from skimcoat.models.learners.collins.counts import Counts
 from skimcoat.models.learners.collins.estimates import build_grammar, weigh_events
 from skimcoat.models.learners.collins.forest import FixedForest, Leaves, PackedForest
@@ -63,7 +64,7 @@ class Parser:
     ) -> None:
         self._rules, self._tagger, self._beam = read_rules(counts.rules), tagger, beam
         self._evidence = weigh_events(counts, word_forms(counts), least, rng)
-        self._grammar = build_grammar(counts, self._rules, self._evidence)
+        self._grammar, self._context_counts = build_grammar(counts, self._rules, self._evidence)
         self._lexicon = Lexicon(counts, self._rules, self._evidence)
         self._symbols = counts.symbols
         self._names = [None if symbol.variant == TAG else symbol.name for symbol in self._symbols]
@@ -75,12 +76,12 @@ class Parser:
         reading = self._read(sentence, constraints)
         if reading.tokens and len(self._grammar.pairs):
             limits, free = reading.layout.limits(), not (constraints.required or constraints.forbidden)
-            packed = self._search(reading.tokens, limits, 0.0, free)
-            if packed is None and relax:
-                packed = self._search(reading.guessed, limits, TINY, free)
-            if packed is not None:
+            found = self._search(reading.tokens, limits, 0.0, free)
+            if found is None and relax:
+                found = self._search(reading.guessed, limits, TINY, free)
+            if found is not None:
                 categories = self._grammar.traits["category"]
-                return PackedForest(packed, reading.layout, reading.leaves, self._symbols, categories)
+                return PackedForest(*found, reading.layout, reading.leaves, self._symbols, categories)
         if relax or not reading.tokens:
             return FixedForest(Outcome.PARSED, nest(reading.layout.brackets([]), reading.leaves.defaults))
         return FixedForest(Outcome.UNPARSABLE)
@@ -95,6 +96,10 @@ class Parser:
         forest = self.parse(sentence, True, Constraints())
         unseen = unseen_events(forest, self._grammar) if isinstance(forest, PackedForest) else ()
         return list(dict.fromkeys([*untagged, *unseen]))
+
+    def variance(self, forest: PackedForest) -> float:
+        samples = Samples(self._context_counts, self._lexicon.tag_counts)
+        return float(forest.uses @ arc_variances(self._grammar, samples, forest.words, forest.packed))
 
     def _read(self, sentence: Sentence, constraints: Constraints) -> Reading:
         words, known, sets = sentence.tokens, self._lexicon.tags, self._rules.sets
@@ -135,7 +140,9 @@ class Parser:
             )
         return guesses
 
-    def _search(self, tokens: Sequence[Token], limits: Limits, tiny: float, free: bool) -> Packed | None:
+    def _search(
+        self, tokens: Sequence[Token], limits: Limits, tiny: float, free: bool
+    ) -> tuple[Packed, Words] | None:
         words = self._lexicon.words(tokens, tiny)
         if words is None:
             return None
@@ -144,7 +151,7 @@ class Parser:
         for mask in self._masks(words, limits, tiny, free):
             goal = find_goal(self._grammar, words, limits, mask, settings, chart)
             if goal != NONE:
-                return pack(chart, self._grammar.traits, goal)
+                return pack(chart, self._grammar.traits, goal), words
         return None
 
     def _masks(self, words: Words, limits: Limits, tiny: float, free: bool) -> Iterator[Mask]:
