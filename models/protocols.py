@@ -48,6 +48,9 @@ class Task(Protocol):
     def read_label(self, value: Json, tokens: Sequence[str]) -> Label:
         """Check a label in its JSON form. Labels that mean the same come out equal."""
 
+    def check_complete(self, label: Label) -> None:
+        """Refuse a label that only the task's partial form takes. The caller's message adds the fix."""
+
     def write_label(self, label: Label) -> Json: ...
 
     def names(self, label: Label) -> Iterable[str]:
@@ -128,6 +131,9 @@ class Learner(Configurable):
     """How many pool items a round scores at most."""
     lookahead: ClassVar[int] = 500
     """How many items a round ranks at least, and prepares suggestions for."""
+
+    partial: ClassVar[bool] = False
+    """Whether it learns from partial labels and predicts them, so that the task's partial form judges it."""
 
     resource_help: ClassVar[str | None] = None
     """What a user's own text can tell this learner, such as head rules. None if it takes no such text."""

@@ -25,7 +25,7 @@ from skimcoat.models.trees.spelling import escape
 
 if TYPE_CHECKING:
     from skimcoat.models.corpus import Corpus
-    from skimcoat.models.protocols import Learner
+    from skimcoat.models.protocols import Learner, Task
 
 TaskName = Annotated[str, Option("--task", help="attachment, tags, spans or brackets.")]
 ModelSpec = Annotated[str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")]
@@ -92,6 +92,7 @@ def train(
     training = for_training(records[:limit], file)
     if not training:
         raise InputError(f"{file} has no labelled training items. Are --format and --label-column right?")
+    check_labels(training, file, task, learner)
     trained = learner.fit(task, _corpus(training), [record.label for record in training])
     with replacing(out) as stream:
         stream.write(dump_model(task, learner, trained))
@@ -141,7 +142,7 @@ def score(
     """Score predicted labels against gold ones for the same items."""
     from skimcoat.models.formats import read_file
     from skimcoat.models.scoring import evaluate
-    from skimcoat.models.tasks import get_task
+    from skimcoat.models.tasks import get_task, task_of
 
     task = get_task(task_name)
     options = reading(format, encoding, label_column, text_column, labelled=True)
@@ -160,14 +161,17 @@ def score(
         _say(f"Left out {_items(len(short) - len(scored))} with no label in {gold}.")
     if unanswered:
         _say(f"Counted as wrong {_items(unanswered)} with no label in {predicted}.")
-    figures = evaluate(
-        task, [right[index].label for index in scored], [guessed[index].label for index in scored]
-    )
+    wanted, found = ([records[index].label for index in scored] for records in (right, guessed))
+    judge = task_of(task.name, wanted + found)
+    if judge is not task:
+        _say(f"Some labels are partial, so the score is {judge.score_name}, not {task.score_name}.")
+    figures = evaluate(judge, wanted, found)
     if as_json:
         typer.echo(json.dumps(figures))
         return
+    width = max(12, *map(len, figures))
     for name, value in figures.items():
-        typer.echo(f"{name:<12} {value:.2f}" if isinstance(value, float) else f"{name:<12} {value}")
+        typer.echo(f"{name:<{width}} {value:{'.2f' if isinstance(value, float) else ''}}")
 
 
 def select(
@@ -207,6 +211,7 @@ def select(
     except EmptyFileError:
         known = []
     training = for_training(known, labelled)
+    check_labels(training, labelled, task, method.learner)
     items = read_file(
         pool, task, reading(pool_format or format, encoding, label_column, text_column, labelled=False)
     )
@@ -259,6 +264,21 @@ def for_training(records: Sequence[Record], file: Path) -> list[Record]:
     if len(training) < len(labelled):
         _say(f"Left out {_items(len(labelled) - len(training))} reserved for evaluation in {file}.")
     return training
+
+
+def check_labels(records: Sequence[Record], file: Path, task: "Task", learner: "Learner") -> None:
+    """Refuse partial labels, unless the learner takes them."""
+    from skimcoat.models.tasks import get_task
+
+    for record in records:
+        try:
+            get_task(task.name, learner.partial).check_complete(record.label)
+        except InputError as error:
+            other = get_task(task.name, partial=True).default_model
+            raise InputError(
+                f"{file}, line {record.line}: {error} The model {learner.name} needs one. "
+                f"Add it, or use the model {other}, which does not."
+            ) from None
 
 
 def _to_label(record: Record, reasons: Sequence[str]) -> Record:

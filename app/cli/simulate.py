@@ -11,6 +11,7 @@ from skimcoat.app.cli.files import (
     ModelSpec,
     Resource,
     TaskName,
+    check_labels,
     for_training,
     read_resource,
     without_predictions,
@@ -57,7 +58,8 @@ def simulate(
     from skimcoat.selection.studies.study import Plan, Study, check_plan
 
     task = get_task(task_name)
-    text = read_resource(resource, get_learner(task, model))
+    learner = get_learner(task, model)
+    text = read_resource(resource, learner)
     sizes = {"initial": initial, "batch": batch, "until": until, "pool_size": pool_size}
     plan = Plan(model=model, selectors=selector, runs=runs, seed=seed, cost=cost, **sizes)
     check_plan(task, plan, text)
@@ -68,7 +70,11 @@ def simulate(
     tested = [record for record in gold if record.label is not None]
     if test and not tested:
         raise InputError(f"{test} has no labels to test on. Is --label-column right?")
-    study = Study.of(task, plan, for_training(read_file(train, task, options), train), tested, text)
+    training = for_training(read_file(train, task, options), train)
+    check_labels(training, train, task, learner)
+    if test:
+        check_labels(tested, test, task, learner)
+    study = Study.of(task, plan, training, tested, text)
     _print(write_outputs(out, study, _with_progress(out, study, workers)))
     typer.echo(f"The report is {out / 'report.html'}", err=True)
 
@@ -101,8 +107,9 @@ def _with_progress(folder: Path, study: "Study", workers: int | None) -> "Result
 
 def _print(summary: "Summary") -> None:
     width = max(len("selector"), *map(len, summary.plan.selectors))
-    typer.echo(f"{'selector':<{width}}  {summary.score_name:>8}  saving at {summary.reference:.2f}")
+    wide = max(8, len(summary.score_name))
+    typer.echo(f"{'selector':<{width}}  {summary.score_name:>{wide}}  saving at {summary.reference:.2f}")
     for each in summary.selectors:
         saving = "never reached" if each.saving.percent is None else f"{each.saving.percent:.1f}%"
         saving = "baseline" if each.selector == summary.baseline else saving
-        typer.echo(f"{each.selector:<{width}}  {each.score.mean[-1]:>8.2f}  {saving}")
+        typer.echo(f"{each.selector:<{width}}  {each.score.mean[-1]:>{wide}.2f}  {saving}")

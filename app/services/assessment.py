@@ -152,9 +152,9 @@ def _thinned(history: Sequence[AnyRow]) -> list[AnyRow]:
 
 
 def _tallies(frozen: Frozen, row: AnyRow, executor: Executor) -> NDArray[np.int64]:
-    """[examples, counts]. The round's model predicts only the examples that it has not met before."""
+    """[examples, 2]. The round's model predicts only the examples that it has not met before."""
     earlier = np.load(io.BytesIO(row.tallies)).tolist() if row.tallies and not frozen.renamed else []
-    known = {(item, revision): counts for item, revision, *counts in earlier}
+    known = {(item, revision): counts[:2] for item, revision, *counts in earlier}
     if new := [each for each in frozen.examples if (each.item, each.label_revision) not in known]:
         tallies = executor.submit(_tally, frozen.project, row.content, new).result()
         known.update(zip(((each.item, each.label_revision) for each in new), tallies.tolist(), strict=True))
@@ -212,7 +212,7 @@ def _written(project: Project, label: Label | None) -> Json:
 
 def _tally(project: Project, model_file: bytes, examples: Sequence[Example]) -> NDArray[np.int64]:
     predicted = _predict(project, model_file, [example.sentence for example in examples])
-    return scoring.tallies(project.task, _gold(project, examples), predicted)
+    return scoring.tallies(project.task, _gold(project, examples), predicted)[:, :2]
 
 
 def _inspect(

@@ -210,6 +210,7 @@ def _latest_by(member: Member, history: Sequence[AnyRow]) -> AnyRow | None:
 def _accept_label(connection: Connection, project: Project, item: AnyRow, value: Json) -> Label:
     task = project.task
     label = up_to_date(project, task.read_label(value, item.tokens))
+    task.check_complete(label)
     if project.labels_from != LabelsFrom.ANNOTATORS:
         check_names(task.names(label), project.labels)
     elif (known := extended(project.labels, task.names(label))) != project.labels:

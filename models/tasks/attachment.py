@@ -41,6 +41,9 @@ class Attachment:
             raise unknown("label", value, (NOUN, VERB))
         return _SPELLINGS[value.lower()]
 
+    def check_complete(self, label: object) -> None:
+        """Every label is."""
+
     def write_label(self, label: str) -> Json:
         return label
 

@@ -8,8 +8,9 @@ from skimcoat.models import trees
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.protocols import Task
 from skimcoat.models.repairs import Carried, Recut
+from skimcoat.models.scoring import percent
 from skimcoat.models.structures import Json, Record, Tree, Unit
-from skimcoat.models.tasks import parseval
+from skimcoat.models.tasks import consistency, parseval
 from skimcoat.models.tasks.names import read_name
 from skimcoat.models.tasks.spans import are_span_tags
 from skimcoat.models.tasks.tags import PENN
@@ -19,6 +20,8 @@ from skimcoat.models.trees.spelling import escape
 
 TAG_MARK = "/"
 """In a label set, it tells the tag /NN from the phrase NP."""
+UNLABELLED = "( )"
+"""The name of an unlabelled phrase's unit. No label can be spelt so, and no label set holds it."""
 UNPARSED = "-UNPARSED-"
 """In a file, the label over the words of a sentence that has no tree."""
 _PHRASES = (
@@ -61,28 +64,36 @@ class Brackets:
         check_tree(tree)
         return tree
 
+    def check_complete(self, label: Tree) -> None:
+        for start, end, category in trees.constituents(label):
+            if not category:
+                words = " ".join(trees.words(label)[start:end])
+                raise InputError(f"The phrase {quoted(words)} has no label.")
+
     def write_label(self, label: Tree) -> Json:
         return write_tree(label)
 
     def names(self, label: Tree) -> Iterable[str]:
-        yield from (phrase.category or "" for phrase in trees.constituents(label))
+        yield from (phrase.category for phrase in trees.constituents(label) if phrase.category)
         yield from (TAG_MARK + tag for tag in trees.tags(label))
 
     def units(self, label: Tree) -> list[Unit]:
-        phrases = [Unit(start, end, category or "") for start, end, category in trees.constituents(label)]
+        phrases = [Unit(start, end, name or UNLABELLED) for start, end, name in trees.constituents(label)]
         return phrases + [
             Unit(place, place + 1, TAG_MARK + tag) for place, tag in enumerate(trees.tags(label))
         ]
 
     def exact_units(self, label: Tree) -> list[Unit]:
-        return _exact_units(trees.without_silent(label), 0)
+        units = _exact_units(trees.without_silent(label), 0)
+        return units if label.label else units[1:]
 
     def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> Tree:
         tops = _subtrees(deque(units), len(tokens), tokens)
         return tops[0] if len(tops) == 1 and tops[0].children else Tree("", tops)
 
     def renamed(self, label: Tree, names: Mapping[Unit, str]) -> Tree:
-        return _renamed(label, 0, names)[0]
+        renamed = _renamed(label, 0, names)[0]
+        return renamed if label.label else renamed._replace(label="")
 
     def with_names(self, label: Tree, names: Mapping[str, str]) -> Tree:
         """Also in phrases that hold only empty elements. A phrase keeps its function tags."""
@@ -105,10 +116,10 @@ class Brackets:
         return max(len(trees.constituents(label)), 1)
 
     def tally(self, gold: Tree, predicted: Tree | None) -> tuple[int, ...]:
-        return parseval.tally(gold, predicted)
+        return *parseval.tally(gold, predicted), *consistency.tally(gold, predicted)
 
     def metrics(self, totals: Sequence[int]) -> dict[str, float]:
-        return parseval.metrics(totals)
+        return _metrics(totals[:-2], totals[-2:])
 
     def derive(self, source: Task, record: Record) -> Iterable[Record]:
         extra = record.kept("text", "offset", "document")
@@ -141,6 +152,27 @@ class Brackets:
         return Tree("", tuple(Tree(trees.tags(beside)[0], (), token) for token in tokens))
 
 
+class PartialBrackets(Brackets):
+    """Phrases need no labels, and a tree need not have every phrase."""
+
+    score_name = "consistent brackets"
+    default_model = "pltig"
+    default_selector = "tree-entropy"
+
+    def check_complete(self, label: Tree) -> None:
+        """Any tree will do."""
+
+    def tally(self, gold: Tree, predicted: Tree | None) -> tuple[int, ...]:
+        return *consistency.tally(gold, predicted), *parseval.tally(gold, predicted)
+
+    def metrics(self, totals: Sequence[int]) -> dict[str, float]:
+        return _metrics(totals[2:], totals[:2])
+
+
+def _metrics(labelled: Sequence[int], consistent: Sequence[int]) -> dict[str, float]:
+    return parseval.metrics(labelled) | {"consistent_brackets": percent(*consistent)}
+
+
 def check_tree(tree: Tree) -> None:
     nodes = list(trees.nodes(tree))
     for node in nodes:
@@ -159,7 +191,7 @@ def _exact_units(node: Tree, start: int) -> list[Unit]:
     within: list[Unit] = []
     for child in node.children:
         within += _exact_units(child, within[-1].end if within else start)
-    return [Unit(start, within[-1].end, node.label), *within] if node.label else within
+    return [Unit(start, within[-1].end, node.label or UNLABELLED), *within]
 
 
 def _subtrees(units: deque[Unit], end: int, tokens: Sequence[str]) -> tuple[Tree, ...]:
@@ -170,7 +202,8 @@ def _subtrees(units: deque[Unit], end: int, tokens: Sequence[str]) -> tuple[Tree
         if _is_marked(unit.name):
             found.append(Tree(unit.name.removeprefix(TAG_MARK), (), tokens[unit.start]))
         else:
-            found.append(Tree(unit.name, _subtrees(units, unit.end, tokens)))
+            label = "" if unit.name == UNLABELLED else unit.name
+            found.append(Tree(label, _subtrees(units, unit.end, tokens)))
     return tuple(found)
 
 
@@ -188,7 +221,7 @@ def _renamed(node: Tree, start: int, names: Mapping[Unit, str]) -> tuple[Tree, i
         renamed, end = _renamed(child, end, names)
         children.append(renamed)
     category = trees.category(node.label)
-    label = names.get(Unit(start, end, category), category) + node.label[len(category) :]
+    label = names.get(Unit(start, end, category or UNLABELLED), category) + node.label[len(category) :]
     return Tree(label, tuple(children)), end
 
 

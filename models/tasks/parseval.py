@@ -35,17 +35,16 @@ class Tally(NamedTuple):
 def tally(gold: Tree, predicted: Tree | None, settings: Settings = COLLINS) -> Tally:
     """The gold tags say which words are left out of both trees, so a wrong tag cannot misalign them."""
     gold_tags = tags(gold)
-    counted = [tag not in settings.deleted for tag in gold_tags]
-    places = [0, *accumulate(counted)]
+    places = counted_places(gold_tags, settings)
     wanted = _brackets(gold, places, settings)
     if predicted is None:
         return Tally(0, wanted.total(), wanted.total())
     found = _brackets(predicted, places, settings)
-    crossing = sum(times for bracket, times in found.items() if any(_cross(bracket, it) for it in wanted))
+    crossing = sum(times for bracket, times in found.items() if any(cross(bracket, it) for it in wanted))
     same = settings.same.get
     right_tags = sum(
-        counts and same(due, due) == same(given, given)
-        for counts, due, given in zip(counted, gold_tags, tags(predicted), strict=True)
+        due not in settings.deleted and same(due, due) == same(given, given)
+        for due, given in zip(gold_tags, tags(predicted), strict=True)
     )
     return Tally(
         twice_matched=2 * (wanted & found).total(),
@@ -76,6 +75,11 @@ def metrics(totals: Sequence[int]) -> dict[str, float]:
     }
 
 
+def counted_places(gold_tags: Sequence[str], settings: Settings) -> list[int]:
+    """[tokens + 1] how many words that count stand before each place."""
+    return [0, *accumulate(tag not in settings.deleted for tag in gold_tags)]
+
+
 def _brackets(tree: Tree, places: Sequence[int], settings: Settings) -> Counter[Constituent]:
     return Counter(
         Constituent(places[start], places[end], settings.same.get(category or "", category))
@@ -84,5 +88,5 @@ def _brackets(tree: Tree, places: Sequence[int], settings: Settings) -> Counter[
     )
 
 
-def _cross(one: Constituent, other: Constituent) -> bool:
-    return one.start < other.start < one.end < other.end or other.start < one.start < other.end < one.end
+def cross(one: Constituent | tuple[int, int], other: Constituent | tuple[int, int]) -> bool:
+    return one[0] < other[0] < one[1] < other[1] or other[0] < one[0] < other[1] < one[1]

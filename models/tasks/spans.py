@@ -51,6 +51,9 @@ class Spans:
                 )
         return tuple(spans)
 
+    def check_complete(self, label: object) -> None:
+        """Every label is."""
+
     def write_label(self, label: tuple[Span, ...]) -> Json:
         return [span._asdict() for span in label]
 

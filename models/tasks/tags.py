@@ -49,6 +49,9 @@ class Tags:
             _read_tag(tag)
         return tuple(value)
 
+    def check_complete(self, label: object) -> None:
+        """Every label is."""
+
     def write_label(self, label: tuple[str, ...]) -> Json:
         return list(label)
 

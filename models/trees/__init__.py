@@ -53,7 +53,10 @@ def without_silent(tree: Tree) -> Tree:
 
 
 def constituents(tree: Tree) -> list[Constituent]:
-    """The labelled phrases that hold tokens, outermost first. NP directly over NP is listed twice."""
+    """The phrases that hold tokens, outermost first. NP directly over NP is listed twice.
+
+    An unlabelled phrase has the category "". An unlabelled top only encloses the sentence, and is left out.
+    """
     found: list[Constituent] = []
 
     def visit(node: Tree, start: int) -> int:
@@ -62,7 +65,7 @@ def constituents(tree: Tree) -> list[Constituent]:
         place, end = len(found), start
         for child in node.children:
             end = visit(child, end)
-        if node.label and start < end:
+        if (node.label or node is not tree) and start < end:
             found.insert(place, Constituent(start, end, category(node.label)))
         return end
 

@@ -1,4 +1,7 @@
-"""Trees as strings of brackets, in the style of the Penn Treebank."""
+"""Trees as strings of brackets, in the style of the Penn Treebank.
+
+A phrase may lack its label, as in ( ( (DT a) (NN cat)) (VBD sat)). A word always has its tag.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -63,29 +66,30 @@ def parse(text: str) -> Iterator[Written]:
             problem = "has no tag of its own" if opened else "stands outside any tree"
             raise NotationError(start, f"{quoted(piece[0])} {problem}. {_LEAF_SHAPE}")
         else:
-            if not piece[3] and opened and (opened[-1][0] not in OUTER or opened[-1][1]):
-                if text[start - 1] == "\n":
-                    break  # The next tree of a file begins, so the fault is in the open one.
-                raise NotationError(start, "This phrase has no label. Give it one.")
+            within = opened and (opened[-1][0] not in OUTER or opened[-1][1])
+            if within and not piece[3] and text[start - 1] == "\n":
+                raise _unclosed(opened, " An unlabelled ( starts the next tree unless its line is indented.")
             opened.append((piece[3] or "", [], start))
             continue
         if opened:
             opened[-1][1].append(node)
         else:
-            yield Written(*_unwrapped(node, start), leaves, start, piece.end())
+            yield Written(*_unwrapped(node), leaves, start, piece.end())
             leaves = []
     if opened:
-        raise NotationError(opened[0][2], f"This ( is never closed: the tree lacks {len(opened)} of ).")
+        raise _unclosed(opened)
 
 
-def _unwrapped(tree: Tree, start: int) -> tuple[Tree, list[str]]:
+def _unclosed(opened: Sequence[tuple[str, list[Tree], int]], hint: str = "") -> NotationError:
+    return NotationError(opened[0][2], f"This ( is never closed: the tree lacks {len(opened)} of ).{hint}")
+
+
+def _unwrapped(tree: Tree) -> tuple[Tree, list[str]]:
     """An outer bracket that is needed, over several children or a lone word, stays without its label."""
     outer = []
     while tree.word is None and tree.label in OUTER:
         outer.append(tree.label)
         if len(tree.children) > 1:
-            if any(not child.label for child in tree.children):
-                raise NotationError(start, "The first phrase of this tree has no label. Give it one.")
             return Tree("", tree.children), outer
         [tree] = tree.children
     return (tree if tree.word is None else Tree("", (tree,))), outer

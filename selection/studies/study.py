@@ -11,8 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError, quoted, unknown
+from skimcoat.models.learners import get_learner
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Label, Record
+from skimcoat.models.tasks import get_task
 from skimcoat.selection.rounds import Method, configure
 
 _FOLDS_OF_ONE_RUN = 10
@@ -65,6 +67,7 @@ class Study:
         records = [*train, *test]
         corpus = Corpus.of(record.sentence for record in records)
         chosen = sum(record.extra.get("chosen_by") in ("selector", "lead") for record in train)
+        task = get_task(task.name, get_learner(task, plan.model).partial)
         study = cls(task, plan, corpus, [record.label for record in records], len(train), chosen, resource)
         study._check()
         return study

@@ -57,3 +57,29 @@ def test_a_bad_resource_is_named(folder, command, content, message):
     (folder / "rules").write_bytes(content)
     with pytest.raises(InputError, match=f"^rules: .*{message}"):
         run(f"{command} --task tags --model tnt --resource rules --out out.jsonl")
+
+
+UNLABELLED = "( ( (NNS Cats) (VBP eat)) ( (NN fish) ( (IN at) ( (NN noon) (. .)))))\n"
+
+
+def test_unlabelled_phrases_are_scored_by_consistent_brackets(folder):
+    (folder / "guess.mrg").write_text(SHORT + UNLABELLED)
+    run("convert --task brackets guess.mrg guess.jsonl")
+    figures = json.loads(run("score --task brackets gold.mrg guess.jsonl --json"))
+    assert figures["score"] == figures["consistent_brackets"] == 80
+    assert "consistent_brackets 100.00" in run("score --task brackets gold.mrg gold.mrg")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train some.mrg",
+        "select --labelled some.mrg --pool gold.mrg --count 1",
+        "simulate --selector random --train some.mrg",
+        "simulate --selector random --train gold.mrg --test some.mrg",
+    ],
+)
+def test_collins_refuses_unlabelled_phrases(folder, command):
+    (folder / "some.mrg").write_text(SHORT + UNLABELLED)
+    with pytest.raises(InputError, match=r"^some.mrg, line 2: The phrase 'Cats eat' has no label.*pltig"):
+        run(f"{command} --task brackets --out out.mrg")

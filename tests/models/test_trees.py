@@ -53,6 +53,19 @@ def test_an_outer_bracket_over_several_children_is_read():
     assert TASK.read_label("(N a)", ("a",)) == Tree("", (Tree("N", word="a"),))
 
 
+def test_unlabelled_phrases_are_units_but_no_names():
+    text = "( ( (D a) (N b)) (VP (V c) ( (N d))))"
+    tree = TASK.read_label(text, tuple("abcd"))
+    assert TASK.write_label(tree) == text
+    assert trees.constituents(tree) == [(0, 2, ""), (2, 4, "VP"), (3, 4, "")]
+    assert TASK.cost(tree, "abcd") == 3
+    assert set(TASK.names(tree)) == {"VP", "/D", "/N", "/V"}
+    assert TASK.from_units(TASK.exact_units(tree), "abcd") == tree
+    assert TASK.renamed(tree, {TASK.units(tree)[0]: "NP"}) == read_tree(text.replace("( (D", "(NP (D"))
+    with pytest.raises(InputError, match="The phrase 'a b' has no label"):
+        TASK.check_complete(tree)
+
+
 @pytest.mark.parametrize(
     ("leaf", "token"),
     [
@@ -92,7 +105,7 @@ def test_the_tokens_say_which_zero_is_a_word():
         ("(S (N a) (V b) )", " )", "ends before token 3, 'c'"),
         ("(S (N a) (V b) (-NONE- c) )", " )", "ends before token 3, 'c'"),
         ("(S (N a) b (N c))", "b ", "'b' has no tag"),
-        ("(S (N a) ( (V b) (N c)))", "( (", "no label"),
+        ("(S (N a)\n( (V b) (N c)))", "(S", "unless its line is indented"),
         ("(S (N a) (V) (N c))", "(V", "no tagged word"),
         ("", "", "no tree"),
     ],

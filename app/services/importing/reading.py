@@ -170,6 +170,7 @@ class Reading:
                 self._learn(set(project.task.names(label)) - self.names)
             if mode is not Mode.POOL:
                 _check_is_gold(record, mode)
+                project.task.check_complete(label)
                 taken = project.task.write_label(label)
         if self.previewer:
             self.previewer.see(record, label, taken)
