@@ -31,6 +31,8 @@ class Task(Protocol):
     """Well-known label sets, by title."""
     formats: Sequence[str]
     """The formats that hold this task's labels, the customary one first."""
+    partial: bool
+    """Whether this is the form of the task in which a label may leave things open."""
     fixed_units: bool
     """Whether all labels of an item have their units in the same places, and differ only in the names."""
     nested_units: bool

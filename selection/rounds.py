@@ -14,7 +14,7 @@ from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners import get_learner, or_default
 from skimcoat.models.protocols import Learner, Model, Task
 from skimcoat.models.structures import Label
-from skimcoat.models.tasks import get_task
+from skimcoat.models.tasks import task_for
 from skimcoat.selection.batches import pick_batches
 from skimcoat.selection.selector import Measures, Selector, Training
 from skimcoat.selection.selectors import get_selector
@@ -48,7 +48,7 @@ class Round(NamedTuple):
 def configure(task: Task, model: str | None, selector: str | None, resource: str = "") -> Method:
     """Refuses a model or a selector that cannot work here. None, "" and "default" mean the task's default."""
     learner = get_learner(task, model).with_resource(resource)
-    task = get_task(task.name, learner.partial)
+    task = task_for(task, learner)
     return Method(task, learner, get_selector(learner, or_default(selector, task.default_selector)))
 
 

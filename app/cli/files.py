@@ -268,11 +268,11 @@ def for_training(records: Sequence[Record], file: Path) -> list[Record]:
 
 def check_labels(records: Sequence[Record], file: Path, task: "Task", learner: "Learner") -> None:
     """Refuse partial labels, unless the learner takes them."""
-    from skimcoat.models.tasks import get_task
+    from skimcoat.models.tasks import get_task, task_for
 
     for record in records:
         try:
-            get_task(task.name, learner.partial).check_complete(record.label)
+            task_for(task, learner).check_complete(record.label)
         except InputError as error:
             other = get_task(task.name, partial=True).default_model
             raise InputError(

@@ -27,7 +27,11 @@ if TYPE_CHECKING:
 def simulate(
     task_name: TaskName,
     selector: Annotated[
-        list[str], Option(help="A selector to compare, or 'default'. Give it once for each.")
+        list[str],
+        Option(
+            help="A selector to compare, or 'default'. Give it once for each. "
+            "SELECTOR@MODEL selects with another model than the one that is trained and scored."
+        ),
     ],
     train: Annotated[Path, Option(help="Labelled items, which stand in for the pool and its annotator.")],
     out: Annotated[Path, Option(help="The folder for the results. The same command again resumes there.")],
@@ -55,7 +59,7 @@ def simulate(
     from skimcoat.models.learners import get_learner
     from skimcoat.models.tasks import get_task
     from skimcoat.selection.studies.folder import write_outputs
-    from skimcoat.selection.studies.study import Plan, Study, check_plan
+    from skimcoat.selection.studies.study import Plan, Study, check_plan, method_of
 
     task = get_task(task_name)
     learner = get_learner(task, model)
@@ -71,7 +75,8 @@ def simulate(
     if test and not tested:
         raise InputError(f"{test} has no labels to test on. Is --label-column right?")
     training = for_training(read_file(train, task, options), train)
-    check_labels(training, train, task, learner)
+    for each in dict.fromkeys([learner, *(method_of(task, plan, name).learner for name in selector)]):
+        check_labels(training, train, task, each)
     if test:
         check_labels(tested, test, task, learner)
     study = Study.of(task, plan, training, tested, text)

@@ -127,7 +127,8 @@ def finished_summary(database: Database, project: Project, study_id: int) -> Sum
 
 def adopt_winner(database: Database, project: Project, study_id: int) -> Project:
     summary = finished_summary(database, project, study_id)
-    wanted = Configuration(model=summary.model, selector=summary.winner)
+    selector, model = summary.winning_method
+    wanted = Configuration(model=model, selector=selector)
     return projects.configure_project(database, project, wanted)
 
 

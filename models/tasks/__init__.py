@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from skimcoat.models.errors import InputError, unknown
-from skimcoat.models.protocols import Task
+from skimcoat.models.protocols import Learner, Task
 from skimcoat.models.structures import Label
 from skimcoat.models.tasks.attachment import Attachment
 from skimcoat.models.tasks.brackets import Brackets, PartialBrackets
@@ -22,6 +22,11 @@ def get_task(name: str, partial: bool = False) -> Task:
     if partial and name not in PARTIAL:
         raise InputError(f"Partial labels are for {' and '.join(PARTIAL)}, not {name}. Leave them off.")
     return PARTIAL[name] if partial else TASKS[name]
+
+
+def task_for(task: Task, learner: Learner | type[Learner]) -> Task:
+    """The form of the task that the learner is trained in and judged by."""
+    return task if task.partial == learner.partial else get_task(task.name, learner.partial)
 
 
 def task_of(name: str, labels: Iterable[Label | None]) -> Task:

@@ -20,6 +20,7 @@ class Attachment:
     score_name = "accuracy"
     default_model = "logistic"
     default_selector = "gaps"
+    partial = False
     fixed_units = True
     nested_units = False
     key_token: tuple[str, int] | None = ("preposition", Quad._fields.index("preposition"))

@@ -40,6 +40,7 @@ class Brackets:
     score_name = "F1"
     default_model = "collins"
     default_selector = "two-stage"
+    partial = False
     fixed_units = False
     nested_units = True
     key_token: tuple[str, int] | None = None
@@ -158,6 +159,7 @@ class PartialBrackets(Brackets):
     score_name = "consistent brackets"
     default_model = "pltig"
     default_selector = "tree-entropy"
+    partial = True
 
     def check_complete(self, label: Tree) -> None:
         """Any tree will do."""

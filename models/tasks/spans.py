@@ -24,6 +24,7 @@ class Spans:
     score_name = "F1"
     default_model = "crf"
     default_selector = "gaps"
+    partial = False
     fixed_units = False
     nested_units = False
     key_token: tuple[str, int] | None = None

@@ -26,6 +26,7 @@ class Tags:
     score_name = "accuracy"
     default_model = "crf"
     default_selector = "gaps"
+    partial = False
     fixed_units = True
     nested_units = False
     key_token: tuple[str, int] | None = None

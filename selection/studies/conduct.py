@@ -69,6 +69,8 @@ def _keys(study: Study) -> dict[tuple[str, int], str]:
         for number in range(plan.runs):
             key = common.copy()
             key.update(repr((method.learner, method.selector, number)).encode())
+            if method.learner != study.learner:
+                key.update(repr(study.learner).encode())
             keys[selector, number] = key.hexdigest()[:32]
     return keys
 

@@ -51,18 +51,15 @@ def advance(study: Study, selector: str, number: int, run: Run, seconds: float) 
         rng = np.random.default_rng([study.plan.seed, number, 2, round_])
         wanted = study.sizes[round_ + 1] - len(run.chosen) if round_ + 1 < len(study.sizes) else 0
         pool = _pool(study, method, split, run.chosen, rng) if wanted else split.pool[:0]
+        known = study.corpus.take(run.chosen), list(map(study.labels.__getitem__, run.chosen))
         model, picks = run_round(
-            method,
-            study.corpus.take(run.chosen),
-            list(map(study.labels.__getitem__, run.chosen)),
-            study.corpus.take(pool),
-            batch_size=wanted,
-            rng=rng,
-            explain=False,
+            method, *known, study.corpus.take(pool), batch_size=wanted, rng=rng, explain=False
         )
-        assert model is not None
         run.chosen += pool[[pick.index for pick in picks]].tolist()
         run.seconds.append(time.process_time() - started)
+        if method.learner != study.learner:
+            model = study.learner.fit(study.task, *known)
+        assert model is not None
         predicted, coverage = assess(model, test)
         counts = tallies(study.task, gold, predicted)[:, :2]
         run.scores.append(float(score(counts.sum(axis=0))))

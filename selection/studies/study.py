@@ -12,9 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError, quoted, unknown
 from skimcoat.models.learners import get_learner
-from skimcoat.models.protocols import Task
+from skimcoat.models.protocols import Learner, Task
 from skimcoat.models.structures import Label, Record
-from skimcoat.models.tasks import get_task
+from skimcoat.models.tasks import task_for, task_of
 from skimcoat.selection.rounds import Method, configure
 
 _FOLDS_OF_ONE_RUN = 10
@@ -27,8 +27,10 @@ class Plan(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    model: str | None = None
-    selectors: list[str] = Field(description="As NAME or NAME:key=value,…")
+    model: str | None = Field(None, description="The model that is trained on the picks and scored.")
+    selectors: list[str] = Field(
+        description="As NAME or NAME:key=value,… SELECTOR@MODEL selects with another model."
+    )
     initial: int = Field(100, ge=1, le=10**9)
     batch: int = Field(100, ge=1, le=10**9)
     until: int | None = Field(None, ge=1, description="Left out, the runs go on until the pool is used up.")
@@ -67,13 +69,18 @@ class Study:
         records = [*train, *test]
         corpus = Corpus.of(record.sentence for record in records)
         chosen = sum(record.extra.get("chosen_by") in ("selector", "lead") for record in train)
-        task = get_task(task.name, get_learner(task, plan.model).partial)
+        task = task_for(task, get_learner(task, plan.model))
         study = cls(task, plan, corpus, [record.label for record in records], len(train), chosen, resource)
         study._check()
         return study
 
     def method(self, selector: str) -> Method:
-        return configure(self.task, self.plan.model, selector, self.resource)
+        """What picks the items. Its learner need not be the one that is scored."""
+        return method_of(self.task, self.plan, selector, self.resource)
+
+    @cached_property
+    def learner(self) -> Learner:
+        return get_learner(self.task, self.plan.model).with_resource(self.resource)
 
     @property
     def folds(self) -> int:
@@ -125,6 +132,13 @@ class Study:
     def _check(self) -> None:
         plan = self.plan
         check_plan(self.task, plan, self.resource)
+        if task_of(self.task.name, self.labels).partial:
+            for learner in (self.learner, *(self.method(each).learner for each in plan.selectors)):
+                if not learner.partial:
+                    raise InputError(
+                        f"Some labels are partial, and the model {learner.name} needs complete ones. "
+                        "Leave it out of the study."
+                    )
         if self.training_items < self.folds:
             raise InputError(f"{self.training_items:,} labelled items cannot make {self.folds} folds.")
         supply = f"there are {self.pool_items:,} labelled items to choose from"
@@ -138,6 +152,23 @@ class Study:
             )
 
 
+def split_selector(selector: str) -> tuple[str, str | None]:
+    """A study's selector, and the model that it selects with if it names one."""
+    own, mark, model = selector.partition("@")
+    if mark and not (own.strip() and model.strip()):
+        raise InputError(f"{quoted(selector)}: write SELECTOR@MODEL, with a name on each side.")
+    return own, model or None
+
+
+def method_of(task: Task, plan: Plan, selector: str, resource: str = "") -> Method:
+    """The resource is for the plan's model, with any options."""
+    own, model = split_selector(selector)
+    if model is None:
+        return configure(task, plan.model, own, resource)
+    alike = get_learner(task, model).name == get_learner(task, plan.model).name
+    return configure(task, model, own, resource if alike else "")
+
+
 def check_plan(task: Task, plan: Plan, resource: str = "") -> None:
     """What can be refused before any data is read."""
     if not 0 < len(plan.selectors) <= _MOST_SELECTORS:
@@ -145,7 +176,7 @@ def check_plan(task: Task, plan: Plan, resource: str = "") -> None:
             f"A study compares from 1 to {_MOST_SELECTORS} selectors, not {len(plan.selectors)}."
         )
     for place, selector in enumerate(plan.selectors):
-        configure(task, plan.model, selector, resource)
+        method_of(task, plan, selector, resource)
         if selector in plan.selectors[:place]:
             raise InputError(f"The selector {quoted(selector)} is given twice.")
     units = dict.fromkeys(("items", "tokens", task.cost_unit))

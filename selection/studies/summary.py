@@ -15,7 +15,7 @@ from skimcoat.selection.studies.picks import Picks, describe_picks
 from skimcoat.selection.studies.runs import Run
 from skimcoat.selection.studies.savings import Curves, Saving, cost_to_reach, reference_score, saving
 from skimcoat.selection.studies.significance import p_value
-from skimcoat.selection.studies.study import Plan, Study
+from skimcoat.selection.studies.study import Plan, Study, split_selector
 
 _BASELINES = ("random", "sequential")
 
@@ -68,6 +68,12 @@ class Summary(BaseModel):
     comparisons: list[Comparison]
     picks: Picks
 
+    @property
+    def winning_method(self) -> tuple[str, str]:
+        """The selector and the model that make the winner's picks."""
+        selector, model = split_selector(self.winner)
+        return selector, model or self.model
+
 
 def curves_of(study: Study, runs: Sequence[Run]) -> Curves:
     ends = np.array(study.sizes) - 1
@@ -83,13 +89,12 @@ def summarise(study: Study, results: Results) -> Summary:
     margin = study.task.plateau if study.sizes[-1] == study.pool_items else 0
     reference = reference_score(curves[baseline], margin)
     reached = {name: cost_to_reach(each, reference) for name, each in curves.items()}
-    learner = study.method(baseline).learner
     return Summary(
         task=study.task.name,
-        model=study.plan.model or learner.name,
+        model=study.plan.model or study.learner.name,
         score_name=study.task.score_name,
         cost_unit=study.cost_unit,
-        coverage_name=coverage_name(learner.model_class),
+        coverage_name=coverage_name(study.learner.model_class),
         plan=study.plan,
         training_items=study.training_items,
         test_items=len(study.corpus) - study.training_items,

@@ -56,6 +56,7 @@ def test_a_study_writes_its_files_and_the_workers_make_no_difference(simulate, t
     ("options", "cause"),
     [
         ("--selector count", "cannot work with the model 'logistic'"),
+        ("--selector uncertainty@tnt", "'tnt' is for tags and spans"),
         ("--selector random --until 440", "there are 404 labelled items"),
         ("--selector random --initial 1000", "Start from fewer"),
         ("--selector random --until 50", "until more than that"),

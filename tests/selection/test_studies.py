@@ -33,6 +33,27 @@ def essence(results):
     return {name: [(run.chosen, run.scores, run.coverages) for run in runs] for name, runs in results.items()}
 
 
+@pytest.mark.parametrize(
+    ("task", "today", "tomorrow"),
+    [("attachment", "backoff", "logistic"), ("tags", "tnt", "crf"), ("spans", "tnt", "crf")],
+)
+def test_one_model_is_trained_on_the_picks_of_another(task, today, tomorrow, tmp_path):
+    [alone] = play(study_of(task, 30, model=today, selectors=["uncertainty"], runs=1), tmp_path)[
+        "uncertainty"
+    ]
+    study = study_of(task, 30, model=tomorrow, selectors=["uncertainty", f"uncertainty@{today}"], runs=1)
+    results = play(study, tmp_path)
+    [own], [borrowed] = results.values()
+    assert borrowed.chosen == alone.chosen != own.chosen
+    known, test = borrowed.chosen[:30], study.split(0).test
+    model = study.learner.fit(study.task, study.corpus.take(known), [study.labels[i] for i in known])
+    expected = evaluate(study.task, [study.labels[i] for i in test], model.predict(study.corpus.take(test)))
+    assert borrowed.scores[1] == expected["score"]
+    assert borrowed.scores != alone.scores
+    summary = summarise(study, results).model_copy(update={"winner": f"uncertainty@{today}"})
+    assert (summary.model, summary.winning_method) == (tomorrow, ("uncertainty", today))
+
+
 @pytest.mark.parametrize("task", TASKS)
 def test_each_score_is_that_of_a_model_trained_on_the_picks_so_far(task, tmp_path):
     study = study_of(task)
