@@ -33,12 +33,13 @@ class Corpus:
 
     @classmethod
     def of(cls, sentences: Iterable[Sentence]) -> "Corpus":
-        sentences = list(sentences)
-        offsets = _offsets(np.fromiter((len(sentence.tokens) for sentence in sentences), np.int64))
+        texts, tags = [], []
+        for sentence in sentences:
+            texts.append(sentence.tokens)
+            tags.append(sentence.tags)
+        offsets = _offsets(np.fromiter(map(len, texts), np.int64, len(texts)))
         index: dict[str, int] = defaultdict(count().__next__)
-        tokens = chain.from_iterable(sentence.tokens for sentence in sentences)
-        ids = np.fromiter(map(index.__getitem__, tokens), np.int32, offsets[-1])
-        tags = [sentence.tags for sentence in sentences]
+        ids = np.fromiter(map(index.__getitem__, chain.from_iterable(texts)), np.int32, offsets[-1])
         return cls(Vocabulary(list(index)), ids, offsets, tags if any(tags) else None)
 
     def __len__(self) -> int:

@@ -24,6 +24,8 @@ class Lexicon(NamedTuple):
     """[known words, states] counts."""
     suffixes: Rows
     """[known suffixes, states] counts."""
+    suffix_totals: Floats
+    """[known suffixes] counts."""
     priors: Floats
     """[2, states] the distribution for the empty suffix, without and with a capital."""
     totals: Floats
@@ -41,7 +43,7 @@ class Words(NamedTuple):
     rows: Ints
     """[words]"""
     suffix_rows: Ints
-    """[words, suffix lengths]"""
+    """[words that take pseudo-counts, suffix lengths]"""
     capitalised: Ints
     """[words]"""
     guessed: Floats
@@ -55,26 +57,18 @@ _OPENER_SHARE = 0.01
 
 @step
 def _add_row(weights: Floats, rows: Rows, row: int, factor: float) -> None:
-    for entry in range(rows.starts[row], rows.starts[row + 1]):
-        weights[rows.states[entry]] += factor * rows.values[entry]
+    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+        weights[np.uint64(rows.states[entry])] += factor * rows.values[entry]
 
 
 @step
-def _row_total(rows: Rows, row: int) -> float:
-    total = 0.0
-    for entry in range(rows.starts[row], rows.starts[row + 1]):
-        total += rows.values[entry]
-    return total
-
-
-@step
-def _add_guess(weights: Floats, lexicon: Lexicon, words: Words, word: int) -> None:
+def _add_guess(weights: Floats, lexicon: Lexicon, words: Words, word: int, guess: int) -> None:
     """Successive abstraction, unrolled: each suffix takes its share and leaves the rest to shorter ones."""
     left = words.guessed[word]
     for length in range(words.suffix_rows.shape[1] - 1, -1, -1):
-        row = words.suffix_rows[word, length]
+        row = words.suffix_rows[guess, length]
         if row >= 0:
-            total = _row_total(lexicon.suffixes, row)
+            total = lexicon.suffix_totals[row]
             borrowed = lexicon.theta * total + lexicon.suffix_pseudocounts
             _add_row(weights, lexicon.suffixes, row, left / (total + borrowed))
             left *= borrowed / (total + borrowed)
@@ -90,8 +84,7 @@ def _drop_below(weights: Floats, share: float) -> int:
         greatest = max(greatest, weight)
     kept = 0
     for state in range(len(weights)):
-        if weights[state] < share * greatest:
-            weights[state] = 0.0
+        weights[state] *= weights[state] >= share * greatest
         kept += weights[state] > 0
     return kept
 
@@ -99,7 +92,7 @@ def _drop_below(weights: Floats, share: float) -> int:
 @step
 def _add_openers(weights: Floats, openers: Ints) -> None:
     for state, opener in enumerate(openers):
-        if weights[opener] == 0:
+        if opener != state and weights[opener] == 0:
             weights[opener] = _OPENER_SHARE * weights[state]
 
 
@@ -113,21 +106,22 @@ def candidates(lexicon: Lexicon, words: Words, share: float, most: int) -> Rows:
     room = count * min(2 * most, boundary) + 1
     starts, states, values = np.zeros(count + 2, np.int64), np.empty(room, np.int32), np.empty(room)
     weights = np.zeros(boundary + 1)
-    end = 0
+    end = guess = 0
     for word in range(count):
         if words.rows[word] >= 0:
             _add_row(weights, lexicon.words, words.rows[word], 1.0)
         if words.guessed[word] > 0:
-            _add_guess(weights, lexicon, words, word)
+            _add_guess(weights, lexicon, words, word, guess)
+            guess += 1
         if _drop_below(weights, share) > most:
             kept = np.flatnonzero(weights)
             weights[kept[np.argsort(weights[kept])[:-most]]] = 0.0
         _add_openers(weights, lexicon.openers)
         for state in range(boundary):
-            if weights[state] > 0:
-                states[end], values[end] = state, weights[state] / lexicon.totals[state]
-                weights[state] = 0.0
-                end += 1
+            # Each state is written, and only a kept one stays: that is quicker than a branch.
+            states[end], values[end] = state, weights[state] / lexicon.totals[state]
+            end += weights[state] > 0
+            weights[state] = 0.0
         starts[word + 1] = end
     starts[-1], states[end], values[end] = end + 1, boundary, 1.0
     return Rows(starts, states[: end + 1], values[: end + 1])

@@ -192,6 +192,9 @@ def _emit_and_prune(trellis: Trellis, emissions: Rows, column: int, share: float
 def _forward(trellis: Trellis, chain: Chain, emissions: Rows, length: int, share: float, best: bool) -> None:
     trellis.forward[0] = 1.0
     for column in range(2, length + 3):
+        if best and trellis.widths[column - 1] * trellis.widths[column] == 1:
+            trellis.forward[_cell(trellis, column, 0, 0)] = 1.0
+            continue
         for before in range(trellis.widths[column - 1]):
             _advance(trellis, chain, emissions, column, before, best)
         _emit_and_prune(trellis, emissions, column, share)

@@ -1,5 +1,6 @@
 """What models need to know of each word in a vocabulary, worked out once for all that share it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -23,13 +24,20 @@ class Spelling(NamedTuple):
 _KEPT: WeakKeyDictionary[Vocabulary, Spelling] = WeakKeyDictionary()
 
 
+def lettering(words: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """The words' code points end to end, and each word's length."""
+    letters = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), "<u4")
+    return letters, np.fromiter(map(len, words), np.int64, len(words))
+
+
 def spelling(vocabulary: Vocabulary) -> Spelling:
     if vocabulary not in _KEPT:
         from skimcoat.models.kernels.keys import spell
 
-        words = vocabulary.words
-        letters = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), "<u4")
-        lengths = np.fromiter(map(len, words), np.int64, len(words))
-        capitalised = np.array([word[:1].istitle() for word in words], np.bool_)
+        letters, lengths = lettering(vocabulary.words)
+        capitalised, spelled = np.zeros(len(lengths), np.bool_), lengths > 0
+        capitalised[spelled] = np.strings.istitle(
+            letters[(np.cumsum(lengths) - lengths)[spelled]].view("<U1")
+        )
         _KEPT[vocabulary] = Spelling(*spell(letters, lengths, capitalised, LONGEST_SUFFIX), capitalised)
     return _KEPT[vocabulary]

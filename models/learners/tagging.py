@@ -21,7 +21,7 @@ _ALTERNATIVES = 3
 
 
 def labels(task: TokenTask, corpus: Corpus, tagging: Tagging) -> list[Label | None]:
-    tags = np.array(tagging.tags, object)[tagging.best].tolist()
+    tags = tuple(np.array(tagging.tags, object).take(tagging.best).tolist())
     return list(map(task.from_tags, _by_sentence(corpus, tags)))
 
 
@@ -61,9 +61,9 @@ def _alternatives(posterior: Posterior, best: NDArray[np.int32]) -> list[list[st
     return [tags[start:end][:_ALTERNATIVES] for start, end in pairwise(posterior.marginals.indptr.tolist())]
 
 
-def _by_sentence(corpus: Corpus, values: list[T]) -> list[list[T]]:
+def _by_sentence(corpus: Corpus, values: Sequence[T]) -> list[Sequence[T]]:
     return [values[start:end] for start, end in pairwise(corpus.offsets.tolist())]
 
 
-def _places(flags: list[bool]) -> list[int]:
+def _places(flags: Sequence[bool]) -> list[int]:
     return [place for place, flag in enumerate(flags) if flag]

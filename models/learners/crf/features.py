@@ -1,8 +1,6 @@
 """What the CRF sees of a token: views of its word and of its neighbours, none tied to one language."""
 
-import re
 import unicodedata
-from collections.abc import Sequence
 from enum import IntEnum
 from weakref import WeakKeyDictionary
 
@@ -12,11 +10,11 @@ from numpy.typing import NDArray
 from skimcoat.models.corpus import Corpus, Vocabulary
 from skimcoat.models.kernels.features import feature_keys
 from skimcoat.models.kernels.keys import Keys, spell
+from skimcoat.models.learners.spelling import lettering
 
 EDITION = 1
 """Model files hold the features' keys, so any change to a view or a template needs a new edition."""
 _AFFIXES = 4
-_RUNS = re.compile(r"(.)\1+", re.DOTALL)
 _LONG_SHAPE = 6
 
 View = IntEnum(
@@ -48,29 +46,33 @@ def token_keys(corpus: Corpus) -> Keys:
 def views(vocabulary: Vocabulary) -> Keys:
     """[words, views]"""
     if vocabulary not in _KEPT:
-        words = vocabulary.words
-        classes = {ord(letter): _letter_class(letter) for letter in set("".join(words))}
-        shapes = [word.translate(classes) for word in words]
-        short = {shape: _RUNS.sub(r"\1", shape) for shape in set(shapes)}
-        lowered = [word.lower() for word in words]
-        lower, ends = _keys(lowered, _AFFIXES)
-        columns = [
-            np.zeros(len(words), np.uint64),
-            _keys(words)[0],
-            lower,
-            _keys([short[shape] for shape in shapes])[0],
-            _keys([shape[:_LONG_SHAPE] for shape in shapes])[0],
-            ends,
-            _keys([word[_AFFIXES - 1 :: -1] for word in lowered], _AFFIXES)[1],
-        ]
-        _KEPT[vocabulary] = np.column_stack(columns)
+        letters, lengths = lettering(vocabulary.words)
+        lowered, lowered_lengths = lettering(list(map(str.lower, vocabulary.words)))
+        lower, ends = _keys(lowered, lowered_lengths, _AFFIXES)
+        starts = _keys(lowered[::-1].copy(), lowered_lengths[::-1].copy(), _AFFIXES)[1][::-1]
+        nothing, whole = np.zeros(len(lengths), np.uint64), _keys(letters, lengths)[0]
+        _KEPT[vocabulary] = np.column_stack([nothing, whole, lower, *_shapes(letters, lengths), ends, starts])
     return _KEPT[vocabulary]
 
 
-def _keys(texts: Sequence[str], endings: int = 0) -> tuple[Keys, Keys]:
-    letters: NDArray[np.uint32] = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    return spell(letters, lengths, np.zeros(len(texts), np.bool_), endings)
+def _shapes(letters: NDArray[np.uint32], lengths: NDArray[np.int64]) -> list[Keys]:
+    """[words] keys of the letters' classes: with each run cut to one, and of the first few."""
+    alphabet = np.flatnonzero(np.bincount(letters, minlength=1))
+    table = np.zeros(alphabet.max(initial=0) + 1, np.int32)
+    table[alphabet] = [ord(name) if (name := _letter_class(chr(code))) else -1 for code in alphabet.tolist()]
+    classes, words = table.take(letters), np.arange(len(lengths)).repeat(lengths)
+    classes, words = classes[classes >= 0].astype(np.uint32), words[classes >= 0]
+    sizes = np.bincount(words, minlength=len(lengths))
+    places = np.arange(len(words)) - (np.cumsum(sizes) - sizes).repeat(sizes)
+    return [
+        _keys(classes[kept], np.bincount(words[kept], minlength=len(lengths)))[0]
+        for kept in ((places == 0) | (classes != np.roll(classes, 1)), places < _LONG_SHAPE)
+    ]
+
+
+def _keys(letters: NDArray[np.uint32], lengths: NDArray[np.int64], endings: int = 0) -> tuple[Keys, Keys]:
+    letters.flags.writeable = False  # numba would compile the kernel again for a writable array
+    return spell(letters, lengths, np.zeros(len(lengths), np.bool_), endings)
 
 
 def _letter_class(letter: str) -> str:

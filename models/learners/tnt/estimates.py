@@ -52,9 +52,11 @@ class Estimates:
         suffixes = spelled.suffixes[words[rare]]
         entries = np.flatnonzero(rare)[suffixes.nonzero()[0]]
         self._suffixes, suffix_rows = number(suffixes[suffixes > 0])
+        endings = _rows(suffix_rows, states[entries], weights[entries], (len(self._suffixes.keys), size))
         self._lexicon = Lexicon(
             _rows(rows, states, weights, (len(self._words.keys), size)),
-            _rows(suffix_rows, states[entries], weights[entries], (len(self._suffixes.keys), size)),
+            endings,
+            np.add.reduceat(endings.values, endings.starts[:-1]),
             _priors(counts, weights, rare),
             np.bincount(states, weights, size).astype(np.float64),
             openers,
@@ -78,17 +80,17 @@ class Estimates:
 
     def emissions(self, corpus: Corpus) -> tuple[Rows, Ints]:
         """The candidate states of the words that the corpus uses, and each token's row among them."""
-        used = np.zeros(len(corpus.vocabulary), np.bool_)
-        used[corpus.ids] = True
+        present = np.bincount(corpus.ids, minlength=len(corpus.vocabulary)) > 0
+        used = np.flatnonzero(present)
         spelled = spelling(corpus.vocabulary)
         rows = look_up(self._words, spelled.keys[used])
         guessed = np.where(self._frequencies[rows] <= _RARE, self._settings.word_pseudocounts, 0.0)
         guessed[rows < 0] = 1.0
-        suffix_rows = look_up(self._suffixes, spelled.suffixes[used])
+        suffix_rows = look_up(self._suffixes, spelled.suffixes.take(used[guessed > 0], axis=0))
         words = Words(rows, suffix_rows, spelled.capitalised[used].astype(np.int32), guessed)
         most = _MOST_CANDIDATES if self._share else len(self._state_tags)
-        places = np.cumsum(used, dtype=np.int32) - 1
-        return candidates(self._lexicon, words, self._share, most), places[corpus.ids]
+        places = np.cumsum(present, dtype=np.int32) - 1
+        return candidates(self._lexicon, words, self._share, most), places.take(corpus.ids)
 
 
 def _rows(
