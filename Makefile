@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CORPORA ?= ../shared/corpora
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench bench-studies
 
 demo: .venv/installed
 	$(BIN)/skimcoat demo $(if $(PORT),--port $(PORT))
@@ -14,6 +15,25 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/installed-dev | $(CORPORA)
+	$(BIN)/python benchmarks/accuracy.py $(CORPORA)
+	$(BIN)/python benchmarks/taggers.py $(CORPORA) --corpus ewt --sentences 2000
+	$(BIN)/python benchmarks/parser.py $(CORPORA)
+	$(BIN)/python benchmarks/service.py $(CORPORA)
+	$(BIN)/python benchmarks/service.py $(CORPORA) --model crf
+	$(BIN)/python benchmarks/pages.py $(CORPORA)
+	$(BIN)/python benchmarks/files.py $(CORPORA)
+	$(BIN)/python benchmarks/releases.py $(CORPORA)
+	$(BIN)/python benchmarks/editor.py $(CORPORA)
+
+bench-studies: .venv/installed-dev | $(CORPORA)
+	$(BIN)/python benchmarks/savings.py $(CORPORA) --rivals
+	$(BIN)/python benchmarks/studies.py $(CORPORA)
+	SKIMCOAT_TEST_CORPORA=$(CORPORA) $(BIN)/pytest -s tests/service/test_corpora.py
+
+$(CORPORA):
+	$(error There is no folder $(CORPORA). Set CORPORA to the folder that docs/performance.md describes)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
