@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, run
 from numpy.typing import NDArray
 from pydantic import PrivateAttr
 
+from skimcoat.models.capabilities import Rates
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError
 from skimcoat.models.options import Configurable
@@ -110,7 +111,7 @@ class ModelState(NamedTuple):
     arrays: Mapping[str, NDArray[Any]]
 
 
-class Model(Protocol):
+class Model(Rates, Protocol):
     def predict(self, corpus: Corpus) -> list[Label | None]:
         """The best label for each sentence, or None where the model has none."""
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from skimcoat.models import scoring, trees
 from skimcoat.models.capabilities import LEVELS, BacksOff, Parses, TagsTokens
 from skimcoat.models.corpus import Corpus
+from skimcoat.models.learners.rating import tag_chances
 from skimcoat.models.protocols import Learner, Model, Task, TokenTask
 from skimcoat.models.structures import Label, Sentence, Tree, Unit
 from skimcoat.selection.reasons import counted
@@ -159,15 +160,8 @@ def _tagging_doubts(
     task: TokenTask, model: TagsTokens, predictions: Sequence[Label], corpus: Corpus, labels: Sequence[Label]
 ) -> Iterator[_Doubt]:
     """A stretch of tokens is as likely as the least likely of its tags."""
-    posterior, counts, lengths = model.posterior(corpus), model.word_counts(corpus), corpus.lengths.tolist()
-    columns = {tag: column for column, tag in enumerate(posterior.tags)}
-
-    def chances(of: Sequence[Label]) -> NDArray[np.float64]:
-        tags = (tag for label, length in zip(of, lengths, strict=True) for tag in task.to_tags(label, length))
-        places = np.array([columns.get(tag, -1) for tag in tags])
-        return np.where(places < 0, 0, posterior.marginals[np.arange(len(places)), np.maximum(places, 0)])
-
-    proposed, found = chances(predictions), chances(labels)
+    posterior, counts = model.posterior(corpus), model.word_counts(corpus)
+    proposed, found = (tag_chances(task, corpus, posterior, each) for each in (predictions, labels))
     for item, (label, prediction) in enumerate(zip(labels, predictions, strict=True)):
         for edit in _edits(task.units(label), task.units(prediction)):
             tokens = slice(*(corpus.offsets[item] + edit.extent))

@@ -62,7 +62,7 @@ def convert(
             yield replace(record, label=None) if labelled is False else record
 
     write_file(out, counted(), task, out_format, scheme)
-    _say(f"Wrote {_items(with_label.total())} to {out}, {with_label[True]:,} with a label.")
+    say(f"Wrote {items(with_label.total())} to {out}, {with_label[True]:,} with a label.")
 
 
 def train(
@@ -89,43 +89,14 @@ def train(
         raise InputError(f"--out would replace {file} with the model. Give the model a file of its own.")
     learner = learner.with_resource(read_resource(resource, learner))
     records = read_file(file, task, reading(format, encoding, label_column, text_column, labelled=None))
-    training = for_training(records[:limit], file)
+    training = for_training(records[:limit], file, take_filtered=True)
     if not training:
         raise InputError(f"{file} has no labelled training items. Are --format and --label-column right?")
     check_labels(training, file, task, learner)
     trained = learner.fit(task, _corpus(training), [record.label for record in training])
     with replacing(out) as stream:
         stream.write(dump_model(task, learner, trained))
-    _say(f"Trained {learner.name} on {_items(len(training))} and wrote {out}.")
-
-
-def predict(
-    model: Path,
-    file: Path,
-    out: Out,
-    format: InFormat = None,
-    out_format: OutFormat = None,
-    scheme: Scheme = None,
-    encoding: Encoding = None,
-    label_column: LabelColumn = None,
-    text_column: TextColumn = None,
-) -> None:
-    """Label a file's items with a model, in place of any labels that they have."""
-    from skimcoat.models.files import load_model
-    from skimcoat.models.formats import read_file, write_file, writer_for_path
-    from skimcoat.models.formats.conllu import aim
-
-    try:
-        task, learner, trained = load_model(model.read_bytes())
-    except InputError as error:
-        raise InputError(f"{model}: {error}") from None
-    writer = writer_for_path(out, task, out_format, scheme)
-    records = read_file(file, task, reading(format, encoding, label_column, text_column, labelled=False))
-    mark = {"predicted_by": learner.name}
-    records = [aim(replace(record, extra={**record.extra, **mark}), label_column) for record in records]
-    pairs = zip(records, trained.predict(_corpus(records)), strict=True)
-    write_file(out, (replace(record, label=label) for record, label in pairs), task, writer.name, scheme)
-    _say(f"Wrote predictions for {_items(len(records))} to {out}.")
+    say(f"Trained {learner.name} on {items(len(training))} and wrote {out}.")
 
 
 def score(
@@ -158,13 +129,13 @@ def score(
     if unanswered == len(scored):
         raise InputError(f"{predicted if scored else gold} has no labels to score. Is --label-column right?")
     if len(scored) < len(short):
-        _say(f"Left out {_items(len(short) - len(scored))} with no label in {gold}.")
+        say(f"Left out {items(len(short) - len(scored))} with no label in {gold}.")
     if unanswered:
-        _say(f"Counted as wrong {_items(unanswered)} with no label in {predicted}.")
+        say(f"Counted as wrong {items(unanswered)} with no label in {predicted}.")
     wanted, found = ([records[index].label for index in scored] for records in (right, guessed))
     judge = task_of(task.name, wanted + found)
     if judge is not task:
-        _say(f"Some labels are partial, so the score is {judge.score_name}, not {task.score_name}.")
+        say(f"Some labels are partial, so the score is {judge.score_name}, not {task.score_name}.")
     figures = evaluate(judge, wanted, found)
     if as_json:
         typer.echo(json.dumps(figures))
@@ -210,19 +181,19 @@ def select(
         known = read_file(labelled, task, reading(format, encoding, label_column, text_column, labelled=True))
     except EmptyFileError:
         known = []
-    training = for_training(known, labelled)
+    training = for_training(known, labelled, take_filtered=True)
     check_labels(training, labelled, task, method.learner)
-    items = read_file(
+    offered = read_file(
         pool, task, reading(pool_format or format, encoding, label_column, text_column, labelled=False)
     )
     labels = [record.label for record in training]
-    size = min(count, len(items))
+    size = min(count, len(offered))
     done = run_round(
-        method, _corpus(training), labels, _corpus(items), batch_size=size, rng=default_rng(seed)
+        method, _corpus(training), labels, _corpus(offered), batch_size=size, rng=default_rng(seed)
     )
-    picks = [_to_label(items[pick.index], pick.reasons) for pick in done.picks[:size]]
+    picks = [_to_label(offered[pick.index], pick.reasons) for pick in done.picks[:size]]
     write_file(out, picks, task, writer.name)
-    _say(f"Wrote {_items(len(picks))} of the pool's {len(items):,} to {out}.")
+    say(f"Wrote {items(len(picks))} of the pool's {len(offered):,} to {out}.")
 
 
 def read_resource(path: Path | None, learner: "Learner") -> str:
@@ -245,24 +216,31 @@ def _corpus(records: Sequence[Record]) -> "Corpus":
     return Corpus.of(record.sentence for record in records)
 
 
-def without_predictions(records: Sequence[Record], file: Path) -> list[Record]:
-    kept = [record for record in records if record.label is None or not record.extra.get("predicted_by")]
+def without_predictions(
+    records: Sequence[Record], file: Path, *, take_filtered: bool = False
+) -> list[Record]:
+    from skimcoat.models.confidence import is_filtered, is_prediction
+
+    kept = [each for each in records if not is_prediction(each) or (take_filtered and is_filtered(each))]
     if len(kept) < len(records):
-        _say(
-            f"Left out {_items(len(records) - len(kept))} labelled by a model in {file}. "
-            "Remove predicted_by from those that people have checked."
+        say(
+            f"Left out {items(len(records) - len(kept))} labelled by a model in {file}. "
+            "Remove predicted_by from those that people have checked"
+            + (", or keep the reliable ones with --min-confidence." if take_filtered else ".")
         )
+    if taken := sum(map(is_prediction, kept)):
+        say(f"Took {items(taken)} labelled by a model and kept by --min-confidence in {file}.")
     return kept
 
 
-def for_training(records: Sequence[Record], file: Path) -> list[Record]:
-    records = without_predictions(records, file)
+def for_training(records: Sequence[Record], file: Path, *, take_filtered: bool = False) -> list[Record]:
+    records = without_predictions(records, file, take_filtered=take_filtered)
     labelled = [record for record in records if record.label is not None]
     training = [record for record in labelled if record.extra.get("role") != "evaluation"]
     if len(labelled) < len(records):
-        _say(f"Left out {_items(len(records) - len(labelled))} with no label in {file}.")
+        say(f"Left out {items(len(records) - len(labelled))} with no label in {file}.")
     if len(training) < len(labelled):
-        _say(f"Left out {_items(len(labelled) - len(training))} reserved for evaluation in {file}.")
+        say(f"Left out {items(len(labelled) - len(training))} reserved for evaluation in {file}.")
     return training
 
 
@@ -283,8 +261,10 @@ def check_labels(records: Sequence[Record], file: Path, task: "Task", learner: "
 
 def _to_label(record: Record, reasons: Sequence[str]) -> Record:
     """Without its label, or the file's other columns, from which the label could be read off."""
-    dropped = ("conllu", "columns", "prediction", "predicted_by")
-    extra = {key: value for key, value in record.extra.items() if key not in dropped}
+    from skimcoat.models.confidence import without_prediction
+
+    dropped = ("conllu", "columns")
+    extra = {key: value for key, value in without_prediction(record.extra).items() if key not in dropped}
     if record.label is not None and record.sentence.tags == record.label:
         del extra["tags"]
     return replace(record, label=None, extra=extra | {"reasons": list(reasons)})
@@ -302,7 +282,7 @@ def _check_same_items(
                 f"where {gold}, line {wanted.line} has {due}. {advice}"
             )
     if len(right) != len(guessed):
-        raise InputError(f"{gold} has {_items(len(right))} and {predicted} has {len(guessed):,}. {advice}")
+        raise InputError(f"{gold} has {items(len(right))} and {predicted} has {len(guessed):,}. {advice}")
 
 
 def _first_difference(wanted: Sequence[str], found: Sequence[str]) -> int | None:
@@ -313,9 +293,9 @@ def _first_difference(wanted: Sequence[str], found: Sequence[str]) -> int | None
     return None if len(wanted) == len(found) else min(len(wanted), len(found))
 
 
-def _items(count: int) -> str:
+def items(count: int) -> str:
     return "1 item" if count == 1 else f"{count:,} items"
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
     typer.echo(message, err=True)

@@ -20,20 +20,27 @@ from skimcoat.app.services.projects import Project
 from skimcoat.app.services.zips import ZipWriter
 from skimcoat.app.store.database import AnyRow, AnySelect, Database
 from skimcoat.app.store.tables import annotations, items, users
-from skimcoat.models.corpus import Corpus
+from skimcoat.models.confidence import (
+    MIN_CONFIDENCE,
+    PREDICTED_BY,
+    Rating,
+    check_threshold,
+    ratings,
+    without_prediction,
+)
 from skimcoat.models.errors import InputError
 from skimcoat.models.files import load_model
 from skimcoat.models.formats import writer_for
 from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import Format, Task
-from skimcoat.models.structures import Json, Label, Record, Sentence
+from skimcoat.models.structures import Json, Record, Sentence
 
 AT_RANDOM = (ChosenBy.RANDOM, ChosenBy.EVALUATION)
 WITH_KEYS = ("jsonl", "csv", "tsv")
 """The formats that hold an item's id beside its file's, its role, and further keys."""
 _HISTORY = ("source_id", "role", "chosen_by", "annotator")
 # An item that came from one of our own files may have brought these along, and they were true there.
-_STALE = {*_HISTORY, "split", "prediction", "predicted_by", "project_key"}
+_STALE = {*_HISTORY, "split", "project_key"}
 _CHUNKS_IN_A_WINDOW = 50
 _CONTENT = select(
     *items.c["id", "source_id", "role", "chosen_by", "document", "tokens", "tags", "extra"]
@@ -59,6 +66,9 @@ class Wanted(BaseModel):
     role: Side | None = None
     chosen: Literal["random"] | None = Field(None, description="Keep the items chosen at random alone.")
     predictions: bool = Field(False, description="Add the pool, with the model's labels as `prediction`.")
+    min_confidence: float | None = Field(
+        None, description="Leave out less reliable predictions. From 0 to 1."
+    )
 
 
 class Export(NamedTuple):
@@ -79,6 +89,11 @@ class Sizes(NamedTuple):
 def writer_of(project: Project, wanted: Wanted) -> Format:
     """Refuses options that do not go together."""
     writer = writer_for(wanted.format, project.task, wanted.scheme)
+    check_threshold(wanted.min_confidence, MIN_CONFIDENCE)
+    if wanted.min_confidence is not None and not wanted.predictions:
+        raise InputError(
+            "Only predictions have a confidence. Add predictions=true, or leave min_confidence out."
+        )
     if wanted.predictions and writer.name != "jsonl":
         raise InputError(
             f"{writer.name} cannot mark a label as predicted, so readers would take it for a person's. "
@@ -137,8 +152,9 @@ def with_predictions(
             # Small enough for other callers of the predictor to get their turns.
             while chunk := list(islice(records, max(now.method.learner.window // _CHUNKS_IN_A_WINDOW, 1))):
                 pool = [record.sentence for record in chunk if record.label is None]
-                labels = predictor.submit(_predict, model, pool).result() if pool else []
-                yield "".join(writer.write(_marked(now, chunk, iter(labels), mark), now.task)).encode()
+                found = predictor.submit(_predict, model, pool).result() if pool else []
+                marked = _marked(now, chunk, iter(found), mark, wanted.min_confidence)
+                yield "".join(writer.write(marked, now.task)).encode()
 
     content = stages()
     return cast(Export, next(content)), cast(Iterator[bytes], content)
@@ -154,7 +170,7 @@ def record_of(task: Task, row: AnyRow, with_keys: bool) -> Record:
     values = dict(zip(row._fields, row, strict=True))
     extra = {key: values[key] for key in _HISTORY if key in values} if with_keys else {}
     extra |= {key: values[key] for key in ("document", "tags") if values[key]}
-    extra |= {key: value for key, value in values["extra"].items() if key not in _STALE}
+    extra |= {key: value for key, value in without_prediction(values["extra"]).items() if key not in _STALE}
     label = None if values["label"] is None else task.read_label(values["label"], values["tokens"])
     return Record(tuple(values["tokens"]), label, values["id" if with_keys else "source_id"], extra)
 
@@ -219,19 +235,21 @@ def _write_each_annotator(
 
 
 def _marked(
-    project: Project, records: Iterable[Record], labels: Iterator[Label | None], mark: str
+    project: Project, records: Iterable[Record], found: Iterator[Rating], mark: str, least: float | None
 ) -> Iterator[Record]:
     """The label stays null, so whoever does not know the further key sees an unlabelled item."""
     for record in records:
-        if record.label is None:
-            label = next(labels)
+        if record.label is not None:
+            yield record
+        elif (rating := next(found)).reaches(least):
+            label = rating.label
             value: Json = None if label is None else project.task.write_label(up_to_date(project, label))
-            record = replace(record, extra={"prediction": value, "predicted_by": mark, **record.extra})
-        yield record
+            extra = {"prediction": value, PREDICTED_BY: mark, **record.extra}
+            yield replace(record, extra=rating.noted(extra, least))
 
 
 _loaded = lru_cache(maxsize=1)(load_model)
 
 
-def _predict(model_file: bytes, sentences: list[Sentence]) -> list[Label | None]:
-    return _loaded(model_file).model.predict(Corpus.of(sentences))
+def _predict(model_file: bytes, sentences: list[Sentence]) -> list[Rating]:
+    return ratings(_loaded(model_file).model, sentences)

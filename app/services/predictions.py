@@ -12,11 +12,11 @@ from skimcoat.app.services import projects, rounds
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow, Database
-from skimcoat.models.corpus import Corpus
+from skimcoat.models.confidence import MIN_CONFIDENCE, PREDICTED_BY, Rating, check_threshold, ratings
 from skimcoat.models.errors import InputError
 from skimcoat.models.files import SavedModel, load_model
 from skimcoat.models.formats.jsonl import read_record, write_record
-from skimcoat.models.structures import Json, Label, Record, Sentence
+from skimcoat.models.structures import Json, Record, Sentence
 from skimcoat.selection.processes import ProcessPool
 
 T = TypeVar("T")
@@ -83,15 +83,20 @@ def mark_of(published: AnyRow) -> str:
 
 
 def predict_records(
-    predictor: Predictor, project: Project, values: Sequence[Json], max_tokens: int
+    predictor: Predictor, project: Project, values: Sequence[Json], max_tokens: int, least: float | None
 ) -> list[Json]:
-    """The records, each with the current model's label in place of its own."""
+    """The records with the current model's labels in place of their own, but for the unreliable ones."""
+    check_threshold(least, MIN_CONFIDENCE)
     records = [_read(number, value, project, max_tokens) for number, value in enumerate(values, 1)]
-    labels = predictor.ask(project, _predict, [record.sentence for record in records])
-    mark = {"predicted_by": mark_of(predictor.current_round(project))}
+    found = predictor.ask(project, _predict, [record.sentence for record in records])
+    mark = {PREDICTED_BY: mark_of(predictor.current_round(project))}
     return [
-        write_record(replace(record, label=label), project.task) | mark
-        for record, label in zip(records, labels, strict=True)
+        write_record(
+            replace(record, label=rating.label, extra=rating.noted({**record.extra, **mark}, least)),
+            project.task,
+        )
+        for record, rating in zip(records, found, strict=True)
+        if rating.reaches(least)
     ]
 
 
@@ -103,5 +108,5 @@ def _read(number: int, value: Json, project: Project, max_tokens: int) -> Record
         raise InputError(f"Record {number}: {error}") from None
 
 
-def _predict(saved: SavedModel, sentences: Sequence[Sentence]) -> list[Label | None]:
-    return saved.model.predict(Corpus.of(sentences))
+def _predict(saved: SavedModel, sentences: list[Sentence]) -> list[Rating]:
+    return ratings(saved.model, sentences)

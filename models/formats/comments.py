@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from skimcoat.models.structures import Json
+from skimcoat.models.confidence import KEYS, PREDICTED_BY, as_figure
+from skimcoat.models.structures import Json, Record
 
 DOCSTART = "-DOCSTART-"
 _KNOWN = re.compile(r"#\s*(sent_id|text|newdoc)(?: id)?\s*(?:=(.*)|$)")
+_OF_PREDICTION = re.compile(rf"#\s*({'|'.join(KEYS)})\s*=(.*)")
 
 
 class Comments:
@@ -31,3 +33,22 @@ class Comments:
         if self.document:
             extra["document"] = self.document
         return " ".join(values.get("sent_id", "").split()) or None, extra
+
+
+def take_prediction(comments: list[str]) -> dict[str, Json]:
+    """Turns a prediction's comments into further keys, so that they do not outlast its label."""
+    found = {each[1]: each[2].strip() for each in map(_OF_PREDICTION.match, comments) if each}
+    if PREDICTED_BY not in found:
+        return {}
+    comments[:] = [comment for comment in comments if not _OF_PREDICTION.match(comment)]
+    return {key: value if key == PREDICTED_BY else as_figure(value) for key, value in found.items()}
+
+
+def note_prediction(comments: list[str], record: Record) -> None:
+    """Writes those further keys as comments, in place of any earlier ones."""
+    if record.label is None or record.extra.keys().isdisjoint(KEYS):
+        return
+    comments[:] = [comment for comment in comments if not _OF_PREDICTION.match(comment)]
+    for key, value in record.kept(*KEYS).items():
+        if isinstance(value, str | int | float):
+            comments.append(f"# {key} = {' '.join(str(value).split())}")

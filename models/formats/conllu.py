@@ -17,7 +17,7 @@ from skimcoat.models.formats.checks import (
     token_task,
     unwritable,
 )
-from skimcoat.models.formats.comments import Comments
+from skimcoat.models.formats.comments import Comments, note_prediction, take_prediction
 from skimcoat.models.formats.conllu_lines import FORM, Table, new_table, one_line, parse
 from skimcoat.models.formats.lines import LineError, Source, blocks
 from skimcoat.models.formats.spool import spooled
@@ -59,6 +59,7 @@ class Conllu:
                 unsure = False
             has_xpos = has_xpos or (unsure and MISSING not in table.column(_COLUMNS["xpos"]))
             sentence_id, extra = comments.read(table.comments)
+            extra |= take_prediction(table.comments)
             extra[self.name] = {"column": column, "lines": table.text()}
             yield Record(tokens, label, sentence_id, extra, line)
         if unsure and has_xpos:
@@ -126,6 +127,7 @@ def _sentences(records: Iterable[Record], task: TokenTask, place: int) -> Iterat
         if document and document != comments.document and not _opens(table, "newdoc"):
             table.comments.insert(0, f"# newdoc id = {document}")
             comments.read(table.comments)
+        note_prediction(table.comments, record)
         if record.label is not None:
             table.fill(place, task.to_tags(record.label, len(record.tokens)))
         elif MISSING not in table.column(place):

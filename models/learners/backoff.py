@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.capabilities import LEVELS, TUPLES, TupleCounts
+from skimcoat.models.capabilities import LEVELS, TUPLES, Rated, TupleCounts
 from skimcoat.models.corpus import Corpus, Vocabulary
+from skimcoat.models.learners.rating import rate_attachments
 from skimcoat.models.learners.spelling import spelling
 from skimcoat.models.learners.stored import COUNTS, read_names, read_table
 from skimcoat.models.protocols import Learner, ModelState, Task
@@ -62,6 +63,9 @@ class BackoffModel:
     def predict(self, corpus: Corpus) -> list[Label | None]:
         """A tie or an unknown preposition goes to the noun."""
         return [VERB if verb else NOUN for verb in (self.noun_chances(corpus) < 0.5).tolist()]
+
+    def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
+        return rate_attachments(self, corpus, self.predict(corpus) if labels is None else labels)
 
     def suggest(self, corpus: Corpus) -> list[Suggestion]:
         return [Suggestion(label, {}) for label in self.predict(corpus)]

@@ -10,9 +10,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.capabilities import PAIRS, PREPOSITION, TUPLES, TupleCounts
+from skimcoat.models.capabilities import PAIRS, PREPOSITION, TUPLES, Rated, TupleCounts
 from skimcoat.models.corpus import Corpus, Vocabulary
 from skimcoat.models.learners.backoff import Backoff, BackoffModel
+from skimcoat.models.learners.rating import rate_attachments
 from skimcoat.models.learners.spelling import spelling
 from skimcoat.models.protocols import Learner, ModelState, Task
 from skimcoat.models.structures import Label, Quad, Suggestion
@@ -66,6 +67,9 @@ class LogisticModel:
 
     def predict(self, corpus: Corpus) -> list[Label | None]:
         return [VERB if verb else NOUN for verb in (self._log_odds(corpus) < 0).tolist()]
+
+    def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
+        return rate_attachments(self, corpus, self.predict(corpus) if labels is None else labels)
 
     def suggest(self, corpus: Corpus) -> list[Suggestion]:
         return [Suggestion(label, {}) for label in self.predict(corpus)]

@@ -45,3 +45,26 @@ def test_an_administrator_exports_releases_and_moves_a_project(browser, service)
     expect(page.get_by_role("status")).to_contain_text("<i>moved has arrived, with 20 items, 11 of them")
     assert Project(service, "<i>moved", annotator.client).get()["mine"] == 1
     page.close()
+
+
+def test_a_lead_exports_only_the_reliable_predictions(browser, service):
+    project = service.project("attachment", evaluation_share=0)
+    unknown = {"tokens": ["sat", "down", "amid", "x"]}
+    project.upload([*quads(40, "noun"), *quads(3, start=40), unknown])
+    project.settled()
+    lead, page = service.person(admin=True, password=PASSWORD), browser.new_page()
+    page.request.post(f"{service.url}/sign-in", form={"name": lead.name, "password": PASSWORD})
+    page.goto(f"{service.url}{project.page}/export")
+    least = page.get_by_label("Least confidence")
+    expect(least).to_be_hidden()
+    page.get_by_role("radio", name="With predictions").check()
+    least.fill("90")
+    expect(page.get_by_role("alert")).to_contain_text("For 90%, give 0.9")
+    least.fill("0.6")
+    expect(page.get_by_text("which is at least 0.6")).to_be_visible()
+    page.screenshot(path="/tmp/rate/export.png")
+    with page.expect_download() as saved:
+        page.get_by_role("link", name="Download the labels").click()
+    records = map(json.loads, saved.value.path().read_text().splitlines())
+    assert [record["source_id"] for record in records if record["label"] is None] == ["q40", "q41", "q42"]
+    page.close()

@@ -70,6 +70,12 @@ def assert_equal(forest, parses):
         likeliest[tree] = max(likeliest[tree], chance)
         marginals.update(dict.fromkeys(trees.constituents(tree), chance))
     assert forest.marginals() == pytest.approx({key: it for key, it in marginals.items() if it > 1e-12})
+    flatter = Counter()
+    for (tree, _), chance in zip(parses, chances**0.7 / (chances**0.7).sum(), strict=True):
+        flatter.update(dict.fromkeys(trees.constituents(tree), chance))
+    assert forest.tempered(0.7).marginals() == pytest.approx(
+        {key: it for key, it in flatter.items() if it > 1e-12}
+    )
     for count in (1, 8):
         best = forest.best(count)
         assert [chance for _, chance in best] == pytest.approx([it for _, it in likeliest.most_common(count)])

@@ -5,12 +5,13 @@ import pickle
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from skimcoat.models.errors import InputError
 from skimcoat.models.files import dump_model, load_model
 from skimcoat.models.learners import LEARNERS, get_learner
-from skimcoat.models.scoring import evaluate
+from skimcoat.models.scoring import evaluate, score, tallies
 from skimcoat.models.tasks import get_task
 from support.made_up import corpus_of, labelled_items
 
@@ -61,6 +62,26 @@ def test_suggestions_are_the_predictions_with_hints_in_json(pairing):
     labels, hints = zip(*model.suggest(corpus), strict=True)
     assert list(labels) == model.predict(corpus)
     assert json.loads(json.dumps(hints)) == list(hints)
+
+
+def test_rates_its_own_labels_as_it_rates_the_same_from_elsewhere(pairing):
+    task, learner = pairing
+    model = learner.fit(task, *labelled_items(task, 100))
+    corpus, gold = labelled_items(task, 200, seed=1)
+    labels, confidence = model.rate(corpus)
+    assert list(labels) == model.predict(corpus)
+    assert model.rate(corpus, labels).confidence == pytest.approx(confidence)
+    assert model.rate(corpus.take([7]), [labels[7]]).confidence == pytest.approx(confidence[7])
+    assert 0 <= confidence.min() < confidence.max() <= 1
+    doubtful, sure = np.split(tallies(task, gold, labels)[np.argsort(confidence)], 2)
+    assert score(sure.sum(axis=0)) > score(doubtful.sum(axis=0))
+    assert len(model.rate(corpus_of()).confidence) == 0
+
+
+@pytest.mark.parametrize("size", [1, 100])
+def test_is_not_sure_of_what_is_like_nothing_that_it_has_seen(pairing, size):
+    task, learner = pairing
+    assert learner.fit(task, *labelled_items(task, size)).rate(STRANGE).confidence.max() <= 0.5
 
 
 def test_a_saved_or_sent_model_behaves_the_same(pairing):

@@ -142,7 +142,7 @@ def test_predictions_are_gold_only_if_the_lead_says_so_and_never_rule(server):
     project.annotate(project.lease()[0]["id"], "noun")
     exported = project.export()[-1]
     [predicted] = checked(project.call("POST", "/predict", json=[exported]))
-    assert predicted.keys() == {"id", "tokens", "label", "predicted_by"}
+    assert predicted.keys() == {"id", "tokens", "label", "predicted_by", "confidence"}
     for mode in (None, "test"):
         assert [choice["value"] for choice in project.send([predicted], mode=mode).json()["choices"]] == [
             False,

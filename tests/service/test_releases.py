@@ -70,7 +70,25 @@ def test_predictions_are_the_models_and_never_come_back_as_labels(server, active
     assert copy.upload(records)["labelled"] == 60
     [item] = copy.lease()
     copy.annotate(item["id"], "noun")
-    assert [record for record in copy.export() if "prediction" in record] == []
+    assert [record for record in copy.export() if record.keys() & {"prediction", "confidence"}] == []
+
+
+def test_a_threshold_keeps_the_same_predictions_in_an_export_and_on_request(active):
+    pool = [record for record in active.export(predictions=True) if record["label"] is None]
+    least = sorted(record["confidence"] for record in pool)[100]
+    reliable = [record | {"min_confidence": least} for record in pool if record["confidence"] >= least]
+    assert 40 <= len(reliable) < 70
+    filtered = active.export(predictions=True, min_confidence=least)
+    assert [record for record in filtered if record["label"] is None] == reliable
+    assert len(filtered) == 60 + len(reliable)
+    asked = checked(active.call("POST", "/predict", json=pool, params={"min_confidence": least}))
+    assert [(each["id"], each["confidence"]) for each in asked] == [
+        (each["id"], each["confidence"]) for each in reliable
+    ]
+    for least in ("90", "nan", "-1", "high"):
+        refused = active.call("POST", "/predict", json=pool, params={"min_confidence": least})
+        assert refused.status_code == 422
+        assert "min_confidence" in refused.json()["detail"]
 
 
 @pytest.mark.parametrize(
@@ -79,6 +97,8 @@ def test_predictions_are_the_models_and_never_come_back_as_labels(server, active
         ({"predictions": True, "format": "quads"}, "cannot mark a label as predicted"),
         ({"predictions": True, "format": "csv"}, "cannot mark a label as predicted"),
         ({"predictions": True, "view": "annotators"}, "for the pool"),
+        ({"predictions": True, "min_confidence": 90}, "For 90%, give 0.9"),
+        ({"min_confidence": 0.9}, "Only predictions have a confidence"),
         ({"rol": "training"}, "no setting called 'rol'"),
     ],
 )

@@ -13,6 +13,7 @@ from skimcoat.app.web.access import API, Administrator, Annotator, Lead, Parts, 
 from skimcoat.app.web.api.lists import Many, members_of
 from skimcoat.app.web.downloads import attachment
 from skimcoat.app.web.rendering import project_url
+from skimcoat.models.errors import InputError
 from skimcoat.models.structures import Json
 
 router = APIRouter(prefix="/projects", tags=["Projects"])
@@ -82,10 +83,17 @@ def get_model(service: Service, lead: Lead) -> Response:
 
 
 @router.post("/{project}/predict")
-def predict(service: Service, lead: Lead, body: Many) -> list[Json] | dict[str, Json]:
-    """Records, as a list or as `{"items": […]}`. The same comes back with the model's labels. For leads."""
+def predict(
+    service: Service, lead: Lead, body: Many, min_confidence: float | None = None
+) -> list[Json] | dict[str, Json]:
+    """Records, as a list or as `{"items": […]}`. The same comes back with the model's labels. For leads.
+
+    Each has a `confidence` from 0 to 1, and those below `min_confidence` are left out.
+    """
+    if isinstance(body, dict) and "min_confidence" in body:
+        raise InputError("Send min_confidence in the address, as in /predict?min_confidence=0.9.")
     records = members_of(body, "items", "records")
     labelled = predictions.predict_records(
-        service.predictor, lead.project, records, service.settings.max_tokens
+        service.predictor, lead.project, records, service.settings.max_tokens, min_confidence
     )
     return labelled if isinstance(body, list) else dict.fromkeys(body, labelled)

@@ -16,7 +16,8 @@ from skimcoat.app.web.api import exports as downloads
 from skimcoat.app.web.forms import Fields
 from skimcoat.app.web.problems import status_of
 from skimcoat.app.web.rendering import project_url, render
-from skimcoat.models.errors import InputError
+from skimcoat.models.confidence import check_threshold
+from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats import FORMATS
 
 router = APIRouter()
@@ -43,10 +44,13 @@ def export_page(
     format: str = "jsonl",
     part: Literal["all", "training", "evaluation", "random"] = "all",
     labels: Literal["resolved", "annotators", "predictions"] = "resolved",
+    min_confidence: str = "",
 ) -> Response:
     project, error = lead.project, None
     wanted = _PARTS[part].model_copy(update={"format": format, **_LABELS[labels]})
     try:
+        if wanted.predictions and min_confidence.strip():
+            wanted.min_confidence = _threshold(min_confidence)
         exports.writer_of(project, wanted)
     except InputError as refusal:
         error = str(refusal)
@@ -63,8 +67,19 @@ def export_page(
         format=format,
         part=part,
         labels=labels,
+        min_confidence=min_confidence,
+        least=wanted.min_confidence,
         error=error,
     )
+
+
+def _threshold(typed: str) -> float:
+    try:
+        least = float(typed.replace(",", "."))
+    except ValueError:
+        raise InputError(f"The least confidence is a number such as 0.9, not {quoted(typed)}.") from None
+    check_threshold(least, "The least confidence")
+    return least
 
 
 # Under a page's address, a refusal is shown as a page.

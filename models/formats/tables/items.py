@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, dropwhile
 
+from skimcoat.models.confidence import CONFIDENCE, MIN_CONFIDENCE, as_figure
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats import marks
 from skimcoat.models.formats.checks import (
@@ -200,6 +201,8 @@ def _further(row: Sequence[str], plan: Plan, ours: bool) -> tuple[str | int | No
             extra["tags"] = cells.listed(value)
         elif ours and key in ("source_id", "annotator", "offset", "paragraph"):
             extra[key] = _number(value) if key in ("offset", "paragraph") else value
+        elif ours and key in (CONFIDENCE, MIN_CONFIDENCE):
+            extra[key] = as_figure(value)
         else:
             extra[f"{key} column" if key in _RESERVED else key] = value
     return (_number(name) if "source_id" in extra else name) if name else None, extra

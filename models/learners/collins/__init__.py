@@ -10,18 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
-from skimcoat.models.capabilities import Constraints, Event, Forest, Outcome, Variance
+from skimcoat.models.capabilities import Constraints, Event, Forest, Outcome, Rated, Variance
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.collins.induction import are_penn, learn_rules
 from skimcoat.models.learners.collins.rules import Rules, penn_rules, read_rules
 from skimcoat.models.learners.parsing import doubtful
 from skimcoat.models.learners.tnt import TntModel, TntSmooth
+from skimcoat.models.learners.tree_rating import Marginals, rate_trees
 from skimcoat.models.protocols import Learner, ModelState, Task
 from skimcoat.models.structures import Label, Sentence, Suggestion, Tree
 
 if TYPE_CHECKING:
     from skimcoat.models.learners.collins.counts import Counts
     from skimcoat.models.learners.collins.parser import Parser
+
+TEMPERING = 0.7
+"""The model takes its events as independent, which makes it too sure. This power undoes that for ratings."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +71,17 @@ class CollinsModel:
     def predict(self, corpus: Corpus) -> list[Label | None]:
         bests = (self.parse(sentence, relax=self.learner.relax).best(1) for sentence in corpus)
         return [best[0][0] if best else None for best in bests]
+
+    def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
+        tags, marks = set(self.counts.tagger.tags), self._rules.sets["aside"] | self._rules.sets["separators"]
+        return rate_trees(corpus, labels, self._weigh, self.word_counts(corpus), tags | marks, marks)
+
+    def _weigh(self, sentence: Sentence) -> tuple[Tree | None, Marginals]:
+        from skimcoat.models.learners.collins.forest import PackedForest
+
+        forest = self.parse(sentence, relax=self.learner.relax)
+        marginals = forest.tempered(TEMPERING).marginals() if isinstance(forest, PackedForest) else {}
+        return next((tree for tree, _ in forest.best(1)), None), marginals
 
     def suggest(self, corpus: Corpus) -> list[Suggestion]:
         counts = np.split(self.word_counts(corpus), corpus.offsets[1:-1]) if len(corpus) else []

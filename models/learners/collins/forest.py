@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -109,6 +109,12 @@ class PackedForest:
         return {
             each: min(mass, 1.0) for each, mass in found.items() if each.category and mass > 1e-12
         } | certain
+
+    def tempered(self, power: float) -> "PackedForest":
+        """With each derivation's probability raised to this power. Good for sums, not for best trees."""
+        arcs = self.packed.arcs.copy()
+        arcs["weight"] *= power
+        return replace(self, packed=self.packed._replace(arcs=arcs))
 
     def _shown(
         self, arcs: NDArray[np.int64]

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.capabilities import Posterior, Tagging
+from skimcoat.models.capabilities import Posterior, Rated, Tagging
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.crf.entries import read_entries
+from skimcoat.models.learners.rating import rate_tags
 from skimcoat.models.learners.tagging import labels, suggestions
 from skimcoat.models.protocols import Learner, ModelState, Task, TokenTask
 from skimcoat.models.structures import Label, Suggestion
@@ -36,6 +37,9 @@ class CrfModel:
 
     def predict(self, corpus: Corpus) -> list[Label | None]:
         return labels(self.task, corpus, self.tagging(corpus))
+
+    def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
+        return rate_tags(self.task, self, corpus, self.predict(corpus) if labels is None else labels)
 
     def suggest(self, corpus: Corpus) -> list[Suggestion]:
         return suggestions(self.task, self, corpus)

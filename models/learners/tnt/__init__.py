@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
-from skimcoat.models.capabilities import Posterior, Tagging
+from skimcoat.models.capabilities import Posterior, Rated, Tagging
 from skimcoat.models.corpus import Corpus
+from skimcoat.models.learners.rating import rate_tags
 from skimcoat.models.learners.tagging import labels, suggestions
 from skimcoat.models.learners.tnt.counts import Counts, count_events, read_counts, write_counts
 from skimcoat.models.protocols import Learner, ModelState, Task, TokenTask
@@ -39,6 +40,9 @@ class TntModel:
 
     def predict(self, corpus: Corpus) -> list[Label | None]:
         return labels(self.task, corpus, self.tagging(corpus))
+
+    def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
+        return rate_tags(self.task, self, corpus, self.predict(corpus) if labels is None else labels)
 
     def suggest(self, corpus: Corpus) -> list[Suggestion]:
         return suggestions(self.task, self, corpus)

@@ -1,0 +1,88 @@
+"""How far a label can be relied on: the score that it can expect if the model's posterior is right.
+
+A posterior is surest where the model knows least, so each figure is also discounted for what is unfamiliar.
+"""
+
+from collections.abc import Sequence
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models.capabilities import PREPOSITION, BacksOff, Posterior, Rated, TagsTokens
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.protocols import TokenTask
+from skimcoat.models.structures import Label
+from skimcoat.models.tasks.attachment import NOUN
+
+Floats = NDArray[np.float64]
+
+_BENEFIT = 0.25
+"""Of the doubt, in tokens. Without it, all the labels of a sentence of new words would tie at 0."""
+_NO_RIVAL = 0.5
+"""A model that has seen one tag alone is sure of it for want of any other."""
+
+
+def familiarity(corpus: Corpus, unseen: NDArray[np.bool_]) -> Floats:
+    """[tokens] -> [sentences] 1 less the chance that a token and both of its neighbours are unseen."""
+    return 1 - (_sums(corpus, unseen) / (corpus.lengths + _BENEFIT)) ** 3
+
+
+def rate_attachments(model: BacksOff, corpus: Corpus, labels: Sequence[Label]) -> Rated:
+    """The label's probability, with one pseudo-count of even odds beside its preposition's count."""
+    seen = model.tuple_counts(corpus).seen[:, PREPOSITION.start]
+    nouns = (seen * model.smooth_chances(corpus) + 0.5) / (seen + 1)
+    return Rated(labels, np.where([label == NOUN for label in labels], nouns, 1 - nouns))
+
+
+def rate_tags(task: TokenTask, model: TagsTokens, corpus: Corpus, labels: Sequence[Label]) -> Rated:
+    if not len(corpus):
+        return Rated(labels, np.zeros(0))
+    posterior = model.posterior(corpus)
+    chances = tag_chances(task, corpus, posterior, labels)
+    if task.fixed_units:
+        expected = _sums(corpus, chances) / corpus.lengths
+    else:
+        expected = _expected_span_f1(task, corpus, posterior, labels, chances)
+    trust = familiarity(corpus, model.word_counts(corpus) == 0) * (1 if posterior.tags[1:] else _NO_RIVAL)
+    return Rated(labels, np.clip(expected * trust, 0, 1))
+
+
+def tag_chances(task: TokenTask, corpus: Corpus, posterior: Posterior, labels: Sequence[Label]) -> Floats:
+    """[tokens] the marginal of the label's tag, which is 0 for a tag that the model lacks."""
+    columns = {tag: column for column, tag in enumerate(posterior.tags)}
+    tags = chain.from_iterable(map(task.to_tags, labels, corpus.lengths.tolist()))
+    places = np.fromiter(map(columns.get, tags, repeat(-1)), np.int64, len(corpus.ids))
+    return np.where(places < 0, 0, posterior.marginals[np.arange(len(places)), np.maximum(places, 0)])
+
+
+def _expected_span_f1(
+    task: TokenTask, corpus: Corpus, posterior: Posterior, labels: Sequence[Label], chances: Floats
+) -> Floats:
+    """A span is right if its least likely tag is, and the next token does not continue it.
+
+    It then earns 2 / (the label's spans + itself + the spans expected elsewhere). A label with no span
+    scores only if no token opens one.
+    """
+    continuing = np.array([task.opener(tag) != tag for tag in posterior.tags])
+    within = np.array([bool(task.units(task.from_tags([tag]))) for tag in posterior.tags])
+    opens, goes_on = (posterior.marginals @ tags.astype(float) for tags in (within & ~continuing, continuing))
+    spans = [(item, *unit[:2]) for item, label in enumerate(labels) for unit in task.units(label)]
+    items, starts, ends = np.array(spans, np.int64).reshape(-1, 3).T
+    starts, ends = starts + corpus.offsets[items], ends + corpus.offsets[items]
+    # No sentence starts with a continuing tag, so the token after a span may be the next sentence's.
+    right = _over(np.minimum, chances, starts, ends) * (1 - np.append(goes_on, 0)[ends])
+    sizes = np.bincount(items, minlength=len(corpus))
+    elsewhere = _sums(corpus, opens)[items] - _over(np.add, opens, starts, ends)
+    earned = np.bincount(items, 2 * right / (sizes[items] + 1 + elsewhere), len(corpus))
+    return np.where(sizes > 0, earned, np.multiply.reduceat(1 - opens, corpus.offsets[:-1]))
+
+
+def _over(function: np.ufunc, values: Floats, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> Floats:
+    """[tokens] -> [spans]"""
+    return function.reduceat(np.append(values, 0), np.column_stack([starts, ends]).ravel())[::2]
+
+
+def _sums(corpus: Corpus, values: NDArray[Any]) -> Floats:
+    return np.add.reduceat(values, corpus.offsets[:-1], dtype=np.float64)
