@@ -62,7 +62,6 @@ def test_a_lead_exports_only_the_reliable_predictions(browser, service):
     expect(page.get_by_role("alert")).to_contain_text("For 90%, give 0.9")
     least.fill("0.6")
     expect(page.get_by_text("which is at least 0.6")).to_be_visible()
-    page.screenshot(path="/tmp/rate/export.png")
     with page.expect_download() as saved:
         page.get_by_role("link", name="Download the labels").click()
     records = map(json.loads, saved.value.path().read_text().splitlines())

@@ -1,6 +1,7 @@
 """The commands on files, run as a user runs them."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -86,7 +87,8 @@ def test_predict_fills_the_column_that_is_named(folder):
     put(folder, gold_conllu=(gold + "\n") * 3, in_conllu=gold.replace("NNP", "old"), raw_txt="Ada sings\n")
     run("train --task tags gold.conllu --label-column xpos --out model")
     run("predict model in.conllu --label-column xpos --out out.conllu")
-    assert (folder / "out.conllu").read_text() == gold + "\n"
+    marks = r"# predicted_by = crf\n# confidence = [01]\.\d+\n"
+    assert re.subn(marks, "", (folder / "out.conllu").read_text()) == (gold + "\n", 1)
     run("predict model raw.txt --format tokens --label-column xpos --out out.conllu")
     assert row(1, "Ada", "_", "NNP") in (folder / "out.conllu").read_text()
 
