@@ -6,8 +6,9 @@ A file holds words and plain counts, and all else is derived from them, so that 
 import json
 import zlib
 from io import BytesIO
+from tokenize import TokenError
 from typing import Any, Literal, NamedTuple
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +22,13 @@ from skimcoat.models.tasks import get_task
 
 VERSION = 1
 _HEADER = "model.json"
-_LARGEST = 2**31
-"""Bytes, unpacked."""
+_LARGEST, _SMALL, _MOST_GROWTH = 2**31, 2**25, 100
+"""Bytes, unpacked. Beyond the second, a file may grow only so many times. Real ones grow under 15 times."""
 # What zipfile, json and NumPy raise between them on bytes that are not what they expect.
-_UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, MemoryError, OSError, RuntimeError, ValueError)
+_UNREADABLE = (
+    *(BadZipFile, zlib.error, EOFError, KeyError, MemoryError, OSError, RuntimeError, ValueError),
+    *(OverflowError, SyntaxError, TokenError, TypeError),
+)
 
 
 class SavedModel(NamedTuple):
@@ -96,9 +100,11 @@ def _array_bytes(array: NDArray[Any]) -> bytes:
 
 def _unpack(data: bytes) -> tuple[_Header, dict[str, NDArray[Any]]]:
     with ZipFile(BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > _LARGEST:
+        if sum(member.file_size for member in archive.infolist()) > min(
+            _SMALL + _MOST_GROWTH * len(data), _LARGEST
+        ):
             raise BadZipFile
-        fields = json.loads(archive.read(_HEADER))
+        fields = json.loads(_read(archive, archive.getinfo(_HEADER)))
         version = _Stamp.model_validate(fields).version
         if version > VERSION:
             raise InputError(
@@ -106,10 +112,21 @@ def _unpack(data: bytes) -> tuple[_Header, dict[str, NDArray[Any]]]:
                 "Upgrade Skimcoat."
             )
         arrays = {
-            name.removesuffix(".npy"): np.lib.format.read_array(
-                BytesIO(archive.read(name)), allow_pickle=False
+            member.filename.removesuffix(".npy"): np.lib.format.read_array(
+                BytesIO(_read(archive, member)), allow_pickle=False
             )
-            for name in archive.namelist()
-            if name.endswith(".npy")
+            for member in archive.infolist()
+            if member.filename.endswith(".npy")
         }
     return _Header.model_validate(fields), arrays
+
+
+def _read(archive: ZipFile, member: ZipInfo) -> bytes:
+    """zipfile inflates past a member's stated size unless it is asked for a number of bytes.
+
+    With bzip2 and LZMA it does even then.
+    """
+    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise BadZipFile
+    with archive.open(member) as stream:
+        return stream.read(member.file_size)
