@@ -104,6 +104,13 @@ class TokenTask(Task, Protocol):
         """
 
 
+class PartialTask(Task, Protocol):
+    """A task that is `partial`."""
+
+    def units_against(self, gold: Label, predicted: Label) -> list[Unit]:
+        """A prediction's units as far as a label that leaves things open can judge them, under its names."""
+
+
 class ModelState(NamedTuple):
     """A model as plain data, which is all that a model file holds."""
 

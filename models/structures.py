@@ -41,6 +41,10 @@ class Unit(NamedTuple):
     """A member of the label set."""
 
 
+UNLABELLED = "( )"
+"""The name of a unit that a partial label leaves without one. No label can be spelt so."""
+
+
 class Tree(NamedTuple):
     """A phrase over its children, or a leaf: a tag over a word. Labels keep their function tags."""
 

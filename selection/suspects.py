@@ -12,7 +12,7 @@ from skimcoat.models.capabilities import LEVELS, BacksOff, Parses, TagsTokens
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.rating import tag_chances
 from skimcoat.models.protocols import Learner, Model, Task, TokenTask
-from skimcoat.models.structures import Label, Sentence, Tree, Unit
+from skimcoat.models.structures import UNLABELLED, Label, Sentence, Tree, Unit
 from skimcoat.selection.reasons import counted
 
 FOLDS = 5
@@ -235,9 +235,11 @@ def _is_supplied(slot: _Slot, tree: Tree, sentence: Sentence) -> bool:
 
 
 def _by_slot(units: Sequence[Unit]) -> dict[_Slot, Unit]:
+    """A name that was left open is no mistake, and no proposal."""
     places: dict[tuple[int, int], list[Unit]] = defaultdict(list)
     for unit in units:
-        places[unit[:2]].append(unit)
+        if unit.name != UNLABELLED:
+            places[unit[:2]].append(unit)
     return {
         _Slot(*place, depth, len(stack)): unit
         for place, stack in places.items()

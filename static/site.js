@@ -22,6 +22,15 @@ document.addEventListener("click", ({ target }) => {
   if (button?.dataset.fill) document.getElementById(button.dataset.fill).value = button.value;
 });
 
+// Each of the box's data attributes names a field, with its values for off and for on.
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[name=partial]")) return;
+  for (const [name, values] of Object.entries(target.dataset)) {
+    target.form.elements[name].value = values.split(" ")[Number(target.checked)];
+    target.form.elements[`${name}_options`].value = "";
+  }
+});
+
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();

@@ -14,6 +14,7 @@ from skimcoat.app.store.database import AnyRow
 from skimcoat.app.store.tables import annotations, comparisons
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Json, Label
+from skimcoat.models.tasks import get_task
 
 _ANSWERS = (
     select(annotations.c.user_id, annotations.c.label, annotations.c.suggestion)
@@ -45,7 +46,8 @@ def several(history: Sequence[Opinion]) -> bool:
 
 def compared(project: Project, item: AnyRow, own: Sequence[Any], label: Json) -> list[dict[str, Any]]:
     """`own` are the item's answers and extras, oldest first, and `label` is what it comes to."""
-    task = project.task
+    # The partial form's score is not symmetric, and calls any two labels alike that do not clash.
+    task = get_task(project.task.name)
     answers = _independent(task, item, own)
     settled = None if label is None else task.read_label(label, item.tokens)
     shared = {"project_id": project.id, "item_id": item.id, "people": len(answers)}

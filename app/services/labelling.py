@@ -14,6 +14,7 @@ from skimcoat.app.services.hours import Seconds
 from skimcoat.app.services.items import CHANGE_ITEM, ChosenBy, Status, get_item
 from skimcoat.app.services.label_sets import LabelsFrom, check_names, extended
 from skimcoat.app.services.members import Member, Role
+from skimcoat.app.services.pairing import check_accepted
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.repair import versions
 from skimcoat.app.services.resolution import Kind, Opinion, opinions_of, resolve
@@ -210,7 +211,7 @@ def _latest_by(member: Member, history: Sequence[AnyRow]) -> AnyRow | None:
 def _accept_label(connection: Connection, project: Project, item: AnyRow, value: Json) -> Label:
     task = project.task
     label = up_to_date(project, task.read_label(value, item.tokens))
-    task.check_complete(label)
+    check_accepted(task, label)
     if project.labels_from != LabelsFrom.ANNOTATORS:
         check_names(task.names(label), project.labels)
     elif (known := extended(project.labels, task.names(label))) != project.labels:

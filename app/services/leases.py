@@ -141,12 +141,6 @@ def close_places(connection: Connection, item_id: int) -> None:
     connection.execute(UNQUEUE, {"item": item_id})
 
 
-def drop_suggestions(connection: Connection, project: Project) -> None:
-    """Those that wait in the queue, and those of leases, which the next holder would inherit."""
-    for table in (queue, leases):
-        connection.execute(update(table).filter_by(project_id=project.id).values(suggestion=None, hints=None))
-
-
 def expire_leases(connection: Connection, project: Project) -> None:
     for lease in connection.execute(_OVERDUE, {"project": project.id, "now": time.time()}).all():
         end_lease(connection, lease, State.EXPIRED)

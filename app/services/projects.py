@@ -10,15 +10,15 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, bindparam, case, delete, insert, select, update
 
-from skimcoat.app.services import reserve
+from skimcoat.app.services import pairing, reserve
 from skimcoat.app.services.errors import Conflict, NotFound
 from skimcoat.app.services.label_sets import LabelsFrom, check_names
 from skimcoat.app.services.text import Text, read_name
 from skimcoat.app.store.database import Database
-from skimcoat.app.store.tables import items, projects
+from skimcoat.app.store.tables import items, leases, projects, queue
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.learners import or_default
 from skimcoat.models.protocols import Task
+from skimcoat.models.structures import UNLABELLED
 from skimcoat.models.tasks import get_task
 from skimcoat.selection.rounds import Method, configure
 
@@ -33,6 +33,9 @@ class Configuration(BaseModel):
 
     labels: list[Text] | None = Field(None, description="Left out, the set is learned from imported files.")
     guidelines: Text = ""
+    partial: bool | None = Field(
+        None, description="Take unlabelled and partial brackets. Left out at creation, it follows the model."
+    )
     model: Text | None = Field(None, description="NAME or NAME:key=value,…; the task's best by default.")
     selector: Text | None = None
     resource: Text = Field("", description="Text for a model that takes some, such as a parser's head rules.")
@@ -61,6 +64,7 @@ class Project:
     labels_from: LabelsFrom
     renames: dict[str, str]
     guidelines: str
+    partial: bool
     model: str
     selector: str
     resource: str
@@ -90,11 +94,16 @@ class Project:
 
     @classmethod
     def of(cls, row: Any) -> "Project":
-        return cls(**{**row._asdict(), "task": get_task(row.task)})
+        return cls(**{**row._asdict(), "task": get_task(row.task, row.partial)})
 
     @property
     def method(self) -> Method:
         return _configured(self.task.name, self.model, self.selector, self.resource)
+
+    @property
+    def unit_names(self) -> list[str]:
+        """What can be searched for."""
+        return [UNLABELLED, *self.labels] if self.partial else self.labels
 
     @property
     def key(self) -> str:
@@ -151,7 +160,7 @@ def create_project(database: Database, new: NewProject) -> Project:
     name, task = read_name(new.name, "project"), get_task(new.task)
     values = (
         new.model_dump()
-        | _method(task, new.model, new.selector, new.resource)
+        | pairing.settled(task.name, new.partial, new.model, new.selector, new.resource)
         | _label_set(task, new.labels or ())
     )
     values |= {"name": name, "created_at": time.time(), "due_revision": new.batch_size}
@@ -168,8 +177,7 @@ def configure_project(database: Database, project: Project, wanted: Configuratio
     with database.write() as connection:
         project = reload(connection, project.id)
         values = wanted.model_dump(exclude_unset=True)
-        method = (values.get(name, getattr(project, name)) for name in ("model", "selector", "resource"))
-        values |= _method(project.task, *method)
+        values |= pairing.resettled(project.task.name, vars(project), values)
         if "labels" in values:
             values |= _changed_label_set(connection, project, values["labels"] or ())
         if "batch_size" in values:
@@ -177,6 +185,8 @@ def configure_project(database: Database, project: Project, wanted: Configuratio
         change(connection, project, **values)
         changed = reload(connection, project.id)
         _check_resource(changed)
+        if changed.partial != project.partial:
+            _change_form(connection, changed)
         if changed.reserved_share != project.reserved_share:
             reserve.redraw(connection, project.id, changed.reserved_share)
         if changed.overlap < project.overlap or changed.overlap_share < project.overlap_share:
@@ -201,6 +211,12 @@ def restart_curve(connection: Connection, project_id: int) -> None:
     project = reload(connection, project_id)
     change(connection, project, revision=project.revision + 1, curve_revision=project.revision + 1)
     request_round(connection, project_id)
+
+
+def drop_suggestions(connection: Connection, project: Project) -> None:
+    """Those that wait in the queue, and those of leases, which the next holder would inherit."""
+    for table in (queue, leases):
+        connection.execute(update(table).filter_by(project_id=project.id).values(suggestion=None, hints=None))
 
 
 def retrain(database: Database, project: Project) -> None:
@@ -231,13 +247,12 @@ def _ranking_settings(project: Project) -> tuple[object, ...]:
     return project.model, project.selector, project.resource, project.random_share, project.select_after
 
 
-def _method(task: Task, model: str | None, selector: str | None, resource: str) -> dict[str, str]:
-    """Defaults are stored by name, so that an upgrade does not change a running project."""
-    configure(task, model, selector, resource)
-    return {
-        "model": or_default(model, task.default_model),
-        "selector": or_default(selector, task.default_selector),
-    }
+def _change_form(connection: Connection, project: Project) -> None:
+    """The two forms of a task have different scores, and the complete one refuses partial suggestions."""
+    if not project.partial:
+        pairing.check_all_complete(connection, project.id, project.task)
+        drop_suggestions(connection, project)
+    restart_curve(connection, project.id)
 
 
 def _check_resource(project: Project) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, and_, delete, insert, literal_column, or_, select, update
 
-from skimcoat.app.services import leases, projects
+from skimcoat.app.services import projects
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.items import FRESH, Side, Status, sentence_of, sentences_of, visible
 from skimcoat.app.services.projects import Project
@@ -174,7 +174,7 @@ def suggestions(task: Task, model: Model, sentences: Sequence[Sentence]) -> list
 def _publish(connection: Connection, frozen: Frozen, computed: Computed, seconds: float) -> None:
     project = frozen.project
     now = projects.reload(connection, project.id)
-    if (now.round, now.renames) != (project.round, project.renames):
+    if (now.round, now.renames, now.partial) != (project.round, project.renames, project.partial):
         return
     summary = insert(rounds).values(
         project_id=project.id,
@@ -208,7 +208,7 @@ def _withdraw(connection: Connection, project: Project) -> None:
             delete(queue).where(queue.c.project_id == project.id, queue.c.priority_id.is_(None))
         )
         connection.execute(update(queue).filter_by(project_id=project.id).values(rank=None))
-        leases.drop_suggestions(connection, project)
+        projects.drop_suggestions(connection, project)
         projects.change(connection, project, round=0, scored_round=0)
 
 

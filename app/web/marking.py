@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from skimcoat.models.protocols import Task
-from skimcoat.models.structures import Json, Unit
+from skimcoat.models.structures import UNLABELLED, Json, Unit
 
 
 class Mark(NamedTuple):
@@ -34,7 +34,7 @@ def mark_units(
     differing = {place for unit in unusual for place in range(unit.start, unit.end)}
     words = [Word(tokens[place], place in differing) for place in range(start, end)]
     for unit in reversed(list(units)):
-        mark = Mark(unit.name, unit in unusual)
+        mark = Mark("" if unit.name == UNLABELLED else unit.name, unit in unusual)
         first, last = words[unit.start - start], words[unit.end - 1 - start]
         if first is last and first.tag is None and (task.fixed_units or task.nested_units):
             first.tag = mark

@@ -9,7 +9,7 @@ from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.protocols import Task
 from skimcoat.models.repairs import Carried, Recut
 from skimcoat.models.scoring import percent
-from skimcoat.models.structures import Json, Record, Tree, Unit
+from skimcoat.models.structures import UNLABELLED, Json, Record, Tree, Unit
 from skimcoat.models.tasks import consistency, parseval
 from skimcoat.models.tasks.names import read_name
 from skimcoat.models.tasks.spans import are_span_tags
@@ -20,8 +20,6 @@ from skimcoat.models.trees.spelling import escape
 
 TAG_MARK = "/"
 """In a label set, it tells the tag /NN from the phrase NP."""
-UNLABELLED = "( )"
-"""The name of an unlabelled phrase's unit. No label can be spelt so, and no label set holds it."""
 UNPARSED = "-UNPARSED-"
 """In a file, the label over the words of a sentence that has no tree."""
 _PHRASES = (
@@ -169,6 +167,14 @@ class PartialBrackets(Brackets):
 
     def metrics(self, totals: Sequence[int]) -> dict[str, float]:
         return _metrics(totals[2:], totals[:2])
+
+    def units_against(self, gold: Tree, predicted: Tree) -> list[Unit]:
+        """The gold phrases that no predicted one crosses, the predicted ones that cross, and the tags."""
+        wanted, found = self.units(gold), self.units(predicted)
+        wrong = [unit for unit in found if any(parseval.cross(unit, other) for other in wanted)]
+        kept = [unit for unit in wanted if not any(parseval.cross(unit, other) for other in wrong)]
+        phrases = [unit for unit in kept if not _is_marked(unit.name)]
+        return [*phrases, *wrong, *(unit for unit in found if _is_marked(unit.name))]
 
 
 def _metrics(labelled: Sequence[int], consistent: Sequence[int]) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skimcoat.models.scoring import percent
 from skimcoat.models.structures import Constituent, Tree
@@ -88,5 +88,6 @@ def _brackets(tree: Tree, places: Sequence[int], settings: Settings) -> Counter[
     )
 
 
-def cross(one: Constituent | tuple[int, int], other: Constituent | tuple[int, int]) -> bool:
-    return one[0] < other[0] < one[1] < other[1] or other[0] < one[0] < other[1] < one[1]
+def cross(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
+    """Each begins with a start and an end."""
+    return bool(one[0] < other[0] < one[1] < other[1] or other[0] < one[0] < other[1] < one[1])

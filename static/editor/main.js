@@ -1,6 +1,7 @@
 // Puts the annotator's screen together. desk.js says what a task's editor must offer.
 
 import { connect } from "./api.js";
+import { config } from "./config.js";
 import { editingActions, focusEditor, wire } from "./controls.js";
 import { Desk } from "./desk.js";
 import { ask, prepareDialogs } from "./dialogs.js";
@@ -14,7 +15,6 @@ import { say, showSheet, showState } from "./screen.js";
 import { Shelf } from "./shelf.js";
 import { Supply } from "./supply.js";
 
-const config = JSON.parse(byId("config").textContent);
 const task = await import(`./tasks/${config.task}.js`);
 
 const request = connect(config.api, config.user);

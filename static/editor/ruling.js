@@ -1,6 +1,7 @@
 // A reviewer's screen for one item: the task's editor, whose label is saved as a ruling.
 
 import { connect } from "./api.js";
+import { config } from "./config.js";
 import { editingActions, focusEditor, wire } from "./controls.js";
 import { Desk } from "./desk.js";
 import { prepareDialogs } from "./dialogs.js";
@@ -11,7 +12,6 @@ import { Repairs } from "./repair/repairs.js";
 import { say, showSheet } from "./screen.js";
 import { Shelf } from "./shelf.js";
 
-const config = JSON.parse(byId("config").textContent);
 const { item, label, onwards } = config.ruling;
 let { seen } = config.ruling;
 const task = await import(`./tasks/${config.task}.js`);

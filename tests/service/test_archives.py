@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from skimcoat.app.services import accounts
 from skimcoat.app.services.archive.parts import PARTS
-from skimcoat.app.services.archive.rows import ProjectRow
+from skimcoat.app.services.archive.rows import VERSION, ProjectRow
 from skimcoat.app.store.tables import credentials, metadata, users
 from support.samples import label_from_gold, sample
 from support.server import Project, Server, checked, jsonl, wait_for
@@ -294,7 +294,7 @@ FAULTS = {
     "cut short": (lambda files: zipped(files)[:-200], "cut short"),
     "another zip": (lambda _: zipped({"a.txt": "a"}), "no project.json"),
     "another header": (lambda _: zipped({"project.json": "[]"}), "something else"),
-    "newer": (with_header(version=2, more=1), "Upgrade Skimcoat"),
+    "newer": (with_header(version=VERSION + 1, more=1), "Upgrade Skimcoat"),
     "large once unpacked": (lambda files: zipped(files | {"a": bytes(LIMIT)}), "once unpacked"),
     "many files": (lambda _: zipped(dict.fromkeys(map(str, range(10_001)), "")), "over 10,000 files"),
     "bzip2": (lambda files: zipped(files, ZIP_BZIP2), "other than deflate"),

@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile
 from jinja2 import TemplateError
 from pydantic import ValidationError
 
-from skimcoat.app.services import leases
+from skimcoat.app.services import leases, pairing
 from skimcoat.app.services.archive.parts import Part, Values
 from skimcoat.app.services.archive.reading import Archive, check_size, damaged, first_fault
 from skimcoat.app.services.archive.rows import HEADER, model_name
@@ -31,7 +31,6 @@ from skimcoat.models.files import load_model
 from skimcoat.models.formats.checks import check_extra, check_tokens
 from skimcoat.models.structures import Json
 from skimcoat.models.tasks import get_task
-from skimcoat.selection.rounds import configure
 from skimcoat.selection.studies.report import report_html
 from skimcoat.selection.studies.study import Plan
 from skimcoat.selection.studies.summary import Summary
@@ -87,8 +86,8 @@ class Checker:
         self._archive, self._limits, self._items = archive, limits, _Shelf(scratch)
         self._project = project = archive.header.project
         try:
-            self._task = get_task(project.task)
-            configure(self._task, project.model, project.selector, project.resource)
+            self._task = get_task(project.task, project.partial)
+            pairing.settled(project.task, project.partial, project.model, project.selector, project.resource)
         except InputError as error:
             raise InputError(f"This archive's settings do not work here. {error}") from None
         with _at(HEADER):

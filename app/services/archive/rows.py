@@ -19,7 +19,7 @@ from skimcoat.app.services.text import Text
 from skimcoat.models.structures import Json
 
 FORMAT = "skimcoat-project"
-VERSION = 1
+VERSION = 2
 HEADER = "project.json"
 
 Count = Annotated[int, Field(ge=0, le=10**9)]
@@ -55,6 +55,7 @@ class ProjectRow(Row):
     labels_from: LabelsFrom
     renames: dict[Text, Text]
     guidelines: Text
+    partial: bool = False
     model: Text
     selector: Text
     resource: Text

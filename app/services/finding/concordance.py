@@ -29,7 +29,7 @@ class Scope(StrEnum):
 
 class Search(BaseModel):
     words: Text = Field("", max_length=2000, description="A word, or words in a row with spaces between.")
-    name: Text = Field("", description="A member of the label set.")
+    name: Text = Field("", description="A member of the label set, or ( ) for unlabelled phrases.")
     scope: Scope = Scope.LABELLED
     match_case: bool = False
 
@@ -106,7 +106,7 @@ def find(connection: Connection, project: Project, search: Search) -> Found:
     """With a name, the hits are the units of that name which hold the words, or lie within them."""
     if search.empty:
         raise InputError("Give words to search for, a name from the label set, or both.")
-    if search.name and search.name not in project.labels:
+    if search.name and search.name not in project.unit_names:
         check_is_category(project.task, search.name, project.labels)
         raise unknown("label", search.name, project.labels)
     matches = find_words(connection, project, search.words, search.match_case)

@@ -11,6 +11,7 @@ from skimcoat.app.services.importing.jobs import File, Import, ImportOptions, Li
 from skimcoat.app.services.importing.preview import Previewer
 from skimcoat.app.services.items import Side, fingerprint
 from skimcoat.app.services.label_sets import LabelsFrom, check_names
+from skimcoat.app.services.pairing import check_accepted
 from skimcoat.app.services.projects import Project
 from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats import FORMATS, find_format, read_stream
@@ -170,7 +171,7 @@ class Reading:
                 self._learn(set(project.task.names(label)) - self.names)
             if mode is not Mode.POOL:
                 _check_is_gold(record, mode)
-                project.task.check_complete(label)
+                check_accepted(project.task, label)
                 taken = project.task.write_label(label)
         if self.previewer:
             self.previewer.see(record, label, taken)

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
-from skimcoat.app.services import leases, projects, reserve
+from skimcoat.app.services import projects, reserve
 from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.finding.amendments import annotated_since, histories_of, standing
 from skimcoat.app.services.finding.lines import items_by_id
@@ -103,7 +103,7 @@ def _take_back_names(connection: Connection, project: Project, job: Import) -> N
         labels_from=LabelsFrom.FILES if any(brought.values()) else LabelsFrom.ANNOTATORS,
     )
     if spare:
-        leases.drop_suggestions(connection, project)
+        projects.drop_suggestions(connection, project)
 
 
 def _used_elsewhere(connection: Connection, project: Project, job: Import) -> set[str]:

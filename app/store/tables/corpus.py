@@ -11,6 +11,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from skimcoat.app.store.tables.columns import VALUE, counter, metadata, owner, partial, required, table
@@ -25,6 +26,7 @@ projects = table(
     required("labels_from", Text),  # lead, files or annotators
     required("renames", VALUE, default={}),  # each former name of a label, and the one that followed it
     required("guidelines", Text),
+    required("partial", Boolean, server_default=false()),  # whether labels may leave things open
     required("model", Text),
     required("selector", Text),
     required("resource", Text),

@@ -90,6 +90,7 @@ def editor(
         "user": member.user.name,
         "draftKey": f"{project.id}-{project.created_at}-{member.user.id}",
         "repairable": isinstance(project.task, Repairable),
+        "partial": project.partial,
         "labels": project.labels,
         "openLabels": project.labels_from == LabelsFrom.ANNOTATORS,
         "signIn": f"/sign-in?{urlencode({'next': f'{address}/label'})}",

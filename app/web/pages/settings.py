@@ -16,7 +16,7 @@ from skimcoat.app.web.rendering import project_url, redirect, render
 from skimcoat.models.errors import InputError
 from skimcoat.models.learners import learners_for
 from skimcoat.models.protocols import Task
-from skimcoat.models.tasks import TASKS, get_task
+from skimcoat.models.tasks import PARTIAL, TASKS, get_task
 from skimcoat.selection.selectors import selectors_for
 
 router = APIRouter()
@@ -58,7 +58,13 @@ def _split_labels(typed: str) -> list[str]:
 def choices(task: Task) -> dict[str, Any]:
     learners = learners_for(task)
     selectors = {selector.name: selector for learner in learners for selector in selectors_for(learner)}
-    return {"task": task, "tasks": TASKS.values(), "learners": learners, "selectors": selectors.values()}
+    return {
+        "task": task,
+        "tasks": TASKS.values(),
+        "forms": (TASKS[task.name], PARTIAL[task.name]) if task.name in PARTIAL else (),
+        "learners": learners,
+        "selectors": selectors.values(),
+    }
 
 
 @router.get("/new-project")

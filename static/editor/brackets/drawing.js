@@ -4,7 +4,7 @@ import { kindOf } from "../direction.js";
 import { element } from "../dom.js";
 import { layOut } from "./layout.js";
 import { leavesOf } from "./reading.js";
-import { categoryOf, contentsOf, functionTagsOf, lacksLabel } from "./tree.js";
+import { categoryOf, contentsOf, functionTagsOf, lacksLabel, partial } from "./tree.js";
 
 const LABEL_HEIGHT = 17;
 const WORD_HEIGHT = 24;
@@ -17,8 +17,9 @@ const clamp = (number, least, most) => Math.min(Math.max(number, least), most);
 const svg = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
 const boxesOf = (box) => [box, ...(box.children ?? []).flatMap(boxesOf)];
 
-function drawLabel({ label, children, enclosing }) {
-  if (!children || !label) return element("bdi", { class: "name" }, label || (enclosing ? "( )" : "?"));
+function drawLabel(node) {
+  const { label, children } = node;
+  if (!children || !label) return element("bdi", { class: "name" }, label || (lacksLabel(node) ? "?" : "( )"));
   return element("bdi", { class: "name" }, categoryOf(label), element("small", {}, functionTagsOf(label)));
 }
 
@@ -91,7 +92,7 @@ export class Drawing {
     const { tokens, hints } = this.#item;
     const text = tokens.slice(node.start, node.end).join(" ");
     const unseen = !node.children && hints?.unseen?.includes(node.start);
-    const states = { required: node.fixed, doubtful: node.doubtful, unlabelled: lacksLabel(node), unseen };
+    const states = { required: node.fixed && !partial, doubtful: node.doubtful, unlabelled: lacksLabel(node), unseen };
     const marks = Object.keys(states).filter((name) => states[name]);
     const attributes = {
       class: ["node", node.children ? "phrase" : "leaf", ...marks].join(" "),

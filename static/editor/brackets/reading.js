@@ -41,7 +41,6 @@ function parse(text) {
     } else if (tag) {
       parent.children.push({ label: tag, word: leaf, offset, wordOffset: piece.indices[2][0] });
     } else {
-      if (!label && opened.length > 1 && !OUTER.includes(parent.label)) refuse("This phrase has no label.");
       if (opened.length > MAX_LEVELS) refuse(`This tree is deeper than the limit of ${MAX_LEVELS} levels.`);
       opened.push({ label, children: [], offset });
       parent.children.push(opened.at(-1));

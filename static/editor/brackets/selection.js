@@ -65,6 +65,12 @@ export class Selection {
     this.#grown = sameSpan(span, this.node) ? [] : [{ ...span, step: other.start < this.node.start ? -1 : 1 }];
   }
 
+  /** Over the words of a span. */
+  cover({ start, end }) {
+    this.toWord(start);
+    this.reach(wordsOf(this.tree)[end - 1]);
+  }
+
   #go(node) {
     this.select(this.tree, node ?? this.node);
   }

@@ -2,17 +2,17 @@
 
 import { button, element, kbd } from "../dom.js";
 import { PARSES } from "./parses.js";
+import { partial } from "./tree.js";
 
-const COMMANDS = [
+const EDITS = [
   ["F2", "Relabel"],
   ["Backspace", "Remove", "⌫"],
   [",", "Higher"],
   [".", "Lower"],
-  ["=", "Require"],
-  ["-", "Forbid"],
-  ["0", "Release"],
-  [":", "Text"],
 ];
+const COMMANDS = partial
+  ? [["=", "Bracket", "Space"], ["]", "Next proposal"], ...EDITS, [":", "Text"]]
+  : [...EDITS, ["=", "Require"], ["-", "Forbid"], ["0", "Release"], [":", "Text"]];
 const MARKS = ["doubtful", "required", "changed"];
 
 function percentage(probability) {
@@ -41,6 +41,7 @@ export class Toolbar {
     const parses = element("span", { class: "alternatives" }, element("span", { class: "muted" }, "Parses"), ...this.#parses);
     this.commands = element("div", { class: "controls commands" }, input, ...commands);
     this.parser = element("div", { class: "controls parser" }, parses, this.#status, this.#forbidden, legend);
+    this.parser.hidden = partial;
   }
 
   show({ parses, rank, status, forbidden }) {

@@ -4,6 +4,11 @@
 // A phrase has `children`, and `silent`: the subtrees without tokens, each as `{ at, tree }` (see reading.js).
 // `fixed` marks a node that the parser must keep, and `doubtful` one that it is unsure of.
 
+import { config } from "../config.js";
+
+/** Whether the project takes phrases without labels. */
+export const { partial } = config;
+
 export const word = (label, start) => ({ label, start, end: start + 1 });
 
 export function phrase(label, children, silent = []) {
@@ -23,7 +28,7 @@ export function matches(node, constituent) {
   return sameSpan(node, constituent) && [null, categoryOf(node.label)].includes(constituent.category);
 }
 
-export const lacksLabel = (node) => !node.label && !node.enclosing;
+export const lacksLabel = (node) => !node.label && !node.enclosing && !(partial && node.children);
 
 /** In reading order, each phrase before its children. */
 export const nodesOf = (node) => [node, ...(node.children ?? []).flatMap(nodesOf)];

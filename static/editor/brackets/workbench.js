@@ -4,7 +4,7 @@ import { counted } from "../dom.js";
 import { edited, Refusal } from "./edits.js";
 import { Parses } from "./parses.js";
 import { Selection } from "./selection.js";
-import { counterpart, differences, nodesOf, phrasesOf } from "./tree.js";
+import { counterpart, differences, lacksLabel, nodesOf, phrasesOf } from "./tree.js";
 
 export class Workbench {
   selection = new Selection();
@@ -37,7 +37,7 @@ export class Workbench {
   stops() {
     const { value, item } = this.#host;
     const isUnseen = (node) => !node.children && !node.fixed && item.hints?.unseen?.includes(node.start);
-    const isOpen = (node) => !node.label && node !== value.tree;
+    const isOpen = (node) => lacksLabel(node) && node !== value.tree;
     return nodesOf(value.tree).filter((node) => node.doubtful || isOpen(node) || isUnseen(node));
   }
 

@@ -2,7 +2,7 @@
 
 import { isId, MISSING } from "./reading.js";
 import { escape, spell } from "./spelling.js";
-import { contentsOf } from "./tree.js";
+import { contentsOf, lacksLabel } from "./tree.js";
 
 // No label or escaped token holds a tab.
 const CARET = "\t";
@@ -19,7 +19,7 @@ function write(value, tokens, gap, marked) {
   const hasId = value.outer.some(({ tree }) => isId(tree));
   function written(node, depth) {
     if (node.tree) return writeSilent(node.tree);
-    const label = escape(node.label) || (node.enclosing ? "" : MISSING);
+    const label = escape(node.label) || (lacksLabel(node) ? MISSING : "");
     const opening = `${node === marked ? CARET : ""}(${label}`;
     if (!node.children) return `${opening} ${spell(label, tokens[node.start], hasId)})`;
     const contents = contentsOf(node);

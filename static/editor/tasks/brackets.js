@@ -4,10 +4,11 @@ import { fix, lower, raise, relabel, release, remove, rewrite, wrapNode, wrapSpa
 import { LabelEntry } from "../brackets/label-entry.js";
 import { isTag, labelFor, nameOf } from "../brackets/names.js";
 import { markDoubtful } from "../brackets/parses.js";
+import { nextProposal, proposalsFor } from "../brackets/proposals.js";
 import { readTree } from "../brackets/reading.js";
 import { TextPanel } from "../brackets/text-panel.js";
 import { Toolbar } from "../brackets/toolbar.js";
-import { counterpart, lacksLabel, nodesOf, phrase, phrasesOf, word, wordsOf } from "../brackets/tree.js";
+import { counterpart, lacksLabel, nodesOf, partial, phrase, phrasesOf, word, wordsOf } from "../brackets/tree.js";
 import { View } from "../brackets/view.js";
 import { Workbench } from "../brackets/workbench.js";
 import { writeForEditing, writeTree } from "../brackets/writing.js";
@@ -16,30 +17,19 @@ import { same } from "../history.js";
 import { nextStop } from "../sentence.js";
 
 export { carry, join } from "../brackets/cutting.js";
+export { keys } from "../brackets/keys.js";
 
-export const keys = [
-  [["↑", "↓", "←", "→"], "Parent, first child, siblings"],
-  [["Shift+←", "Shift+→"], "Select over siblings; with Ctrl, word by word across brackets"],
-  [["Tab", "Shift+Tab"], "Next or previous node that is doubtful, unseen or without a label"],
-  [["a–z"], "Wrap the selection in a phrase, or tag a word. Space or any move ends the label"],
-  [["("], "Wrap a word in a phrase whose name is also a tag's"],
-  [["F2"], "Relabel; begin with - to add a function tag"],
-  [["Backspace"], "Remove the bracket, and keep its children"],
-  [[",", "."], "Attach higher or lower; with Alt, by exactly one level"],
-  [["=", "-"], "Require or forbid this constituent, and parse again"],
-  [["0"], "Release what is required and forbidden within the selection"],
-  [["1–5"], "The best parses that keep your edits"],
-  [[":"], "Edit as bracket text"],
-];
+const flat = (tags) => ({ tree: phrase("", tags.map(word)), outer: [], forbidden: [] });
 
-export function start({ tokens, tags, suggestion, hints }) {
-  if (!suggestion) {
-    return { tree: phrase("", tokens.map((_, place) => word(tags?.[place] ?? "", place))), outer: [], forbidden: [] };
-  }
+/** With partial brackets, a model's tree gives only its tags: see ../brackets/proposals.js. */
+export function start({ tokens, tags, label, suggestion, hints }) {
+  if (!suggestion) return flat(tokens.map((_, place) => tags?.[place] ?? ""));
   const { tree, outer } = readTree(suggestion, tokens);
+  if (partial && !label) return flat(wordsOf(tree).map((node) => node.label));
   return { tree: markDoubtful(tree, hints?.doubtful ?? []), outer, forbidden: [] };
 }
 
+const ONE_NODE = `Select one node for this. ${partial ? "Space makes" : "Letters or = make"} a phrase of several.`;
 const ARROW = /^((?:Ctrl|Alt)\+(?=Shift))?(Shift\+)?Arrow(Left|Right)$/;
 
 export class Editor {
@@ -51,6 +41,9 @@ export class Editor {
   #text;
   #toolbar;
   #controls;
+  #proposals;
+  /** The value that was not saved at the first try, for having no bracket. */
+  #queried;
 
   constructor(host) {
     const acting = (action) => (...details) => {
@@ -61,6 +54,7 @@ export class Editor {
     };
     const changed = () => this.show();
     this.#host = host;
+    this.#proposals = partial ? proposalsFor(host.item) : [];
     this.#bench = new Workbench(host, changed);
     this.#selection = this.#bench.selection;
     this.#view = new View(host.item, {
@@ -129,7 +123,7 @@ export class Editor {
     const { value, item, say } = this.#host;
     const untagged = wordsOf(value.tree).filter((node) => !node.label);
     const [open] = [...untagged, ...phrasesOf(value.tree).filter(lacksLabel)];
-    if (ended && !open) return writeTree(value, item.tokens);
+    if (ended && !open) return this.#isMeant(value) ? writeTree(value, item.tokens) : undefined;
     if (ended) {
       this.#selection.select(value.tree, open);
       if (untagged.length) say(`Not saved: ${counted(untagged.length, "word")} still without a tag.`);
@@ -137,6 +131,15 @@ export class Editor {
     }
     this.show();
     return undefined;
+  }
+
+  /** A tree without a bracket is a valid one, but more often comes of one Enter too many. */
+  #isMeant(value) {
+    const isBare = partial && !value.tree.label && phrasesOf(value.tree).length === 1 && value.tree.children.length > 3;
+    if (!isBare || value === this.#queried) return true;
+    this.#queried = value;
+    this.#host.say("Not saved: there is no bracket yet. Save again if the sentence needs none.");
+    return false;
   }
 
   #pressInTree({ name, texts }) {
@@ -211,21 +214,45 @@ export class Editor {
   /** The commands, by the name of their key. Returns whether there is one. */
   #run(name) {
     const bench = this.#bench;
-    const { node, span, isRange } = this.#selection;
-    const needsNode = /^(F2|Backspace|Delete|-|(Alt\+)?[,.])$/.test(name);
-    if (needsNode && isRange) this.#host.say("Select one node for this. Letters or = make a phrase of several.");
+    const { node, isRange } = this.#selection;
+    if (partial ? this.#runPartial(name) : this.#runParser(name)) return true;
+    const needsNode = /^(F2|Backspace|Delete|(Alt\+)?[,.])$/.test(name);
+    if (needsNode && isRange) this.#host.say(ONE_NODE);
     else if (name === "F2") this.#entry.begin("relabel", node.label);
     else if (name === "(") this.#entry.begin("wrap");
     else if (name === "Backspace" || name === "Delete") bench.edit(remove);
     else if (name === "," || name === "Alt+,") bench.edit((value, own) => raise(value, own, name !== ","));
     else if (name === "." || name === "Alt+.") bench.edit((value, own) => lower(value, own, name !== "."));
-    else if (name === "=") bench.constrain((value, own) => (isRange ? wrapSpan(value, span, "") : fix(own)));
-    else if (name === "-") bench.constrain(remove);
-    else if (name === "0") bench.edit((value, own) => release(value, span) ?? own);
-    else if (/^[1-5]$/.test(name)) bench.showParse(name - 1);
     else if (name === ":") this.#text.open(...writeForEditing(this.#host.value, this.#host.item.tokens, node));
     else return false;
     return true;
+  }
+
+  #runParser(name) {
+    const bench = this.#bench;
+    const { span, isRange } = this.#selection;
+    if (name === "=") bench.constrain((value, own) => (isRange ? wrapSpan(value, span, "") : fix(own)));
+    else if (name === "-" && isRange) this.#host.say(ONE_NODE);
+    else if (name === "-") bench.constrain(remove);
+    else if (name === "0") bench.edit((value, own) => release(value, span) ?? own);
+    else if (/^[1-5]$/.test(name)) bench.showParse(name - 1);
+    else return false;
+    return true;
+  }
+
+  #runPartial(name) {
+    const { span, isRange } = this.#selection;
+    if (isRange && ["Space", "(", "="].includes(name)) this.#bench.edit((value) => wrapSpan(value, span, ""));
+    else if (name === "=") this.#host.say("Select the words first, with Shift and an arrow or by dragging.");
+    else if (/^(Alt\+)?[[\]]$/.test(name)) this.#toProposal(name.endsWith("]") ? 1 : -1);
+    else return false;
+    return true;
+  }
+
+  #toProposal(step) {
+    const proposal = nextProposal(this.#proposals, this.#selection, step);
+    if (proposal) this.#selection.cover(proposal);
+    else this.#host.say(`The model has no ${this.#proposals.length ? "further " : ""}bracket to propose here.`);
   }
 
   #allow(constituent) {

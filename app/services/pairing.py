@@ -1,0 +1,72 @@
+"""Settings that must suit each other: whether labels may be partial, the model and the selector."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from skimcoat.app.services.errors import Conflict
+from skimcoat.app.store.tables import items
+from skimcoat.models.errors import InputError
+from skimcoat.models.learners import get_learner, or_default
+from skimcoat.models.protocols import Task
+from skimcoat.models.structures import Label
+from skimcoat.models.tasks import get_task
+from skimcoat.selection.rounds import configure
+
+NAMES = ("partial", "model", "selector", "resource")
+
+
+def settled(
+    task_name: str, partial: bool | None, model: str | None, selector: str | None, resource: str
+) -> dict[str, Any]:
+    """Defaults are stored by name, so that an upgrade does not change a running project."""
+    task = get_task(task_name, bool(partial))
+    learner = get_learner(task, model)
+    if partial and not learner.partial:
+        raise InputError(
+            f"The model {learner.name} needs complete labels, and this project takes partial ones. "
+            f"Choose {task.default_model}, or turn the setting partial off."
+        )
+    if partial is False and learner.partial:
+        raise InputError(
+            f"The model {learner.name} suggests partial labels, which this project refuses. "
+            f"Turn the setting partial on, or choose {task.default_model}."
+        )
+    task = configure(task, model, selector, resource).task
+    return {
+        "partial": task.partial,
+        "model": or_default(model, task.default_model),
+        "selector": or_default(selector, task.default_selector),
+    }
+
+
+def resettled(task_name: str, before: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """When `partial` changes, a model or selector that is not given goes back to the default."""
+    wanted = {name: given.get(name, before[name]) for name in NAMES}
+    if wanted["partial"] is None:
+        wanted["partial"] = before["partial"]
+    if wanted["partial"] != before["partial"]:
+        wanted |= {name: given.get(name) for name in ("model", "selector")}
+    return settled(task_name, **wanted)
+
+
+def check_accepted(task: Task, label: Label) -> None:
+    try:
+        task.check_complete(label)
+    except InputError as error:
+        raise InputError(f"{error} Give it one, or have a lead turn on the setting partial.") from None
+
+
+def check_all_complete(connection: Connection, project_id: int, task: Task) -> None:
+    labelled = select(items.c.id, items.c.tokens, items.c.label).where(
+        items.c.project_id == project_id, items.c.label.is_not(None)
+    )
+    for item in connection.execute(labelled.order_by(items.c.id)):
+        try:
+            task.check_complete(task.read_label(item.label, item.tokens))
+        except InputError as error:
+            raise Conflict(
+                f"The setting partial cannot be turned off, because of item {item.id}. {error} "
+                "Complete such labels, or set their items aside."
+            ) from None

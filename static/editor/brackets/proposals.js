@@ -1,0 +1,27 @@
+// With partial brackets, a model's tree is binary, and has more brackets than anyone would mark. So none of them is
+// drawn or saved. They are proposals: spans that one key selects and another brackets.
+
+import { markDoubtful } from "./parses.js";
+import { readTree } from "./reading.js";
+import { covers, phrasesOf, sameSpan } from "./tree.js";
+
+const inOrder = (first, second) => first.start - second.start || first.end - second.end;
+const clash = (first, second) =>
+  first.start < second.end && second.start < first.end && covers(first, second) === covers(second, first);
+
+/** The model's phrases of several words, from the start of the sentence and the shortest first. */
+export function proposalsFor({ tokens, label, suggestion, hints }) {
+  if (!suggestion || label) return [];
+  const tree = markDoubtful(readTree(suggestion, tokens).tree, hints?.doubtful ?? []);
+  return phrasesOf(tree)
+    .filter((node) => node.end - node.start > 1 && !sameSpan(node, tree))
+    .sort(inOrder);
+}
+
+/** The one after or before the selection, of those that the tree neither has nor crosses. */
+export function nextProposal(proposals, { tree, span }, step) {
+  const phrases = phrasesOf(tree);
+  const open = proposals.filter((each) => !phrases.some((node) => clash(node, each)));
+  const ordered = step > 0 ? open : open.toReversed();
+  return ordered.find((each) => step * inOrder(each, span) > 0) ?? ordered[0];
+}
