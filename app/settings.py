@@ -2,12 +2,16 @@
 
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
 
+from skimcoat.app.store.database import Location
 from skimcoat.models.errors import InputError, quoted
 
 _PREFIX = "SKIMCOAT_"
@@ -17,6 +21,10 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
 
     data_dir: Path = Path("skimcoat-data")
+    database_url: str | None = Field(None, repr=False)
+    scheduler: str | None = None
+    worker: bool = True
+    web_processes: int = Field(1, ge=1, le=64)
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
@@ -38,17 +46,32 @@ class Settings(BaseSettings):
 
     def environment(self) -> dict[str, str]:
         """These settings, for a child process."""
-        values = self.model_dump(exclude_none=True)
-        return {f"{_PREFIX}{name.upper()}": str(value) for name, value in values.items()}
+        values = self.model_dump().items()
+        return {f"{_PREFIX}{name.upper()}": "" if value is None else str(value) for name, value in values}
 
     @property
-    def database_file(self) -> Path:
-        return self.data_dir / "skimcoat.db"
+    def database(self) -> Location:
+        if not self.database_url:
+            return self.data_dir / "skimcoat.db"
+        with suppress(ArgumentError, ValueError):
+            url = make_url(self.database_url)
+            if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+                return Path(str(url.database))
+            if url.get_backend_name() in ("postgresql", "postgres") and "@" not in (url.host or ""):
+                return url
+        # The value is not shown, since it may hold a password.
+        raise InputError(
+            f"{_PREFIX}DATABASE_URL must read postgresql://USER:PASSWORD@HOST:PORT/DATABASE "
+            "or sqlite:///FILE. Write an @ in the password as %40."
+        )
 
     @property
     def address_file(self) -> Path:
         """Where `serve` notes its address, so that other commands print links that reach it."""
         return self.data_dir / "address"
+
+    def make_data_dir(self) -> None:
+        self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def base_url(self) -> str:
         if self.public_url:

@@ -19,7 +19,7 @@ class ProcessPool(Executor):
         self._processes = processes
         self._niceness = niceness
         self._lock = Lock()
-        self._closed = False
+        self.closed = False
         self._pool = self._start()
 
     def _start(self) -> ProcessPoolExecutor:
@@ -31,7 +31,7 @@ class ProcessPool(Executor):
             try:
                 return self._pool.submit(fn, *args, **kwargs)
             except BrokenExecutor:
-                if self._closed:
+                if self.closed:
                     raise
                 self._pool = self._start()
                 return self._pool.submit(fn, *args, **kwargs)
@@ -39,7 +39,7 @@ class ProcessPool(Executor):
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Ends the children at once: what they compute is pure, so nothing is lost."""
         with self._lock:
-            self._closed = True
+            self.closed = True
             # The executor has no public way to do this before Python 3.14.
             for child in list((self._pool._processes or {}).values()):
                 child.kill()
@@ -50,11 +50,16 @@ def _prepare_child(niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(niceness)
-    Thread(target=_exit_with_parent, daemon=True).start()
+    end_with_parent()
 
 
-def _exit_with_parent() -> None:
+def end_with_parent() -> None:
+    """For a child of `multiprocessing`, which would otherwise outlive a parent that was killed."""
     parent = multiprocessing.parent_process()
     assert parent is not None
-    parent.join()
-    os._exit(1)
+
+    def watch() -> None:
+        parent.join()
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()

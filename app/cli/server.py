@@ -4,14 +4,21 @@ import errno
 import signal
 import socket
 import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 
 import uvicorn
+from fastapi import FastAPI
+from uvicorn.supervisors import Multiprocess
 
 from skimcoat.app.settings import Settings, configure_logging, local_url
 from skimcoat.app.store.database import Database
+from skimcoat.app.store.migrate import connect
 from skimcoat.app.web.application import create_app
 from skimcoat.app.worker.process import supervised_worker
 from skimcoat.models.errors import InputError
+from skimcoat.selection.processes import end_with_parent
 
 
 def listen(settings: Settings, *, or_any_port: bool = False) -> socket.socket:
@@ -25,23 +32,40 @@ def listen(settings: Settings, *, or_any_port: bool = False) -> socket.socket:
         listener = socket.create_server((settings.host, 0), family=family)
     # asyncio sets this only on sockets of its own making, and without it each answer waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    settings.make_data_dir()
     settings.address_file.write_text(local_url(settings.host, listener.getsockname()[1]), encoding="utf-8")
     return listener
 
 
 def run_server(settings: Settings, database: Database, listener: socket.socket) -> None:
     configure_logging()
+    # uvicorn raises the signal again once it has stopped, and the worker must still be ended then.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit())
+    with supervised_worker(settings) if settings.worker else nullcontext():
+        if settings.web_processes == 1:
+            uvicorn.Server(_config(lambda: create_app(settings, database), settings)).run([listener])
+        else:
+            database.close()
+            Multiprocess(_config(partial(_app_of_child, settings), settings), [listener]).run()
+
+
+def _config(make_app: Callable[[], FastAPI], settings: Settings) -> uvicorn.Config:
     # No access log: the paths of sign-in links and invitations are secrets.
-    config = uvicorn.Config(
-        create_app(settings, database),
+    return uvicorn.Config(
+        make_app,
+        factory=True,
+        workers=settings.web_processes,
         access_log=False,
         log_config=None,
         server_header=False,
         timeout_keep_alive=75,
         timeout_graceful_shutdown=10,
+        timeout_worker_healthcheck=120,
     )
-    # uvicorn raises the signal again once it has stopped, and the worker must still be ended then.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: sys.exit())
-    with supervised_worker(settings):
-        uvicorn.Server(config).run([listener])
+
+
+def _app_of_child(settings: Settings) -> FastAPI:
+    end_with_parent()
+    configure_logging()
+    return create_app(settings, connect(settings.database))

@@ -26,14 +26,13 @@ commands.add_typer(token, name="token", rich_help_panel=_PANEL)
 
 def _open(*, create: bool = True, **options: object) -> "tuple[Settings, Database]":
     from skimcoat.app.settings import Settings
-    from skimcoat.app.store.migrate import open_database
+    from skimcoat.app.store.migrate import connect, open_database, schema_of
 
     settings = Settings.load(**options)
-    if not (create or settings.database_file.exists()):
-        raise InputError(
-            f"There is no database in {settings.data_dir}. Name the service's folder with --data-dir."
-        )
-    return settings, open_database(settings.database_file)
+    if not (create or schema_of(connect(settings.database))):
+        place = "SKIMCOAT_DATABASE_URL" if settings.database_url else settings.data_dir
+        raise InputError(f"There is no database in {place}. Name the service's folder with --data-dir.")
+    return settings, open_database(settings.database)
 
 
 @commands.command(rich_help_panel=_PANEL)
@@ -50,7 +49,10 @@ def demo(
     from skimcoat.app.services.demo import DEMO_DIR, add_projects, sign_in_path
     from skimcoat.app.services.importing.jobs import Limits
 
-    settings, database = _open(port=port, data_dir=data_dir or DEMO_DIR)
+    # The demo makes an administrator, and so must never open a team's database.
+    settings, database = _open(
+        port=port, data_dir=data_dir or DEMO_DIR, database_url="", scheduler="", worker=True
+    )
     lock = FileLock(settings.data_dir / "demo.lock")
     try:
         lock.acquire(blocking=False)
@@ -74,26 +76,79 @@ def serve(
     ] = None,
     port: Port = None,
     data_dir: DataDir = None,
+    worker: Annotated[
+        bool | None, typer.Option(help="Start a worker too, or leave that to others.", show_default="worker")
+    ] = None,
 ) -> None:
     """Run the pages, the REST API and the background worker."""
     from skimcoat.app.cli.server import listen, run_server
     from skimcoat.app.services.accounts import list_users
 
-    settings, database = _open(host=host, port=port, data_dir=data_dir)
+    settings, database = _open(host=host, port=port, data_dir=data_dir, worker=worker)
     listener = listen(settings)
-    typer.echo(f"Skimcoat is at {settings.base_url()}, with its data in {settings.data_dir}", err=True)
+    typer.echo(f"Skimcoat is at {settings.base_url()}, with its data in {database}", err=True)
     if not list_users(database):
         typer.echo("Nobody can sign in yet. Run: skimcoat user add NAME --admin", err=True)
     run_server(settings, database, listener)
 
 
 @commands.command(rich_help_panel=_PANEL)
-def worker(data_dir: DataDir = None, supervised: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
+def worker(
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Compute on the Dask cluster of this scheduler.")
+    ] = None,
+    data_dir: DataDir = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Start none. Exit with 1 unless some worker is coordinating.")
+    ] = False,
+    supervised: Annotated[bool, typer.Option(hidden=True)] = False,
+) -> None:
     """Run a background worker. `serve` starts its own; a second one stands by."""
     from skimcoat.app.settings import Settings
-    from skimcoat.app.worker.process import run_worker
 
-    run_worker(Settings.load(data_dir=data_dir), supervised=supervised)
+    if check:
+        from skimcoat.app.services.heartbeat import worker_is_running
+
+        with _open(create=False, data_dir=data_dir)[1].read() as connection:
+            if not worker_is_running(connection):
+                raise InputError("No worker is coordinating.")
+    else:
+        from skimcoat.app.worker.process import run_worker
+
+        run_worker(Settings.load(data_dir=data_dir, scheduler=scheduler), supervised=supervised)
+
+
+@commands.command(rich_help_panel=_PANEL)
+def backup(file: Path, data_dir: DataDir = None) -> None:
+    """Copy the whole database to a file. The service can go on running."""
+    from skimcoat.app.services.backups import back_up
+    from skimcoat.app.settings import Settings
+    from skimcoat.app.store.migrate import connect
+
+    database = connect(Settings.load(data_dir=data_dir).database)
+    typer.echo(f"Backed up {database} to {file} ({back_up(database, file)}).", err=True)
+
+
+@commands.command(rich_help_panel=_PANEL)
+def restore(
+    file: Path,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace a database that is in use, after backing it up.")
+    ] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Fill the database from a backup of either engine. The service can go on running."""
+    from datetime import datetime
+
+    from skimcoat.app.services import backups
+
+    settings, database = _open(data_dir=data_dir)
+    settings.make_data_dir()
+    kept = settings.data_dir / f"before-restore-{datetime.now():%Y%m%d-%H%M%S}.db"
+    contents = backups.restore(database, file, settings.data_dir, keep_in=kept if replace else None)
+    typer.echo(f"Restored {file} to {database} ({contents}).", err=True)
+    if kept.exists():
+        typer.echo(f"What was there before is in {kept}.", err=True)
 
 
 @user.command("add")

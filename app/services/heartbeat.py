@@ -1,4 +1,4 @@
-"""How the pages know that a worker is running."""
+"""Which worker coordinates, and how the pages know that one does."""
 
 import time
 
@@ -10,6 +10,25 @@ from skimcoat.app.store.tables import heartbeats
 INTERVAL_SECONDS = 5
 _MISSED_BEATS = 4
 _COORDINATOR = "coordinator"
+_TERM = "term"
+
+
+class Deposed(Exception):
+    """Another coordinator has taken over, or a backup was restored."""
+
+
+def begin_term(database: Database) -> Database:
+    """The database for a new coordinator. Whatever an earlier one still computes, it can no longer write."""
+    began = time.time()
+    with database.write(alone=True) as connection:
+        connection.execute(delete(heartbeats).filter_by(name=_TERM))
+        connection.execute(insert(heartbeats).values(name=_TERM, seen_at=began))
+
+    def check(connection: Connection) -> None:
+        if connection.scalar(select(heartbeats.c.seen_at).filter_by(name=_TERM)) != began:
+            raise Deposed
+
+    return database.fenced(check)
 
 
 def beat(database: Database) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 from skimcoat.app.services import accounts, credentials
 from skimcoat.app.services.credentials import DAY, Kind, User
 from skimcoat.app.services.errors import Forbidden, NotFound
-from skimcoat.app.services.projects import Project, find_project
+from skimcoat.app.services.projects import Project, find_project, reload
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import annotations, invitations, leases, members, projects, users
 from skimcoat.models.errors import quoted
@@ -87,6 +87,7 @@ def list_members(database: Database, project: Project) -> Sequence[AnyRow]:
 def set_member(database: Database, project: Project, name: str, role: Role | None) -> None:
     """No role removes the person from the project. Their annotations stay."""
     with database.write() as connection:
+        reload(connection, project.id)
         _set_role(connection, project.id, accounts.get_user(connection, name), role)
 
 
@@ -130,6 +131,7 @@ def _open_invitations() -> Any:
         .join_from(invitations, projects)
         .join_from(invitations, users)
         .where(invitations.c.expires_at > time.time(), users.c.active)
+        .order_by(invitations.c.id)
     )
 
 

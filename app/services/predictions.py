@@ -5,13 +5,13 @@ from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from skimcoat.app.services import projects, rounds
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.projects import Project
-from skimcoat.app.store.database import AnyRow, Database
+from skimcoat.app.store.database import AnyRow, Database, Location
+from skimcoat.app.store.migrate import connect
 from skimcoat.models.confidence import MIN_CONFIDENCE, PREDICTED_BY, Rating, check_threshold, ratings
 from skimcoat.models.errors import InputError
 from skimcoat.models.files import SavedModel, load_model
@@ -25,7 +25,7 @@ _NOT_RETURNED = ("source_id", "role", "chosen_by", "annotator", "project_key", "
 
 
 class _ModelKey(NamedTuple):
-    database_file: Path
+    database: Location
     project_id: int
     published_at: float
     """Not the round's number, which comes again after a model has been withdrawn."""
@@ -52,7 +52,7 @@ class Predictor(ProcessPool):
             return rounds.current_round(connection, projects.reload(connection, project.id))
 
     def _key(self, project: Project) -> _ModelKey:
-        return _ModelKey(self._database.file, project.id, self.current_round(project).published_at)
+        return _ModelKey(self._database.location, project.id, self.current_round(project).published_at)
 
     def prepare(self, project: Project, sentence: Sentence) -> None:
         """Load a new round's model and try it on a sentence, before anyone is waiting for it."""
@@ -68,7 +68,7 @@ def _answer(key: _ModelKey, question: Callable[..., T], *arguments: Any) -> T:
 
 @lru_cache(maxsize=8)
 def _load(key: _ModelKey) -> SavedModel:
-    database = Database(key.database_file)
+    database = connect(key.database)
     try:
         with database.read() as connection:
             current = rounds.current_round(connection, projects.reload(connection, key.project_id))

@@ -100,7 +100,7 @@ def dashboard(database: Database, project: Project) -> Dashboard:
         select(items.c.role, items.c.chosen_by, func.count().label("total"))
         .where(visible(project), items.c.status == Status.LABELLED)
         .group_by(items.c.role, items.c.chosen_by)
-        .order_by(func.count().desc())
+        .order_by(func.count().desc(), items.c.role, items.c.chosen_by)
     )
     with database.read() as connection:
         curve = curves.get_curve(connection, project)

@@ -14,7 +14,7 @@ from skimcoat.app.services import pairing, reserve
 from skimcoat.app.services.errors import Conflict, NotFound
 from skimcoat.app.services.label_sets import LabelsFrom, check_names
 from skimcoat.app.services.text import Text, read_name
-from skimcoat.app.store.database import Database
+from skimcoat.app.store.database import Database, is_reading
 from skimcoat.app.store.tables import items, leases, projects, queue
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.protocols import Task
@@ -135,7 +135,8 @@ def _configured(task: str, model: str, selector: str, resource: str) -> Method:
 
 
 _BY_NAME = select(projects).where(projects.c.name == bindparam("name"))
-_LOCKED = select(projects).where(projects.c.id == bindparam("id")).with_for_update()
+_BY_ID = select(projects).where(projects.c.id == bindparam("id"))
+_LOCKED = _BY_ID.with_for_update()
 _CHANGE = update(projects).where(projects.c.id == bindparam("project"))
 
 
@@ -146,7 +147,7 @@ def find_project(connection: Connection, name: str) -> Project | None:
 
 def reload(connection: Connection, project_id: int) -> Project:
     """The project as it is now. In a writing transaction, nobody else changes it until the end."""
-    row = connection.execute(_LOCKED, {"id": project_id}).first()
+    row = connection.execute(_BY_ID if is_reading(connection) else _LOCKED, {"id": project_id}).first()
     if row is None:
         raise NotFound("The project was deleted.")
     return Project.of(row)

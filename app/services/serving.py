@@ -17,7 +17,7 @@ _OFFER = select(items.c.id, items.c.fingerprint, queue.c.reasons, queue.c.sugges
 _RANKED = (
     _OFFER.join_from(queue, items)
     .where(queue.c.project_id == bindparam("project"), queue.c.rank.is_not(None))
-    .order_by(queue.c.rank)
+    .order_by(queue.c.rank, queue.c.item_id)
 )
 _AT_FRONT = (
     _OFFER.with_only_columns(
@@ -26,7 +26,7 @@ _AT_FRONT = (
     .join_from(queue, items)
     .join_from(queue, priorities)
     .where(queue.c.project_id == bindparam("project"), queue.c.priority_id > 0)
-    .order_by(queue.c.priority_id.desc())
+    .order_by(queue.c.priority_id.desc(), queue.c.item_id.desc())
 )
 _FRESH = _OFFER.outerjoin_from(items, queue).where(VISIBLE, FRESH)
 _AT_RANDOM = _FRESH.where(items.c.role == Side.TRAINING).order_by(items.c.lottery)

@@ -26,7 +26,9 @@ def stop_set(connection: Connection, project: Project) -> dict[Key, Sentence]:
     if len(chosen) < max(size // 4, _FEWEST_WANTED):
         chosen = connection.scalars(ids.limit(size)).all()
     query = select(items.c.id, items.c.version, items.c.tokens, items.c.tags).where(items.c.id.in_(chosen))
-    return {(item.id, item.version): sentence_of(item) for item in connection.execute(query)}
+    return {
+        (item.id, item.version): sentence_of(item) for item in connection.execute(query.order_by(items.c.id))
+    }
 
 
 def stored_predictions(connection: Connection, round_id: int) -> dict[Key, Json]:

@@ -135,6 +135,7 @@ def adopt_winner(database: Database, project: Project, study_id: int) -> Project
 def delete_study(database: Database, project: Project, study_id: int) -> None:
     """A running study stops at its next stretch."""
     with database.write() as connection:
+        projects.reload(connection, project.id)
         connection.execute(delete(studies).filter_by(id=get_study(connection, project, study_id).id))
 
 

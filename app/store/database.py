@@ -1,67 +1,99 @@
-"""Connections and transactions."""
+"""Connections and transactions, whichever the engine."""
 
 import json
-import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from copy import copy
 from itertools import repeat
 from pathlib import Path
-from threading import Lock
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias, cast
 
 from pydantic_core import to_json
-from sqlalchemy import JSON, URL, ColumnDefault, Connection, Row, Select, Table, create_engine, event
+from sqlalchemy import JSON, URL, ColumnDefault, Connection, Row, Select, Table, create_engine
+from sqlalchemy.exc import DBAPIError
 
 AnyRow: TypeAlias = Row[*tuple[Any, ...]]
 AnySelect: TypeAlias = Select[*tuple[Any, ...]]
+Location: TypeAlias = Path | URL
+"""A SQLite file, or a PostgreSQL database."""
 
-_BUSY_SECONDS = 120
-_PRAGMAS = (
-    "journal_mode=WAL",
-    "synchronous=FULL",
-    "foreign_keys=ON",
-    "journal_size_limit=67108864",
-    # A transaction keeps up to 64 MB of changed pages, rather than write each index page many times.
-    "cache_spill=16000",
-)
+BUSY_SECONDS = 120
+"""The longest wait for another writer."""
 
 
-class Database:
-    def __init__(self, file: Path) -> None:
-        self.file = file
-        self.engine = create_engine(
-            URL.create("sqlite", database=str(file)),
-            connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
-            json_serializer=json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode,
-            pool_size=8,
-            max_overflow=-1,
-            hide_parameters=True,
-        )
-        event.listen(self.engine, "connect", _configure)
-        # SQLite's own wait is a sleeping poll, in which a thread can lose its turn again and again.
-        self._writer = Lock()
+class Database(ABC):
+    """Its `str` names it for messages, without a password."""
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
+    location: Location
+
+    def __init__(self, url: URL, **options: Any) -> None:
+        encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+        self.engine = create_engine(url, json_serializer=encode, hide_parameters=True, **options)
+        self._fence: Callable[[Connection], None] | None = None
+
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Connection]:
         """One consistent view, which blocks no writer."""
-        with self.engine.connect() as connection:
-            connection.exec_driver_sql("BEGIN")
-            yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """All or nothing, and on disk once the block ends."""
-        with self._writer, self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+    def write(self, *, alone: bool = False) -> Iterator[Connection]:
+        """All or nothing, and on disk once the block ends.
+
+        On PostgreSQL writers run side by side, and each must lock what it relies on. One that is `alone`
+        waits for the others to end, and holds up later ones.
+        """
+        with self._begin(alone) as connection:
+            if self._fence:
+                self._fence(connection)
             yield connection
+
+    def fenced(self, check: Callable[[Connection], None]) -> Self:
+        """The same database, for a writer whose every transaction begins with `check`."""
+        fenced = copy(self)
+        fenced._fence = check
+        return fenced
 
     def close(self) -> None:
         self.engine.dispose()
 
+    @abstractmethod
+    def _begin(self, alone: bool) -> AbstractContextManager[Connection]: ...
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+    @abstractmethod
+    def migrating(self) -> AbstractContextManager[Connection]:
+        """A transaction that may change the schema."""
+
+    @abstractmethod
+    def before_migration(self, revision: str) -> None:
+        """Keep a way back to `revision`, where that is Skimcoat's to do."""
+
+    @abstractmethod
+    def coordinator_lock(self) -> AbstractContextManager[Callable[[], bool]]:
+        """Yields a function that takes or confirms the lock, and is false while another process has it."""
+
+    @abstractmethod
+    def last_id(self, connection: Connection, table: Table) -> int:
+        """The highest id that the table ever gave out."""
+
+    @abstractmethod
+    def set_last_id(self, connection: Connection, table: Table, last: int) -> None: ...
+
+
+def cause_of(error: DBAPIError) -> str:
+    """PostgreSQL's further lines can quote a row."""
+    return str(error.orig).partition("\n")[0].rstrip(". ")
+
+
+def is_reading(connection: Connection) -> bool:
+    """Whether the engine would refuse a row lock here."""
+    return bool(connection.get_execution_options().get("postgresql_readonly"))
+
+
+def refresh_statistics(connection: Connection, *tables: Table) -> None:
+    """After many new rows. Until autovacuum came by, PostgreSQL would plan as if for small tables."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {', '.join(table.name for table in tables)}")
 
 
 def insert_columns(connection: Connection, table: Table, columns: Mapping[str, Iterable[Any]]) -> None:
@@ -74,7 +106,24 @@ def insert_columns(connection: Connection, table: Table, columns: Mapping[str, I
             filled[column.name] = (
                 None if value is None else to_json(value).decode() for value in filled[column.name]
             )
-    names = ", ".join(map(connection.dialect.identifier_preparer.quote, filled))
-    places = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(filled))
-    rows = list(zip(*filled.values(), strict=False))
-    connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({places})", rows)
+    insert_rows(connection, table, list(filled), list(zip(*filled.values(), strict=False)))
+
+
+def insert_rows(
+    connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
+) -> None:
+    """Values go to the driver as they are, so JSON must be text already."""
+    target = f"{table.name} ({', '.join(map(connection.dialect.identifier_preparer.quote, columns))})"
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", rows)
+        return
+    failure = connection.dialect.loaded_dbapi.Error
+    try:
+        with (
+            cast(Any, connection.connection.cursor()) as cursor,
+            cursor.copy(f"COPY {target} FROM STDIN") as stream,
+        ):
+            for row in rows:
+                stream.write_row(row)
+    except failure as error:
+        raise DBAPIError.instance(f"COPY {target}", None, error, failure) from None

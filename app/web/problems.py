@@ -1,5 +1,6 @@
 """Errors as answers: problem+json (RFC 9457) for programs, a page for people."""
 
+import errno
 import json
 import logging
 from collections.abc import Sequence
@@ -11,10 +12,12 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, ValidationError
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, IntegrityError, InternalError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
 from skimcoat.app.services.errors import Conflict, Forbidden, NotFound, Unauthenticated
+from skimcoat.app.store.database import cause_of
 from skimcoat.app.web.rendering import render
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.structures import Json
@@ -22,6 +25,7 @@ from skimcoat.models.structures import Json
 PROBLEM_JSON = "application/problem+json"
 _STATUSES = {Unauthenticated: 401, Forbidden: 403, NotFound: 404, Conflict: 409}
 _MOST_LISTED = 5
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +94,9 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def unserved(request: Request, error: HTTPException) -> Response:
+        # FastAPI passes off any failure to take in a form's files as a bad request.
+        if isinstance(error.__cause__, OSError):
+            return await no_room(request, error.__cause__)
         details = {
             404: f"There is nothing at {quoted(request.url.path)}.",
             405: f"{quoted(request.url.path)} does not take {request.method}.",
@@ -99,9 +106,26 @@ def install(app: FastAPI) -> None:
         return response
 
     @app.exception_handler(OperationalError)
-    async def unavailable(request: Request, error: OperationalError) -> Response:
-        log.error("The database cannot be used: %s", error.orig)
-        return refusal(request, 503, f"Nothing was saved: {error.orig}. Try again.")
+    @app.exception_handler(InternalError)
+    @app.exception_handler(PoolTimeout)
+    async def unavailable(request: Request, error: DBAPIError | PoolTimeout) -> Response:
+        cause = cause_of(error) if isinstance(error, DBAPIError) else "all its connections are busy"
+        log.error("The database cannot be used: %s.", cause)
+        # A commit may have gone through though its answer was lost. The cause can name hosts and accounts.
+        detail = "The database cannot be used now, so this is not confirmed as saved. Try again."
+        return refusal(request, 503, f"{detail} If it goes on, the server's log has the cause.")
+
+    @app.exception_handler(OSError)
+    async def no_room(request: Request, error: OSError) -> Response:
+        if error.errno not in _DISK_FULL:
+            raise error
+        log.error("A temporary file cannot be written: %s.", error.strerror)
+        return refusal(request, 507, "Nothing was saved: the server's disk is full.")
+
+    @app.exception_handler(IntegrityError)
+    async def raced(request: Request, error: IntegrityError) -> Response:
+        log.warning("A request collided with another: %s.", cause_of(error))
+        return refusal(request, 409, "Someone changed the same thing at that moment. Nothing was saved.")
 
     @app.exception_handler(Exception)
     async def failed(request: Request, error: Exception) -> Response:

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from threading import Event, Thread
 
-from sqlalchemy.exc import OperationalError
-
 from skimcoat.app.services import heartbeat
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.store.database import Database
-from skimcoat.app.worker.duties import DUTIES, Executors
+from skimcoat.app.worker.duties import DUTIES
+from skimcoat.app.worker.executors import Executors
 
 _POLL_SECONDS = 0.2
 _LONGEST_PAUSE_SECONDS = 300
@@ -40,16 +39,16 @@ class Coordinator:
         self._stop = stop
         self._jobs: dict[tuple[str, int], Job] = {}
 
-    def run(self) -> None:
+    def run(self, has_lock: Callable[[], bool]) -> None:
+        """Until told to stop, or until the lock or the executors are lost."""
         next_beat = 0.0
-        while not self._stop.wait(_POLL_SECONDS):
-            try:
-                if time.monotonic() >= next_beat:
-                    next_beat = time.monotonic() + heartbeat.INTERVAL_SECONDS
-                    heartbeat.beat(self._database)
-                self._start_due()
-            except OperationalError as error:
-                log.error("The database cannot be used: %s", error.orig)
+        while not self._stop.wait(_POLL_SECONDS) and self._executors.alive():
+            if time.monotonic() >= next_beat:
+                next_beat = time.monotonic() + heartbeat.INTERVAL_SECONDS
+                if not has_lock():
+                    return
+                heartbeat.beat(self._database)
+            self._start_due()
 
     def _start_due(self) -> None:
         # Busy jobs are noted first: one that ends after the database is read would still look due.
@@ -72,8 +71,8 @@ class Coordinator:
             job.failures = 0
         except NotFound:
             log.info("The %s of project %d was dropped: its data was deleted.", *key)
-        except Exception:
-            if not self._stop.is_set():
+        except Exception as error:
+            if self._executors.alive() and not (self._stop.is_set() or isinstance(error, heartbeat.Deposed)):
                 log.exception("The %s of project %d failed.", *key)
             job.not_before = time.monotonic() + min(0.5 * 2**job.failures, _LONGEST_PAUSE_SECONDS)
             job.failures += 1

@@ -1,7 +1,6 @@
 """The kinds of work that can be due for a project."""
 
 from collections.abc import Callable
-from concurrent.futures import Executor
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -11,15 +10,9 @@ from skimcoat.app.services.coverage import surveying
 from skimcoat.app.services.finding import checks, units
 from skimcoat.app.services.importing import running as importing
 from skimcoat.app.store.database import Database
+from skimcoat.app.worker.executors import Executors
 
 MOST_ATTEMPTS = 5
-
-
-class Executors(NamedTuple):
-    live: Executor
-    background: Executor
-    """At the lowest priority, for work that must not starve live rounds."""
-    workers: int
 
 
 class Duty(NamedTuple):
@@ -59,6 +52,6 @@ DUTIES = (
     Duty(
         "study",
         studies.projects_with_running,
-        lambda db, project, on: studies.run_next(db, project, on.background, on.workers, MOST_ATTEMPTS),
+        lambda db, project, on: studies.run_next(db, project, on.background, on.workers(), MOST_ATTEMPTS),
     ),
 )

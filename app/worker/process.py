@@ -10,17 +10,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
 
-from filelock import FileLock, Timeout
+from sqlalchemy.exc import DBAPIError
 
+from skimcoat.app.services import heartbeat
 from skimcoat.app.settings import Settings, configure_logging
-from skimcoat.app.store.migrate import open_database
+from skimcoat.app.store.database import Database, cause_of
+from skimcoat.app.store.migrate import open_database, schema_of
 from skimcoat.app.worker.coordinator import Coordinator
-from skimcoat.app.worker.duties import Executors
-from skimcoat.selection.processes import ProcessPool
+from skimcoat.app.worker.executors import start_executors
 
-_NICENESS = 5
-"""Annotators' requests go before training."""
-_BACKGROUND_NICENESS = 19
 _RESTART_SECONDS = 1
 _STOP_SECONDS = 5
 
@@ -37,16 +35,32 @@ def run_worker(settings: Settings, *, supervised: bool) -> None:
         signal.signal(number, lambda *_: Thread(target=stop.set).start())
     if supervised:
         Thread(target=_stop_with_supervisor, args=(stop,), daemon=True).start()
-    database = open_database(settings.database_file)
-    lock = FileLock(settings.data_dir / "worker.lock")
+    database = open_database(settings.database)
     while not stop.is_set():
-        with (
-            suppress(Timeout),
-            lock.acquire(timeout=1),
-            ProcessPool(settings.processes, niceness=_NICENESS) as live,
-            ProcessPool(settings.processes, niceness=_BACKGROUND_NICENESS) as background,
-        ):
-            Coordinator(database, Executors(live, background, settings.processes), stop).run()
+        try:
+            _serve_a_term(settings, database, stop)
+        except heartbeat.Deposed:
+            log.warning("Another worker took over, or a backup was restored. Work in progress was dropped.")
+        except DBAPIError as error:
+            log.error("The database cannot be used: %s.", cause_of(error))
+        except OSError as error:
+            log.error("The worker cannot go on: %s", error)
+        stop.wait(_RESTART_SECONDS)
+
+
+def _serve_a_term(settings: Settings, database: Database, stop: Event) -> None:
+    """The executors come first: a worker that cannot compute must leave the lock to one that can."""
+    with start_executors(settings) as executors, database.coordinator_lock() as has_lock:
+        if not has_lock():
+            log.info("Another worker coordinates. Standing by.")
+        while not has_lock():
+            if stop.wait(_RESTART_SECONDS) or not executors.alive():
+                return
+        # A standby may have waited through an upgrade.
+        schema_of(database)
+        coordinator = Coordinator(heartbeat.begin_term(database), executors, stop)
+        log.info("This worker coordinates.")
+        coordinator.run(has_lock)
 
 
 def _stop_with_supervisor(stop: Event) -> None:

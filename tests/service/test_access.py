@@ -2,8 +2,6 @@
 
 import html
 import re
-import subprocess
-import sys
 from collections import defaultdict
 
 import pytest
@@ -66,11 +64,6 @@ def routes():
             ranks = [rank for rank, guard in GUARDS.items() if guard.__metadata__[0].dependency in declared]
             found |= {f"{method} {prefix}{route.path}": ["anonymous", *ranks][-1] for method in route.methods}
     return found
-
-
-def command(server, *arguments):
-    line = [sys.executable, "-m", "skimcoat", *arguments, "--data-dir", str(server.data_dir)]
-    return subprocess.run(line, capture_output=True, text=True, check=False)
 
 
 def secret_on(response):
@@ -149,7 +142,7 @@ def test_only_administrators_create_and_delete_projects(server):
 
 
 def test_a_new_user_signs_in_once_by_link_then_by_password(server):
-    link = command(server, "user", "add", "Åsa").stdout.strip()
+    link = server.command("user", "add", "Åsa").stdout.strip()
     assert link.startswith(server.url)
     browser, thief = server.client(), server.client()
     cookie = browser.get(link).headers["set-cookie"].lower()
@@ -162,7 +155,7 @@ def test_a_new_user_signs_in_once_by_link_then_by_password(server):
     browser.post("/account/password", data={"password": PASSWORD})
     assert is_signed_in(signed_in(server, "åsa"))
     assert not is_signed_in(signed_in(server, "Åsa", "wrong horse"))
-    assert "is taken" in command(server, "user", "add", "ÅSA").stderr
+    assert "is taken" in server.command("user", "add", "ÅSA").stderr
 
 
 def test_changing_a_password_needs_the_old_one_and_ends_other_sessions(server):
@@ -186,19 +179,19 @@ def test_signing_out_ends_the_session_on_the_server(server):
 
 def test_a_token_works_until_it_is_revoked_and_is_not_stored(server):
     name = server.person().name
-    token = command(server, "token", "create", name, "--purpose", "nightly").stdout.strip()
+    token = server.command("token", "create", name, "--purpose", "nightly").stdout.strip()
     script = server.client(headers={"Authorization": f"Bearer {token}"})
     assert is_signed_in(script)
     with server.database.read() as connection:
         assert token not in str(connection.execute(select(credentials)).all())
-    number = command(server, "token", "list", name).stdout.splitlines()[-1].split()[0]
+    number = server.command("token", "list", name).stdout.splitlines()[-1].split()[0]
     assert server.person().delete(f"/api/v1/tokens/{number}").status_code == 404
-    assert command(server, "token", "revoke", name, number).returncode == 0
+    assert server.command("token", "revoke", name, number).returncode == 0
     assert "revoked" in script.get("/api/v1/projects").json()["detail"]
 
 
 def test_a_token_for_nobody_is_an_error(server):
-    result = command(server, "token", "create", "nobody")
+    result = server.command("token", "create", "nobody")
     assert (result.returncode, result.stdout) == (1, "")
     assert "skimcoat user add" in result.stderr
 

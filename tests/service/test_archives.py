@@ -14,7 +14,7 @@ from skimcoat.app.services.archive.parts import PARTS
 from skimcoat.app.services.archive.rows import VERSION, ProjectRow
 from skimcoat.app.store.tables import credentials, metadata, users
 from support.samples import label_from_gold, sample
-from support.server import Project, Server, checked, jsonl, wait_for
+from support.server import Project, checked, jsonl, wait_for
 from support.teams import answer, team
 from support.zips import lines, unzipped, zipped
 
@@ -54,8 +54,8 @@ def test_every_table_and_column_is_archived_or_left_out_on_purpose():
 
 
 @pytest.fixture(scope="module")
-def other(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("other"), max_file_bytes=LIMIT, processes=1) as running:
+def other(serve, tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("other"), max_file_bytes=LIMIT, processes=1) as running:
         yield running
         assert "Traceback" not in running.log.read_text()
 

@@ -27,10 +27,10 @@ def skimcoat(*arguments):
         ("brackets", "wsj-trees/train.mrg", "wsj-trees/test.mrg", 500, 76),
     ],
 )
-def test_the_loop_trains_a_good_model(server, corpora, tmp_path, task, train, test, count, floor):
+def test_the_loop_trains_a_good_model(sqlite_server, corpora, tmp_path, task, train, test, count, floor):
     records = read_file(corpora / train, TASKS[task])
     gold = {record.tokens: TASKS[task].write_label(record.label) for record in records}
-    project = server.project(task, batch_size=BATCH)
+    project = sqlite_server.project(task, batch_size=BATCH)
     assert project.upload(corpora / train, mode="pool")["added"] == len(records)
     annotator = project.member()
 

@@ -4,20 +4,20 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
-import psutil
 import pytest
 from sqlalchemy import update
 
 from skimcoat.app.store.tables import items, projects
+from support.programs import is_gone
 from support.samples import label_from_gold, quads
-from support.server import Server, wait_for
+from support.server import wait_for
 
 RECORDS = quads(3000, "noun")
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("crashes")) as running:
+def server(serve, tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("crashes")) as running:
         yield running
 
 
@@ -26,13 +26,6 @@ def project(server):
     project = server.project("attachment", batch_size=10, evaluation_share=0)
     project.upload(RECORDS, mode="pool")
     return project
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def assert_rounds_go_on(project):

@@ -4,7 +4,7 @@ import pytest
 
 from skimcoat.models.tasks import TASKS
 from support.samples import label_from_gold, quads, sample
-from support.server import Server, checked, jsonl, wait_for
+from support.server import checked, jsonl, wait_for
 
 
 def counts(result):
@@ -147,8 +147,8 @@ def test_a_format_that_cannot_hold_the_labels_is_refused(server):
         assert cause in response.json()["detail"]
 
 
-def test_input_past_a_limit_is_refused(tmp_path):
-    with Server(tmp_path, max_file_bytes=20_000, max_body_bytes=500) as server:
+def test_input_past_a_limit_is_refused(serve, tmp_path):
+    with serve(tmp_path, max_file_bytes=20_000, max_body_bytes=500) as server:
         project = server.project("attachment")
         refusals = {
             "MAX_FILE_BYTES": project.send(quads(1000)),

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from skimcoat.app.store.tables import annotations, remarks
 from support.samples import quads, sample
-from support.server import Server, checked
+from support.server import checked
 
 
 def pool_of(server, count, **settings):
@@ -88,8 +88,8 @@ def test_held_is_told_apart_from_done_and_empty(server):
     assert supply(other) == "done"
 
 
-def test_an_expired_lease_goes_to_another_and_the_late_answer_is_kept(tmp_path):
-    with Server(tmp_path, lease_seconds=0.2) as server:
+def test_an_expired_lease_goes_to_another_and_the_late_answer_is_kept(serve, tmp_path):
+    with serve(tmp_path, lease_seconds=0.2) as server:
         project = pool_of(server, 1)
         slow, quick = project.member(name="slow"), project.member(name="quick")
         [item] = slow.lease()

@@ -1,30 +1,92 @@
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import event
+from sqlalchemy import event, insert
+from sqlalchemy.exc import IntegrityError
 
-from skimcoat.app.services import accounts, labelling, leases, members
+from skimcoat.app.services import accounts, heartbeat, labelling, leases, members
 from skimcoat.app.services.labelling import Answer
+from skimcoat.app.settings import Settings
+from skimcoat.app.store import tables
 from skimcoat.app.store.migrate import open_database
 from skimcoat.app.store.tables import metadata
 from skimcoat.models.errors import InputError
 from support.samples import quads
+from support.server import skimcoat, wait_for
 
 
-def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path):
-    with open_database(tmp_path / "new.db").read() as connection:
+@pytest.fixture
+def location(new_url, tmp_path):
+    return Settings(data_dir=tmp_path, database_url=new_url()).database
+
+
+def test_the_migrations_build_the_schema_that_the_code_uses(location):
+    with closing(open_database(location)) as database, database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
-        assert connection.exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
 
 
-def test_a_newer_database_is_refused(tmp_path):
-    with open_database(tmp_path / "new.db").write() as connection:
+def test_a_row_cannot_name_a_parent_that_is_not_there(location):
+    with (
+        closing(open_database(location)) as database,
+        pytest.raises(IntegrityError),
+        database.write() as writing,
+    ):
+        writing.execute(insert(tables.members).values(project_id=1, user_id=1, role="lead"))
+
+
+def test_processes_that_start_together_make_the_schema_once(new_url, tmp_path):
+    add = partial(skimcoat, "user", "add", "--data-dir", tmp_path, SKIMCOAT_DATABASE_URL=new_url())
+    with ThreadPoolExecutor(2) as threads:
+        assert [(done.returncode, done.stderr) for done in threads.map(add, "ab")] == [(0, "")] * 2
+
+
+def test_a_newer_database_is_refused(location):
+    with closing(open_database(location)) as database, database.write() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(InputError, match="newer Skimcoat"):
-        open_database(tmp_path / "new.db")
+        open_database(location)
+
+
+def test_a_reader_keeps_one_view_while_others_write(location):
+    with closing(open_database(location)) as database, database.read() as connection:
+        assert accounts.find_user(connection, "late") is None
+        accounts.add_user(database, "late", admin=False)
+        assert accounts.find_user(connection, "late") is None
+        assert accounts.named(database, "late")
+
+
+def test_a_deposed_coordinator_cannot_write(location):
+    with closing(open_database(location)) as database:
+        heartbeat.beat(first := heartbeat.begin_term(database))
+        heartbeat.beat(heartbeat.begin_term(database))
+        with pytest.raises(heartbeat.Deposed):
+            heartbeat.beat(first)
+
+
+def test_one_process_at_a_time_has_the_coordinator_lock(location):
+    with closing(open_database(location)) as database, database.coordinator_lock() as second:
+        with database.coordinator_lock() as first:
+            assert (first(), second(), first()) == (True, False, True)
+        wait_for(second)
+
+
+def test_a_database_that_cannot_be_used_is_named_without_its_password(postgres):
+    latin = postgres.new_database("TEMPLATE template0 LOCALE_PROVIDER libc ENCODING 'LATIN1'")
+    for url, cause in {
+        postgres.url("missing"): "does not exist",
+        postgres.url("postgres").replace(postgres.password, postgres.password + "x"): "authentication failed",
+        postgres.url("postgres").replace("skimcoat:", "skimcoat:a@"): "%40",
+        postgres.url("postgres").replace("postgresql", "mysql"): "must read postgresql://",
+        latin: "encoding LATIN1",
+    }.items():
+        with pytest.raises(InputError, match=cause) as refusal:
+            open_database(Settings(database_url=url).database)
+        assert postgres.password not in str(refusal.value)
 
 
 def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path):
@@ -34,11 +96,12 @@ def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path):
     assert file.read_text() == "my notes " * 100
 
 
-def test_leasing_and_labelling_never_scan_or_sort_the_pool(server):
+def test_leasing_and_labelling_never_scan_or_sort_the_pool(sqlite_server):
+    server = sqlite_server
     project = server.project("attachment", random_share=0.3)
     project.upload(quads(40) + quads(2, "noun", start=40))
     project.settled()
-    database = open_database(server.database.file)
+    database = open_database(server.database.location)
     with database.read() as connection:
         user = accounts.get_user(connection, "admin")
         member = members.authorise(connection, user, project.name, members.Role.LEAD)
@@ -53,7 +116,7 @@ def test_leasing_and_labelling_never_scan_or_sort_the_pool(server):
         labelling.annotate(database, member, item.id, Answer(label="noun"))
     leases.lease_items(database, member, 1, 60)
 
-    with closing(sqlite3.connect(database.file)) as plain:
+    with closing(sqlite3.connect(database.location)) as plain:
         plans = {
             statement: " ".join(
                 row[3] for row in plain.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)

@@ -13,6 +13,7 @@ import httpx2
 import psutil
 
 from skimcoat.app.services import accounts, credentials
+from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import open_database
 
 _numbers = count(1)
@@ -20,10 +21,10 @@ _numbers = count(1)
 
 def wait_for(check, seconds=400):
     """The first true result of `check`. The limit only stops a hung test."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := check()):
         assert time.monotonic() < deadline, f"still not true after {seconds} s"
-        time.sleep(0.05)
+        time.sleep(pause := min(pause * 1.2, 0.3))
     return result
 
 
@@ -36,13 +37,20 @@ def checked(response):
     return response.json() if response.content else None
 
 
+def skimcoat(*arguments, **environment):
+    line = [sys.executable, "-m", "skimcoat", *map(str, arguments)]
+    return subprocess.run(line, env=os.environ | environment, capture_output=True, text=True, check=False)
+
+
 class Server:
     """Use as a context manager. Keyword arguments are settings: `Server(folder, lease_seconds=1)`."""
 
     def __init__(self, data_dir, **settings):
         self.data_dir = data_dir
         self.environment = {f"SKIMCOAT_{name.upper()}": str(value) for name, value in settings.items()}
-        self.database = open_database(data_dir / "skimcoat.db")
+        url = settings.get("database_url", "")
+        self.environment["SKIMCOAT_DATABASE_URL"] = url
+        self.database = open_database(Settings(data_dir=data_dir, database_url=url).database)
         self.log = data_dir / "server.log"
         self.port = 0
         self.admin = None
@@ -68,7 +76,11 @@ class Server:
         command = ["serve", "--port", str(self.port), "--data-dir", str(self.data_dir)]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "skimcoat", *command], env=os.environ | self.environment, stderr=log
+                [sys.executable, "-m", "skimcoat", *command],
+                env=os.environ | self.environment,
+                stderr=log,
+                # Linux shares the cores out by session, so other tests cannot starve its background work.
+                start_new_session=True,
             )
 
         def started():
@@ -78,6 +90,10 @@ class Server:
         self.url = wait_for(started)
         self.port = int(self.url.rpartition(":")[2])
         checked(httpx2.get(f"{self.url}/healthz", timeout=60, trust_env=False))
+
+    def command(self, *arguments):
+        """Runs `skimcoat ARGUMENTS` on this server's database."""
+        return skimcoat(*arguments, "--data-dir", self.data_dir, **self.environment)
 
     def kill(self):
         self.process.kill()

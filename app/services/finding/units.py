@@ -72,7 +72,7 @@ def _stored_and_newer(connection: Connection, project: Project) -> tuple[Units, 
         items.c.id.in_(union(relabelled, imported))
     )
     stored = Units(index.names, *unpack(index.arrays)) if index else _NO_UNITS
-    return stored, connection.execute(newer).all()
+    return stored, connection.execute(newer.order_by(items.c.id)).all()
 
 
 def _updated(task: Task, stored: Units, newer: Sequence[AnyRow]) -> Units:

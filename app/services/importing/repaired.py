@@ -21,7 +21,7 @@ class Repaired:
         self._parts: dict[int, list[AnyRow]] = defaultdict(list)
         columns = items.c["id", "fingerprint", "role", "chosen_by", "source_id"]
         versions = select(item_versions.c.tokens, *columns).join_from(item_versions, items)
-        for item in connection.execute(versions.where(visible(project))):
+        for item in connection.execute(versions.where(visible(project)).order_by(items.c.id)):
             if (former := fingerprint(item.tokens)) != item.fingerprint:
                 self.formerly.setdefault(former, []).append(item)
         if not self.formerly:
@@ -34,7 +34,8 @@ class Repaired:
         parts = select(repairs.c.item_id, *columns).join_from(
             repairs, items, repairs.c.other_id == items.c.id
         )
-        for part in connection.execute(parts.where(visible(project), items.c.merged_into.is_(None))):
+        standing = parts.where(visible(project), items.c.merged_into.is_(None))
+        for part in connection.execute(standing.order_by(repairs.c.id)):
             self._parts[part.item_id].append(part)
 
     def has_had(self, item: AnyRow, label: Json) -> bool:

@@ -15,7 +15,7 @@ from skimcoat.app.services.importing.reading import Reading
 from skimcoat.app.services.importing.uploads import Upload
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store import tables
-from skimcoat.app.store.database import Database
+from skimcoat.app.store.database import Database, refresh_statistics
 from skimcoat.app.store.tables import imports
 from skimcoat.models.errors import InputError
 
@@ -154,5 +154,7 @@ def _store(database: Database, import_id: int, reading: Reading, streams: Iterab
             new = intake.sort(connection, chunk)
         with database.write() as connection:
             intake.stage(connection, new)
+    with database.write() as connection:
+        refresh_statistics(connection, tables.items, tables.annotations)
     with database.write() as connection:
         intake.finish(connection)

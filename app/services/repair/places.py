@@ -21,7 +21,9 @@ _INHERITED = ("project_id", "import_id", "lottery", "source_id", "document", *PL
 
 
 def rows_of(connection: Connection, table: Table, item_ids: Sequence[int]) -> Sequence[AnyRow]:
-    return connection.execute(select(table).where(table.c.item_id.in_(item_ids))).all()
+    return connection.execute(
+        select(table).where(table.c.item_id.in_(item_ids)).order_by(*table.primary_key)
+    ).all()
 
 
 def split_off(connection: Connection, item: AnyRow, wording: Wording) -> int:

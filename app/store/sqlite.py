@@ -1,0 +1,103 @@
+"""A database in one file, for one machine."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from threading import Lock
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, Table, column, delete, event, insert, select, table
+
+from skimcoat.app.store.database import BUSY_SECONDS, Database
+from skimcoat.models.errors import InputError
+
+_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "journal_size_limit=67108864",
+    # A transaction keeps up to 64 MB of changed pages, rather than write each index page many times.
+    "cache_spill=16000",
+)
+_SEQUENCES = table("sqlite_sequence", column("name"), column("seq"))
+
+
+class SQLite(Database):
+    location: Path
+
+    def __init__(self, file: Path) -> None:
+        self.location = file
+        super().__init__(
+            URL.create("sqlite", database=str(file)),
+            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
+            pool_size=8,
+            max_overflow=-1,
+        )
+        event.listen(self.engine, "connect", _configure)
+        # SQLite's own wait is a sleeping poll, in which a thread can lose its turn again and again.
+        self._writer = Lock()
+
+    def __str__(self) -> str:
+        return str(self.location)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def _begin(self, alone: bool) -> Iterator[Connection]:
+        with self._writer, self.engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        with self.engine.begin() as connection:
+            connection.detach()
+            # With foreign keys on, rebuilding a parent table would delete its children.
+            connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            if broken := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+                raise InputError(
+                    f"Migrating {self} would break the table {broken[0]}, so nothing was changed."
+                )
+
+    def before_migration(self, revision: str) -> None:
+        self.copy_to(self.location.with_suffix(f".schema-{revision}.db"))
+
+    def copy_to(self, file: Path) -> None:
+        file.touch(mode=0o600)
+        with closing(sqlite3.connect(self.location)) as source, closing(sqlite3.connect(file)) as target:
+            source.backup(target)
+
+    @contextmanager
+    def coordinator_lock(self) -> Iterator[Callable[[], bool]]:
+        lock = FileLock(self.location.with_name("worker.lock"))
+
+        def take() -> bool:
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                return False
+            return True
+
+        try:
+            yield take
+        finally:
+            lock.release(force=True)
+
+    def last_id(self, connection: Connection, table: Table) -> int:
+        return connection.scalar(select(_SEQUENCES.c.seq).filter_by(name=table.name)) or 0
+
+    def set_last_id(self, connection: Connection, table: Table, last: int) -> None:
+        connection.execute(delete(_SEQUENCES).filter_by(name=table.name))
+        connection.execute(insert(_SEQUENCES).values(name=table.name, seq=last))
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in _PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")

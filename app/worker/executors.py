@@ -1,0 +1,41 @@
+"""Where the coordinator's pure functions run: in processes of this machine, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from skimcoat.app.settings import Settings
+from skimcoat.models.errors import InputError
+from skimcoat.selection.processes import ProcessPool
+
+_NICENESS = 5
+"""Annotators' requests go before training."""
+_BACKGROUND_NICENESS = 19
+
+
+class Executors(NamedTuple):
+    live: Executor
+    background: Executor
+    """At the lowest priority, for work that must not starve live rounds."""
+    workers: Callable[[], int]
+    alive: Callable[[], bool]
+
+
+@contextmanager
+def start_executors(settings: Settings) -> Iterator[Executors]:
+    if settings.scheduler:
+        try:
+            from skimcoat.app.worker.cluster import Cluster
+        except ImportError:
+            raise InputError(
+                "A scheduler needs the extra `cluster`. In the clone, run: pip install '.[cluster]'"
+            ) from None
+        with closing(Cluster(settings.scheduler)) as cluster:
+            yield Executors(cluster.executor(1), cluster.executor(0), cluster.workers, cluster.alive)
+    else:
+        with (
+            ProcessPool(settings.processes, niceness=_NICENESS) as live,
+            ProcessPool(settings.processes, niceness=_BACKGROUND_NICENESS) as background,
+        ):
+            yield Executors(live, background, lambda: settings.processes, lambda: not live.closed)
