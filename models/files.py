@@ -23,7 +23,7 @@ from skimcoat.models.tasks import get_task
 VERSION = 1
 _HEADER = "model.json"
 _LARGEST, _SMALL, _MOST_GROWTH = 2**31, 2**25, 100
-"""Bytes, unpacked. Beyond the second, a file may grow only so many times. Real ones grow under 15 times."""
+"""Bytes, unpacked. Beyond the second, a file may grow only so many times. Real ones grow about 5 times."""
 # What zipfile, json and NumPy raise between them on bytes that are not what they expect.
 _UNREADABLE = (
     *(BadZipFile, zlib.error, EOFError, KeyError, MemoryError, OSError, RuntimeError, ValueError),

@@ -26,7 +26,7 @@ _NO_RIVAL = 0.5
 
 def familiarity(corpus: Corpus, unseen: NDArray[np.bool_]) -> Floats:
     """[tokens] -> [sentences] 1 less the chance that a token and both of its neighbours are unseen."""
-    return 1 - (_sums(corpus, unseen) / (corpus.lengths + _BENEFIT)) ** 3
+    return np.asarray(1 - (_sums(corpus, unseen) / (corpus.lengths + _BENEFIT)) ** 3)
 
 
 def rate_attachments(model: BacksOff, corpus: Corpus, labels: Sequence[Label]) -> Rated:

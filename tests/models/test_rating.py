@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 from skimcoat.models import trees
 from skimcoat.models.capabilities import Posterior
 from skimcoat.models.learners import get_learner, learners_for
+from skimcoat.models.learners.collins.rating import expected_f1
 from skimcoat.models.learners.rating import rate_tags
-from skimcoat.models.learners.tree_rating import expected_f1
 from skimcoat.models.structures import Span, Tree
 from skimcoat.models.tasks import get_task
 from skimcoat.models.trees.notation import read_tree
@@ -70,6 +70,15 @@ def test_flat_and_unheard_of_trees_are_doubted():
     assert rated(lambda tree: Tree("", tuple(trees.leaves(tree)))).max() == 0
     assert rated(lambda tree: BRACKETS.with_names(tree, phrases)).max() < 0.1
     assert rated(lambda tree: BRACKETS.with_names(tree, tags)).max() < 0.3
+
+
+def test_a_parse_that_needs_unseen_events_is_doubted_though_it_has_no_rival():
+    tree = read_tree("(S (NN a) (VB b))", "ab")
+    model = get_learner(BRACKETS, "collins").fit(BRACKETS, corpus_of(*["a b"] * 9), [tree] * 9)
+    labels, (usual, reversed_) = model.rate(corpus_of("a b", "b a"))
+    assert [len(trees.constituents(label)) for label in labels] == [1, 1]
+    assert usual > 0.99
+    assert reversed_ < 0.7
 
 
 def test_a_tree_that_no_search_found_has_no_confidence():

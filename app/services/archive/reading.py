@@ -57,8 +57,8 @@ class Archive:
             raise damaged(name, f"It has {number:,} lines, where {HEADER} lists {self.size(part):,}.")
 
     def model(self, round_number: int) -> bytes:
-        with self._member(model_name(round_number)) as member:
-            return member.read()
+        with self._member(name := model_name(round_number)) as member:
+            return member.read(self._zip.getinfo(name).file_size)
 
     def _read_header(self) -> Header:
         with self._member(HEADER) as member:

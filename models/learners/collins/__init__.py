@@ -16,16 +16,12 @@ from skimcoat.models.learners.collins.induction import are_penn, learn_rules
 from skimcoat.models.learners.collins.rules import Rules, penn_rules, read_rules
 from skimcoat.models.learners.parsing import doubtful
 from skimcoat.models.learners.tnt import TntModel, TntSmooth
-from skimcoat.models.learners.tree_rating import Marginals, rate_trees
 from skimcoat.models.protocols import Learner, ModelState, Task
 from skimcoat.models.structures import Label, Sentence, Suggestion, Tree
 
 if TYPE_CHECKING:
     from skimcoat.models.learners.collins.counts import Counts
     from skimcoat.models.learners.collins.parser import Parser
-
-TEMPERING = 0.7
-"""The model takes its events as independent, which makes it too sure. This power undoes that for ratings."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +69,11 @@ class CollinsModel:
         return [best[0][0] if best else None for best in bests]
 
     def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
-        tags, marks = set(self.counts.tagger.tags), self._rules.sets["aside"] | self._rules.sets["separators"]
-        return rate_trees(corpus, labels, self._weigh, self.word_counts(corpus), tags | marks, marks)
+        from skimcoat.models.learners.collins.rating import rate_trees
 
-    def _weigh(self, sentence: Sentence) -> tuple[Tree | None, Marginals]:
-        from skimcoat.models.learners.collins.forest import PackedForest
-
-        forest = self.parse(sentence, relax=self.learner.relax)
-        marginals = forest.tempered(TEMPERING).marginals() if isinstance(forest, PackedForest) else {}
-        return next((tree for tree, _ in forest.best(1)), None), marginals
+        forests = (self.parse(sentence, relax=self.learner.relax) for sentence in corpus)
+        tags = self.counts.tagger.tags
+        return rate_trees(corpus, labels, forests, self.word_counts(corpus), tags, self._rules)
 
     def suggest(self, corpus: Corpus) -> list[Suggestion]:
         counts = np.split(self.word_counts(corpus), corpus.offsets[1:-1]) if len(corpus) else []

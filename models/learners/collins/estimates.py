@@ -98,7 +98,7 @@ class _Planter:
         mass = np.bincount(nodes - first, events.weights)
         self._parts.append((np.arange(first, self.size), mass * (trust / np.bincount(owner, mass))[owner]))
         self._rests.append((owners, 1 - trust))
-        self._seen.append((owners, seen))
+        self._seen.append((owners, seen.astype(np.float64)))
         return nodes
 
     def back_off(
