@@ -1,12 +1,13 @@
 """The service's settings. Each is also the environment variable SKIMCOAT_<NAME>."""
 
-import logging
 import os
+import re
 from contextlib import suppress
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
@@ -33,6 +34,22 @@ class Settings(BaseSettings):
     max_file_bytes: int = Field(500_000_000, gt=0)
     max_body_bytes: int = Field(10_000_000, gt=0)
     max_tokens: int = Field(2000, gt=0)
+    allowed_hosts: str = ""
+    trusted_proxies: str = "127.0.0.1,::1"
+    metrics_token: str | None = Field(None, min_length=16, repr=False)
+    log_level: str = Field("info", pattern="^(?i)(debug|info|warning|error)$")
+
+    @field_validator("allowed_hosts")
+    @classmethod
+    def _names(cls, value: str) -> str:
+        if not all(re.fullmatch(r"\*|(\*\.)?([\w-]{1,63}(\.|$))+", name) for name in listed(value)):
+            raise ValueError("give names with no scheme or port, as in label.example.org,*.example.net")
+        return value
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _networks(cls, value: str) -> str:
+        return ",".join(str(ip_network(each, strict=False)) for each in listed(value))
 
     @classmethod
     def load(cls, **options: Any) -> "Settings":
@@ -42,7 +59,8 @@ class Settings(BaseSettings):
         except ValidationError as error:
             first = error.errors()[0]
             name = f"{_PREFIX}{first['loc'][0]}".upper()
-            raise InputError(f"{name} is {quoted(first['input'])}: {first['msg']}.") from None
+            fault = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"{name} is {quoted(first['input'])}: {fault}.") from None
 
     def environment(self) -> dict[str, str]:
         """These settings, for a child process."""
@@ -86,6 +104,5 @@ def local_url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def configure_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("skimcoat").setLevel(logging.INFO)
+def listed(setting: str) -> list[str]:
+    return setting.replace(",", " ").split()

@@ -12,10 +12,12 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
-from skimcoat.app.settings import Settings, configure_logging, local_url
+from skimcoat.app.logs import configure_logging
+from skimcoat.app.settings import Settings, local_url
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.migrate import connect
 from skimcoat.app.web.application import create_app
+from skimcoat.app.web.metrics import counting_together
 from skimcoat.app.worker.process import supervised_worker
 from skimcoat.models.errors import InputError
 from skimcoat.selection.processes import end_with_parent
@@ -47,7 +49,8 @@ def run_server(settings: Settings, database: Database, listener: socket.socket) 
             uvicorn.Server(_config(lambda: create_app(settings, database), settings)).run([listener])
         else:
             database.close()
-            Multiprocess(_config(partial(_app_of_child, settings), settings), [listener]).run()
+            with counting_together():
+                Multiprocess(_config(partial(_app_of_child, settings), settings), [listener]).run()
 
 
 def _config(make_app: Callable[[], FastAPI], settings: Settings) -> uvicorn.Config:
@@ -57,6 +60,7 @@ def _config(make_app: Callable[[], FastAPI], settings: Settings) -> uvicorn.Conf
         factory=True,
         workers=settings.web_processes,
         access_log=False,
+        forwarded_allow_ips=settings.trusted_proxies,
         log_config=None,
         server_header=False,
         timeout_keep_alive=75,

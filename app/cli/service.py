@@ -165,12 +165,16 @@ def add_user(
 
 
 @user.command("reset")
-def reset_user(name: Name, data_dir: DataDir = None) -> None:
-    """Forget a person's password, sign them out, and print a one-time sign-in link."""
+def reset_user(
+    name: Name,
+    keep_tokens: Annotated[bool, typer.Option("--keep-tokens", help="Let their scripts go on.")] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Forget a person's password, end their sessions and tokens, and print a one-time sign-in link."""
     from skimcoat.app.services import accounts
 
     settings, database = _open(create=False, data_dir=data_dir)
-    print(settings.base_url() + accounts.reset_user(database, name))
+    print(settings.base_url() + accounts.reset_user(database, name, keep_tokens=keep_tokens))
 
 
 @token.command("create")

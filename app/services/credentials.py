@@ -1,28 +1,34 @@
 """Secrets that stand for a person: sessions, API tokens and one-time links. Only digests are stored."""
 
 import hashlib
+import logging
 import secrets
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, or_, select
+from sqlalchemy import Column, ColumnElement, Connection, bindparam, delete, insert, or_, select
 
-from skimcoat.app.services.errors import NotFound
+from skimcoat.app.services.errors import NotFound, Unauthenticated
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import credentials, users
 
 DAY = 24 * 3600
+
+log = logging.getLogger(__name__)
 
 
 class Kind(StrEnum):
     SESSION = "session"
     TOKEN = "token"
     LINK = "link"
+    BROWSER = "browser"
+    """Lets nobody in. It shows that a browser has been signed in to the account before."""
 
 
-LIFETIMES = {Kind.SESSION: 30 * DAY, Kind.LINK: 7 * DAY}
+LIFETIMES = {Kind.SESSION: 30 * DAY, Kind.LINK: 7 * DAY, Kind.BROWSER: 365 * DAY}
 
 
 @dataclass(frozen=True)
@@ -32,14 +38,25 @@ class User:
     admin: bool
     active: bool
     has_password: bool
+    credential: int | None = field(default=None, compare=False)
+    """The one that they showed with this request."""
+
+
+class Cookies(NamedTuple):
+    session: str
+    browser: str
 
 
 USER = select(users.c.id, users.c.name, users.c.admin, users.c.active, users.c.password_hash.is_not(None))
-_HOLDER = USER.join(credentials).where(
-    credentials.c.digest == bindparam("digest"),
-    credentials.c.kind == bindparam("kind"),
-    or_(credentials.c.expires_at.is_(None), credentials.c.expires_at > bindparam("now")),
-    users.c.active,
+_HOLDER = (
+    USER.add_columns(credentials.c.id)
+    .join_from(users, credentials)
+    .where(
+        credentials.c.digest == bindparam("digest"),
+        credentials.c.kind == bindparam("kind"),
+        or_(credentials.c.expires_at.is_(None), credentials.c.expires_at > bindparam("now")),
+        users.c.active,
+    )
 )
 
 
@@ -55,7 +72,7 @@ def digest(secret: str) -> str:
 def issue(connection: Connection, user: User, kind: Kind, purpose: str = "") -> str:
     secret, now = new_secret(), time.time()
     expires_at = now + LIFETIMES[kind] if kind in LIFETIMES else None
-    connection.execute(delete(credentials).where(credentials.c.expires_at < now))
+    sweep(connection, credentials.c.id, credentials.c.expires_at < now)
     connection.execute(
         insert(credentials).values(
             user_id=user.id,
@@ -67,6 +84,24 @@ def issue(connection: Connection, user: User, kind: Kind, purpose: str = "") -> 
         )
     )
     return secret
+
+
+def admit(connection: Connection, user: User) -> Cookies:
+    return Cookies(issue(connection, user, Kind.SESSION), issue(connection, user, Kind.BROWSER))
+
+
+def sweep(connection: Connection, key: Column[Any], expired: ColumnElement[bool]) -> None:
+    """Deletes expired rows. It waits for no other transaction's, and so joins no deadlock."""
+    free = select(key).where(expired).with_for_update(skip_locked=True).correlate(None)
+    connection.execute(delete(key.table).where(key.in_(free)))
+
+
+def lock(connection: Connection, user: User) -> None:
+    """Changes to one person's credentials take turns, and one withdrawn meanwhile can beget no other."""
+    connection.execute(select(users.c.id).where(users.c.id == user.id).with_for_update(key_share=True))
+    shown = select(credentials.c.id).where(credentials.c.id == user.credential)
+    if user.credential and not connection.scalar(shown):
+        raise Unauthenticated("This link, session or token has just been used up or ended.")
 
 
 def holder(connection: Connection, kind: Kind, secret: str) -> User | None:
@@ -86,7 +121,10 @@ def withdraw_all(connection: Connection, user: User, *kinds: Kind) -> None:
 
 def create_token(database: Database, user: User, purpose: str) -> str:
     with database.write() as connection:
-        return issue(connection, user, Kind.TOKEN, purpose)
+        lock(connection, user)
+        token = issue(connection, user, Kind.TOKEN, purpose)
+    log.info("A token was made for %r.", user.name)
+    return token
 
 
 def list_tokens(database: Database, user: User) -> Sequence[AnyRow]:
@@ -104,3 +142,4 @@ def revoke_token(database: Database, user: User, token_id: int) -> None:
     with database.write() as connection:
         if not connection.execute(query).rowcount:
             raise NotFound(f"{user.name} has no token number {token_id}.")
+    log.info("Token %d of %r was revoked.", token_id, user.name)

@@ -16,6 +16,13 @@ class NotFound(InputError):
     pass
 
 
+class Throttled(InputError):
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+        """Until it is worth trying again."""
+
+
 class Conflict(InputError):
     def __init__(self, message: str, **current: Json) -> None:
         super().__init__(message)

@@ -1,5 +1,6 @@
 """Which worker coordinates, and how the pages know that one does."""
 
+import math
 import time
 
 from sqlalchemy import Connection, delete, insert, select
@@ -37,6 +38,11 @@ def beat(database: Database) -> None:
         connection.execute(insert(heartbeats).values(name=_COORDINATOR, seen_at=time.time()))
 
 
-def worker_is_running(connection: Connection) -> bool:
+def age(connection: Connection) -> float:
+    """Seconds since the last beat."""
     seen_at = connection.scalar(select(heartbeats.c.seen_at).filter_by(name=_COORDINATOR))
-    return seen_at is not None and time.time() - seen_at < INTERVAL_SECONDS * _MISSED_BEATS
+    return math.inf if seen_at is None else time.time() - float(seen_at)
+
+
+def worker_is_running(connection: Connection) -> bool:
+    return age(connection) < INTERVAL_SECONDS * _MISSED_BEATS

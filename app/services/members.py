@@ -1,5 +1,6 @@
 """Who belongs to a project, in what role, and invitations to join."""
 
+import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from skimcoat.app.services import accounts, credentials
-from skimcoat.app.services.credentials import DAY, Kind, User
+from skimcoat.app.services.credentials import DAY, Cookies, User
 from skimcoat.app.services.errors import Forbidden, NotFound
 from skimcoat.app.services.projects import Project, find_project, reload
 from skimcoat.app.store.database import AnyRow, Database
@@ -17,6 +18,8 @@ from skimcoat.app.store.tables import annotations, invitations, leases, members,
 from skimcoat.models.errors import quoted
 
 INVITATION_DAYS = 7
+
+log = logging.getLogger(__name__)
 
 
 class Role(StrEnum):
@@ -88,7 +91,9 @@ def set_member(database: Database, project: Project, name: str, role: Role | Non
     """No role removes the person from the project. Their annotations stay."""
     with database.write() as connection:
         reload(connection, project.id)
-        _set_role(connection, project.id, accounts.get_user(connection, name), role)
+        user = accounts.get_user(connection, name)
+        _set_role(connection, project.id, user, role)
+    log.info("The role of %r in %r is now %s.", user.name, project.name, role or "none")
 
 
 def _set_role(connection: Connection, project_id: int, user: User, role: Role | None) -> None:
@@ -122,6 +127,7 @@ def invite(database: Database, lead: Member, role: Role) -> str:
                 expires_at=time.time() + INVITATION_DAYS * DAY,
             )
         )
+    log.info("An invitation to %r as %s was made.", lead.project.name, role)
     return f"/join/{secret}"
 
 
@@ -147,6 +153,7 @@ def withdraw_invitation(database: Database, project: Project, invitation_id: int
                 invitations.c.id == invitation_id, invitations.c.project_id == project.id
             )
         )
+    log.info("Invitation %d to %r was withdrawn.", invitation_id, project.name)
 
 
 def get_invitation(connection: Connection, secret: str) -> AnyRow:
@@ -158,17 +165,25 @@ def get_invitation(connection: Connection, secret: str) -> AnyRow:
 
 def join(database: Database, secret: str, user: User) -> None:
     with database.write() as connection:
-        _accept(connection, get_invitation(connection, secret), user)
+        _accept(connection, _locked_invitation(connection, secret), user)
 
 
-def join_as_newcomer(database: Database, secret: str, name: str, password: str) -> str:
-    """Returns a session for the new account."""
+def join_as_newcomer(database: Database, secret: str, name: str, password: str) -> Cookies:
+    # No hashing for someone who has no invitation.
+    with database.read() as connection:
+        get_invitation(connection, secret)
     password_hash = accounts.hash_password(password)
     with database.write() as connection:
-        invitation = get_invitation(connection, secret)
+        invitation = _locked_invitation(connection, secret)
         user = accounts.create_user(connection, name, admin=False, password_hash=password_hash)
         _accept(connection, invitation, user)
-        return credentials.issue(connection, user, Kind.SESSION)
+        return credentials.admit(connection, user)
+
+
+def _locked_invitation(connection: Connection, secret: str) -> AnyRow:
+    """Read again under its project's lock, so that of two people at once the second finds it used."""
+    reload(connection, get_invitation(connection, secret).project_id)
+    return get_invitation(connection, secret)
 
 
 def _accept(connection: Connection, invitation: AnyRow, user: User) -> None:
@@ -177,3 +192,10 @@ def _accept(connection: Connection, invitation: AnyRow, user: User) -> None:
     if held is None or not held.covers(Role(invitation.role)):
         connection.execute(delete(invitations).where(invitations.c.id == invitation.id))
         _set_role(connection, invitation.project_id, user, Role(invitation.role))
+        log.info(
+            "%r joined %r as %s, invited by %r.",
+            user.name,
+            invitation.project,
+            invitation.role,
+            invitation.inviter,
+        )

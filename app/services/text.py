@@ -12,9 +12,20 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _LONGEST_NAME = 80
 
 
+def unstorable(text: str) -> str | None:
+    """Why the text cannot be stored. PostgreSQL takes no NUL, and UTF-8 has no half of a surrogate pair."""
+    found = _UNSTORABLE.search(text)
+    return f"U+{ord(found[0]):04X} is not a character of text" if found else None
+
+
+def mended(text: str) -> str:
+    """For text that must be kept, whatever it holds."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
 def _storable(text: str) -> str:
-    if found := _UNSTORABLE.search(text):
-        raise ValueError(f"U+{ord(found[0]):04X} is not a character of text")
+    if fault := unstorable(text):
+        raise ValueError(fault)
     return text
 
 

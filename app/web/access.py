@@ -1,6 +1,7 @@
 """What a handler is given: the service's parts, and who is asking."""
 
-from dataclasses import dataclass
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from fastapi import Depends, Path, Request, Response
@@ -8,19 +9,21 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy import Connection
 
 from skimcoat.app.services import credentials, members
-from skimcoat.app.services.credentials import LIFETIMES, Kind, User
+from skimcoat.app.services.credentials import LIFETIMES, Cookies, Kind, User
 from skimcoat.app.services.errors import Forbidden, Unauthenticated
 from skimcoat.app.services.importing.jobs import Limits
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.predictions import Predictor
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.database import Database
+from skimcoat.app.web.hosts import client_address
+from skimcoat.app.web.turns import Turns
 
 API = "/api/v1"
 LARGEST_ID = 2**63 - 1
 
 Id = Annotated[int, Path(ge=0, le=LARGEST_ID)]
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Parts:
     predictor: Predictor
     parser: Predictor
     """For the editor alone, so that a long /predict does not hold up an annotator."""
+    turns: Turns = field(default_factory=Turns)
 
     @property
     def limits(self) -> Limits:
@@ -44,26 +48,45 @@ async def _parts(request: Request) -> Parts:
 Service = Annotated[Parts, Depends(_parts)]
 
 
-def _cookie_name(request: Request) -> str:
+async def _turn(request: Request, service: Service) -> AsyncIterator[None]:
+    async with service.turns.take(client_address(request.scope)):
+        yield
+
+
+Turn = Annotated[None, Depends(_turn, scope="function")]
+"""Every handler that hashes a password takes one."""
+
+
+def _cookie_name(request: Request, kind: Kind) -> str:
     """Cookies do not tell ports apart, so two installations on one host would sign each other's users out."""
-    return f"skimcoat_session_{request.url.port}" if request.url.port else "skimcoat_session"
+    return f"skimcoat_{kind}_{request.url.port}" if request.url.port else f"skimcoat_{kind}"
 
 
-def session_of(request: Request) -> str | None:
-    return request.cookies.get(_cookie_name(request))
+def cookie_of(request: Request, kind: Kind) -> str:
+    return request.cookies.get(_cookie_name(request, kind), "")
 
 
-def set_session(request: Request, response: Response, session: str | None) -> Response:
-    """No session signs the browser out."""
+def signed_in(request: Request, response: Response, cookies: Cookies) -> Response:
+    _set_cookie(request, response, Kind.SESSION, cookies.session)
+    _set_cookie(request, response, Kind.BROWSER, cookies.browser, "/sign-in")
+    return response
+
+
+def signed_out(request: Request, response: Response) -> Response:
+    _set_cookie(request, response, Kind.SESSION, "")
+    return response
+
+
+def _set_cookie(request: Request, response: Response, kind: Kind, secret: str, path: str = "/") -> None:
     response.set_cookie(
-        _cookie_name(request),
-        session or "",
-        max_age=LIFETIMES[Kind.SESSION] if session else 0,
+        _cookie_name(request, kind),
+        secret,
+        max_age=LIFETIMES[kind] if secret else 0,
+        path=path,
         httponly=True,
         samesite="lax",
-        secure=base_url(request).startswith("https:"),
+        secure=request.scope["scheme"] == "https" or base_url(request).startswith("https:"),
     )
-    return response
 
 
 def base_url(request: Request) -> str:
@@ -76,7 +99,7 @@ def _identify(
     if bearer:
         user = credentials.holder(connection, Kind.TOKEN, bearer.credentials)
     else:
-        session = session_of(request)
+        session = cookie_of(request, Kind.SESSION)
         user = credentials.holder(connection, Kind.SESSION, session) if session else None
     # An editor names its annotator, so that its waiting labels never go out under whoever signs in next.
     if user and request.headers.get("skimcoat-user") not in (None, user.name.encode().hex()):
@@ -85,7 +108,7 @@ def _identify(
     return user
 
 
-def _required(user: User | None, bearer: HTTPAuthorizationCredentials | None) -> User:
+def required_user(user: User | None, bearer: HTTPAuthorizationCredentials | None) -> User:
     if user:
         return user
     if bearer:
@@ -95,16 +118,16 @@ def _required(user: User | None, bearer: HTTPAuthorizationCredentials | None) ->
     raise Unauthenticated("Sign in, or send the header 'Authorization: Bearer TOKEN'.")
 
 
-def _visitor(request: Request, service: Service, bearer: _Bearer) -> User | None:
+def visitor(request: Request, service: Service, bearer: Bearer) -> User | None:
     with service.database.read() as connection:
         return _identify(connection, request, bearer)
 
 
-Visitor = Annotated[User | None, Depends(_visitor)]
+Visitor = Annotated[User | None, Depends(visitor)]
 
 
-async def _user(user: Visitor, bearer: _Bearer) -> User:
-    return _required(user, bearer)
+async def _user(user: Visitor, bearer: Bearer) -> User:
+    return required_user(user, bearer)
 
 
 SignedIn = Annotated[User, Depends(_user)]
@@ -120,10 +143,12 @@ Administrator = Annotated[User, Depends(_administrator)]
 
 
 def _member(needed: Role) -> Any:
-    def member(project: str, request: Request, service: Service, bearer: _Bearer) -> Member:
+    def member(project: str, request: Request, service: Service, bearer: Bearer) -> Member:
         with service.database.read() as connection:
-            user = _required(_identify(connection, request, bearer), bearer)
-            return members.authorise(connection, user, project, needed)
+            user = required_user(_identify(connection, request, bearer), bearer)
+            found = members.authorise(connection, user, project, needed)
+        request.state.project = found.project
+        return found
 
     return Depends(member)
 

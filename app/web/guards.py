@@ -1,5 +1,7 @@
 """What holds for every request: where it may come from, how large it may be, and its answer's headers."""
 
+import logging
+import re
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
@@ -7,7 +9,9 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from skimcoat.app.settings import Settings
+from skimcoat.app.web.hosts import AllowedHosts
 from skimcoat.app.web.problems import refusal
+from skimcoat.models.errors import quoted
 
 _HEADERS = {
     "content-security-policy": (
@@ -18,12 +22,18 @@ _HEADERS = {
 }
 _ARCHIVES = ("/archives", "/api/v1/archives")
 _FORM_OVERHEAD = 10_000
+# Probes and scrapers use names of their own, and the page that refuses a name needs its styles.
+_FOR_ANY_HOST = re.compile("/(healthz|readyz|metrics|static/.*)")
+_ORIGIN = re.compile("^https?://[^/]*(?=/[^/])")
+
+log = logging.getLogger(__name__)
 
 
 class Guards:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._settings = settings
+        self._hosts = AllowedHosts(settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -32,8 +42,17 @@ class Guards:
         request = Request(scope)
         send = _with_headers(send, "no-cache" if scope["path"].startswith("/static/") else "no-store")
         limit, too_large = self._limit(scope["path"])
-        if self._is_cross_site(request):
+        host = request.headers.get("host", "localhost")
+        if host not in self._hosts and not _FOR_ANY_HOST.fullmatch(scope["path"]):
+            message = (
+                f"This service does not answer to the name {quoted(host)}. If it should, "
+                "add the name to SKIMCOAT_ALLOWED_HOSTS, or set SKIMCOAT_PUBLIC_URL."
+            )
+            log.warning("%s", message)
+            await refusal(request, 400, message)(scope, receive, send)
+        elif self._is_cross_site(request):
             message = "This request came from another site's page, so it was refused."
+            log.warning("%s", message)
             await refusal(request, 403, message)(scope, receive, send)
         elif int(request.headers.get("content-length", 0)) > limit:
             await refusal(request, 413, too_large)(scope, receive, send)
@@ -61,7 +80,11 @@ class Guards:
 def _with_headers(send: Send, caching: str) -> Send:
     async def sending(message: Message) -> None:
         if message["type"] == "http.response.start":
-            MutableHeaders(scope=message).update({**_HEADERS, "cache-control": caching})
+            headers = MutableHeaders(scope=message)
+            headers.update({**_HEADERS, "cache-control": caching})
+            # The router drops a trailing slash with a full address, which behind a proxy is the inner one.
+            if message["status"] == 307:
+                headers["location"] = _ORIGIN.sub("", headers["location"])
         await send(message)
 
     return sending

@@ -16,14 +16,14 @@ from sqlalchemy.exc import DBAPIError, IntegrityError, InternalError, Operationa
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
-from skimcoat.app.services.errors import Conflict, Forbidden, NotFound, Unauthenticated
+from skimcoat.app.services.errors import Conflict, Forbidden, NotFound, Throttled, Unauthenticated
 from skimcoat.app.store.database import cause_of
 from skimcoat.app.web.rendering import render
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.structures import Json
 
 PROBLEM_JSON = "application/problem+json"
-_STATUSES = {Unauthenticated: 401, Forbidden: 403, NotFound: 404, Conflict: 409}
+_STATUSES = {Unauthenticated: 401, Forbidden: 403, NotFound: 404, Conflict: 409, Throttled: 429}
 _MOST_LISTED = 5
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -39,6 +39,12 @@ class Problem(BaseModel):
 
 def status_of(error: Exception) -> int:
     return _STATUSES.get(type(error), 422)
+
+
+def with_wait(response: Response, error: Exception) -> Response:
+    if isinstance(error, Throttled):
+        response.headers["Retry-After"] = str(error.seconds)
+    return response
 
 
 def explain(error: InputError | ValidationError | RequestValidationError) -> str:
@@ -65,7 +71,7 @@ def _explain_fault(fault: Any) -> str:
 
 def refusal(request: Request, status: int, detail: str, **more: Json) -> Response:
     title = HTTPStatus(status).phrase
-    if request.url.path.startswith("/api/"):
+    if request.scope["path"].startswith(("/api/", "/metrics")):
         body = Problem(title=title, status=status, detail=detail).model_dump() | more
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
         return Response(json.dumps(body), status, headers, PROBLEM_JSON)
@@ -90,7 +96,7 @@ def install(app: FastAPI) -> None:
         current = error.current if isinstance(error, Conflict) else {}
         if isinstance(error, InputError) and error.choices:
             current["choices"] = [choice._asdict() for choice in error.choices]
-        return refusal(request, status_of(error), explain(error), **current)
+        return with_wait(refusal(request, status_of(error), explain(error), **current), error)
 
     @app.exception_handler(HTTPException)
     async def unserved(request: Request, error: HTTPException) -> Response:
@@ -129,4 +135,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def failed(request: Request, error: Exception) -> Response:
-        return refusal(request, 500, "Skimcoat failed on this request. The server's log has the cause.")
+        response = refusal(request, 500, "Skimcoat failed on this request. The server's log has the cause.")
+        # uvicorn drops the connection after an exception, and a client must not send its next request there.
+        response.headers["Connection"] = "close"
+        return response

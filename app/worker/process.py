@@ -12,8 +12,9 @@ from threading import Event, Thread
 
 from sqlalchemy.exc import DBAPIError
 
+from skimcoat.app.logs import configure_logging
 from skimcoat.app.services import heartbeat
-from skimcoat.app.settings import Settings, configure_logging
+from skimcoat.app.settings import Settings
 from skimcoat.app.store.database import Database, cause_of
 from skimcoat.app.store.migrate import open_database, schema_of
 from skimcoat.app.worker.coordinator import Coordinator

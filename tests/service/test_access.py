@@ -26,8 +26,8 @@ GUARDS = {
 # Every route that takes less than a reviewer. Add one only if it shows nobody else's labels.
 REACHABLE = {
     "anonymous": {
-        *("GET /sign-in", "POST /sign-in", "GET /sign-in/{secret}", "POST /sign-out"),
-        *("GET /join/{secret}", "POST /join/{secret}", "GET /docs"),
+        *("GET /sign-in", "POST /sign-in", "GET /sign-in/{secret}", "POST /sign-in/{secret}"),
+        *("POST /sign-out", "GET /join/{secret}", "POST /join/{secret}", "GET /docs"),
     },
     "stranger": {
         *("GET /", "GET /api/v1/projects", "GET /api/v1/tokens", "DELETE /api/v1/tokens/{number}"),

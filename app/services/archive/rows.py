@@ -6,7 +6,7 @@ changes its name or meaning. A row names another by its line number, from 1.
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from skimcoat.app.services.finding.changes import ChangeKind
 from skimcoat.app.services.items import ChosenBy, Side, Status
@@ -15,7 +15,7 @@ from skimcoat.app.services.leases import State
 from skimcoat.app.services.members import Role
 from skimcoat.app.services.remarks import RemarkKind
 from skimcoat.app.services.resolution import Kind
-from skimcoat.app.services.text import Text
+from skimcoat.app.services.text import Text, mended
 from skimcoat.models.structures import Json
 
 FORMAT = "skimcoat-project"
@@ -129,7 +129,7 @@ class Item(Row):
     label_revision: Count
     label: Json
     source_id: str | int | None
-    document: str | None
+    document: Annotated[str, AfterValidator(mended)] | None
     tokens: list[str]
     tags: list[str] | None
     extra: dict[str, Json]

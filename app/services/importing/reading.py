@@ -13,6 +13,7 @@ from skimcoat.app.services.items import Side, fingerprint
 from skimcoat.app.services.label_sets import LabelsFrom, check_names
 from skimcoat.app.services.pairing import check_accepted
 from skimcoat.app.services.projects import Project
+from skimcoat.app.services.text import unstorable
 from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats import FORMATS, find_format, read_stream
 from skimcoat.models.protocols import ReadOptions
@@ -132,6 +133,8 @@ class Reading:
     def _arrival(self, place: int, file: File, record: Record) -> Arrival:
         try:
             label = self._label(record)
+            if (document := record.extra.get("document")) and (fault := unstorable(document)):
+                raise InputError(f"In the document name {quoted(document)}, {fault}. Remove it.")
         except InputError as error:
             raise InputError(f"{file.name}, line {record.line}: {error}", error.choices) from None
         extra = dict(record.extra)

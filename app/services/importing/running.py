@@ -14,6 +14,7 @@ from skimcoat.app.services.importing.preview import Previewer
 from skimcoat.app.services.importing.reading import Reading
 from skimcoat.app.services.importing.uploads import Upload
 from skimcoat.app.services.projects import Project
+from skimcoat.app.services.text import mended
 from skimcoat.app.store import tables
 from skimcoat.app.store.database import Database, refresh_statistics
 from skimcoat.app.store.tables import imports
@@ -124,7 +125,9 @@ def run_next(database: Database, project_id: int, most_attempts: int) -> None:
         staging.discard(database, project_id)
         with database.write() as connection:
             state = State.HELD if previewing else State.FAILED
-            jobs.change(connection, job.id, status=state, error=str(error), choices=list(error.choices))
+            jobs.change(
+                connection, job.id, status=state, error=mended(str(error)), choices=list(error.choices)
+            )
 
 
 def _preview(database: Database, import_id: int, reading: Reading, streams: Iterable[BinaryIO]) -> None:

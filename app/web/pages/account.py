@@ -4,8 +4,9 @@ from fastapi import APIRouter, Request, Response
 
 from skimcoat.app.services import accounts, credentials
 from skimcoat.app.services.credentials import User
-from skimcoat.app.web.access import Id, Service, SignedIn, set_session
+from skimcoat.app.web.access import Id, Service, SignedIn, Turn, signed_in
 from skimcoat.app.web.forms import Field
+from skimcoat.app.web.problems import status_of, with_wait
 from skimcoat.app.web.rendering import redirect, render
 from skimcoat.models.errors import InputError
 
@@ -26,13 +27,13 @@ def account_page(request: Request, service: Service, user: SignedIn, saved: bool
 
 @router.post("/password")
 def set_password(
-    request: Request, service: Service, user: SignedIn, current: Field = "", password: Field = ""
+    request: Request, service: Service, user: SignedIn, _: Turn, current: Field = "", password: Field = ""
 ) -> Response:
     try:
-        session = accounts.set_password(service.database, user, current, password)
+        cookies = accounts.set_password(service.database, user, current, password)
     except InputError as error:
-        return _page(request, service, user, 422, error=error)
-    return set_session(request, redirect("/account?saved=true"), session)
+        return with_wait(_page(request, service, user, status_of(error), error=error), error)
+    return signed_in(request, redirect("/account?saved=true"), cookies)
 
 
 @router.post("/tokens")

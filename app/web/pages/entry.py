@@ -1,14 +1,17 @@
 """Ways in and out: passwords, one-time links and invitations."""
 
 import re
+from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Request, Response
 
 from skimcoat.app.services import accounts, members
-from skimcoat.app.services.errors import Unauthenticated
-from skimcoat.app.web.access import Service, Visitor, session_of, set_session
+from skimcoat.app.services.credentials import Kind, User
+from skimcoat.app.services.errors import Throttled, Unauthenticated
+from skimcoat.app.web.access import Service, Turn, Visitor, base_url, cookie_of, signed_in, signed_out
 from skimcoat.app.web.forms import Field
-from skimcoat.app.web.problems import status_of
+from skimcoat.app.web.hosts import client_address, is_loopback
+from skimcoat.app.web.problems import status_of, with_wait
 from skimcoat.app.web.rendering import redirect, render
 from skimcoat.models.errors import InputError
 
@@ -27,28 +30,52 @@ def sign_in_page(request: Request, user: Visitor, next: str = "/") -> Response:
 
 @router.post("/sign-in")
 def sign_in(
-    request: Request, service: Service, name: Field = "", password: Field = "", next: Field = "/"
+    request: Request, service: Service, _: Turn, name: Field = "", password: Field = "", next: Field = "/"
 ) -> Response:
+    address, browser = client_address(request.scope), cookie_of(request, Kind.BROWSER)
     try:
-        session = accounts.sign_in(service.database, name, password)
-    except Unauthenticated as error:
-        return render(request, "sign_in.html", status=401, error=error, name=name, next=next)
-    return set_session(request, redirect(_own_path(next)), session)
+        cookies = accounts.sign_in(service.database, name, password, address, browser)
+    except (Unauthenticated, Throttled) as error:
+        page = render(request, "sign_in.html", status=status_of(error), error=error, name=name, next=next)
+        return with_wait(page, error)
+    return signed_in(request, redirect(_own_path(next)), cookies)
 
 
 @router.get("/sign-in/{secret}")
+def link_page(request: Request, service: Service, user: Visitor, secret: str) -> Response:
+    """Mail scanners and chat previews fetch links, so using one takes a button. None can reach loopback."""
+    if request.method == "GET" and _is_on_this_machine(request):
+        return sign_in_by_link(request, service, user, secret)
+    try:
+        with service.database.read() as connection:
+            holder = accounts.link_holder(connection, secret)
+    except Unauthenticated as error:
+        return _spent_link(request, user, error)
+    return render(request, "sign_in_link.html", holder=holder)
+
+
+def _is_on_this_machine(request: Request) -> bool:
+    names = (client_address(request.scope), request.url.hostname, urlsplit(base_url(request)).hostname)
+    return all(is_loopback(name or "") for name in names)
+
+
+@router.post("/sign-in/{secret}")
 def sign_in_by_link(request: Request, service: Service, user: Visitor, secret: str) -> Response:
     try:
-        session = accounts.sign_in_by_link(service.database, secret)
+        cookies = accounts.sign_in_by_link(service.database, secret)
     except Unauthenticated as error:
-        return redirect("/") if user else render(request, "sign_in.html", status=401, error=error, next="/")
-    return set_session(request, redirect("/"), session)
+        return _spent_link(request, user, error)
+    return signed_in(request, redirect("/"), cookies)
+
+
+def _spent_link(request: Request, user: User | None, error: Unauthenticated) -> Response:
+    return redirect("/") if user else render(request, "sign_in.html", status=401, error=error, next="/")
 
 
 @router.post("/sign-out")
 def sign_out(request: Request, service: Service) -> Response:
-    accounts.sign_out(service.database, session_of(request) or "")
-    return set_session(request, redirect("/sign-in"), None)
+    accounts.sign_out(service.database, cookie_of(request, Kind.SESSION))
+    return signed_out(request, redirect("/sign-in"))
 
 
 def _invitation_page(
@@ -67,13 +94,19 @@ def join_page(request: Request, service: Service, _: Visitor, secret: str) -> Re
 
 @router.post("/join/{secret}")
 def join(
-    request: Request, service: Service, user: Visitor, secret: str, name: Field = "", password: Field = ""
+    request: Request,
+    service: Service,
+    user: Visitor,
+    _: Turn,
+    secret: str,
+    name: Field = "",
+    password: Field = "",
 ) -> Response:
     if user:
         members.join(service.database, secret, user)
         return redirect("/")
     try:
-        session = members.join_as_newcomer(service.database, secret, name, password)
+        cookies = members.join_as_newcomer(service.database, secret, name, password)
     except InputError as error:
         return _invitation_page(request, service, secret, status_of(error), error=error, name=name)
-    return set_session(request, redirect("/"), session)
+    return signed_in(request, redirect("/"), cookies)
