@@ -7,13 +7,14 @@ from pathlib import Path
 import attachment
 import brackets
 import page
+import reuse
 import spans
 import tags
 from lab import Lab
 
 from skimcoat.selection.processes import ProcessPool
 
-MODULES = (attachment, tags, spans, brackets)
+MODULES = (attachment, tags, spans, brackets, reuse)
 """Each has `section(lab)`, which carries out its studies and returns its part of the page."""
 ROOT = Path(__file__).resolve().parents[2]
 
