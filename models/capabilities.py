@@ -104,16 +104,21 @@ class Forest(Protocol):
 
 @runtime_checkable
 class Parses(Protocol):
-    """Weighs every tree of a sentence, and can leave a sentence unparsed."""
+    """Weighs every tree of a sentence."""
 
     def parse(self, sentence: Sentence, *, relax: bool, constraints: Constraints | None = None) -> Forest:
         """With `relax`, a sentence that fails is parsed again with zero probabilities raised."""
 
-    def lacks(self, sentence: Sentence) -> list[str]:
-        """In words, the events that the sentence's relaxed parse needs and no labelled tree has."""
-
     def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
         """[tokens] how often the token's word occurs in the labelled sentences."""
+
+
+@runtime_checkable
+class LeavesUnparsed(Parses, Protocol):
+    """A parser whose smoothing leaves some events impossible, so that a failure shows what it lacks."""
+
+    def lacks(self, sentence: Sentence) -> list[str]:
+        """In words, the events that the sentence's relaxed parse needs and no labelled tree has."""
 
 
 class Variance(NamedTuple):

@@ -18,7 +18,7 @@ from skimcoat.models.errors import InputError
 from skimcoat.models.learners import get_learner
 from skimcoat.models.protocols import Learner, Model, ModelState, Task
 from skimcoat.models.structures import Json
-from skimcoat.models.tasks import get_task
+from skimcoat.models.tasks import get_task, task_for
 
 VERSION = 1
 _HEADER = "model.json"
@@ -84,6 +84,7 @@ def load_model(data: bytes) -> SavedModel:
         learner = get_learner(task, header.model)
     except InputError as error:
         raise InputError(f"This model file may need a newer Skimcoat. {error}") from None
+    task = task_for(task, learner)
     try:
         model = learner.model_class.restore(task, learner, ModelState(header.facts, arrays))
     except InputError as error:

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.capabilities import Outcome, Parses
+from skimcoat.models.capabilities import LeavesUnparsed, Outcome, Parses
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.structures import Sentence
 from skimcoat.selection.measures import denoised
@@ -59,6 +59,8 @@ class TreeSelector(Selector):
         return torn(measures["entropy"][item])
 
     def diagnose(self, judge: Panel, sentence: Sentence) -> list[str]:
+        if not isinstance(judge.model, LeavesUnparsed):
+            return []
         return events("no labelled tree has", judge.model.lacks(sentence))
 
 

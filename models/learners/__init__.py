@@ -5,6 +5,7 @@ from skimcoat.models.learners.backoff import Backoff
 from skimcoat.models.learners.collins import Collins
 from skimcoat.models.learners.crf import Crf
 from skimcoat.models.learners.logistic import Logistic
+from skimcoat.models.learners.pltig import Pltig
 from skimcoat.models.learners.tnt import Tnt, TntSmooth
 from skimcoat.models.options import from_spec, spec_name
 from skimcoat.models.protocols import Learner, Task
@@ -16,6 +17,7 @@ LEARNERS: tuple[type[Learner], ...] = (
     Tnt,
     TntSmooth,
     Collins,
+    Pltig,
 )
 
 

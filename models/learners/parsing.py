@@ -1,12 +1,84 @@
-"""What any parser's suggestions share."""
+"""What parsers share: their tagger, the check of constraints, and suggestions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
 
-from skimcoat.models.structures import Constituent, Tree
-from skimcoat.models.trees import constituents
+import numpy as np
+from numpy.typing import NDArray
+
+from skimcoat.models import trees
+from skimcoat.models.capabilities import Constraints, Forest, Outcome, Parses
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.learners.tnt import TntModel, TntSmooth
+from skimcoat.models.protocols import ModelState
+from skimcoat.models.structures import Constituent, Json, Sentence, Suggestion, Tree
+from skimcoat.models.tasks.names import read_name
+from skimcoat.models.tasks.parseval import cross
+from skimcoat.models.tasks.tags import Tags
 
 _SURE = 0.9
 
 
+class LeafTags(Tags):
+    """A tree's leaves may have the tag _, which the tags task reserves."""
+
+    def read_label(self, value: Json, tokens: Sequence[str]) -> tuple[str, ...]:
+        return tuple(read_name(tag, "tag") for tag in value)
+
+
+def train_tagger(corpus: Corpus, labels: Sequence[Tree]) -> TntModel:
+    # A corpus of its own, since the one given may share the whole pool's vocabulary.
+    own = Corpus.of(Sentence(sentence.tokens) for sentence in corpus)
+    return TntSmooth().fit(LeafTags(), own, list(map(trees.tags, labels)))
+
+
+def read_tagger(state: ModelState) -> TntModel:
+    return TntModel.restore(LeafTags(), TntSmooth(), state)
+
+
+@dataclass(frozen=True)
+class FixedForest:
+    """No tree, or one that no search found."""
+
+    outcome: Outcome
+    tree: Tree | None = None
+    entropy: float = 0.0
+    log_count: float = 0.0
+
+    def best(self, count: int) -> list[tuple[Tree, float]]:
+        return [(self.tree, 1.0)][:count] if self.tree else []
+
+    def marginals(self) -> dict[Constituent, float]:
+        return dict.fromkeys(trees.constituents(self.tree), 1.0) if self.tree else {}
+
+
+def can_hold(constraints: Constraints, length: int) -> bool:
+    required = constraints.required
+    return (
+        all(0 <= start < end <= length for start, end, _ in required)
+        and not any(cross(one, other) for one, other in combinations(required, 2))
+        and not any(
+            ban[:2] == each[:2] and ban.category in (None, each.category)
+            for ban in constraints.forbidden
+            for each in required
+        )
+    )
+
+
 def doubtful(tree: Tree, marginals: Mapping[Constituent, float]) -> list[Constituent]:
-    return [each for each in dict.fromkeys(constituents(tree)) if marginals.get(each, 1) < _SURE]
+    return [each for each in dict.fromkeys(trees.constituents(tree)) if marginals.get(each, 1) < _SURE]
+
+
+def suggestions(parser: Parses, corpus: Corpus) -> list[Suggestion]:
+    counts = np.split(parser.word_counts(corpus), corpus.offsets[1:-1]) if len(corpus) else []
+    forests = (parser.parse(sentence, relax=True) for sentence in corpus)
+    return list(map(_suggestion, forests, counts))
+
+
+def _suggestion(forest: Forest, word_counts: NDArray[np.int64]) -> Suggestion:
+    if forest.outcome != Outcome.PARSED:
+        return Suggestion(None, {"outcome": forest.outcome.name.lower().replace("_", " ")})
+    [(tree, _)] = forest.best(1)
+    doubts = list(map(list, doubtful(tree, forest.marginals())))
+    return Suggestion(tree, {"doubtful": doubts, "unseen": np.flatnonzero(word_counts == 0).tolist()})

@@ -1,7 +1,7 @@
 """Looking at trees. Their bracket strings are in `notation`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from skimcoat.models.structures import Constituent, Tree
@@ -71,3 +71,23 @@ def constituents(tree: Tree) -> list[Constituent]:
 
     visit(tree, 0)
     return found
+
+
+def nest(phrases: Iterable[Constituent], leaves: Sequence[Tree]) -> Tree:
+    """The tree of phrases that do not cross. Of those over the same tokens, the first is outermost."""
+    waiting = sorted(phrases, key=lambda each: (each.start, -each.end))[::-1]
+
+    def children(start: int, end: int) -> tuple[Tree, ...]:
+        found = []
+        while start < end:
+            if waiting and waiting[-1].start == start:
+                _, start_next, label = waiting.pop()
+                found.append(Tree(label or "", children(start, start_next)))
+                start = start_next
+            else:
+                found.append(leaves[start])
+                start += 1
+        return tuple(found)
+
+    tops = children(0, len(leaves))
+    return tops[0] if len(tops) == 1 and tops[0].children else Tree("", tops)

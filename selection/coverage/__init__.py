@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from skimcoat.models.capabilities import BacksOff, Outcome, Parses, TagsTokens
+from skimcoat.models.capabilities import BacksOff, LeavesUnparsed, Outcome, Parses, TagsTokens
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.protocols import Model
 from skimcoat.models.structures import Label
@@ -22,7 +22,8 @@ class _Way(NamedTuple):
 
 _WAYS = {
     BacksOff: _Way(tuples.KNOWN, tuples.examine),
-    Parses: _Way(grammar.PARSABLE, grammar.examine),
+    LeavesUnparsed: _Way(grammar.PARSABLE, grammar.examine),
+    Parses: _Way(words.KNOWN, words.examine_parser),
     TagsTokens: _Way(words.KNOWN, words.examine),
 }
 
@@ -48,11 +49,11 @@ def examine(training: Training, pool: Pool) -> Findings:
 
 def assess(model: Model, corpus: Corpus) -> Assessment:
     """Predictions and the first figure together, since a parser finds both in one pass."""
-    if isinstance(model, Parses):
+    if isinstance(model, LeavesUnparsed):
         outcomes, trees = grammar.parse_all(model, corpus)
         return Assessment(trees, 100 * float(np.mean(outcomes == Outcome.PARSED)))
     if isinstance(model, BacksOff):
         covered = ~np.isnan(model.noun_chances(corpus))
     else:
-        covered = cast(TagsTokens, model).word_counts(corpus) > 0
+        covered = cast(TagsTokens | Parses, model).word_counts(corpus) > 0
     return Assessment(model.predict(corpus), 100 * float(covered.mean()))

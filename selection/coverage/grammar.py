@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.capabilities import Outcome, Parses
+from skimcoat.models.capabilities import LeavesUnparsed, Outcome, Parses
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.protocols import Model
 from skimcoat.models.structures import Label
@@ -19,17 +19,16 @@ from skimcoat.selection.coverage.findings import (
     commonest,
     figure,
 )
-from skimcoat.selection.coverage.words import word_figures, word_occurrences
+from skimcoat.selection.coverage.words import MOST_PARSED, word_figures, word_occurrences
 from skimcoat.selection.selector import Training
 
 PARSABLE = "sentences parsable without relaxation"
-_MOST_PARSED = 200
 
 
 def examine(training: Training, pool: Pool) -> Findings:
-    parser, sample = cast(Parses, training.model), pool.head(_MOST_PARSED)
+    parser, sample = cast(LeavesUnparsed, training.model), pool.head(MOST_PARSED)
     # Seeded by its size, so that the same labels give the same figure.
-    bagged = cast(Parses, training.bagged(np.random.default_rng(len(training.labels))))
+    bagged = cast(LeavesUnparsed, training.bagged(np.random.default_rng(len(training.labels))))
     outcomes, trees = parse_all(parser, sample.corpus)
     full, unparsable = outcomes == Outcome.PARSED, outcomes == Outcome.UNPARSABLE
     reduced = np.array([bagged.parse(each, relax=False).outcome == Outcome.PARSED for each in sample.corpus])
@@ -67,7 +66,7 @@ def parse_all(parser: Parses, corpus: Corpus) -> tuple[NDArray[np.int64], list[L
     return np.array(outcomes), trees
 
 
-def _lacks(parser: Parses, pool: Pool, failed: NDArray[np.bool_]) -> list[tuple[int, str]]:
+def _lacks(parser: LeavesUnparsed, pool: Pool, failed: NDArray[np.bool_]) -> list[tuple[int, str]]:
     items = np.flatnonzero(failed & pool.unlabelled).tolist()
     return [(item, event) for item in items for event in parser.lacks(pool.corpus[item])]
 

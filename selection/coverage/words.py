@@ -1,4 +1,4 @@
-"""Coverage of a tagger: known words and seen tag trigrams (Becker 2008, §5 and appendix A)."""
+"""Coverage by known words, and for a tagger by seen tag trigrams (Becker 2008, §5 and appendix A)."""
 
 from collections import Counter
 from typing import cast
@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.capabilities import Tagging, TagsTokens
+from skimcoat.models.capabilities import Parses, Tagging, TagsTokens
 from skimcoat.models.learners.tagging import labels
 from skimcoat.models.protocols import TokenTask
 from skimcoat.selection.coverage.findings import (
@@ -24,6 +24,7 @@ from skimcoat.selection.selector import Training
 
 KNOWN = "known words"
 _MOST_TAGGED = 20_000
+MOST_PARSED = 200
 
 
 def examine(training: Training, pool: Pool) -> Findings:
@@ -32,21 +33,33 @@ def examine(training: Training, pool: Pool) -> Findings:
     tagging = model.tagging(sample.corpus)
     trigrams = sample.corpus.lengths + 1
     expected = trigrams - model.posterior(sample.corpus).unseen_trigrams
-    levels = {"frequent": seen > FEW, "infrequent": (seen > 0) & (seen <= FEW), "missing": seen == 0}
-    unlabelled = pool.unlabelled[pool.owners]
     return Findings(
         [
             *word_figures(seen, pool),
             figure("seen tag trigrams", "trigram", expected, trigrams, sample.unlabelled),
         ],
-        "tokens, by how well their word is known",
-        [figure(name, "token", tokens, 1, unlabelled) for name, tokens in levels.items()],
+        *_levels(seen, pool),
         [
             *commonest(word_occurrences(seen, pool), pool),
             *commonest(_trigrams(training, tagging, sample), sample),
         ],
         labels(task, sample.corpus, tagging),
     )
+
+
+def examine_parser(training: Training, pool: Pool) -> Findings:
+    """A parser that never fails can be told only by its words."""
+    seen = cast(Parses, training.model).word_counts(pool.corpus)
+    events = list(commonest(word_occurrences(seen, pool), pool))
+    predicted = training.model.predict(pool.head(MOST_PARSED).corpus)
+    return Findings(word_figures(seen, pool), *_levels(seen, pool), events, predicted)
+
+
+def _levels(seen: NDArray[np.int64], pool: Pool) -> tuple[str, list[Figure]]:
+    levels = {"frequent": seen > FEW, "infrequent": (seen > 0) & (seen <= FEW), "missing": seen == 0}
+    unlabelled = pool.unlabelled[pool.owners]
+    figures = [figure(name, "token", tokens, 1, unlabelled) for name, tokens in levels.items()]
+    return "tokens, by how well their word is known", figures
 
 
 def word_figures(seen: NDArray[np.int64], pool: Pool) -> list[Figure]:

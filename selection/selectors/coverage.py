@@ -4,7 +4,7 @@ from typing import Literal, cast
 
 import numpy as np
 
-from skimcoat.models.capabilities import Outcome, Reducible
+from skimcoat.models.capabilities import LeavesUnparsed, Outcome, Reducible
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.structures import Sentence
 from skimcoat.selection.forests import TreeSelector, events, in_tiers, unparsable
@@ -16,6 +16,7 @@ class Coverage(TreeSelector):
 
     name = "coverage"
     summary = "Sentences that the grammar cannot parse, then random ones."
+    needs = (LeavesUnparsed,)
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         return in_tiers(measures, unparsable(measures), np.zeros(len(pool)))
@@ -31,6 +32,7 @@ class CoverageUncertainty(TreeSelector):
 
     name = "coverage-uncertainty"
     summary = "Sentences that the grammar cannot parse, then those that it is least sure of."
+    needs = (LeavesUnparsed,)
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         return in_tiers(measures, unparsable(measures), measures["entropy"])
@@ -41,6 +43,7 @@ class TwoStage(TreeSelector):
 
     name = "two-stage"
     summary = "Sentences that need what the grammar has never or seldom seen, then doubtful ones."
+    needs = (LeavesUnparsed,)
 
     reduce: Literal["bagging", "cutoff"] = "bagging"
     """A cutoff drops every event that was seen once. It is the thesis's failing baseline."""

@@ -24,7 +24,7 @@ STRANGE = corpus_of("שלום 世界 🙂 Ünknown", "\ud800 \x00 ǅ " + "long" 
 )
 def pairing(request):
     learner, task = request.param
-    return get_task(task), learner()
+    return get_task(task, learner.partial), learner()
 
 
 def assert_valid(task, corpus, labels):

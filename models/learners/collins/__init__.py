@@ -14,7 +14,7 @@ from skimcoat.models.capabilities import Constraints, Event, Forest, Outcome, Ra
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.collins.induction import are_penn, learn_rules
 from skimcoat.models.learners.collins.rules import Rules, penn_rules, read_rules
-from skimcoat.models.learners.parsing import doubtful
+from skimcoat.models.learners.parsing import FixedForest, LeafTags, suggestions
 from skimcoat.models.learners.tnt import TntModel, TntSmooth
 from skimcoat.models.protocols import Learner, ModelState, Task
 from skimcoat.models.structures import Label, Sentence, Suggestion, Tree
@@ -34,8 +34,6 @@ class CollinsModel:
     """Events that were seen less often are ignored."""
 
     def parse(self, sentence: Sentence, *, relax: bool, constraints: Constraints | None = None) -> Forest:
-        from skimcoat.models.learners.collins.forest import FixedForest
-
         if len(sentence.tokens) > self.learner.max_length:
             return FixedForest(Outcome.TOO_LONG)
         return self._parser.parse(sentence, relax, constraints or Constraints())
@@ -76,16 +74,7 @@ class CollinsModel:
         return rate_trees(corpus, labels, forests, self.word_counts(corpus), tags, self._rules)
 
     def suggest(self, corpus: Corpus) -> list[Suggestion]:
-        counts = np.split(self.word_counts(corpus), corpus.offsets[1:-1]) if len(corpus) else []
-        return list(map(self._suggestion, corpus, counts))
-
-    def _suggestion(self, sentence: Sentence, word_counts: NDArray[np.int64]) -> Suggestion:
-        forest = self.parse(sentence, relax=True)
-        if forest.outcome != Outcome.PARSED:
-            return Suggestion(None, {"outcome": forest.outcome.name.lower().replace("_", " ")})
-        [(tree, _)] = forest.best(1)
-        doubts = list(map(list, doubtful(tree, forest.marginals())))
-        return Suggestion(tree, {"doubtful": doubts, "unseen": np.flatnonzero(word_counts == 0).tolist()})
+        return suggestions(self, corpus)
 
     def perturbed(self, rng: np.random.Generator) -> Self:
         return replace(self, perturbation=int(rng.integers(2**63)))
@@ -110,8 +99,6 @@ class CollinsModel:
 
     @cached_property
     def _tagger(self) -> TntModel:
-        from skimcoat.models.learners.collins.counts import LeafTags
-
         return TntModel(LeafTags(), TntSmooth(), self.counts.tagger)
 
     @cached_property

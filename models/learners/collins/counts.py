@@ -8,31 +8,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models import trees
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.kernels.keys import combine, number
 from skimcoat.models.learners.collins.events import COLUMNS, Events, Name, events_of
 from skimcoat.models.learners.collins.preparation import TAG, VARIANTS, Symbol
 from skimcoat.models.learners.collins.rules import Rules, read_rules
+from skimcoat.models.learners.parsing import read_tagger, train_tagger
 from skimcoat.models.learners.stored import COUNTS, read_names, read_table
 from skimcoat.models.learners.tnt import counts as tagging
 from skimcoat.models.protocols import ModelState
-from skimcoat.models.structures import Json, Sentence, Tree
+from skimcoat.models.structures import Tree
 from skimcoat.models.tasks.names import read_name
-from skimcoat.models.tasks.tags import Tags
 
 MOST_PHRASES = 500
 MOST_FRAMES = 8000
 _NUMBERS = {"side": range(2), "distance": range(8), "flag": range(2)}
 Table = NDArray[np.int64]
-
-
-class LeafTags(Tags):
-    """A tree's leaves may have the tag _, which the tags task reserves."""
-
-    def read_label(self, value: Json, tokens: Sequence[str]) -> tuple[str, ...]:
-        return tuple(read_name(tag, "tag") for tag in value)
 
 
 class Counts(NamedTuple):
@@ -52,9 +44,7 @@ class Counts(NamedTuple):
 
 
 def count_events(corpus: Corpus, labels: Sequence[Tree], rules: Rules) -> Counts:
-    # A corpus of its own, since the one given may share the whole pool's vocabulary.
-    own = Corpus.of(Sentence(sentence.tokens) for sentence in corpus)
-    tagger = tagging.count_events(LeafTags(), own, list(map(trees.tags, labels)))
+    tagger = train_tagger(corpus, labels).counts
     names, tables = _pooled([events_of(tree, rules) for tree in labels])
     phrases = _ranked(names, tables["heads"])
     frames = sorted({(), *(_spelled(name) for name in names if isinstance(name, frozenset))})
@@ -151,7 +141,7 @@ def write_counts(counts: Counts) -> ModelState:
 
 
 def read_counts(state: ModelState) -> Counts:
-    tagger, rules = tagging.read_counts(LeafTags(), state), state.facts.get("rules")
+    tagger, rules = read_tagger(state).counts, state.facts.get("rules")
     if not isinstance(rules, str):
         raise InputError("its rules are not text")
     read_rules(rules)

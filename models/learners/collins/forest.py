@@ -15,7 +15,7 @@ from skimcoat.models.kernels.keys import combine
 from skimcoat.models.kernels.parser.chart import NONE
 from skimcoat.models.kernels.parser.grammar import Words
 from skimcoat.models.kernels.parser.packed import Floats, Packed, best_paths, flows, weigh
-from skimcoat.models.learners.collins.layout import Layout, nest
+from skimcoat.models.learners.collins.layout import Layout
 from skimcoat.models.learners.collins.preparation import TAG, Symbol
 from skimcoat.models.structures import Constituent, Tree
 
@@ -27,22 +27,6 @@ class Leaves(NamedTuple):
     defaults: Sequence[Tree]
     settled: Sequence[bool]
     """The tag was given, so a tree shows it whichever tag the parse used."""
-
-
-@dataclass(frozen=True)
-class FixedForest:
-    """No tree, or one that no search found."""
-
-    outcome: Outcome
-    tree: Tree | None = None
-    entropy: float = 0.0
-    log_count: float = 0.0
-
-    def best(self, count: int) -> list[tuple[Tree, float]]:
-        return [(self.tree, 1.0)][:count] if self.tree else []
-
-    def marginals(self) -> dict[Constituent, float]:
-        return dict.fromkeys(trees.constituents(self.tree), 1.0) if self.tree else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,4 +144,4 @@ class PackedForest:
                 brackets.append(self._bracket(start, end, top, label))
             else:
                 brackets.remove(self._bracket(start, end, top, label))
-        return nest(self.layout.brackets(brackets), leaves)
+        return trees.nest(self.layout.brackets(brackets), leaves)

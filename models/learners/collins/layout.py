@@ -5,8 +5,7 @@ constituent may, so the search sees its core, and the phrases there and above it
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from itertools import combinations
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,32 +13,13 @@ from numpy.typing import NDArray
 from skimcoat.models.capabilities import Constraints
 from skimcoat.models.kernels.parser.search import BARRED, FREE, NO_PHRASE, TOP, Limits
 from skimcoat.models.kernels.parser.states import MET
-from skimcoat.models.structures import Constituent, Tree
+from skimcoat.models.structures import Constituent
 
 Range = tuple[int, int]
 
 
 def matches(wanted: Constituent, found: Constituent) -> bool:
     return wanted[:2] == found[:2] and bool(found.category) and wanted.category in (None, found.category)
-
-
-def can_hold(constraints: Constraints, length: int) -> bool:
-    required = constraints.required
-    return (
-        all(0 <= start < end <= length for start, end, _ in required)
-        and not any(
-            a.start < b.start < a.end < b.end for a, b in combinations(sorted(required, key=_order), 2)
-        )
-        and not any(
-            ban[:2] == each[:2] and ban.category in (None, each.category)
-            for ban in constraints.forbidden
-            for each in required
-        )
-    )
-
-
-def _order(bracket: Constituent) -> Range:
-    return bracket.start, -bracket.end
 
 
 class Layout:
@@ -134,7 +114,7 @@ class Layout:
                 found[0] = wanted._replace(category=found[0].category)
             else:
                 found.insert(0, wanted._replace(category=wanted.category or self._any_category(wanted)))
-        return found
+        return [each for each in found if each.category]
 
     def _may_narrow(self, top: Constituent, wanted: Constituent) -> bool:
         narrowed = wanted._replace(category=top.category)
@@ -149,23 +129,3 @@ class Layout:
         while not self._allows(wanted._replace(category=name)):
             name += "X"
         return name
-
-
-def nest(brackets: Iterable[Constituent], leaves: Sequence[Tree]) -> Tree:
-    """Of brackets over the same tokens, the first is outermost."""
-    waiting = sorted((each for each in brackets if each.category), key=_order)[::-1]
-
-    def children(start: int, end: int) -> tuple[Tree, ...]:
-        found = []
-        while start < end:
-            if waiting and waiting[-1].start == start:
-                _, start_next, category = waiting.pop()
-                found.append(Tree(category or "", children(start, start_next)))
-                start = start_next
-            else:
-                found.append(leaves[start])
-                start += 1
-        return tuple(found)
-
-    tops = children(0, len(leaves))
-    return tops[0] if len(tops) == 1 and tops[0].children else Tree("", tops)

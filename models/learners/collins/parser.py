@@ -19,15 +19,17 @@ from skimcoat.models.kernels.parser.search import Limits, Mask, Settings
 from skimcoat.models.kernels.parser.variance import Samples, arc_variances
 from skimcoat.models.learners.collins.counts import Counts
 from skimcoat.models.learners.collins.estimates import build_grammar, weigh_events
-from skimcoat.models.learners.collins.forest import FixedForest, Leaves, PackedForest
+from skimcoat.models.learners.collins.forest import Leaves, PackedForest
 from skimcoat.models.learners.collins.lacks import unseen_events
-from skimcoat.models.learners.collins.layout import Layout, can_hold, nest
+from skimcoat.models.learners.collins.layout import Layout
 from skimcoat.models.learners.collins.lexicon import Lexicon, Token, word_forms
 from skimcoat.models.learners.collins.preparation import TAG
 from skimcoat.models.learners.collins.pruning import build_pcfg, masks, unmasked
 from skimcoat.models.learners.collins.rules import read_rules
+from skimcoat.models.learners.parsing import FixedForest, can_hold
 from skimcoat.models.learners.tnt import TntModel
 from skimcoat.models.structures import Sentence, Tree
+from skimcoat.models.trees import nest
 
 TINY = 1e-2
 """Under relaxation an unseen event has this probability, times a rough estimate from coarser counts."""
