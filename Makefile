@@ -24,6 +24,7 @@ bench: .venv/installed-dev | $(CORPORA)
 	$(BIN)/python benchmarks/confidence.py $(CORPORA)
 	$(BIN)/python benchmarks/service.py $(CORPORA)
 	$(BIN)/python benchmarks/service.py $(CORPORA) --model crf
+	$(BIN)/python benchmarks/load.py $(CORPORA)
 	$(BIN)/python benchmarks/pages.py $(CORPORA)
 	$(BIN)/python benchmarks/files.py $(CORPORA)
 	$(BIN)/python benchmarks/releases.py $(CORPORA)

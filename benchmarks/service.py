@@ -1,4 +1,4 @@
-"""The service at scale: server CPU for a lease and a submit, and the time of a whole round.
+"""The time of a whole round in the service, at scale.
 
 Usage: python benchmarks/service.py CORPORA [--items 100000]
 """
@@ -21,7 +21,6 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.server import Project, Server
 
 LABELLED = 2000
-CYCLES = 1000
 ROUNDS = 3
 
 
@@ -51,16 +50,6 @@ def time_round(project: Project) -> tuple[float, float]:
     return time.perf_counter() - started, cpu_seconds(project.server.descendants()) - before
 
 
-def time_cycles(project: Project, pool: list[dict]) -> float:
-    """The web process's CPU milliseconds for one lease and one submit."""
-    web, annotator = [psutil.Process(project.server.process.pid)], project.member()
-    before = cpu_seconds(web)
-    for _ in range(CYCLES):
-        [item] = annotator.lease()
-        annotator.annotate(item["id"], pool[item["source_id"]]["label"])
-    return 1000 * (cpu_seconds(web) - before) / CYCLES
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
@@ -81,7 +70,6 @@ def main() -> None:
         tokens = sum(len(record["tokens"]) for record in pool)
         print(f"pool: {len(pool):,} sentences, {tokens:,} tokens; {LABELLED:,} labelled")
         print(f"round with {arguments.model}, median of {ROUNDS}: {wall:.1f} s, {cpu:.1f} CPU s")
-        print(f"lease and submit, mean of {CYCLES:,}: {time_cycles(project, pool):.1f} ms of server CPU")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,41 @@
+"""32 people label while processes are killed at random: python benchmarks/soak.py [--kills 50]
+
+It fails if a label is lost or doubled, an item is over-assigned, a process is orphaned, or rounds stop.
+"""
+
+import argparse
+import sys
+import tempfile
+import time
+from contextlib import nullcontext
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.postgres import Postgres
+from support.soak import Soak
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--engine", choices=("sqlite", "postgresql"), action="append")
+    parser.add_argument(
+        "--pause", type=float, default=0.5, help="mean seconds that a person spends on an item"
+    )
+    arguments = parser.parse_args()
+    for engine in arguments.engine or ("sqlite", "postgresql"):
+        started, cluster = time.monotonic(), engine == "postgresql"
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Postgres(fsync=True) if cluster else nullcontext() as postgres,
+        ):
+            soak = Soak(Path(folder), postgres, cluster=cluster, seed=arguments.seed)
+            labels = soak.run(arguments.kills, items=20_000, pause=arguments.pause)
+        kills = ", ".join(f"{victim} {count}" for victim, count in sorted(soak.kills.items()))
+        seconds = time.monotonic() - started
+        print(f"{engine}: all {labels:,} labels stored once, in {seconds:.0f} s. Killed: {kills}")
+
+
+if __name__ == "__main__":
+    main()
