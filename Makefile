@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/skimcoat demo $(if $(PORT),--port $(PORT))
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

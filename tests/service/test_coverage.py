@@ -280,7 +280,7 @@ def test_evaluation_items_are_never_queued_and_keep_their_turns(server):
 
 def test_the_front_is_found_by_an_index(sqlite_server):
     query = serving._AT_FRONT.params(project=1).compile(compile_kwargs={"literal_binds": True})
-    with server.database.read() as connection:
+    with sqlite_server.database.read() as connection:
         plan = " ".join(row.detail for row in connection.execute(text(f"EXPLAIN QUERY PLAN {query}")))
     assert "ix_queue_project_id_priority_id" in plan
     assert not re.search("SCAN|TEMP", plan)

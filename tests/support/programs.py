@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from threading import Event, Lock, Thread
@@ -30,6 +31,7 @@ class Programs:
 
     def __init__(self, folder):
         self._folder, self._commands, self.running = folder, {}, {}
+        self.endings = defaultdict(list)
         self._lock, self._ending = Lock(), Event()
         self._keeper = Thread(target=self._keep)
 
@@ -93,7 +95,8 @@ class Programs:
         while not self._ending.wait(0.1):
             with self._lock:
                 for name in self._commands:
-                    if self.running[name].poll() is not None:
+                    if (status := self.running[name].poll()) is not None:
+                        self.endings[name].append(status)
                         self._start(name)
 
 

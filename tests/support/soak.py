@@ -1,6 +1,7 @@
 """People label while the service's processes are killed at random. Everything stays on loopback."""
 
 import random
+import signal
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -195,5 +196,8 @@ class Soak:
         for name in ("worker-1", "worker-2") if self._cluster else ():
             everyone += family_of(self._programs.running[name].pid)
             self._programs.stop(name)
+            # A worker outlasts the failures of others, unless it has yet to reach the database.
+            gave_up = [status for status in self._programs.endings[name] if status != -signal.SIGKILL]
+            assert len(gave_up) == self._programs.logged(name).count("cannot be opened")
         self._server.process.terminate()
         wait_for(lambda: all(map(is_gone, everyone)))
