@@ -5,7 +5,7 @@ import pytest
 from skimcoat.models import trees
 from skimcoat.models.tasks import TASKS
 from support.samples import sample
-from support.server import checked
+from support.server import checked, wait_for
 
 TOKENS = ["The", "council", "opened", "the", "bridge", "on", "Monday", "."]
 
@@ -88,3 +88,16 @@ def test_trees_start_from_a_tags_project_and_attachments_from_trees(server):
     assert (
         tuples.member("lead").call("POST", "/derivations", json={"source": treebank.name}).status_code == 404
     )
+
+
+def test_pltig_suggests_parses_under_constraints_and_reports_coverage(server):
+    project, item = parser_project(server, model="pltig")
+    assert project.get()["selector"] == "tree-entropy"
+    assert checked(parse(project, item))["parses"][0]["label"] == item["suggestion"]
+    bracket = {"start": 1, "end": 4}
+    for key, present in (("required", True), ("forbidden", False)):
+        parses = checked(parse(project, item, count=3, **{key: [bracket]}))["parses"]
+        assert [(1, 4, "") in phrases(each) for each in parses] == [present] * 3
+    figures = wait_for(lambda: project.get("/coverage")["figures"])
+    assert [figure["name"] for figure in figures] == ["known words", "known word types"]
+    assert project.call("PATCH", json={"selector": "two-stage"}).status_code == 422
