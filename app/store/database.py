@@ -85,6 +85,11 @@ def cause_of(error: DBAPIError) -> str:
     return str(error.orig).partition("\n")[0].rstrip(". ")
 
 
+def is_disk_full(error: DBAPIError) -> bool:
+    codes = (getattr(error.orig, name, None) for name in ("sqlite_errorname", "sqlstate"))
+    return any(code in ("SQLITE_FULL", "53100") for code in codes)
+
+
 def is_reading(connection: Connection) -> bool:
     """Whether the engine would refuse a row lock here."""
     return bool(connection.get_execution_options().get("postgresql_readonly"))

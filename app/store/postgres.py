@@ -68,7 +68,8 @@ class PostgreSQL(Database):
         connection.commit()
 
     def read(self) -> AbstractContextManager[Connection]:
-        return self._reading.connect()
+        # It ends with a commit, since psycopg drops its prepared statements at a rollback.
+        return self._reading.begin()
 
     @contextmanager
     def _begin(self, alone: bool) -> Iterator[Connection]:

@@ -17,7 +17,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
 from skimcoat.app.services.errors import Conflict, Forbidden, NotFound, Throttled, Unauthenticated
-from skimcoat.app.store.database import cause_of
+from skimcoat.app.store.database import cause_of, is_disk_full
 from skimcoat.app.web.rendering import render
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.structures import Json
@@ -25,6 +25,7 @@ from skimcoat.models.structures import Json
 PROBLEM_JSON = "application/problem+json"
 _STATUSES = {Unauthenticated: 401, Forbidden: 403, NotFound: 404, Conflict: 409, Throttled: 429}
 _MOST_LISTED = 5
+_NO_ROOM = "Nothing was saved: the server's disk is full."
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 log = logging.getLogger(__name__)
@@ -117,6 +118,8 @@ def install(app: FastAPI) -> None:
     async def unavailable(request: Request, error: DBAPIError | PoolTimeout) -> Response:
         cause = cause_of(error) if isinstance(error, DBAPIError) else "all its connections are busy"
         log.error("The database cannot be used: %s.", cause)
+        if isinstance(error, DBAPIError) and is_disk_full(error):
+            return refusal(request, 507, _NO_ROOM)
         # A commit may have gone through though its answer was lost. The cause can name hosts and accounts.
         detail = "The database cannot be used now, so this is not confirmed as saved. Try again."
         return refusal(request, 503, f"{detail} If it goes on, the server's log has the cause.")
@@ -126,7 +129,7 @@ def install(app: FastAPI) -> None:
         if error.errno not in _DISK_FULL:
             raise error
         log.error("A temporary file cannot be written: %s.", error.strerror)
-        return refusal(request, 507, "Nothing was saved: the server's disk is full.")
+        return refusal(request, 507, _NO_ROOM)
 
     @app.exception_handler(IntegrityError)
     async def raced(request: Request, error: IntegrityError) -> Response:
