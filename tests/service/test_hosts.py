@@ -17,15 +17,13 @@ PROXY = "127.0.0.2"
 
 @pytest.fixture(scope="module")
 def public(tmp_path_factory):
-    settings = {"public_url": f"https://{NAME}", "trusted_proxies": f"{PROXY}/32", "worker": False}
+    settings = {
+        "public_url": f"https://{NAME}",
+        "trusted_proxies": f"{PROXY}/32",
+        "allowed_hosts": "web",
+        "worker": False,
+    }
     with Server(tmp_path_factory.mktemp("public"), **settings) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def named(tmp_path_factory):
-    """With no public URL, so that all it knows of the proxy is in the headers."""
-    with Server(tmp_path_factory.mktemp("named"), allowed_hosts=NAME, worker=False) as running:
         yield running
 
 
@@ -65,14 +63,21 @@ def test_another_name_is_refused_with_the_setting_except_by_health_checks(public
         response = public.admin.get(path, headers=headers)
         assert response.status_code == 400
         assert "other.example" in response.text and "SKIMCOAT_ALLOWED_HOSTS" in response.text
-    assert public.admin.get("/", headers={"Host": "[:x"}).status_code == 400
+    assert [public.admin.get("/", headers={"Host": host}).status_code for host in ("[:x", "web")] == [
+        400,
+        200,
+    ]
     assert public.client().get("/healthz", headers=headers).is_success
     assert "ready" in public.client().get("/readyz", headers=headers).json()
 
 
 @pytest.mark.parametrize(
     ("service", "proxy"),
-    [("named", {}), ("public", {"source": PROXY}), ("public", {"keeps_host": False, "forwards": False})],
+    [
+        ("sqlite_server", {}),
+        ("public", {"source": PROXY}),
+        ("public", {"keeps_host": False, "forwards": False}),
+    ],
 )
 def test_cookies_links_and_redirects_behind_a_proxy(request, service, proxy):
     server = request.getfixturevalue(service)
@@ -105,8 +110,8 @@ def test_only_a_trusted_proxy_says_where_a_request_comes_from(public, source, be
     assert "192.0.2.9" not in public.log.read_text()
 
 
-def test_plain_http_keeps_its_cookies_and_an_untrusted_claim_of_https_is_ignored(named):
-    browser = named.client(transport=httpx2.HTTPTransport(local_address=PROXY))
-    link = accounts.reset_user(named.database, named.person().name)
+def test_plain_http_keeps_its_cookies_and_an_untrusted_claim_of_https_is_ignored(sqlite_server):
+    browser = sqlite_server.client(transport=httpx2.HTTPTransport(local_address=PROXY))
+    link = accounts.reset_user(sqlite_server.database, sqlite_server.person().name)
     assert "Secure" not in browser.post(link, headers={"X-Forwarded-Proto": "https"}).headers["set-cookie"]
     assert browser.get("/api/v1/projects").is_success

@@ -9,7 +9,7 @@ from threading import Thread
 
 import httpx2
 
-NAME = "label.example"
+NAME = "label.localhost"
 
 
 def _certify(folder):

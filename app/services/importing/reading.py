@@ -145,6 +145,9 @@ class Reading:
         item_id = record.id if "source_id" in extra and (ours or key is None) else None
         may_rule = ours and not extra.get("predicted_by")
         source_id, role = extra.pop("source_id", record.id), extra.pop("role", None)
+        # SQLite would round a longer number.
+        if isinstance(source_id, int) and source_id.bit_length() > 63:
+            source_id = str(source_id)
         document, tags = extra.pop("document", None), extra.pop("tags", None)
         role = Side.EVALUATION if self.options.mode is Mode.TEST else role
         return Arrival(
