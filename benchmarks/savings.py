@@ -25,7 +25,7 @@ from skimcoat.selection.studies.study import Plan, Study
 
 ROOT = Path(__file__).parents[1]
 PLOT = ROOT / "docs" / "images" / "savings.svg"
-SEED = 2026
+SEED = 2027
 """No setting was chosen with it."""
 
 

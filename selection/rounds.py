@@ -128,7 +128,7 @@ def _pick(
 ) -> list[Pick]:
     names = shards[0] if shards else ()
     measures = {name: np.concatenate([shard[name] for shard in shards]) for name in names}
-    strata = pool.lengths if selector.balance else np.zeros(len(pool), np.int64)
+    strata = selector.strata(pool) if selector.balance else np.zeros(len(pool), np.int64)
     picks = pick_batches(selector.rank(pool, measures), strata, batch_size, batches, rng)
     reasons = selector.explain(pool, measures, picks) if explain else [[] for _ in picks]
     return list(map(Pick, window[picks].tolist(), reasons))

@@ -69,6 +69,10 @@ class Selector(Configurable):
         """`needs`, and whatever the options add to them."""
         return self.needs
 
+    def strata(self, pool: Corpus) -> NDArray[np.int64]:
+        """[items] equal where `balance` takes two lengths for the same."""
+        return pool.lengths
+
     def prepare(self, training: Training, rng: np.random.Generator) -> Any:
         """The judge that measures each shard."""
         return training.model

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skimcoat.models.capabilities import PAIRS, QUADRUPLE, TRIPLES, BacksOff, TagsTokens
 from skimcoat.models.corpus import Corpus
@@ -15,6 +16,7 @@ _FEATURES = slice(TRIPLES.start, PAIRS.stop)
 _OWN_TRIPLES = slice(TRIPLES.stop - TRIPLES.start)
 _FEATURE_DECAY = 1.5
 _WORD_WEIGHT = 0.7
+_QUARTILES = (0.25, 0.5, 0.75)
 _SETTLED = 0.5
 """The share of the doubt about an unseen word or triple that one label is expected to remove."""
 _FEW = 3
@@ -90,6 +92,10 @@ class TokenGaps(Selector):
     name = "gaps"
     summary = "Doubtful sentences with words that are common in the pool and rare among the labels."
     needs = (TagsTokens,)
+
+    def strata(self, pool: Corpus) -> NDArray[np.int64]:
+        """Few sentences share a great length exactly, which would leave no choice where items cost most."""
+        return np.searchsorted(np.quantile(pool.lengths, _QUARTILES), pool.lengths)
 
     def measure(self, judge: TagsTokens, shard: Corpus, rng: np.random.Generator) -> Measures:
         return {"entropy": row_entropies(judge.posterior(shard).marginals), "seen": judge.word_counts(shard)}

@@ -125,6 +125,12 @@ def test_attachment_gaps_weighs_features_by_the_risk_at_stake():
     assert (gaps.rescore(1), gaps.rescore(3)) == pytest.approx((unknown**2 / 2 * (3 * 2 / 2**1.5 + 3), 0))
 
 
+def test_token_gaps_balances_by_quarters_and_the_published_selectors_by_exact_lengths():
+    pool = corpus_of(*(" ".join("x" * length) for length in (40, 1, 2, 3, 5, 8, 13, 21)))
+    assert configure(TAGS, None, "gaps").selector.strata(pool).tolist() == [3, 0, 0, 1, 1, 2, 2, 3]
+    assert configure(TAGS, None, "uncertainty").selector.strata(pool).tolist() == pool.lengths.tolist()
+
+
 def test_token_gaps_equals_plain_greedy_selection_across_batches():
     labelled = Counter(word for sentence in SENTENCES[0] for word in sentence.tokens)
     sentences = [sentence.tokens for sentence in POOL]

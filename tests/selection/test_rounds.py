@@ -73,7 +73,8 @@ def test_leaving_out_reasons_changes_no_pick(method):
 def test_each_batch_has_the_lengths_of_a_random_one(method):
     def lengths(selector):
         pool, (_, picks) = play(replace(method, selector=selector))
-        return [Counter(pool.lengths[[pick.index for pick in picks[at : at + 10]]]) for at in (0, 10, 20)]
+        strata = method.selector.strata(pool)
+        return [Counter(strata[[pick.index for pick in picks[at : at + 10]]]) for at in (0, 10, 20)]
 
     random = configure(method.task, None, "random:balance=true").selector
     assert lengths(method.selector.model_copy(update={"balance": True})) == lengths(random)
