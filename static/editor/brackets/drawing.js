@@ -86,7 +86,7 @@ export class Drawing {
 
   #boxFor(node, level) {
     if (node.tree) {
-      const parts = [drawLabel({ label: node.tree.label }), drawWord(leavesOf(node.tree).map((leaf) => leaf.word).join(" "))];
+      const parts = [drawLabel({ label: node.tree.label, enclosing: true }), drawWord(leavesOf(node.tree).map((leaf) => leaf.word).join(" "))];
       return { view: element("div", { class: "node leaf silent", "aria-hidden": true }, ...parts) };
     }
     const { tokens, hints } = this.#item;

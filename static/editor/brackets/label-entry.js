@@ -4,8 +4,9 @@
 import { element } from "../dom.js";
 import { Palette } from "../palette.js";
 import { bare, candidates, isTag, labelFor } from "./names.js";
+import { partial } from "./tree.js";
 
-const PROMPTS = { relabel: "New label", wrap: "New phrase", type: "Type a label" };
+const PROMPTS = { relabel: "New label", wrap: "New phrase", type: partial ? "Label (optional)" : "Type a label" };
 
 export class LabelEntry {
   /** What the label is for: "relabel" after F2, "wrap" after an opening bracket, and otherwise "type". */

@@ -9,12 +9,12 @@ const inOrder = (first, second) => first.start - second.start || first.end - sec
 const clash = (first, second) =>
   first.start < second.end && second.start < first.end && covers(first, second) === covers(second, first);
 
-/** The model's phrases of several words, from the start of the sentence and the shortest first. */
+/** The phrases of several words that the model does not doubt, from the start of the sentence and the shortest first. */
 export function proposalsFor({ tokens, label, suggestion, hints }) {
   if (!suggestion || label) return [];
   const tree = markDoubtful(readTree(suggestion, tokens).tree, hints?.doubtful ?? []);
   return phrasesOf(tree)
-    .filter((node) => node.end - node.start > 1 && !sameSpan(node, tree))
+    .filter((node) => !node.doubtful && node.end - node.start > 1 && !sameSpan(node, tree))
     .sort(inOrder);
 }
 

@@ -13,6 +13,7 @@ const EDITS = [
 const COMMANDS = partial
   ? [["=", "Bracket", "Space"], ["]", "Next proposal"], ...EDITS, [":", "Text"]]
   : [...EDITS, ["=", "Require"], ["-", "Forbid"], ["0", "Release"], [":", "Text"]];
+const HOW = "Select words with Shift and an arrow, or by dragging, and press Space. Bracket what you are sure of.";
 const MARKS = ["doubtful", "required", "changed"];
 
 function percentage(probability) {
@@ -40,8 +41,8 @@ export class Toolbar {
     const legend = element("span", { class: "legend", "aria-hidden": true }, ...marks);
     const parses = element("span", { class: "alternatives" }, element("span", { class: "muted" }, "Parses"), ...this.#parses);
     this.commands = element("div", { class: "controls commands" }, input, ...commands);
-    this.parser = element("div", { class: "controls parser" }, parses, this.#status, this.#forbidden, legend);
-    this.parser.hidden = partial;
+    const beneath = partial ? [element("span", { class: "muted" }, HOW)] : [parses, this.#status, this.#forbidden, legend];
+    this.parser = element("div", { class: "controls parser" }, ...beneath);
   }
 
   show({ parses, rank, status, forbidden }) {
