@@ -111,7 +111,7 @@ def test_brackets_that_need_more_sites_teach_nothing_and_stand_as_required(model
 def test_a_partial_bracketing_is_rated_by_the_brackets_that_it_has(model):
     labels = [tree_of(spans) for spans in ([(0, 2)], [(0, 2), (3, 5)], [(1, 3)], [])]
     right, half, wrong, silent = model.rate(Corpus.of([SENTENCE] * 4), labels).confidence
-    assert right > 0.9 > half > wrong > silent == 0
+    assert right > 0.8 > half > wrong > silent == 0
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,9 @@ from skimcoat.models.structures import Label, Sentence, Suggestion, Tree
 if TYPE_CHECKING:
     from skimcoat.models.learners.pltig.forest import BinaryForest
 
+_CAUTION = 2
+"""Brackets fail together, so their mean chance runs high. This power brings it near the real score."""
+
 
 @dataclass(frozen=True, eq=False)
 class PltigModel:
@@ -73,7 +76,7 @@ class PltigModel:
                 own = unseen[corpus.offsets[item] : corpus.offsets[item + 1]]
                 own &= not sentence.tags
                 own |= [tag not in self._known_tags for tag in trees.tags(tree)]
-        return Rated(rated, chances * familiarity(corpus, unseen))
+        return Rated(rated, chances**_CAUTION * familiarity(corpus, unseen))
 
     def state(self) -> ModelState:
         tagger, grammar = self.tagger.state(), write_grammar(self.grammar)
