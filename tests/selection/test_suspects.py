@@ -6,7 +6,7 @@ import pytest
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners import get_learner
 from skimcoat.models.structures import Sentence, Span, Unit
-from skimcoat.models.tasks import TASKS
+from skimcoat.models.tasks import TASKS, get_task
 from skimcoat.selection.suspects import Edit, Fold, Suspect, credible_doubts, model_doubts, ranked, variations
 
 
@@ -104,3 +104,10 @@ def test_the_parser_does_not_doubt_a_supplied_tag():
     assert (
         model_doubts(task, get_learner(task, None), corpus, labels, np.arange(8), np.array([8])).doubts == []
     )
+
+
+@pytest.mark.parametrize(("others", "odd", "found"), [("NP", "VP", 1), ("NP", "", 0), ("", "NP", 0)])
+def test_a_phrase_without_a_label_is_no_variation(others, odd, found):
+    task, tokens = get_task("brackets", partial=True), ("a", "b", "c")
+    labels = [task.read_label(f"( ({name} (N a) (N b)) (V c))", tokens) for name in (others, others, odd)]
+    assert len(variations(task, Corpus.of([Sentence(tokens)] * 3), labels)) == found
