@@ -48,8 +48,18 @@ async def _parts(request: Request) -> Parts:
 Service = Annotated[Parts, Depends(_parts)]
 
 
-async def _turn(request: Request, service: Service) -> AsyncIterator[None]:
-    async with service.turns.take(client_address(request.scope)):
+def _regular(request: Request, service: Service) -> int | None:
+    if not (secret := cookie_of(request, Kind.BROWSER)):
+        return None
+    with service.database.read() as connection:
+        user = credentials.holder(connection, Kind.BROWSER, secret)
+    return user.id if user else None
+
+
+async def _turn(
+    request: Request, service: Service, regular: Annotated[int | None, Depends(_regular)]
+) -> AsyncIterator[None]:
+    async with service.turns.take(client_address(request.scope), regular):
         yield
 
 

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 from skimcoat.app.services.errors import Throttled
 
-_MOST_FROM_AN_ADDRESS = 50
+_MOST_IN_A_LINE = 50
 _MOST_WAITING = 200
 _LONGEST_REST_SECONDS = 0.5
 _RETRY_SECONDS = 10
@@ -24,8 +24,14 @@ class Turns:
         self._lines: dict[str, asyncio.Lock] = {}
 
     @asynccontextmanager
-    async def take(self, address: str) -> AsyncIterator[None]:
-        async with self._first_in_line(address), self._turn:
+    async def take(self, address: str, regular: int | None = None) -> AsyncIterator[None]:
+        """A browser that the account `regular` knows has a line that strangers cannot fill."""
+        crowded = not regular and self._waiting.total() >= _MOST_WAITING
+        line = f"account {regular}" if regular else address
+        if crowded or self._waiting[line] >= _MOST_IN_A_LINE:
+            message = f"Too many people are signing in at once. Try again in {_RETRY_SECONDS} seconds."
+            raise Throttled(message, _RETRY_SECONDS)
+        async with self._first_in(line), self._turn:
             await asyncio.sleep(self._rested_at - time.monotonic())
             began = time.monotonic()
             try:
@@ -35,18 +41,13 @@ class Turns:
                 self._rested_at = ended + min(ended - began, _LONGEST_REST_SECONDS)
 
     @asynccontextmanager
-    async def _first_in_line(self, address: str) -> AsyncIterator[None]:
-        """Each address has a line of its own, so a flood from one delays the others by a single turn."""
-        if self._waiting[address] >= _MOST_FROM_AN_ADDRESS or self._waiting.total() >= _MOST_WAITING:
-            raise Throttled(
-                f"Too many people are signing in at once. Try again in {_RETRY_SECONDS} seconds.",
-                _RETRY_SECONDS,
-            )
-        self._waiting[address] += 1
+    async def _first_in(self, line: str) -> AsyncIterator[None]:
+        """Lines take turns, so a flood from one address delays the others by a single turn."""
+        self._waiting[line] += 1
         try:
-            async with self._lines.setdefault(address, asyncio.Lock()):
+            async with self._lines.setdefault(line, asyncio.Lock()):
                 yield
         finally:
-            self._waiting[address] -= 1
-            if not self._waiting[address]:
-                del self._waiting[address], self._lines[address]
+            self._waiting[line] -= 1
+            if not self._waiting[line]:
+                del self._waiting[line], self._lines[line]

@@ -114,19 +114,20 @@ def test_hashing_takes_turns_and_a_flood_from_one_address_lets_another_by():
     async def flood():
         turns, order, inside = Turns(), [], []
 
-        async def ask(address):
-            async with turns.take(address):
-                inside.append(address)
+        async def ask(address, regular=None):
+            async with turns.take(address, regular):
+                inside.append(regular or address)
                 await asyncio.sleep(0)
                 order.append([*inside])
                 inside.clear()
 
-        outcomes = await asyncio.gather(*map(ask, ["flood"] * 60 + ["other"]), return_exceptions=True)
+        asking = [*map(ask, ["flood"] * 60), ask("other"), ask("flood", regular=7)]
+        outcomes = await asyncio.gather(*asking, return_exceptions=True)
         await ask("flood")
         return order, outcomes
 
     order, outcomes = asyncio.run(flood())
-    assert order == [["flood"], ["other"], *[["flood"]] * 50]
+    assert order == [["flood"], ["other"], [7], *[["flood"]] * 50]
     assert sum(isinstance(outcome, Throttled) for outcome in outcomes) == 10
 
 
