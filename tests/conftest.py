@@ -6,6 +6,8 @@ from hypothesis import settings
 
 settings.register_profile("skimcoat", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("skimcoat")
+# Each further process that a server starts would load the kernels again.
+os.environ.setdefault("SKIMCOAT_PROCESSES", "1")
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,8 @@
 """Replacing all that one database holds with all that another does, across engines."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from sqlalchemy import JSON, Connection, MetaData, Table, Text, cast, delete, select
 
 from skimcoat.app.store.database import Database, insert_rows, refresh_statistics
@@ -36,5 +39,11 @@ def _copy_rows(table: Table, reading: Connection, writing: Connection) -> None:
     rows = reading.execute(
         query.execution_options(yield_per=_FILES_AT_ONCE if holds_files else _ROWS_AT_ONCE)
     )
+    storable = tuple if writing.dialect.name == "sqlite" else _without_nul
     for some in rows.partitions():
-        insert_rows(writing, table, table.c.keys(), list(map(tuple, some)))
+        insert_rows(writing, table, table.c.keys(), list(map(storable, some)))
+
+
+def _without_nul(row: Iterable[Any]) -> tuple[Any, ...]:
+    """The first release let a document's name hold NUL, which PostgreSQL cannot store."""
+    return tuple(value.replace("\0", "\ufffd") if isinstance(value, str) else value for value in row)

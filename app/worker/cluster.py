@@ -29,6 +29,8 @@ class Cluster:
     """One connection to a scheduler. Once that is lost, work in flight fails and a new one is needed."""
 
     def __init__(self, address: str) -> None:
+        # The client would log a traceback for each attempt to reach a lost scheduler.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         # A pool is meant to travel with its task.
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "10GB"})
         try:
@@ -61,6 +63,8 @@ class Cluster:
         return outcome
 
     def close(self) -> None:
+        if not self.alive():
+            log.warning("The scheduler was lost. Work in progress was dropped.")
         self._client.close()
         for outcome in list(self._waiting):
             with suppress(InvalidStateError):

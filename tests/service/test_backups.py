@@ -93,6 +93,15 @@ def test_a_backup_before_an_upgrade_migrates_nothing_and_is_restored_after_it(ne
     assert backup.read_bytes() == content
 
 
+def test_a_nul_that_the_first_release_stored_does_not_stop_a_move(postgres, tmp_path):
+    fill(old := tmp_path / "old.db", revisions()[0], tmp_path)
+    with closing(sqlite3.connect(old, isolation_level=None)) as plain:
+        plain.execute("UPDATE items SET document = ?", ["a\0b"])
+    with closing(open_database(Settings(database_url=postgres.new_database()).database)) as database:
+        backups.restore(database, old, tmp_path, keep_in=None)
+        assert set(all_rows(database)["items"]["document"]) == {"a\ufffdb"}
+
+
 def test_a_bad_backup_is_refused_and_changes_nothing(new_database, tmp_path):
     fill(good := tmp_path / "good.db", revisions()[-1], tmp_path)
     content = good.read_bytes()
