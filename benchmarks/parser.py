@@ -27,6 +27,7 @@ RUNS = (
     (WSJ, 1000, {}, True),
     (WSJ, 100, {}, True),
     *((WSJ, size, {"relax": False}, True) for size in (None, 1000, 100)),
+    *((WSJ, size, {"smooth": False}, True) for size in (None, 1000, 100)),
     (WSJ, None, {}, False),
     (WSJ, None, {"heads": "learned"}, True),
     (ICELANDIC, None, {}, True),

@@ -107,7 +107,7 @@ class Parses(Protocol):
     """Weighs every tree of a sentence."""
 
     def parse(self, sentence: Sentence, *, relax: bool, constraints: Constraints | None = None) -> Forest:
-        """With `relax`, a sentence that fails is parsed again with zero probabilities raised."""
+        """With `relax`, zero probabilities are raised, at the latest once the sentence has failed."""
 
     def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
         """[tokens] how often the token's word occurs in the labelled sentences."""

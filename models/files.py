@@ -85,6 +85,8 @@ def load_model(data: bytes) -> SavedModel:
     except InputError as error:
         raise InputError(f"This model file may need a newer Skimcoat. {error}") from None
     task = task_for(task, learner)
+    unrecorded = {key: value for key, value in learner.formerly if key not in learner.model_fields_set}
+    learner = learner.model_copy(update=unrecorded)
     try:
         model = learner.model_class.restore(task, learner, ModelState(header.facts, arrays))
     except InputError as error:

@@ -145,6 +145,9 @@ class Learner(Configurable):
     partial: ClassVar[bool] = False
     """Whether it learns from partial labels and predicts them, so that the task's partial form judges it."""
 
+    formerly: ClassVar[tuple[tuple[str, Json], ...]] = ()
+    """Options that are newer than some model files, each with the value that those were made with."""
+
     resource_help: ClassVar[str | None] = None
     """What a user's own text can tell this learner, such as head rules. None if it takes no such text."""
 

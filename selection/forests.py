@@ -27,7 +27,7 @@ class TreeSelector(Selector):
     diagnoses = True
 
     relax: bool = False
-    """Parse a sentence that fails once more, with zero probabilities raised (Becker 2008, §6.1)."""
+    """Parse with zero probabilities raised (Becker 2008, §6.1)."""
 
     def prepare(self, training: Training, rng: np.random.Generator) -> Panel:
         return Panel(training.model, ())

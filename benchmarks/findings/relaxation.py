@@ -25,7 +25,7 @@ def lift_claim(data: Data) -> Claim:
             tallies(data.task, gold, _fit(data, model, _shuffled(data, draw)[:100]).predict(corpus))[:, :2]
             for draw in range(DRAWS)
         )
-        for model in ("collins:relax=false", "collins:relax=true")
+        for model in ("collins:relax=false", "collins:smooth=false")
     )
     before, after = (float(score(each.sum(axis=0))) for each in (strict, relaxed))
     lift = Lead.between(relaxed, strict)

@@ -55,15 +55,8 @@ def examine(training: Training, pool: Pool) -> Findings:
 
 def parse_all(parser: Parses, corpus: Corpus) -> tuple[NDArray[np.int64], list[Label | None]]:
     """Each sentence's outcome without relaxation, and the parser's prediction."""
-    outcomes, trees = [], list[Label | None]()
-    for sentence in corpus:
-        forest = parser.parse(sentence, relax=False)
-        outcomes.append(forest.outcome)
-        trees.append(forest.best(1)[0][0] if forest.outcome == Outcome.PARSED else None)
-    failed = [place for place, tree in enumerate(trees) if tree is None]
-    for place, tree in zip(failed, cast(Model, parser).predict(corpus.take(failed)), strict=True):
-        trees[place] = tree
-    return np.array(outcomes), trees
+    outcomes = [parser.parse(sentence, relax=False).outcome for sentence in corpus]
+    return np.array(outcomes), cast(Model, parser).predict(corpus)
 
 
 def _lacks(parser: LeavesUnparsed, pool: Pool, failed: NDArray[np.bool_]) -> list[tuple[int, str]]:

@@ -1,4 +1,6 @@
 import pickle
+from io import BytesIO
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -91,6 +93,20 @@ def test_outer_and_unlabelled_brackets_are_ignored():
     subject, predicate, stop = BARKS.children
     wrapped = Tree("ROOT", (Tree("S", (Tree("", (subject, predicate)), stop)),))
     assert fit([wrapped]).predict(Corpus.of([sentence_of(BARKS)])) == [plain(BARKS)]
+
+
+def test_a_file_from_before_smoothing_predicts_as_it_did():
+    (corpus, labels), plain_learner = labelled_items(TASK, 120), Collins(smooth=False)
+    training, unseen = (corpus.between(0, 60), labels[:60]), corpus.between(60, 120)
+    smooth = Collins().fit(TASK, *training)
+    current, older = dump_model(TASK, Collins(), smooth), BytesIO()
+    with ZipFile(BytesIO(current)) as source, ZipFile(older, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(b"smooth=True,", b""))
+    saved = load_model(older.getvalue())
+    assert saved.learner == plain_learner
+    assert saved.model.predict(unseen) == plain_learner.fit(TASK, *training).predict(unseen)
+    assert saved.model.predict(unseen) != smooth.predict(unseen) == load_model(current).model.predict(unseen)
 
 
 def test_an_unseen_event_fails_unless_relaxed_and_is_named():

@@ -36,7 +36,9 @@ class CollinsModel:
     def parse(self, sentence: Sentence, *, relax: bool, constraints: Constraints | None = None) -> Forest:
         if len(sentence.tokens) > self.learner.max_length:
             return FixedForest(Outcome.TOO_LONG)
-        return self._parser.parse(sentence, relax, constraints or Constraints())
+        return self._parser.parse(
+            sentence, constraints or Constraints(), relax=relax, at_once=self.learner.smooth
+        )
 
     def lacks(self, sentence: Sentence) -> list[str]:
         return self._parser.lacks(sentence) if 0 < len(sentence.tokens) <= self.learner.max_length else []
@@ -120,6 +122,7 @@ class Collins(Learner):
     model_class = CollinsModel
     window = 1000
     lookahead = 100
+    formerly = (("smooth", False),)
     resource_help = (
         "Head and argument rules, one to a line, such as “head VP left VBD VB” or “arguments VP NP S”. "
         "Left empty, they are the Penn Treebank's for its labels, and learned from the trees for any others."
@@ -127,6 +130,8 @@ class Collins(Learner):
 
     relax: bool = True
     """Predict a tree even for a sentence that needs events which were never seen."""
+    smooth: bool = True
+    """Relaxation lets unseen events compete in every sentence, not only in one with no other parse."""
     beam: Annotated[float, Field(allow_inf_nan=False)] = 10_000.0
     """Drop what is this many times less likely than the best over the same words. 0 drops nothing."""
     heads: Literal["auto", "penn", "learned"] = "auto"

@@ -72,13 +72,16 @@ class Parser:
         self._names = [None if symbol.variant == TAG else symbol.name for symbol in self._symbols]
         self._pcfgs: dict[float, Pcfg] = {}
 
-    def parse(self, sentence: Sentence, relax: bool, constraints: Constraints) -> PackedForest | FixedForest:
+    def parse(
+        self, sentence: Sentence, constraints: Constraints, *, relax: bool, at_once: bool = False
+    ) -> PackedForest | FixedForest:
+        """Relaxation waits for the search without it to fail, unless it is wanted `at_once`."""
         if not sentence.tokens or not can_hold(constraints, len(sentence.tokens)):
             return FixedForest(Outcome.UNPARSABLE)
         reading = self._read(sentence, constraints)
         if reading.tokens and len(self._grammar.pairs):
             limits, free = reading.layout.limits(), not (constraints.required or constraints.forbidden)
-            found = self._search(reading.tokens, limits, 0.0, free)
+            found = None if relax and at_once else self._search(reading.tokens, limits, 0.0, free)
             if found is None and relax:
                 found = self._search(reading.guessed, limits, TINY, free)
             if found is not None:
@@ -95,7 +98,7 @@ class Parser:
             if not self._lexicon.options(token, 0.0)
             for tag in list(token.beliefs)[:1]
         ]
-        forest = self.parse(sentence, True, Constraints())
+        forest = self.parse(sentence, Constraints(), relax=True)
         unseen = unseen_events(forest, self._grammar) if isinstance(forest, PackedForest) else ()
         return list(dict.fromkeys([*untagged, *unseen]))
 
