@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from skimcoat.models.structures import Label, Record
+from skimcoat.models.structures import Label, Record, Tree
+from skimcoat.models.trees.cutting import with_tokens
 
 KINDS = ("table", "foreign", "duplicate")
 _ORIGINALS = 10
@@ -23,14 +24,26 @@ def with_junk(
         kind, length = KINDS[turn % len(KINDS)], len(records[place].tokens)
         if kind == "duplicate":
             original = originals[rng.integers(_ORIGINALS)]
-            tokens, answer = list(original.tokens), original.label
+            tokens, extra = list(original.tokens), original.kept("tags")
             tokens[rng.integers(len(tokens))] = str(rng.integers(10_000))
+            answer = _reworded(original.label, tokens)
         else:
             start = rng.integers(len(text) - length)
             tokens = text[start : start + length] if kind == "foreign" else _row(length, rng)
-            answer = label(tokens, rng)
-        mixed[place] = Record(tuple(tokens), answer, kind)
+            answer, extra = label(tokens, rng), {}
+        mixed[place] = Record(tuple(tokens), answer, kind, extra)
     return mixed
+
+
+def flat_tree(tokens: Sequence[str], rng: np.random.Generator) -> Tree:
+    return Tree("X", tuple(Tree("FW", (), token) for token in tokens))
+
+
+def _reworded(label: Label, tokens: Sequence[str]) -> Label:
+    """A tree holds its words."""
+    if not isinstance(label, Tree):
+        return label
+    return with_tokens(label, lambda place: [tokens[place]], lambda place: True)
 
 
 def _row(length: int, rng: np.random.Generator) -> list[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from junk import Labeller, with_junk
+from junk import Labeller, flat_tree, with_junk
 
 from skimcoat.models.formats import read_file
 from skimcoat.models.protocols import ReadOptions
@@ -59,7 +59,7 @@ class Row(NamedTuple):
 PPATTACH = Data("ppattach", "attachment", ".txt", None)
 EWT = Data("ewt", "tags", ".conllu", 3000)
 SWAHILI = Data("swahili-ner", "spans", ".txt", 3000)
-WSJ = Data("wsj-trees", "brackets", ".mrg", 2000, runs=3, longest=40, seed=7001)
+WSJ = Data("wsj-trees", "brackets", ".mrg", 2000, runs=3, longest=40, seed=7002)
 DEFAULT, RANDOM, TNT = Method(), Method(selector="random"), Method("tnt", "random")
 
 
@@ -72,17 +72,19 @@ ROWS = [
     Row("random", PPATTACH, RANDOM, 55),
     Row("random", EWT, RANDOM, 45),
     Row("random", SWAHILI, RANDOM, 60),
-    Row("random, with `gaps` as the selector", WSJ, RANDOM, 30, Method(selector="gaps")),
+    Row("random", WSJ, RANDOM, 30),
     Row("`tnt` with random", EWT, TNT, 75),
     Row("`tnt` with random", SWAHILI, TNT, 85),
     junked(PPATTACH, 4000, SWAHILI, lambda tokens, rng: ("noun", "verb")[rng.integers(2)]),
     junked(EWT, 1000, SWAHILI, lambda tokens, rng: ("X",) * len(tokens)),
     junked(SWAHILI, 1000, EWT, lambda tokens, rng: ()),
+    junked(WSJ, 400, SWAHILI, flat_tree),
 ]
 RIVALS = {
     PPATTACH: (9000, ("uncertainty", "hybrid", "committee:size=5")),
     EWT: (2200, ("uncertainty", "count-uncertainty")),
     SWAHILI: (1600, ("uncertainty", "count-uncertainty")),
+    WSJ: (2000, ("two-stage",)),
 }
 """The strongest published selectors, for the default model, after the items at which their runs end."""
 
@@ -182,7 +184,7 @@ def main() -> None:
     bench = Bench(arguments.corpora, arguments.cache, arguments.split, arguments.workers)
     rows = [row for row in ROWS if not arguments.only or row.data.folder in arguments.only]
     # wsj-trees has no dev file.
-    rows = [row for row in rows if row.data != WSJ or arguments.split == "test"]
+    rows = [row for row in rows if row.data.folder != WSJ.folder or arguments.split == "test"]
     measured = {row.data for row in rows}
     print_targets(bench, rows)
     if PPATTACH in measured:

@@ -154,8 +154,6 @@ class Event(NamedTuple):
 
     construction: str
     """In words that an annotator can read."""
-    word: str = ""
-    """The word that it depends on, if any."""
     level: int = 0
     """Tells apart the levels of detail of one step, where they read alike."""
 
@@ -169,6 +167,9 @@ class CountsEvents(Protocol):
 
     def event_counts(self) -> Counter[Event]:
         """How often the labelled trees have each."""
+
+    def unseen_steps(self, forest: Forest) -> int:
+        """How many steps of the best parse in one of its own forests only relaxation allows."""
 
 
 @runtime_checkable

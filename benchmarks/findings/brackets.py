@@ -25,7 +25,9 @@ def section(lab: Lab) -> Section:
     data = up_to(whole, LONGEST)
 
     def conduct(name: str, *selectors: str, **sizes: int) -> Finished:
-        return lab.conduct(name, data, Plan(model="collins:smooth=false", selectors=selectors, runs=RUNS, **sizes))
+        return lab.conduct(
+            name, data, Plan(model="collins:smooth=false", selectors=selectors, runs=RUNS, **sizes)
+        )
 
     pairs = [committee(2, divergence, relax) for divergence in ("js", "vote") for relax in (False, True)]
     small = conduct(

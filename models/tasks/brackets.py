@@ -37,7 +37,7 @@ class Brackets:
     cost_unit = "brackets"
     score_name = "F1"
     default_model = "collins"
-    default_selector = "two-stage"
+    default_selector = "gaps"
     partial = False
     fixed_units = False
     nested_units = True

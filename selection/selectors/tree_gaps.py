@@ -1,4 +1,4 @@
-"""`gaps` for trees: doubtful sentences whose parses need what the labels lack and the pool often needs."""
+"""`gaps` for trees: sentences whose parses need what the labels lack, for the fewest brackets."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 from skimcoat.models import trees
 from skimcoat.models.capabilities import CountsEvents, Event, Outcome, Parses
 from skimcoat.models.corpus import Corpus
+from skimcoat.models.structures import Sentence
 from skimcoat.selection.forests import TOO_LONG, torn
-from skimcoat.selection.measures import denoised
+from skimcoat.selection.measures import denoised, sentence_sums
 from skimcoat.selection.reasons import SentenceFacts, counted
+from skimcoat.selection.redundancy import contexts, split_among_repeats, typicality
 from skimcoat.selection.selector import Floats, Measures, Ranking, Selector, Training
 
-_DECAY = 1.5
-_LEAST_ENTROPY = 0.1
-"""Added to every entropy, since a grammar that lacks the right tree can be sure of a wrong one."""
-_PASSES = 8
-_TYPICAL = 0.25
-"""The share of the median sentence's commonness below which a sentence starts to look like junk."""
+_UNSEEN_STEP, _WRONG_BRACKET = 2.0, 0.5
+"""What each is worth, beside an event that no labelled tree has and one pool sentence needs."""
+_PROSE = 1 / 3
+"""The least share of a sentence's tokens that have a letter, unless it is a row of a table."""
 _FEW = 3
 """A reason calls something a gap when it was labelled at most this often, and the pool has it more often."""
 
@@ -40,7 +40,7 @@ class _Uses(NamedTuple):
 
 class TreeGaps(Selector):
     name = "gaps"
-    summary = "Doubtful sentences with constructions that are common in the pool and rare among the labels."
+    summary = "Doubtful sentences with constructions that the pool needs and the labels lack."
     needs = (Parses, CountsEvents)
 
     def prepare(self, training: Training, rng: np.random.Generator) -> _Judge:
@@ -51,16 +51,20 @@ class TreeGaps(Selector):
         uses, figures = np.empty(len(shard), object), []
         for place, sentence in enumerate(shard):
             forest = judge.model.parse(sentence, relax=True)
-            events, brackets = [], 0
+            events, brackets = [], []
             for tree, _ in forest.best(1):
-                events, brackets = judge.model.events(tree), len(trees.constituents(tree))
+                events, brackets = judge.model.events(tree), trees.constituents(tree)
             uses[place] = _Uses(events, [judge.seen.get(event, 0) for event in events])
-            figures.append((forest.outcome, forest.entropy, max(brackets, 1)))
-        outcome, entropy, costs = np.array(figures).T
+            marginals = forest.marginals()
+            wrong = sum(1 - marginals.get(bracket, 1) for bracket in brackets)
+            doubt = _UNSEEN_STEP * judge.model.unseen_steps(forest) + _WRONG_BRACKET * wrong
+            figures.append((forest.outcome, forest.entropy, doubt, max(len(brackets), 1)))
+        outcome, entropy, doubts, costs = np.array(figures).T
         return {
             "uses": uses,
             "outcome": outcome,
-            "entropy": denoised(entropy),
+            "entropy": entropy,
+            "doubt": denoised(doubts),
             "brackets": costs,
             "seen": judge.model.word_counts(shard),
         }
@@ -79,12 +83,15 @@ class TreeGaps(Selector):
         return reasons
 
 
+def _gain(need: NDArray[Any] | int, seen: Floats | int) -> Any:
+    return need**0.5 / (1 + seen) ** 2
+
+
 def _widest_gap(uses: _Uses, needed: Counter[Event], parsed: int) -> list[str]:
-    """Of the grammar alone: naming a word's part in an event would give away the model's answer."""
     gaps = [
-        (needed[event] / (1 + seen) ** _DECAY, seen, event)
+        (_gain(needed[event], seen), seen, event)
         for event, seen in zip(*uses, strict=True)
-        if not event.word and seen <= _FEW and needed[event] > seen
+        if seen <= _FEW and needed[event] > seen
     ]
     if not gaps:
         return []
@@ -94,10 +101,17 @@ def _widest_gap(uses: _Uses, needed: Counter[Event], parsed: int) -> list[str]:
     return [f"{event.construction}: {labelled}, and {waiting} may need it"]
 
 
-class _EventRanking(Ranking):
-    """(entropy / brackets) × (Σ over events of need / (1 + labelled count)^1.5) / brackets
+def _without_figures(sentence: Sentence) -> Sentence:
+    """Prose that is full of figures has constructions of its own, and must not be taken for a table."""
+    words = tuple(token for token in sentence.tokens if any(map(str.isalpha, token)))
+    return Sentence(words if len(words) >= _PROSE * len(sentence.tokens) else sentence.tokens)
 
-    An event's need is the number of pool sentences whose best parse has it. Junk counts for less in both.
+
+class _EventRanking(Ranking):
+    """typicality² × freshness × (doubt + Σ over events of √need / (1 + labelled count)²) / brackets
+
+    An event's need is the number of pool sentences whose best parse has it, where junk counts for less.
+    Freshness is the share of the sentence's words that no pick has between the same neighbours.
     """
 
     def __init__(self, pool: Corpus, measures: Measures) -> None:
@@ -108,50 +122,24 @@ class _EventRanking(Ranking):
         used = np.concatenate(self._events)
         self._seen = np.empty(len(numbers))
         self._seen[used] = [seen for each in measures["uses"] for seen in each.seen]
-        originality = _originality(pool)
-        typicality = _typicality(pool, originality)
-        self._needs = np.bincount(used, np.repeat(originality * typicality, list(map(len, self._events))))
-        self._gains = self._needs / (1 + self._seen) ** _DECAY
-        self._weights = typicality * (measures["entropy"] + _LEAST_ENTROPY) / measures["brackets"] ** 2
+        surroundings = contexts(pool)
+        self._contexts, self._fresh = np.split(surroundings, pool.offsets[1:-1]), np.ones(len(surroundings))
+        prose = Corpus.of(map(_without_figures, pool))
+        # Squared, since a parse of junk can have unseen steps throughout.
+        typical = typicality(prose, split_among_repeats(contexts(prose))) ** 2
+        votes = typical * sentence_sums(pool, split_among_repeats(surroundings)) / pool.lengths
+        self._needs = np.bincount(used, np.repeat(votes, list(map(len, self._events))))
+        self._doubts, self._weights = measures["doubt"], typical / measures["brackets"]
+        self._too_long = measures["outcome"] == Outcome.TOO_LONG
         super().__init__(np.array(list(map(self.rescore, range(len(pool))))))
 
     def rescore(self, item: int) -> float:
-        return float(self._weights[item] * self._gains[self._events[item]].sum())
+        if self._too_long[item]:
+            return -1.0
+        events = self._events[item]
+        worth = self._doubts[item] + _gain(self._needs[events], self._seen[events]).sum()
+        return float(self._weights[item] * self._fresh[self._contexts[item]].mean() * worth)
 
     def pick(self, item: int) -> None:
-        events = self._events[item]
-        self._seen[events] += 1
-        self._gains[events] = self._needs[events] / (1 + self._seen[events]) ** _DECAY
-
-
-def _sentences(pool: Corpus) -> list[NDArray[np.int32]]:
-    return np.split(pool.ids, pool.offsets[1:-1])
-
-
-def _originality(pool: Corpus) -> Floats:
-    """[sentences] 1 / the number of its near-duplicates: how many sentences have its median word trigram."""
-    padded = ([-1, *ids.tolist(), -1] for ids in _sentences(pool))
-    trigrams = [set(zip(ids, ids[1:], ids[2:], strict=False)) for ids in padded]
-    spread = Counter(trigram for own in trigrams for trigram in own)
-    return 1 / np.array([np.median([spread[trigram] for trigram in own]) for own in trigrams], np.float64)
-
-
-def _typicality(pool: Corpus, originality: Floats) -> Floats:
-    """[sentences] 1, or less for a table or another language, which lack the pool's common words.
-
-    A word is as common as the sentences that have it, and a sentence as its words. Passing that to and fro
-    leaves nothing for a minority that has common words of its own. Words without a letter do not count.
-    """
-    words = [np.unique(ids) for ids in _sentences(pool)]
-    present, places = np.unique(np.concatenate(words), return_inverse=True)
-    lettered = np.array([any(map(str.isalpha, pool.vocabulary.words[word])) for word in present.tolist()])
-    owners = np.repeat(np.arange(len(pool)), list(map(len, words)))
-    commonness = np.ones(len(pool))
-    for _ in range(_PASSES):
-        spread = lettered * np.bincount(places, (originality * commonness)[owners])
-        commonness = np.bincount(owners, spread[places]) / pool.lengths
-        if not (usual := np.median(commonness)):
-            return np.ones(len(pool))
-        commonness = np.minimum(commonness / usual, 1)
-    typicality: Floats = np.minimum(commonness / _TYPICAL, 1) ** 2
-    return typicality
+        self._seen[self._events[item]] += 1
+        self._fresh[self._contexts[item]] = 0

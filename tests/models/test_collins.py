@@ -95,24 +95,24 @@ def test_outer_and_unlabelled_brackets_are_ignored():
     assert fit([wrapped]).predict(Corpus.of([sentence_of(BARKS)])) == [plain(BARKS)]
 
 
-def test_a_file_from_before_smoothing_predicts_as_it_did():
-    (corpus, labels), plain_learner = labelled_items(TASK, 120), Collins(smooth=False)
-    training, unseen = (corpus.between(0, 60), labels[:60]), corpus.between(60, 120)
-    smooth = Collins().fit(TASK, *training)
-    current, older = dump_model(TASK, Collins(), smooth), BytesIO()
+def test_a_file_from_before_smoothing_relaxes_only_after_a_failure():
+    current, older = dump_model(TASK, Collins(), fit([BARKS, SEES])), BytesIO()
     with ZipFile(BytesIO(current)) as source, ZipFile(older, "w") as target:
         for name in source.namelist():
             target.writestr(name, source.read(name).replace(b"smooth=True,", b""))
-    saved = load_model(older.getvalue())
-    assert saved.learner == plain_learner
-    assert saved.model.predict(unseen) == plain_learner.fit(TASK, *training).predict(unseen)
-    assert saved.model.predict(unseen) != smooth.predict(unseen) == load_model(current).model.predict(unseen)
+    old, new = load_model(older.getvalue()), load_model(current)
+    assert (old.learner, new.learner) == (Collins(smooth=False), Collins())
+    strict = new.model.parse(sentence_of(SEES), relax=False)
+    assert old.model.parse(sentence_of(SEES), relax=True).marginals() == strict.marginals()
+    assert new.model.parse(sentence_of(SEES), relax=True).log_count > strict.log_count
 
 
 def test_an_unseen_event_fails_unless_relaxed_and_is_named():
     model, sentence = fit([BARKS]), sentence_of(SEES)
     assert model.parse(sentence, relax=False).outcome == Outcome.UNPARSABLE
     assert model.parse(sentence, relax=True).outcome == Outcome.PARSED
+    assert model.unseen_steps(model.parse(sentence, relax=True)) > 0
+    assert model.unseen_steps(model.parse(sentence_of(BARKS), relax=True)) == 0
     assert fit([BARKS], Collins(relax=False)).predict(Corpus.of([sentence])) == [None]
     assert any("NP" in event for event in model.lacks(sentence))
     extra = fit([BARKS, SEES]).lacks(Sentence(("the", "the", "dog", "barks"), ("DT", "DT", "NN", "VBZ")))

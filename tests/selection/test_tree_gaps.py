@@ -36,14 +36,13 @@ def test_the_counted_events_are_those_of_the_labelled_trees(model):
     seen = model.event_counts()
     assert seen.keys() == holders.keys()
     assert all(seen[event] >= holders[event] for event in seen)
-    the = sum(tree_words.count("the") for tree_words in map(trees.words, LABELS))
-    assert seen["the word as DT", "the", 0] == the > 0
+    assert seen["NP before VP in S", 0] > 0
 
 
 def test_scores_follow_the_formula_and_fall_with_each_pick(model):
     method, rng = configure(TASK, None, "gaps"), np.random.default_rng(0)
     # All share their common words and none repeats another, so none is discounted as junk.
-    texts = "the cook opened the door", "the dog saw the cat in the garden", "the rain fell on the roof"
+    texts = "the cook opened the door", "then the dog saw the cat in the garden", "on the roof the rain fell"
     pool = Corpus.of(Sentence(tuple(text.split())) for text in texts)
     judge = method.selector.prepare(Training(TASK, method.learner, LABELLED, LABELS, model), rng)
     ranking = method.selector.rank(pool, method.selector.measure(judge, pool, rng))
@@ -52,14 +51,17 @@ def test_scores_follow_the_formula_and_fall_with_each_pick(model):
     needs, seen = Counter(event for tree in parses for event in model.events(tree)), model.event_counts()
 
     def expected(item):
-        gain = sum(needs[event] / (1 + seen[event]) ** 1.5 for event in model.events(parses[item]))
-        return (forests[item].entropy + 0.1) * gain / len(trees.constituents(parses[item])) ** 2
+        gain = sum(needs[event] ** 0.5 / (1 + seen[event]) ** 2 for event in model.events(parses[item]))
+        brackets, marginals = trees.constituents(parses[item]), forests[item].marginals()
+        wrong = sum(1 - marginals[bracket] for bracket in brackets)
+        return (2 * model.unseen_steps(forests[item]) + wrong / 2 + gain) / len(brackets)
 
     assert ranking.scores == pytest.approx(list(map(expected, range(3))))
     ranking.pick(0)
     seen.update(model.events(parses[0]))
     assert ranking.rescore(1) == pytest.approx(expected(1))
     assert ranking.rescore(1) < ranking.scores[1]
+    assert ranking.rescore(0) == 0
 
 
 def tables(rng):
@@ -85,6 +87,18 @@ def near_duplicates(rng):
 def test_a_fifth_of_junk_gets_less_than_its_share(junk):
     picks = picked(POOL + junk(np.random.default_rng(0)), 20)
     assert sum(pick.index >= len(POOL) for pick in picks) <= 2
+
+
+def test_prose_with_many_figures_is_not_junk(model):
+    method, rng = configure(TASK, None, "gaps"), np.random.default_rng(0)
+    texts = "rents in the town rose 42 % to $ 17.75 from $ 12.5 .", "rents 42 % $ 17.75 $ 12.5"
+    pool = Corpus.of([*(Sentence(tuple(text.split())) for text in texts), *POOL[:40]])
+    judge = method.selector.prepare(Training(TASK, method.learner, LABELLED, LABELS, model), rng)
+    # So much doubt that nothing but typicality tells the scores apart.
+    alike = {"doubt": np.full(len(pool), 1e9), "brackets": np.full(len(pool), 1e9)}
+    prose, row = method.selector.rank(pool, method.selector.measure(judge, pool, rng) | alike).scores[:2]
+    assert prose == pytest.approx(1)
+    assert row < 0.01
 
 
 def test_a_pool_without_letters_is_still_ranked():

@@ -64,6 +64,13 @@ class CollinsModel:
 
         return count_labelled(self.counts)
 
+    def unseen_steps(self, forest: Forest) -> int:
+        from skimcoat.models.learners.collins.forest import PackedForest
+
+        if not isinstance(forest, PackedForest):
+            return 0
+        return int(forest.packed.arcs["unseen"][forest.best_path()].sum())
+
     def predict(self, corpus: Corpus) -> list[Label | None]:
         bests = (self.parse(sentence, relax=self.learner.relax).best(1) for sentence in corpus)
         return [best[0][0] if best else None for best in bests]

@@ -1,4 +1,4 @@
-"""In words, the events that generate a tree, each at several levels of detail."""
+"""In words, the events that generate a tree, without their words."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -35,17 +35,17 @@ def events_in(tree: Tree, rules: Rules) -> list[Event]:
     names = list(map(spelled, numbered))
     found = [_of_head(row, names) for row in tables["heads"].tolist()]
     for row in tables["modifiers"].tolist():
-        found += _of_modifier(row, names, names)
+        found += _of_modifier(row, names)
     return list(dict.fromkeys(found))
 
 
 def count_labelled(counts: Counts) -> Counter[Event]:
-    labels, words = list(map(spelled, counts.symbols)), counts.tagger.vocabulary.words
+    labels = list(map(spelled, counts.symbols))
     seen = Counter[Event]()
     for row in counts.tables["heads"].tolist():
         seen[_of_head(row, labels)] += row[-1]
     for row in counts.tables["modifiers"].tolist():
-        for event in _of_modifier(row, labels, words):
+        for event in _of_modifier(row, labels):
             seen[event] += row[-1]
     return seen
 
@@ -55,17 +55,12 @@ def _of_head(row: Sequence[int], labels: Sequence[str]) -> Event:
     return Event(f"{parent} headed by {with_tag(child, tag)}")
 
 
-def _of_modifier(row: Sequence[int], labels: Sequence[str], words: Sequence[str]) -> Iterator[Event]:
+def _of_modifier(row: Sequence[int], labels: Sequence[str]) -> Iterator[Event]:
     """Frames are left out: a parse has no function tags, so its arguments cannot be told from it."""
-    parent, child, head_tag, label, tag = (labels[row[column]] for column in (0, 1, 2, 7, 9))
-    side, distance = SIDES[row[4]], DISTANCES[row[5]]
-    modifier, head = with_tag(label, tag), with_tag(child, head_tag)
-    yield Event(f"{label} {side} {child} in {parent}", level=0)
-    yield Event(f"{modifier} {side} {child} in {parent}{distance}", level=1)
-    yield Event(f"{modifier} {side} {head} in {parent}{distance}", level=2)
-    yield Event(f"{label} {side} the word in {parent}", words[row[3]])
-    yield Event(f"the word {side} {head} in {parent}", words[row[10]])
-    yield Event(f"the word as {tag}", words[row[10]])
+    parent, child, label, tag = (labels[row[column]] for column in (0, 1, 7, 9))
+    place = f"{SIDES[row[4]]} {child} in {parent}"
+    yield Event(f"{label} {place}", level=0)
+    yield Event(f"{with_tag(label, tag)} {place}{DISTANCES[row[5]]}", level=1)
 
 
 def with_tag(label: str, tag: str) -> str:
@@ -74,6 +69,6 @@ def with_tag(label: str, tag: str) -> str:
 
 def spelled(name: Name) -> str:
     if not isinstance(name, Symbol):
-        return name if isinstance(name, str) else ""
+        return ""
     text = name.name or "an unlabelled top"
     return f"{name.variant} {text}" if name.variant in (BASE, SUBJECTLESS) else text
