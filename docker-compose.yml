@@ -1,7 +1,11 @@
 # See docs/deploying.md. Settings go in a file called .env beside this one.
 name: skimcoat
 
+x-logging: &logging
+  driver: local    # which rotates
+
 x-skimcoat: &skimcoat
+  logging: *logging
   build: .
   init: true
   restart: unless-stopped
@@ -9,7 +13,8 @@ x-skimcoat: &skimcoat
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
-x-database: &database
+x-service: &service
+  SKIMCOAT_LOG_LEVEL:
   SKIMCOAT_DATABASE_URL: postgresql://skimcoat@database:5432/skimcoat
   PGPASSWORD: &password ${POSTGRES_PASSWORD:?put POSTGRES_PASSWORD in .env}
 
@@ -23,6 +28,7 @@ services:
   database:
     image: postgres:17
     user: postgres
+    logging: *logging
     restart: unless-stopped
     stop_grace_period: 60s
     shm_size: 256mb
@@ -41,13 +47,12 @@ services:
     <<: *skimcoat
     command: [skimcoat, serve, --host, 0.0.0.0, --port, "8000", --no-worker]
     environment:
-      <<: *database
+      <<: *service
       SKIMCOAT_PUBLIC_URL: ${SKIMCOAT_PUBLIC_URL:-http://127.0.0.1:${WEB_PORT:-8000}}
       SKIMCOAT_WEB_PROCESSES: ${SKIMCOAT_WEB_PROCESSES:-2}
       SKIMCOAT_ALLOWED_HOSTS:
       SKIMCOAT_TRUSTED_PROXIES:
       SKIMCOAT_METRICS_TOKEN:
-      SKIMCOAT_LOG_LEVEL:
       SKIMCOAT_LEASE_SECONDS:
       SKIMCOAT_MAX_FILE_BYTES:
       SKIMCOAT_MAX_BODY_BYTES:
@@ -65,7 +70,7 @@ services:
     <<: *skimcoat
     command: [skimcoat, worker, --scheduler, "tcp://scheduler:8786"]
     environment:
-      <<: *database
+      <<: *service
     networks: [store, cluster]
     depends_on:
       database: {condition: service_healthy}

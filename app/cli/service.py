@@ -26,12 +26,11 @@ commands.add_typer(token, name="token", rich_help_panel=_PANEL)
 
 def _open(*, create: bool = True, **options: object) -> "tuple[Settings, Database]":
     from skimcoat.app.settings import Settings
-    from skimcoat.app.store.migrate import connect, open_database, schema_of
+    from skimcoat.app.store.migrate import connect, existing_schema, open_database
 
     settings = Settings.load(**options)
-    if not (create or schema_of(connect(settings.database))):
-        place = "SKIMCOAT_DATABASE_URL" if settings.database_url else settings.data_dir
-        raise InputError(f"There is no database in {place}. Name the service's folder with --data-dir.")
+    if not create:
+        existing_schema(connect(settings.database))
     return settings, open_database(settings.database)
 
 
@@ -108,8 +107,10 @@ def worker(
 
     if check:
         from skimcoat.app.services.heartbeat import worker_is_running
+        from skimcoat.app.store.migrate import connect, existing_schema
 
-        with _open(create=False, data_dir=data_dir)[1].read() as connection:
+        existing_schema(database := connect(Settings.load(data_dir=data_dir).database))
+        with database.read() as connection:
             if not worker_is_running(connection):
                 raise InputError("No worker is coordinating.")
     else:
@@ -119,14 +120,19 @@ def worker(
 
 
 @commands.command(rich_help_panel=_PANEL)
-def backup(file: Path, data_dir: DataDir = None) -> None:
+def backup(
+    file: Path,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace the file, if it exists.")] = False,
+    data_dir: DataDir = None,
+) -> None:
     """Copy the whole database to a file. The service can go on running."""
     from skimcoat.app.services.backups import back_up
     from skimcoat.app.settings import Settings
     from skimcoat.app.store.migrate import connect
 
     database = connect(Settings.load(data_dir=data_dir).database)
-    typer.echo(f"Backed up {database} to {file} ({back_up(database, file)}).", err=True)
+    contents = back_up(database, file, replace=replace)
+    typer.echo(f"Backed up {database} to {file} ({contents}).", err=True)
 
 
 @commands.command(rich_help_panel=_PANEL)
@@ -141,11 +147,16 @@ def restore(
     from datetime import datetime
 
     from skimcoat.app.services import backups
+    from skimcoat.app.settings import Settings
+    from skimcoat.app.store.migrate import connect, existing_schema
 
-    settings, database = _open(data_dir=data_dir)
+    settings = Settings.load(data_dir=data_dir)
+    database = connect(settings.database)
+    if replace:
+        existing_schema(database)
     settings.make_data_dir()
-    kept = settings.data_dir / f"before-restore-{datetime.now():%Y%m%d-%H%M%S}.db"
-    contents = backups.restore(database, file, settings.data_dir, keep_in=kept if replace else None)
+    kept = settings.data_dir.absolute() / f"before-restore-{datetime.now():%Y%m%d-%H%M%S}.db"
+    contents = backups.restore(settings.database, file, settings.data_dir, keep_in=kept if replace else None)
     typer.echo(f"Restored {file} to {database} ({contents}).", err=True)
     if kept.exists():
         typer.echo(f"What was there before is in {kept}.", err=True)

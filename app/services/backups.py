@@ -11,9 +11,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, func, select
 
 from skimcoat.app.services.errors import Conflict
+from skimcoat.app.services.kept_access import keeping_access
 from skimcoat.app.store.copying import copy_tables, stored_tables
-from skimcoat.app.store.database import Database
-from skimcoat.app.store.migrate import explained, open_database, schema_of
+from skimcoat.app.store.database import Database, Location
+from skimcoat.app.store.migrate import existing_schema, explained, open_database, schema_of
 from skimcoat.app.store.sqlite import SQLite
 from skimcoat.app.store.tables import annotations, heartbeats, projects, users
 from skimcoat.models.errors import InputError
@@ -33,15 +34,15 @@ def _contents(connection: Connection) -> Contents:
     return Contents(*(connection.execute(count).scalar_one() for count in counts))
 
 
-def back_up(database: Database, file: Path) -> Contents:
+def back_up(database: Database, file: Path, *, replace: bool = False) -> Contents:
     """The database at one moment, and at its own schema: a backup before an upgrade migrates nothing."""
-    revision = schema_of(database)
-    if revision is None:
-        raise InputError(f"{database} holds no Skimcoat database. Name the service's folder with --data-dir.")
+    revision = existing_schema(database)
     if isinstance(database.location, Path) and file.resolve() in _with_log(database.location.resolve()):
         raise InputError(f"{file} is the database itself. Name another file for the backup.")
     if not file.parent.is_dir() or (file.exists() and not file.is_file()):
         raise InputError(f"{file} cannot be the backup. Name a file in a folder that exists.")
+    if not replace and file.exists() and file.stat().st_size:
+        raise InputError(f"{file} exists. Name a new file, or give --replace.")
     with _scratch(file.parent) as draft, explained(f"{file} was not written"):
         if isinstance(database, SQLite):
             database.copy_to(draft)
@@ -53,9 +54,16 @@ def back_up(database: Database, file: Path) -> Contents:
             ):
                 copy_tables(stored_tables(writing), database, reading, copy, writing)
         with closing(SQLite(draft)) as copy, copy.read() as connection:
+            _check_whole(connection, f"{file} was not written, since {database} is damaged")
             contents = _contents(connection)
         _put_in_place(draft, file)
     return contents
+
+
+def _check_whole(connection: Connection, failure: str) -> None:
+    with explained(failure):
+        if (fault := connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()) != "ok":
+            raise InputError(f"{failure}: {' '.join(str(fault).split())}.")
 
 
 def _with_log(file: Path) -> list[Path]:
@@ -71,11 +79,12 @@ def _put_in_place(draft: Path, file: Path) -> None:
     draft.replace(file)
 
 
-def restore(database: Database, file: Path, scratch_in: Path, *, keep_in: Path | None) -> Contents:
+def restore(location: Location, file: Path, scratch_in: Path, *, keep_in: Path | None) -> Contents:
     """In one transaction. What the database holds is backed up to `keep_in`, or else must be nothing."""
     with (
         _scratch(scratch_in) as draft,
         closing(_opened_copy(file, draft)) as backup,
+        closing(open_database(location)) as database,
         explained("Nothing was restored"),
         backup.read() as reading,
         database.write(alone=True) as writing,
@@ -87,7 +96,8 @@ def restore(database: Database, file: Path, scratch_in: Path, *, keep_in: Path |
                     "--replace replaces all of that, after backing it up."
                 )
             back_up(database, keep_in)
-        copy_tables(stored_tables(reading), backup, reading, database, writing)
+        with keeping_access(writing):
+            copy_tables(stored_tables(reading), backup, reading, database, writing)
         # This ends the coordinator's term, so that work on the replaced data is never published.
         writing.execute(delete(heartbeats))
         return _contents(writing)
@@ -103,12 +113,11 @@ def _opened_copy(file: Path, draft: Path) -> Database:
         try:
             if schema_of(copy) is None:
                 raise InputError(f"{file} is not a backup of Skimcoat: it has none of its tables.")
-            with explained(f"{file} is damaged"), copy.read() as connection:
-                if (fault := connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()) != "ok":
-                    raise InputError(f"{file} is damaged: {' '.join(str(fault).split())}.")
+            with copy.read() as connection:
+                _check_whole(connection, f"{file} is damaged")
             return open_database(draft)
         except InputError as error:
-            raise InputError(str(error).replace(str(draft), str(file))) from None
+            raise InputError(str(error).replace(str(copy), str(file))) from None
 
 
 @contextmanager

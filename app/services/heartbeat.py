@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -15,18 +16,21 @@ _TERM = "term"
 
 
 class Deposed(Exception):
-    """Another coordinator has taken over, or a backup was restored."""
+    """The coordinator's term is over: it is stopping, another has taken over, or a backup was restored."""
 
 
-def begin_term(database: Database) -> Database:
-    """The database for a new coordinator. Whatever an earlier one still computes, it can no longer write."""
+def begin_term(database: Database, lasts: Callable[[], bool]) -> Database:
+    """The database for a new coordinator. Whatever an earlier one still computes, it can no longer write.
+
+    Nor can this one once `lasts` is false, so work that is dropped at the end is not recorded as failed.
+    """
     began = time.time()
     with database.write(alone=True) as connection:
         connection.execute(delete(heartbeats).filter_by(name=_TERM))
         connection.execute(insert(heartbeats).values(name=_TERM, seen_at=began))
 
     def check(connection: Connection) -> None:
-        if connection.scalar(select(heartbeats.c.seen_at).filter_by(name=_TERM)) != began:
+        if not lasts() or connection.scalar(select(heartbeats.c.seen_at).filter_by(name=_TERM)) != began:
             raise Deposed
 
     return database.fenced(check)

@@ -61,7 +61,7 @@ _COUNT = select(func.count()).where(
 
 
 def annotate(database: Database, member: Member, item_id: int, answer: Answer) -> Saved:
-    with database.write() as connection:
+    with database.write(project=member.project.id) as connection:
         return _annotate(connection, member, item_id, answer)
 
 
@@ -70,7 +70,7 @@ def annotate_many(
 ) -> list[Saved | InputError]:
     """Each answer is taken or refused by itself."""
     results: list[Saved | InputError] = []
-    with database.write() as connection:
+    with database.write(project=member.project.id) as connection:
         for item_id, answer in answers:
             try:
                 with connection.begin_nested():

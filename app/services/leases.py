@@ -99,7 +99,7 @@ _HELD = (
 
 def lease_items(database: Database, member: Member, count: int, seconds: float) -> Leases:
     """The member's unfinished leases, renewed, and then new ones up to `count` in all."""
-    with database.write() as connection:
+    with database.write(project=member.project.id) as connection:
         project = projects.reload(connection, member.project.id)
         mine = {"project": project.id, "user": member.user.id}
         until = time.time() + seconds

@@ -2,11 +2,13 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import copy
 from itertools import repeat
 from pathlib import Path
+from threading import Lock
 from typing import Any, Self, TypeAlias, cast
 
 from pydantic_core import to_json
@@ -30,6 +32,7 @@ class Database(ABC):
     def __init__(self, url: URL, **options: Any) -> None:
         encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
         self.engine = create_engine(url, json_serializer=encode, hide_parameters=True, **options)
+        self._queues: dict[int, Lock] = defaultdict(Lock)
         self._fence: Callable[[Connection], None] | None = None
 
     @abstractmethod
@@ -37,13 +40,14 @@ class Database(ABC):
         """One consistent view, which blocks no writer."""
 
     @contextmanager
-    def write(self, *, alone: bool = False) -> Iterator[Connection]:
+    def write(self, *, alone: bool = False, project: int | None = None) -> Iterator[Connection]:
         """All or nothing, and on disk once the block ends.
 
         On PostgreSQL writers run side by side, and each must lock what it relies on. One that is `alone`
-        waits for the others to end, and holds up later ones.
+        waits for the others to end, and holds up later ones. Annotators' writes name their `project`, and
+        queue for it without a connection, so that a crowd at a locked project holds up no other.
         """
-        with self._begin(alone) as connection:
+        with self._queues[project] if project else nullcontext(), self._begin(alone) as connection:
             if self._fence:
                 self._fence(connection)
             yield connection

@@ -63,6 +63,16 @@ def schema_of(database: Database) -> str | None:
         return _known_revision(database, connection)
 
 
+def existing_schema(database: Database) -> str:
+    """For commands that would do no good on a new database, where a wrong folder is the likely cause."""
+    if revision := schema_of(database):
+        return revision
+    raise InputError(
+        f"There is no database of Skimcoat's at {database}. "
+        "Name the service's with --data-dir or SKIMCOAT_DATABASE_URL."
+    )
+
+
 def revision_of(connection: Connection) -> str | None:
     return MigrationContext.configure(connection).get_current_revision()
 

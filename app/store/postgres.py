@@ -17,6 +17,13 @@ _WRITERS = 6
 
 # Advisory locks belong to one database, so these need only differ from each other.
 _WRITING, _COORDINATING = 0x536B696D01, 0x536B696D02
+_ALONE = f"SELECT pg_advisory_xact_lock({_WRITING})"
+# A process that hangs loses its locks, by this timeout and by that of the coordinator's connection.
+_BESIDE_OTHERS = f"""
+    SELECT pg_advisory_xact_lock_shared({_WRITING}),
+           set_config('idle_in_transaction_session_timeout', '{BUSY_SECONDS}s', true)
+"""
+_HUNG_SECONDS = 60
 
 # With these, each end notices within half a minute that the other's machine is gone, and its locks are freed.
 _CLIENT = {
@@ -74,9 +81,7 @@ class PostgreSQL(Database):
     @contextmanager
     def _begin(self, alone: bool) -> Iterator[Connection]:
         with self._writers, self.engine.begin() as connection:
-            connection.exec_driver_sql(
-                f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({_WRITING})"
-            )
+            connection.exec_driver_sql(_ALONE if alone else _BESIDE_OTHERS)
             yield connection
 
     def migrating(self) -> AbstractContextManager[Connection]:
@@ -89,6 +94,7 @@ class PostgreSQL(Database):
     def coordinator_lock(self) -> Iterator[Callable[[], bool]]:
         """The lock ends with its connection, which is therefore nobody else's."""
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql(f"SET idle_session_timeout = '{_HUNG_SECONDS}s'")
             held = False
 
             def take() -> bool:

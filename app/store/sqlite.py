@@ -39,7 +39,7 @@ class SQLite(Database):
         self._writer = Lock()
 
     def __str__(self) -> str:
-        return str(self.location)
+        return str(self.location.absolute())
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

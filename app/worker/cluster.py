@@ -41,14 +41,17 @@ class Cluster:
             ) from None
         self._connection = self._client.scheduler_comm
         self._waiting: WeakSet[Future[Any]] = WeakSet()
-        if not self._client.nthreads():
-            log.warning("The scheduler at %s has no workers yet. Rounds will wait for one.", address)
+        try:
+            self._client.wait_for_workers(1, _CONNECT_SECONDS)
+        except OSError:
+            self._client.close()
+            raise ConnectionError(f"the scheduler at {address} has no Dask workers") from None
 
     def executor(self, priority: int) -> Executor:
         return _Prioritised(self, priority)
 
     def workers(self) -> int:
-        return max(len(self._client.nthreads()), 1)
+        return len(self._client.nthreads())
 
     def alive(self) -> bool:
         return self._client.status == "running" and self._client.scheduler_comm is self._connection

@@ -45,7 +45,7 @@ class Coordinator:
         while not self._stop.wait(_POLL_SECONDS) and self._executors.alive():
             if time.monotonic() >= next_beat:
                 next_beat = time.monotonic() + heartbeat.INTERVAL_SECONDS
-                if not has_lock():
+                if not (has_lock() and self._executors.workers()):
                     return
                 heartbeat.beat(self._database)
             self._start_due()

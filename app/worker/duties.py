@@ -52,6 +52,8 @@ DUTIES = (
     Duty(
         "study",
         studies.projects_with_running,
-        lambda db, project, on: studies.run_next(db, project, on.background, on.workers(), MOST_ATTEMPTS),
+        lambda db, project, on: studies.run_next(
+            db, project, on.background, max(on.workers(), 1), MOST_ATTEMPTS
+        ),
     ),
 )

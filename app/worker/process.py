@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from threading import Event, Thread
 
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from skimcoat.app.logs import configure_logging
 from skimcoat.app.services import heartbeat
@@ -44,7 +45,7 @@ def run_worker(settings: Settings, *, supervised: bool) -> None:
             log.warning("Another worker took over, or a backup was restored. Work in progress was dropped.")
         except DBAPIError as error:
             log.error("The database cannot be used: %s.", cause_of(error))
-        except OSError as error:
+        except (OSError, PoolTimeout) as error:
             log.error("The worker cannot go on: %s", error)
         stop.wait(_RESTART_SECONDS)
 
@@ -59,8 +60,8 @@ def _serve_a_term(settings: Settings, database: Database, stop: Event) -> None:
                 return
         # A standby may have waited through an upgrade.
         schema_of(database)
-        coordinator = Coordinator(heartbeat.begin_term(database), executors, stop)
-        log.info("This worker coordinates.")
+        coordinator = Coordinator(heartbeat.begin_term(database, executors.alive), executors, stop)
+        log.info("This worker coordinates %s.", database)
         coordinator.run(has_lock)
 
 

@@ -12,7 +12,7 @@ from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import connect, open_database, revisions, schema_of
 from skimcoat.models.errors import InputError
 from support.samples import label_from_gold, quads
-from support.server import skimcoat, wait_for
+from support.server import checked, skimcoat, wait_for
 from support.stored import all_rows, fill
 
 RECORDS = quads(3000, "noun")
@@ -28,7 +28,7 @@ def test_a_backup_and_a_restore_while_people_label(serve, tmp_path):
     with serve(tmp_path, processes=1) as server:
         project = server.project("attachment", model="backoff", batch_size=10, evaluation_share=0)
         project.upload(RECORDS, mode="pool")
-        annotator = project.member()
+        annotator, dismissed, robbed = project.member(), project.member(), project.member()
 
         def work():
             while not done.wait(0.1):
@@ -44,6 +44,8 @@ def test_a_backup_and_a_restore_while_people_label(serve, tmp_path):
         assert backed_up.returncode == 0, backed_up.stderr
         assert backup.stat().st_mode & 0o077 == 0
         late = label_from_gold(annotator, RECORDS, 1)[0]["id"]
+        checked(project.call("DELETE", f"/members/{dismissed.client.name}"))
+        accounts.reset_user(server.database, robbed.client.name)
 
         refused = server.command("restore", backup)
         assert (refused.returncode, "--replace" in refused.stderr) == (1, True)
@@ -53,6 +55,7 @@ def test_a_backup_and_a_restore_while_people_label(serve, tmp_path):
         assert restored.returncode == 0, restored.stderr
         kept = {record["id"] for record in project.export()}
         assert before <= kept <= set(acknowledged)
+        assert [each.call("GET").status_code for each in (dismissed, robbed)] == [404, 401]
         number = project.settled()["round"]
         assert project.get()["labelled"] == len(kept)
         label_from_gold(annotator, RECORDS, 10)
@@ -71,7 +74,7 @@ def test_every_row_survives_the_way_there_and_back_and_no_id_is_given_twice(new_
             gone = accounts.create_user(connection, "gone", admin=False)
             connection.exec_driver_sql(f"DELETE FROM users WHERE id = {gone.id}")
         backups.back_up(first, tmp_path / "there.db")
-        backups.restore(second, tmp_path / "there.db", tmp_path, keep_in=None)
+        backups.restore(there, tmp_path / "there.db", tmp_path, keep_in=None)
         backups.back_up(second, tmp_path / "back.db")
         with closing(open_database(tmp_path / "back.db")) as third:
             assert all_rows(first) == all_rows(second) == all_rows(third)
@@ -88,7 +91,7 @@ def test_a_backup_before_an_upgrade_migrates_nothing_and_is_restored_after_it(ne
         assert schema_of(database) == revisions()[0]
     content = backup.read_bytes()
     with closing(open_database(new_database())) as database:
-        backups.restore(database, backup, tmp_path, keep_in=None)
+        backups.restore(database.location, backup, tmp_path, keep_in=None)
         assert all_rows(database, like=rows) == rows
     assert backup.read_bytes() == content
 
@@ -98,7 +101,7 @@ def test_a_nul_that_the_first_release_stored_does_not_stop_a_move(postgres, tmp_
     with closing(sqlite3.connect(old, isolation_level=None)) as plain:
         plain.execute("UPDATE items SET document = ?", ["a\0b"])
     with closing(open_database(Settings(database_url=postgres.new_database()).database)) as database:
-        backups.restore(database, old, tmp_path, keep_in=None)
+        backups.restore(database.location, old, tmp_path, keep_in=None)
         assert set(all_rows(database)["items"]["document"]) == {"a\ufffdb"}
 
 
@@ -124,8 +127,9 @@ def test_a_bad_backup_is_refused_and_changes_nothing(new_database, tmp_path):
         before = all_rows(database)
         for damaged, cause in faults:
             (file := tmp_path / "bad.db").write_bytes(damaged)
+            (tmp_path / "kept.db").unlink(missing_ok=True)
             with pytest.raises(InputError, match=cause) as refusal:
-                backups.restore(database, file, tmp_path, keep_in=tmp_path / "kept.db")
+                backups.restore(database.location, file, tmp_path, keep_in=tmp_path / "kept.db")
             assert "draft" not in str(refusal.value)
         assert all_rows(database) == before
 
@@ -136,6 +140,29 @@ def test_a_backup_never_replaces_the_database_or_passes_for_one_of_nothing(tmp_p
             with pytest.raises(InputError, match="Name a"):
                 backups.back_up(database, tmp_path / target)
     done = skimcoat("backup", tmp_path / "backup.db", "--data-dir", tmp_path / "typo")
-    assert (done.returncode, "holds no Skimcoat database" in done.stderr) == (1, True)
+    assert (done.returncode, "There is no database" in done.stderr) == (1, True)
     assert not (tmp_path / "backup.db").exists()
     assert not (tmp_path / "typo").exists()
+
+
+def test_a_backup_replaces_no_file_unasked_and_never_with_a_damaged_database(tmp_path):
+    fill(file := tmp_path / "skimcoat.db", revisions()[-1], tmp_path)
+    (nightly := tmp_path / "nightly.db").write_text("last night's")
+    with closing(sqlite3.connect(file)) as plain:
+        [page] = plain.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'items'").fetchone()
+        [size] = plain.execute("PRAGMA page_size").fetchone()
+    with file.open("r+b") as stream:
+        stream.seek((page - 1) * size)
+        stream.write(bytes(size))
+    with closing(connect(file)) as database:
+        for replace, cause in ((False, "--replace"), (True, "is damaged")):
+            with pytest.raises(InputError, match=cause):
+                backups.back_up(database, nightly, replace=replace)
+    assert nightly.read_text() == "last night's"
+
+
+def test_a_restore_in_the_wrong_folder_makes_no_database(tmp_path):
+    fill(good := tmp_path / "good.db", revisions()[-1], tmp_path)
+    for arguments in ([good, "--replace"], [tmp_path / "missing.db"]):
+        assert skimcoat("restore", *arguments, "--data-dir", tmp_path / "typo").returncode == 1
+    assert not (tmp_path / "typo" / "skimcoat.db").exists()

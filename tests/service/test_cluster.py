@@ -126,7 +126,7 @@ def test_the_services_of_compose_label_train_and_study_and_a_standby_takes_over(
     wait_for(lambda: project.get("/scores")["round"] == project.get("/coverage")["round"] == 1)
 
     wait_for(lambda: "Standing by" in programs.logged("standby"))
-    assert "coordinates." not in programs.logged("standby").replace("Another worker coordinates.", "")
+    assert "This worker coordinates" not in programs.logged("standby")
     assert programs.stop("worker") == 0
     assert "selector" in {item["chosen_by"] for item in label_from_gold(project, records, 10)}
     assert project.settled().items() >= {"round": 2, "error": None}.items()

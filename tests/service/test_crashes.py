@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from skimcoat.app.store.tables import items, projects
 from support.programs import is_gone
@@ -26,6 +26,10 @@ def project(server):
     project = server.project("attachment", batch_size=10, evaluation_share=0)
     project.upload(RECORDS, mode="pool")
     return project
+
+
+def pool_of(worker):
+    return [child for child in worker.children() if "spawn_main" in " ".join(child.cmdline())]
 
 
 def assert_rounds_go_on(project):
@@ -68,7 +72,7 @@ def test_killing_the_worker_during_a_round_keeps_the_ranking_and_the_round_still
     project.settled()
     worker = server.worker()
     children = worker.children()
-    pool = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+    pool = pool_of(worker)
     # Stopped processes hold the round open for as long as the test needs.
     for child in pool:
         child.suspend()
@@ -84,6 +88,25 @@ def test_killing_the_worker_during_a_round_keeps_the_ranking_and_the_round_still
 
     assert project.settled().items() >= {"round": 2, "labelled": 20, "error": None}.items()
     assert_rounds_go_on(project)
+
+
+def test_a_round_that_a_clean_stop_drops_is_not_a_failure(server, project):
+    label_from_gold(project, RECORDS, 10)
+    project.settled()
+    worker = server.worker()
+    for child in pool_of(worker):
+        child.suspend()
+    label_from_gold(project, RECORDS, 10)
+
+    def stored():
+        with server.database.read() as connection:
+            return connection.execute(select(projects).filter_by(name=project.name)).one()
+
+    wait_for(lambda: stored().training_since)
+    worker.terminate()
+    wait_for(lambda: is_gone(worker))
+    assert stored().error is None
+    assert project.settled()["round"] == 2
 
 
 def test_a_round_that_keeps_failing_shows_its_error_and_waits_for_the_next_batch(server, project):

@@ -1,4 +1,5 @@
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
@@ -9,7 +10,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import event, insert
 from sqlalchemy.exc import IntegrityError
 
-from skimcoat.app.services import accounts, heartbeat, labelling, leases, members
+from skimcoat.app.services import accounts, heartbeat, labelling, leases, members, projects
 from skimcoat.app.services.labelling import Answer
 from skimcoat.app.settings import Settings
 from skimcoat.app.store import tables
@@ -62,10 +63,27 @@ def test_a_reader_keeps_one_view_while_others_write(location):
 
 def test_a_deposed_coordinator_cannot_write(location):
     with closing(open_database(location)) as database:
-        heartbeat.beat(first := heartbeat.begin_term(database))
-        heartbeat.beat(heartbeat.begin_term(database))
-        with pytest.raises(heartbeat.Deposed):
-            heartbeat.beat(first)
+        lasting = [True]
+        heartbeat.beat(first := heartbeat.begin_term(database, lambda: True))
+        heartbeat.beat(second := heartbeat.begin_term(database, lasting.pop))
+        lasting.append(False)
+        for over in (first, second):
+            with pytest.raises(heartbeat.Deposed):
+                heartbeat.beat(over)
+
+
+def test_a_crowd_at_a_locked_project_holds_up_no_other(postgresql_server):
+    locked, free = (postgresql_server.project("attachment") for _ in range(2))
+    for project in (locked, free):
+        project.upload(quads(5), mode="pool")
+    with ThreadPoolExecutor(16) as threads:
+        with postgresql_server.database.write() as connection:
+            projects.reload(connection, projects.find_project(connection, locked.name).id)
+            crowd = [threads.submit(locked.lease) for _ in range(16)]
+            time.sleep(1)
+            assert free.lease()
+            assert not any(each.done() for each in crowd)
+        assert all(each.result() for each in crowd)
 
 
 def test_one_process_at_a_time_has_the_coordinator_lock(location):
