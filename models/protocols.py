@@ -110,6 +110,12 @@ class PartialTask(Task, Protocol):
     def units_against(self, gold: Label, predicted: Label) -> list[Unit]:
         """A prediction's units as far as a label that leaves things open can judge them, under its names."""
 
+    def is_optional(self, name: str) -> bool:
+        """Whether this name of the label set is one that people need not give, and the model ignores."""
+
+    def naming(self, labels: Iterable[Label | None]) -> tuple[int, int]:
+        """Of the units that may do without a name, how many have one and how many do not."""
+
 
 class ModelState(NamedTuple):
     """A model as plain data, which is all that a model file holds."""

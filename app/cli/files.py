@@ -1,6 +1,5 @@
 """The commands that work on files alone. Each imports what it needs, so that --help stays quick."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -19,9 +18,8 @@ from skimcoat.app.cli.file_options import (
     TextColumn,
     reading,
 )
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import InputError
 from skimcoat.models.structures import Record
-from skimcoat.models.trees.spelling import escape
 
 if TYPE_CHECKING:
     from skimcoat.models.corpus import Corpus
@@ -31,6 +29,8 @@ TaskName = Annotated[str, Option("--task", help="attachment, tags, spans or brac
 ModelSpec = Annotated[str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")]
 Out = Annotated[Path, Option(help="The file to write. Its suffix gives the format.")]
 Resource = Annotated[Path | None, Option(help="A UTF-8 file for the model, such as a parser's head rules.")]
+WITH_MARKS = ("jsonl", "csv", "tsv", "conllu")
+"""The formats that have a place for `predicted_by` and `confidence`."""
 
 
 def convert(
@@ -49,20 +49,30 @@ def convert(
     text_column: TextColumn = None,
 ) -> None:
     """Write a file's items in another format."""
-    from skimcoat.models.formats import stream_file, write_file
+    from skimcoat.models.confidence import is_prediction, without_prediction
+    from skimcoat.models.formats import stream_file, write_file, writer_for_path
     from skimcoat.models.tasks import get_task
 
     task = get_task(task_name)
     options = reading(format, encoding, label_column, text_column, labelled)
-    with_label = Counter[bool]()
+    writer = writer_for_path(out, task, out_format, scheme)
+    counts = Counter[str]()
+
+    def unlabelled(record: Record) -> Record:
+        extra = without_prediction(record.extra) if is_prediction(record) else record.extra
+        return replace(record, label=None, extra=extra)
 
     def counted() -> Iterator[Record]:
-        for record in stream_file(source, task, options):
-            with_label[labelled is not False and record.label is not None] += 1
-            yield replace(record, label=None) if labelled is False else record
+        records = stream_file(source, task, options)
+        for record in map(unlabelled, records) if labelled is False else records:
+            counts["items"] += 1
+            counts["labels"] += record.label is not None
+            counts["predictions"] += is_prediction(record)
+            yield record
 
-    write_file(out, counted(), task, out_format, scheme)
-    say(f"Wrote {items(with_label.total())} to {out}, {with_label[True]:,} with a label.")
+    write_file(out, counted(), task, writer.name, scheme)
+    say(f"Wrote {items(counts['items'])} to {out}, {counts['labels']:,} with a label.")
+    say_unmarked(counts["predictions"], writer.name)
 
 
 def train(
@@ -97,52 +107,6 @@ def train(
     with replacing(out) as stream:
         stream.write(dump_model(task, learner, trained))
     say(f"Trained {learner.name} on {items(len(training))} and wrote {out}.")
-
-
-def score(
-    gold: Path,
-    predicted: Path,
-    task_name: TaskName,
-    max_length: Annotated[int | None, Option(min=1, help="Score only items of at most N tokens.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print the figures as one JSON object.")] = False,
-    format: InFormat = None,
-    encoding: Encoding = None,
-    label_column: LabelColumn = None,
-    text_column: TextColumn = None,
-) -> None:
-    """Score predicted labels against gold ones for the same items."""
-    from skimcoat.models.formats import read_file
-    from skimcoat.models.scoring import evaluate
-    from skimcoat.models.tasks import get_task, task_of
-
-    task = get_task(task_name)
-    options = reading(format, encoding, label_column, text_column, labelled=True)
-    right, guessed = read_file(gold, task, options), read_file(predicted, task, options)
-    _check_same_items(right, guessed, gold, predicted)
-    short = [
-        index for index, record in enumerate(right) if not max_length or len(record.tokens) <= max_length
-    ]
-    if not short:
-        raise InputError(f"No item of {gold} is within --max-length {max_length}.")
-    scored = [index for index in short if right[index].label is not None]
-    unanswered = sum(guessed[index].label is None for index in scored)
-    if unanswered == len(scored):
-        raise InputError(f"{predicted if scored else gold} has no labels to score. Is --label-column right?")
-    if len(scored) < len(short):
-        say(f"Left out {items(len(short) - len(scored))} with no label in {gold}.")
-    if unanswered:
-        say(f"Counted as wrong {items(unanswered)} with no label in {predicted}.")
-    wanted, found = ([records[index].label for index in scored] for records in (right, guessed))
-    judge = task_of(task.name, wanted + found)
-    if judge is not task:
-        say(f"Some labels are partial, so the score is {judge.score_name}, not {task.score_name}.")
-    figures = evaluate(judge, wanted, found)
-    if as_json:
-        typer.echo(json.dumps(figures))
-        return
-    width = max(12, *map(len, figures))
-    for name, value in figures.items():
-        typer.echo(f"{name:<{width}} {value:{'.2f' if isinstance(value, float) else ''}}")
 
 
 def select(
@@ -270,27 +234,12 @@ def _to_label(record: Record, reasons: Sequence[str]) -> Record:
     return replace(record, label=None, extra=extra | {"reasons": list(reasons)})
 
 
-def _check_same_items(
-    right: Sequence[Record], guessed: Sequence[Record], gold: Path, predicted: Path
-) -> None:
-    advice = "Both files must hold the same tokens in the same order."
-    for wanted, found in zip(right, guessed, strict=False):
-        if (place := _first_difference(wanted.tokens, found.tokens)) is not None:
-            due, given = ([*map(quoted, item.tokens), "nothing"][place] for item in (wanted, found))
-            raise InputError(
-                f"{predicted}, line {found.line}: Token {place + 1} of this item is {given}, "
-                f"where {gold}, line {wanted.line} has {due}. {advice}"
-            )
-    if len(right) != len(guessed):
-        raise InputError(f"{gold} has {items(len(right))} and {predicted} has {len(guessed):,}. {advice}")
-
-
-def _first_difference(wanted: Sequence[str], found: Sequence[str]) -> int | None:
-    """A bracket matches its treebank spelling, which tokenisers also write."""
-    for place, (due, given) in enumerate(zip(wanted, found, strict=False)):
-        if due != given and escape(due) != escape(given):
-            return place
-    return None if len(wanted) == len(found) else min(len(wanted), len(found))
+def say_unmarked(predictions: int, format: str) -> None:
+    if predictions and format not in WITH_MARKS:
+        say(
+            f"The format {format} cannot mark a model's labels, so {items(predictions)} will pass for "
+            "people's work. JSONL keeps the mark and the confidence."
+        )
 
 
 def items(count: int) -> str:

@@ -7,6 +7,7 @@ import typer
 
 from skimcoat import __version__
 from skimcoat.app.cli import files, rating, service
+from skimcoat.app.cli.scoring import score
 from skimcoat.app.cli.simulate import simulate
 from skimcoat.models.errors import InputError
 
@@ -17,7 +18,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 cli.add_typer(service.commands)
-for command in (files.convert, files.train, rating.predict, rating.rate, files.score, files.select, simulate):
+for command in (files.convert, files.train, rating.predict, rating.rate, score, files.select, simulate):
     cli.command(rich_help_panel="Files")(command)
 
 

@@ -16,18 +16,18 @@ from skimcoat.app.cli.file_options import (
     TextColumn,
     reading,
 )
-from skimcoat.app.cli.files import Out, items, say
+from skimcoat.app.cli.files import WITH_MARKS, Out, items, say, say_unmarked
 from skimcoat.models.errors import InputError
 from skimcoat.models.structures import Record
 
 if TYPE_CHECKING:
     from skimcoat.models.confidence import Rating
     from skimcoat.models.files import SavedModel
+    from skimcoat.models.protocols import Learner, Task
 
 MinConfidence = Annotated[
     float | None, Option(help="Keep only the items with at least this confidence, from 0 to 1.")
 ]
-_WITH_CONFIDENCE = ("jsonl", "csv", "tsv", "conllu")
 
 
 def predict(
@@ -56,9 +56,14 @@ def predict(
     kept = _reliable(records, ratings(trained, [record.sentence for record in records]), min_confidence)
     write_file(out, kept, task, writer.name, scheme)
     _say_kept(len(kept), len(records), min_confidence)
-    say(f"Wrote predictions for {items(len(kept))} to {out}.")
-    if min_confidence is not None and writer.name not in _WITH_CONFIDENCE:
-        say(f"The format {writer.name} cannot mark them as predictions, or hold their confidence. JSONL can.")
+    lines = [record.line for record in kept if record.label is None]
+    say(f"Wrote predictions for {items(len(kept) - len(lines))} to {out}.")
+    if lines:
+        say(
+            f"Wrote {items(len(lines))} without a label, from {file}, line {lines[0]}. "
+            "The model has none to give, as for a sentence that is too long for it."
+        )
+    say_unmarked(len(kept) - len(lines), writer.name)
 
 
 def rate(
@@ -74,14 +79,15 @@ def rate(
     text_column: TextColumn = None,
 ) -> None:
     """Give a model's confidence in each of a file's own labels."""
-    from skimcoat.models.confidence import Rating, check_threshold, ratings
+    from skimcoat.models.confidence import Rating, check_threshold, is_prediction, ratings
     from skimcoat.models.formats import read_file, write_file, writer_for_path
 
     check_threshold(min_confidence, "--min-confidence")
-    task, _, trained = _load(model)
+    task, learner, trained = _load(model)
     writer = writer_for_path(out, task, out_format, scheme)
     records = read_file(file, task, reading(format, encoding, label_column, text_column, labelled=True))
     labelled = _labelled(records, file)
+    _say_unnamed(labelled, file, task, learner)
     found = ratings(trained, [each.sentence for each in labelled], [each.label for each in labelled])
     rest = iter(found)
     every = [Rating(None, 0.0) if record.label is None else next(rest) for record in records]
@@ -91,8 +97,9 @@ def rate(
     say(f"Rated the labels of {items(len(found))}, with a mean confidence of {mean:.2f}.")
     _say_kept(len(kept), len(records), min_confidence)
     say(f"Wrote {items(len(kept))} to {out}.")
-    if writer.name not in _WITH_CONFIDENCE:
+    if writer.name not in WITH_MARKS:
         say(f"The format {writer.name} has no place for a confidence. To see each item's, write JSONL.")
+    say_unmarked(sum(map(is_prediction, kept)), writer.name)
 
 
 def _load(model: Path) -> "SavedModel":
@@ -114,6 +121,18 @@ def _labelled(records: Sequence[Record], file: Path) -> list[Record]:
     if lines:
         say(f"Gave confidence 0 to {items(len(lines))} with no label in {file}, from line {lines[0]}.")
     return [record for record in records if record.label is not None]
+
+
+def _say_unnamed(records: Sequence[Record], file: Path, task: "Task", learner: "Learner") -> None:
+    from skimcoat.models.tasks import PARTIAL
+
+    if (partial := PARTIAL.get(task.name)) and not learner.partial:
+        named, unnamed = partial.naming(record.label for record in records)
+        if unnamed:
+            say(
+                f"No label on {unnamed:,} of the {named + unnamed:,} phrases in {file}, which {learner.name} "
+                f"counts as wrong. To rate the brackets alone, train a {partial.default_model} model."
+            )
 
 
 def _reliable(records: Sequence[Record], found: Sequence["Rating"], least: float | None) -> list[Record]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from skimcoat.models.errors import InputError, unknown
-from skimcoat.models.protocols import Learner, Task
+from skimcoat.models.protocols import Learner, PartialTask, Task
 from skimcoat.models.structures import Label
 from skimcoat.models.tasks.attachment import Attachment
 from skimcoat.models.tasks.brackets import Brackets, PartialBrackets
@@ -12,7 +12,7 @@ from skimcoat.models.tasks.tags import Tags
 
 _ALL: tuple[Task, ...] = (Attachment(), Tags(), Spans(), Brackets())
 TASKS = {task.name: task for task in _ALL}
-PARTIAL: dict[str, Task] = {task.name: task for task in (PartialBrackets(),)}
+PARTIAL: dict[str, PartialTask] = {task.name: task for task in (PartialBrackets(),)}
 """The forms that tasks take where a label may leave things open. Each has its own score and defaults."""
 
 

@@ -168,6 +168,13 @@ class PartialBrackets(Brackets):
     def metrics(self, totals: Sequence[int]) -> dict[str, float]:
         return _metrics(totals[2:], totals[:2])
 
+    def is_optional(self, name: str) -> bool:
+        return not _is_marked(name)
+
+    def naming(self, labels: Iterable[Tree | None]) -> tuple[int, int]:
+        categories = [each.category for tree in labels if tree for each in trees.constituents(tree)]
+        return len(categories) - categories.count(""), categories.count("")
+
     def units_against(self, gold: Tree, predicted: Tree) -> list[Unit]:
         """The gold phrases that no predicted one crosses, the predicted ones that cross, and the tags."""
         wanted, found = self.units(gold), self.units(predicted)

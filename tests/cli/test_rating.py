@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from skimcoat.app.cli.main import cli
+from skimcoat.models.confidence import KEYS
 from skimcoat.models.errors import InputError
 from skimcoat.models.formats import read_file
 from skimcoat.models.protocols import ReadOptions
@@ -52,7 +53,7 @@ def test_reliable_predictions_read_back_rate_the_same_and_train(trained, monkeyp
     wanted = [record for record in every if record.extra["confidence"] >= least]
     said = run(f"predict m new.jsonl --out kept --out-format {format} --min-confidence {least}")
     assert f"Kept {len(wanted)} of 16 items" in said
-    assert ("cannot mark them" in said) == (format not in MARKED)
+    assert ("cannot mark" in said) == (format not in MARKED)
     kept = read("kept", task)
     assert [(each.tokens, each.label) for each in kept] == [(each.tokens, each.label) for each in wanted]
     assert f"on {len(wanted)} items" in run(f"train --task {task} kept --out m2")
@@ -63,6 +64,32 @@ def test_reliable_predictions_read_back_rate_the_same_and_train(trained, monkeyp
         assert [each.kept("predicted_by", "confidence") for each in read("rated", task)] == marks
         with pytest.raises(InputError, match="no labelled training items"):
             run(f"train --task {task} rated --out m2")
+
+
+@pytest.mark.parametrize("format", MARKED)
+def test_what_a_threshold_kept_is_scored_against_its_own_gold(trained, monkeypatch, format):
+    monkeypatch.chdir(trained("tags"))
+    run("predict m new.jsonl --out all.jsonl")
+    pairs = list(zip(read("new.jsonl", "tags"), read("all.jsonl", "tags"), strict=True))
+    least = sorted(guess.extra["confidence"] for _, guess in pairs)[6]
+    kept = [(gold, guess) for gold, guess in pairs if guess.extra["confidence"] >= least]
+    right = [a == b for gold, guess in kept for a, b in zip(gold.label, guess.label, strict=True)]
+    run(f"predict m new.jsonl --out kept.{format} --min-confidence {least}")
+    result = CliRunner().invoke(cli, f"score --task tags new.jsonl kept.{format} --json")
+    assert json.loads(result.stdout)["score"] == pytest.approx(100 * sum(right) / len(right))
+    assert f"{len(kept)} of 16 items" in result.stderr
+    with pytest.raises(InputError, match="same tokens"):
+        run(f"score --task tags train.jsonl kept.{format}")
+    assert "swapped" in CliRunner().invoke(cli, "score --task tags all.jsonl new.jsonl").stderr
+
+
+def test_convert_says_when_it_loses_the_mark_and_drops_it_with_the_label(trained, monkeypatch):
+    monkeypatch.chdir(trained("tags"))
+    run("predict m new.jsonl --out all.jsonl --min-confidence 0")
+    assert "16 items will pass for people's work" in run("convert --task tags all.jsonl all.txt")
+    assert "cannot mark" not in run("convert --task tags new.jsonl all.txt")
+    run("convert --task tags all.jsonl pool.jsonl --unlabelled")
+    assert not any(each.kept(*KEYS) for each in read("pool.jsonl", "tags"))
 
 
 def test_filtered_predictions_are_no_gold_for_a_study(trained, monkeypatch):

@@ -70,6 +70,36 @@ def test_unlabelled_phrases_are_scored_by_consistent_brackets(folder):
     assert "consistent_brackets 100.00" in run("score --task brackets gold.mrg gold.mrg")
 
 
+def said(command):
+    return CliRunner().invoke(cli, command.split(), catch_exceptions=False).stderr
+
+
+@pytest.mark.parametrize("files", ["gold.mrg stray.mrg", "stray.mrg gold.mrg"])
+def test_a_stray_unlabelled_phrase_does_not_change_the_measure(folder, files):
+    (folder / "stray.mrg").write_text(SHORT + LONG.replace("(PP ", "( "))
+    figures = json.loads(run(f"score --task brackets {files} --json"))
+    assert figures["score"] == figures["f1"] == pytest.approx(100 * 8 / 9)
+    assert "1 of the 9 phrases in stray.mrg" in said(f"score --task brackets {files}")
+
+
+def test_gold_without_a_bracket_gives_no_perfect_score(folder):
+    (folder / "flat.mrg").write_text("( (NNS Cats) (VBP eat) (NN fish) (IN at) (NN noon) (. .))")
+    (folder / "guess.mrg").write_text(UNLABELLED)
+    with pytest.raises(InputError, match=r"flat\.mrg has no phrases"):
+        run("score --task brackets flat.mrg guess.mrg")
+
+
+def test_predict_and_rate_say_what_the_parser_cannot_do(folder):
+    run("train --task brackets --model collins:max_length=4 gold.mrg --out m")
+    notes = said("predict m gold.mrg --out out.mrg")
+    assert "predictions for 1 item" in notes
+    assert "1 item without a label, from gold.mrg, line 2" in notes
+    assert "1 item will pass for people's work" in notes
+    (folder / "bare.mrg").write_text(UNLABELLED)
+    assert "train a pltig model" in said("rate m bare.mrg --out out.jsonl")
+    assert "pltig" not in said("rate m gold.mrg --out out.jsonl")
+
+
 @pytest.mark.parametrize(
     "command",
     [
