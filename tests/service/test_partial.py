@@ -114,3 +114,10 @@ def test_turning_it_off_withdraws_the_suggestions_and_the_curve(server):
         "F1",
         [project.get()["round"]],
     )
+
+
+def test_coverage_misses_no_phrase_label_that_the_model_would_ignore(server):
+    project = server.project("brackets", partial=True, labels=["NP", "/DT", "/NN", "/VB"])
+    project.upload([{"tokens": ["a", "cat", "nap"], "label": "( ( (DT a) (NN cat)) (NN nap))"}])
+    labels = wait_for(lambda: project.get("/coverage")["labels"])
+    assert [each["name"] for each in labels if not each["count"]] == ["/VB"]
