@@ -20,7 +20,7 @@ from skimcoat.app.services.repair import versions
 from skimcoat.app.services.resolution import Kind, Opinion, opinions_of, resolve
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import annotations
-from skimcoat.models.errors import InputError
+from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.structures import Json, Label
 
 
@@ -37,6 +37,7 @@ class Answer(BaseModel):
     seen: int | None = Field(
         None, ge=0, description="With a ruling, the item's `seen`. It is refused if more has happened since."
     )
+    predicted_by: Json = Field(None, description="A label that still has this mark of a model's is refused.")
 
 
 class Saved(BaseModel):
@@ -94,6 +95,11 @@ def count_labelled(connection: Connection, member: Member) -> int:
 
 
 def _annotate(connection: Connection, member: Member, item_id: int, answer: Answer) -> Saved:
+    if answer.predicted_by:
+        raise InputError(
+            f"This label is a prediction, by {quoted(answer.predicted_by)}, and would be saved as yours. "
+            "Once you have checked it, send it without predicted_by."
+        )
     project = projects.reload(connection, member.project.id)
     item = get_item(connection, project, item_id)
     history = connection.execute(HISTORY, {"item": item.id}).all()

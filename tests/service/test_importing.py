@@ -152,6 +152,29 @@ def test_predictions_are_gold_only_if_the_lead_says_so_and_never_rule(server):
     assert project.upload([marked], mode="labelled")["outranked"] == 1
 
 
+def test_a_prediction_neither_labels_an_evaluation_item_nor_replaces_a_label(server):
+    project = server.project("attachment", evaluation_share=0.5)
+    project.upload(quads(10, "verb") + quads(30, start=10))
+    marked = [each | {"predicted_by": "backoff"} for each in quads(41, "noun")]
+    marked[-1]["role"] = "evaluation"
+    result = project.upload(marked, mode="labelled")
+    labels = [each["label"] for each in project.export()]
+    assert project.export(role="evaluation") == []
+    assert labels == ["verb"] * 10 + ["noun"] * result["attached"]
+    assert 0 < result["attached"] < 30
+    assert (result["added"], result["labelled"], result["attached"] + result["outranked"]) == (1, 0, 41)
+
+
+def test_a_prediction_is_not_saved_as_the_callers_annotation(server):
+    project = server.project("attachment", evaluation_share=0)
+    project.upload(quads(1))
+    answer = {"id": project.lease()[0]["id"], "label": "noun", "predicted_by": "backoff, round 1"}
+    [result] = checked(project.call("POST", "/annotations", json={"items": [answer]}))["results"]
+    assert (result["status"], "without predicted_by" in result["detail"]) == (422, True)
+    assert project.put(answer["id"], "noun", predicted_by="backoff").status_code == 422
+    assert project.export() == []
+
+
 def test_only_the_projects_own_export_rules(server):
     project, other = server.project("tags", labels=["A", "B"]), server.project("tags")
     other.upload([tagged("one", "A")])

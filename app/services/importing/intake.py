@@ -53,17 +53,27 @@ class Intake:
             if copy is not None:
                 self._weigh(arrival, copy)
             elif not (arrival.fingerprint in repaired.formerly and self._was_repaired(arrival, repaired)):
-                new.append(arrival)
-                self._labelled += arrival.label is not None
+                new.append(self._as_taken(arrival))
+                self._labelled += new[-1].label is not None
         for arrival in second:
             if homes := self._homes.get(twin_key(arrival.source_id, arrival.fingerprint)):
                 self._weigh(arrival, homes.pop(0))
-            elif arrival.fingerprint in repaired.formerly:
+            elif arrival.fingerprint in repaired.formerly or self._would_judge_itself(arrival):
                 self._outranked += 1
             else:
                 self._late.append(arrival)
         self._added += len(new)
         return new
+
+    def _would_judge_itself(self, arrival: Arrival) -> bool:
+        """A model scored against its own predictions would look perfect."""
+        return arrival.predicted and self._sides[arrival.fingerprint] == Side.EVALUATION
+
+    def _as_taken(self, arrival: Arrival) -> Arrival:
+        if not self._would_judge_itself(arrival):
+            return arrival
+        self._outranked += 1
+        return arrival._replace(label=None)
 
     def _part_twins(self, chunk: Sequence[Arrival]) -> tuple[Sequence[Arrival], list[Arrival]]:
         """The records that no earlier file has, and those that bring the label for an earlier file's."""
@@ -89,6 +99,8 @@ class Intake:
             self._duplicates += 1
         elif copy.chosen_by == ChosenBy.TEST and not (self._test or named):
             # A training file that happens to share a sentence must not rewrite the test set.
+            self._outranked += 1
+        elif self._would_judge_itself(arrival) or (arrival.predicted and copy.label is not None):
             self._outranked += 1
         else:
             may_rule = arrival.may_rule and same_item

@@ -77,7 +77,9 @@ class Outcome(BaseModel):
     added: int = Field(0, description="New items.")
     labelled: int = Field(0, description="Of the new items, those with a label.")
     attached: int = Field(0, description="Labels given to items that the project already had.")
-    outranked: int = Field(0, description="Labels not taken, since what the project has stands.")
+    outranked: int = Field(
+        0, description="Labels not taken, since the project's stands or must be a person's."
+    )
     duplicates: int = Field(0, description="Records that the project already had.")
     held_out: int = Field(
         0, description="Labelled training items that became evaluation items, as copies of some."

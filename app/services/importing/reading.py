@@ -14,6 +14,7 @@ from skimcoat.app.services.label_sets import LabelsFrom, check_names
 from skimcoat.app.services.pairing import check_accepted
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.text import unstorable
+from skimcoat.models.confidence import PREDICTED_BY
 from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats import FORMATS, find_format, read_stream
 from skimcoat.models.protocols import ReadOptions
@@ -52,6 +53,10 @@ class Arrival(NamedTuple):
     document: str | None
     tags: Sequence[str] | None
     extra: dict[str, Json]
+
+    @property
+    def predicted(self) -> bool:
+        return self.label is not None and bool(self.extra.get(PREDICTED_BY))
 
 
 class _Known(NamedTuple):
@@ -143,7 +148,7 @@ class Reading:
         key = extra.pop("project_key", None)
         ours = key == self._key
         item_id = record.id if "source_id" in extra and (ours or key is None) else None
-        may_rule = ours and not extra.get("predicted_by")
+        may_rule = ours and not extra.get(PREDICTED_BY)
         source_id, role = extra.pop("source_id", record.id), extra.pop("role", None)
         # SQLite would round a longer number.
         if isinstance(source_id, int) and source_id.bit_length() > 63:
@@ -203,9 +208,9 @@ def _in_our_words(message: str) -> str:
 
 
 def _check_is_gold(record: Record, mode: Mode | None) -> None:
-    if record.extra.get("predicted_by") and mode is not Mode.LABELLED:
+    if record.extra.get(PREDICTED_BY) and mode is not Mode.LABELLED:
         raise InputError(
-            f"This label is a prediction, by {quoted(record.extra['predicted_by'])}. "
+            f"This label is a prediction, by {quoted(record.extra[PREDICTED_BY])}. "
             "Import the file with as=pool, or with as=labelled if people have checked its labels.",
             [
                 Choice("labelled", False, "Set all labels aside, and put the items in the pool"),
