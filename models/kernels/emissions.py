@@ -96,6 +96,17 @@ def _add_openers(weights: Floats, openers: Ints) -> None:
             weights[opener] = _OPENER_SHARE * weights[state]
 
 
+@step
+def _only_entry(lexicon: Lexicon, words: Words, word: int) -> int:
+    """Most words have one state, which needs no opener and no pass over all the states. -1 for the others."""
+    if words.guessed[word] > 0:
+        return -1
+    entry: int = lexicon.words.starts[words.rows[word]]
+    state = lexicon.words.states[entry]
+    alone = lexicon.words.starts[words.rows[word] + 1] == entry + 1
+    return entry if alone and lexicon.openers[state] == state else -1
+
+
 @kernel
 def candidates(lexicon: Lexicon, words: Words, share: float, most: int) -> Rows:
     """[words + 1, states] P(word | state), up to a factor for each word. The last row is the boundary's.
@@ -108,6 +119,12 @@ def candidates(lexicon: Lexicon, words: Words, share: float, most: int) -> Rows:
     weights = np.zeros(boundary + 1)
     end = guess = 0
     for word in range(count):
+        entry = _only_entry(lexicon, words, word)
+        if entry >= 0:
+            states[end] = lexicon.words.states[entry]
+            values[end] = lexicon.words.values[entry] / lexicon.totals[states[end]]
+            starts[word + 1] = end = end + 1
+            continue
         if words.rows[word] >= 0:
             _add_row(weights, lexicon.words, words.rows[word], 1.0)
         if words.guessed[word] > 0:
