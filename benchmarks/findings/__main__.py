@@ -6,6 +6,7 @@ from pathlib import Path
 
 import attachment
 import brackets
+import insertion
 import page
 import reuse
 import spans
@@ -14,7 +15,7 @@ from lab import Lab
 
 from skimcoat.selection.processes import ProcessPool
 
-MODULES = (attachment, tags, spans, brackets, reuse)
+MODULES = (attachment, tags, spans, brackets, insertion, reuse)
 """Each has `section(lab)`, which carries out its studies and returns its part of the page."""
 ROOT = Path(__file__).resolve().parents[2]
 

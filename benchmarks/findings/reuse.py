@@ -2,7 +2,7 @@
 
 from lab import Finished, Lab
 from page import Plot, Section
-from rules import Claim, Part, beats, labelled, saving_text
+from rules import Claim, beats_with_saving
 from tags import read_ewt
 
 from skimcoat.selection.studies.study import Plan
@@ -32,12 +32,9 @@ def _claims(study: Finished) -> list[Claim]:
             f"On {name}, another model's choices beat `random`",
             "Hwa",
             study.name,
-            [_with_saving(study, BORROWED, "random")],
+            [beats_with_saving(study, BORROWED, "random")],
         ),
-        Claim("The model's own choices beat those", "Hwa", study.name, [_with_saving(study, OWN, BORROWED)]),
+        Claim(
+            "The model's own choices beat those", "Hwa", study.name, [beats_with_saving(study, OWN, BORROWED)]
+        ),
     ]
-
-
-def _with_saving(study: Finished, selector: str, rival: str) -> Part:
-    part = beats(study, selector, rival)
-    return part._replace(figure=f"{part.figure}<br>{labelled('saving', saving_text(study, selector))}")

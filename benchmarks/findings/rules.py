@@ -128,6 +128,11 @@ def saves(study: Finished, selector: str, published: float) -> Part:
     return Part(saving_text(study, selector), verdict, lead(study, selector, study.summary.baseline).p)
 
 
+def beats_with_saving(study: Finished, selector: str, rival: str) -> Part:
+    part = beats(study, selector, rival)
+    return part._replace(figure=f"{part.figure}<br>{labelled('saving', saving_text(study, selector))}")
+
+
 def saving_text(study: Finished, selector: str) -> str:
     saving = study[selector].saving
     if saving.percent is None:
