@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from skimcoat.models.capabilities import Perturbable
+from skimcoat.models.capabilities import Parses, Perturbable
 from skimcoat.models.errors import InputError
 from skimcoat.models.learners import LEARNERS
 from skimcoat.models.learners.tnt import Tnt
@@ -27,6 +27,8 @@ SPECS = [
     for spec in [selector.name for selector in selectors_for(learner)]
     + [f"committee:size=3,{options}" for options in COMMITTEES]
     if "dirichlet" not in spec or issubclass(learner.model_class, Perturbable)
+    # For parsers that is the default, which has run already.
+    if not spec.endswith("size=3,divergence=js") or not issubclass(learner.model_class, Parses)
 ]
 
 
