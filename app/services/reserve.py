@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection, case, delete, exists, select, update
 
+from skimcoat.app.store.database import not_among
 from skimcoat.app.store.tables import items, queue
 
 _FINGERPRINTS = 2**63
@@ -20,7 +21,7 @@ def redraw(connection: Connection, project_id: int, share: float) -> None:
     """
     ours = items.c.project_id == project_id
     touched = select(items.c.fingerprint).where(ours, items.c.chosen_by.is_not(None))
-    free = [ours, items.c.fingerprint.not_in(touched)]
+    free = [ours, not_among(items.c.fingerprint, touched)]
     if connection.scalar(select(exists().where(ours, items.c.chosen_by.in_(("selector", "lead"))))):
         free.append(items.c.role == "evaluation")
     side = case((items.c.fingerprint < threshold(share), "evaluation"), else_="training")

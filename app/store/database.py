@@ -12,7 +12,18 @@ from threading import Lock
 from typing import Any, Self, TypeAlias, cast
 
 from pydantic_core import to_json
-from sqlalchemy import JSON, URL, ColumnDefault, Connection, Row, Select, Table, create_engine
+from sqlalchemy import (
+    JSON,
+    URL,
+    ColumnDefault,
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Table,
+    create_engine,
+    exists,
+)
 from sqlalchemy.exc import DBAPIError
 
 AnyRow: TypeAlias = Row[*tuple[Any, ...]]
@@ -97,6 +108,12 @@ def is_disk_full(error: DBAPIError) -> bool:
 def is_reading(connection: Connection) -> bool:
     """Whether the engine would refuse a row lock here."""
     return bool(connection.get_execution_options().get("postgresql_readonly"))
+
+
+def not_among(value: ColumnElement[Any], values: AnySelect) -> ColumnElement[bool]:
+    """`NOT IN`, which on PostgreSQL takes quadratic time once the values outgrow its working memory."""
+    listed = values.subquery()
+    return ~exists().where(listed.c[0] == value).correlate_except(listed)
 
 
 def refresh_statistics(connection: Connection, *tables: Table) -> None:

@@ -12,7 +12,7 @@ from skimcoat.app.services.importing.jobs import Import, State
 from skimcoat.app.services.items import ChosenBy, Side, Status
 from skimcoat.app.services.label_sets import LabelsFrom
 from skimcoat.app.services.projects import Project
-from skimcoat.app.store.database import Database
+from skimcoat.app.store.database import Database, not_among
 from skimcoat.app.store.tables import annotations, imports, items
 
 
@@ -81,7 +81,7 @@ def _give_back(connection: Connection, project: Project, job: Import) -> None:
         items.c.project_id == project.id,
         items.c.fingerprint.in_(evaluation.filter_by(import_id=job.id, held_out=False)),
         items.c.fingerprint.in_(others.where(items.c.held_out)),
-        items.c.fingerprint.not_in(others.where(in_their_own_right)),
+        not_among(items.c.fingerprint, others.where(in_their_own_right)),
     )
     connection.execute(freed.values(role=Side.TRAINING, held_out=False))
 
@@ -108,7 +108,7 @@ def _take_back_names(connection: Connection, project: Project, job: Import) -> N
 
 def _used_elsewhere(connection: Connection, project: Project, job: Import) -> set[str]:
     others = annotated_since(project, 0).where(
-        annotations.c.item_id.not_in(select(items.c.id).filter_by(import_id=job.id))
+        not_among(annotations.c.item_id, select(items.c.id).filter_by(import_id=job.id))
     )
     task, histories = project.task, histories_of(connection, connection.scalars(others))
     return {
