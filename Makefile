@@ -33,7 +33,8 @@ bench: .venv/installed-dev | $(CORPORA)
 bench-studies: .venv/installed-dev | $(CORPORA)
 	$(BIN)/python benchmarks/savings.py $(CORPORA) --rivals
 	$(BIN)/python benchmarks/studies.py $(CORPORA)
-	SKIMCOAT_TEST_CORPORA=$(CORPORA) $(BIN)/pytest -s tests/service/test_corpora.py
+	$(BIN)/python benchmarks/loop.py $(CORPORA)
+	$(BIN)/python benchmarks/soak.py
 
 $(CORPORA):
 	$(error There is no folder $(CORPORA). Set CORPORA to the folder that docs/performance.md describes)

@@ -194,6 +194,8 @@ def test_a_late_parse_does_not_overwrite_an_edit(assisted):
     screen = assisted(FERRY)
     held = []
     screen.page.route("**/parses", lambda route: held.append(route))
+    # A page that is already open may send a request before it learns of the route.
+    screen.open()
     play(screen, "2 Home ^ Backspace")
     edited = wait_for(lambda: (text := on_screen(screen)) and held and text)
     with screen.page.expect_request_finished(lambda request: request.url.endswith("/parses")):

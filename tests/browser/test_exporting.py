@@ -11,7 +11,7 @@ from support.server import Project
 
 
 def test_an_administrator_exports_releases_and_moves_a_project(browser, service):
-    project = service.project("attachment", batch_size=1000)
+    project = service.project("attachment", batch_size=1000, select_after=1000)
     project.upload(quads(10, "noun") + quads(10, start=10))
     annotator = project.member()
     [item] = annotator.lease()

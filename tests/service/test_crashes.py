@@ -17,7 +17,7 @@ RECORDS = quads(3000, "noun")
 
 @pytest.fixture(scope="module")
 def server(serve, tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("crashes"), processes=2) as running:
+    with serve(tmp_path_factory.mktemp("crashes")) as running:
         yield running
 
 
