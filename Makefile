@@ -24,7 +24,9 @@ bench: .venv/installed-dev | $(CORPORA)
 	$(BIN)/python benchmarks/confidence.py $(CORPORA)
 	$(BIN)/python benchmarks/service.py $(CORPORA)
 	$(BIN)/python benchmarks/service.py $(CORPORA) --model crf
+	$(BIN)/python benchmarks/service.py $(CORPORA) --trees two-stage
 	$(BIN)/python benchmarks/load.py $(CORPORA)
+	$(BIN)/python benchmarks/load.py $(CORPORA) --postgres --items 100000
 	$(BIN)/python benchmarks/pages.py $(CORPORA)
 	$(BIN)/python benchmarks/files.py $(CORPORA)
 	$(BIN)/python benchmarks/releases.py $(CORPORA)

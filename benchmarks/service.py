@@ -14,13 +14,15 @@ from pathlib import Path
 import psutil
 
 from skimcoat.models.formats import read_file
+from skimcoat.models.formats.jsonl import write_record
 from skimcoat.models.structures import Record
 from skimcoat.models.tasks import TASKS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.server import Project, Server
+from support.server import Project, Server, wait_for
 
 LABELLED = 2000
+TREES = 1000
 ROUNDS = 3
 
 
@@ -50,26 +52,42 @@ def time_round(project: Project) -> tuple[float, float]:
     return time.perf_counter() - started, cpu_seconds(project.server.descendants()) - before
 
 
+def report(project: Project, pool: list[dict], labelled: list[dict]) -> None:
+    project.upload(pool, mode="pool")
+    project.upload(labelled)
+    first = project.settled()["round"]
+    wait_for(lambda: project.get("/coverage")["round"] == first)
+    wall, cpu = map(statistics.median, zip(*(time_round(project) for _ in range(ROUNDS)), strict=True))
+    tokens, settings = sum(len(record["tokens"]) for record in pool), project.get()
+    print(f"pool: {len(pool):,} sentences, {tokens:,} tokens; {len(labelled):,} labelled")
+    method = f"{settings['model']} and {settings['selector']}"
+    print(f"round of {method}, median of {ROUNDS}: {wall:.1f} s, {cpu:.1f} CPU s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--items", type=int, default=100_000)
     parser.add_argument("--model", default="tnt-smooth")
+    parser.add_argument("--trees", metavar="SELECTOR", help="time `collins` with this selector instead")
     arguments = parser.parse_args()
-    records = spliced(
-        read_file(arguments.corpora / "ewt/train.conllu", TASKS["tags"]), arguments.items + LABELLED
-    )
-    pool, labelled = records[: arguments.items], records[arguments.items :]
+    # With nothing reserved, a round scores every sentence of the pool.
+    settings = {"batch_size": 100, "evaluation_share": 0}
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
-        # With nothing reserved, a round scores every sentence of the pool.
-        project = server.project("tags", model=arguments.model, batch_size=100, evaluation_share=0)
-        project.upload(pool, mode="pool")
-        project.upload(labelled)
-        project.settled()
-        wall, cpu = map(statistics.median, zip(*(time_round(project) for _ in range(ROUNDS)), strict=True))
-        tokens = sum(len(record["tokens"]) for record in pool)
-        print(f"pool: {len(pool):,} sentences, {tokens:,} tokens; {LABELLED:,} labelled")
-        print(f"round with {arguments.model}, median of {ROUNDS}: {wall:.1f} s, {cpu:.1f} CPU s")
+        if arguments.trees:
+            task = TASKS["brackets"]
+            trees = read_file(arguments.corpora / "wsj-trees/train.mrg", task)[: 2 * TREES]
+            records = [write_record(tree, task) for tree in trees]
+            report(
+                server.project("brackets", selector=arguments.trees, **settings),
+                records[TREES:],
+                records[:TREES],
+            )
+        else:
+            sentences = read_file(arguments.corpora / "ewt/train.conllu", TASKS["tags"])
+            records = spliced(sentences, arguments.items + LABELLED)
+            project = server.project("tags", model=arguments.model, **settings)
+            report(project, records[: arguments.items], records[arguments.items :])
 
 
 if __name__ == "__main__":
