@@ -31,8 +31,8 @@ def free_port():
 class Postgres:
     """Use as a context manager. Text sorts as in English, not as in SQLite, as it does on most servers."""
 
-    def __init__(self, *, fsync=False, within=None):
-        self.folder = Path(tempfile.mkdtemp(prefix="skimcoat-postgres-", dir=within))
+    def __init__(self, *, fsync=False):
+        self.folder = Path(tempfile.mkdtemp(prefix="skimcoat-postgres-"))
         self.port, self.password = free_port(), secrets.token_hex(12)
         self._options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync={fsync}"
         self._names = (f"skimcoat_{number}" for number in count(1))
