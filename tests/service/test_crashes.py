@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import select, update
 
 from skimcoat.app.store.tables import items, projects
-from support.programs import is_gone
+from support.programs import is_gone, spawned_by
 from support.samples import label_from_gold, quads
 from support.server import wait_for
 
@@ -26,10 +26,6 @@ def project(server):
     project = server.project("attachment", batch_size=10, evaluation_share=0)
     project.upload(RECORDS, mode="pool")
     return project
-
-
-def pool_of(worker):
-    return [child for child in worker.children() if "spawn_main" in " ".join(child.cmdline())]
 
 
 def assert_rounds_go_on(project):
@@ -72,7 +68,7 @@ def test_killing_the_worker_during_a_round_keeps_the_ranking_and_the_round_still
     project.settled()
     worker = server.worker()
     children = worker.children()
-    pool = pool_of(worker)
+    pool = spawned_by(worker)
     # Stopped processes hold the round open for as long as the test needs.
     for child in pool:
         child.suspend()
@@ -94,7 +90,7 @@ def test_a_round_that_a_clean_stop_drops_is_not_a_failure(server, project):
     label_from_gold(project, RECORDS, 10)
     project.settled()
     worker = server.worker()
-    for child in pool_of(worker):
+    for child in spawned_by(worker):
         child.suspend()
     label_from_gold(project, RECORDS, 10)
 

@@ -26,6 +26,15 @@ def family_of(pid):
     return []
 
 
+def spawned_by(parent):
+    """Its living `multiprocessing` children. A killed one stays a zombie until its place is needed."""
+    found = []
+    for child in parent.children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] if "spawn_main" in " ".join(child.cmdline()) else []
+    return found
+
+
 class Programs:
     """Use as a context manager. Each program has a folder of its own, which no other reads."""
 

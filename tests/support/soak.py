@@ -14,7 +14,7 @@ import psutil
 from sqlalchemy import func, select
 
 from skimcoat.app.store import tables
-from support.programs import Programs, family_of, is_gone
+from support.programs import Programs, family_of, is_gone, spawned_by
 from support.samples import quads
 from support.server import Server, wait_for
 
@@ -139,7 +139,7 @@ class Soak:
     def _kill_spawned_child(self, parent):
         def spawned():
             with suppress(psutil.NoSuchProcess):
-                return [child for child in parent().children() if "spawn_main" in " ".join(child.cmdline())]
+                return spawned_by(parent())
 
         self._kill(self._rng.choice(wait_for(spawned)).pid)
 
