@@ -152,7 +152,7 @@ def with_predictions(
             # Small enough for other callers of the predictor to get their turns.
             while chunk := list(islice(records, max(now.method.learner.window // _CHUNKS_IN_A_WINDOW, 1))):
                 pool = [record.sentence for record in chunk if record.label is None]
-                found = predictor.submit(_predict, model, pool).result() if pool else []
+                found = predictor.executor.submit(_predict, model, pool).result() if pool else []
                 marked = _marked(now, chunk, iter(found), mark, wanted.min_confidence)
                 yield "".join(writer.write(marked, now.task)).encode()
 

@@ -1,7 +1,7 @@
 """Predictions on request. They run in processes of their own, and so never wait behind a round."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -17,7 +17,6 @@ from skimcoat.models.errors import InputError
 from skimcoat.models.files import SavedModel, load_model
 from skimcoat.models.formats.jsonl import read_record, write_record
 from skimcoat.models.structures import Json, Record, Sentence
-from skimcoat.selection.processes import ProcessPool
 
 T = TypeVar("T")
 # These would pass a prediction off as an item's own label.
@@ -31,11 +30,11 @@ class _ModelKey(NamedTuple):
     """Not the round's number, which comes again after a model has been withdrawn."""
 
 
-class Predictor(ProcessPool):
-    """One process, started when first needed, that keeps the projects' current models loaded."""
+class Predictor:
+    """Runs the projects' current models on an executor, whose process keeps them loaded."""
 
-    def __init__(self, database: Database) -> None:
-        super().__init__(1)
+    def __init__(self, database: Database, executor: Executor) -> None:
+        self.executor = executor
         self._database = database
         self._prepared: dict[int, _ModelKey] = {}
 
@@ -43,9 +42,9 @@ class Predictor(ProcessPool):
         """The result of `question(saved_model, *arguments)`."""
         job = partial(_answer, self._key(project), question, *arguments)
         try:
-            return self.submit(job).result()
+            return self.executor.submit(job).result()
         except BrokenExecutor:
-            return self.submit(job).result()
+            return self.executor.submit(job).result()
 
     def current_round(self, project: Project) -> AnyRow:
         with self._database.read() as connection:
@@ -59,7 +58,7 @@ class Predictor(ProcessPool):
         with suppress(NotFound):
             if project.round and self._prepared.get(project.id) != (key := self._key(project)):
                 self._prepared[project.id] = key
-                self.submit(_answer, key, _predict, [sentence])
+                self.executor.submit(_answer, key, _predict, [sentence])
 
 
 def _answer(key: _ModelKey, question: Callable[..., T], *arguments: Any) -> T:

@@ -1,6 +1,7 @@
 """The web application, put together."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Executor
 from contextlib import asynccontextmanager
 
 from fastapi import Depends, FastAPI
@@ -16,12 +17,16 @@ from skimcoat.app.web.guards import Guards
 from skimcoat.app.web.metrics import Metrics
 from skimcoat.app.web.storable import check_request
 from skimcoat.app.web.watching import Watching
+from skimcoat.selection.processes import ProcessPool
 
 
-def create_app(settings: Settings, database: Database) -> FastAPI:
+def create_app(
+    settings: Settings, database: Database, new_executor: Callable[[], Executor] = lambda: ProcessPool(1)
+) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with Predictor(database) as predictor, Predictor(database) as parser:
+        with new_executor() as predicting, new_executor() as parsing:
+            predictor, parser = Predictor(database, predicting), Predictor(database, parsing)
             app.state.parts = Parts(settings, database, predictor, parser)
             yield
 

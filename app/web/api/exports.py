@@ -85,6 +85,8 @@ def import_archive(
         raise InputError(
             f"Send {quoted(min(fields))} in the address, as in ?name=news. The form holds only the file."
         )
-    project, people = restore(service.database, service.predictor, file.file, decisions, service.limits)
+    project, people = restore(
+        service.database, service.predictor.executor, file.file, decisions, service.limits
+    )
     arrived = [Person(**person._asdict()) for person in people]
     return Moved(name=project.name, items=project.items, labelled=project.labelled, people=arrived)

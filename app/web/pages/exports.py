@@ -99,7 +99,9 @@ def import_archive(
         separate=[name for name, answer in answers.items() if answer == "separate"],
     )
     try:
-        moved, people = restore(service.database, service.predictor, file.file, decisions, service.limits)
+        moved, people = restore(
+            service.database, service.predictor.executor, file.file, decisions, service.limits
+        )
     except InputError as error:
         namesakes = error.current.get("people") if isinstance(error, Conflict) else None
         page, status = "export/arrival.html", status_of(error)
