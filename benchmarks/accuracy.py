@@ -31,7 +31,7 @@ def main() -> None:
         corpus, gold = read(arguments.corpora / name / f"{arguments.split}{suffix}", task)
         for learner in learners_for(task):
             score = evaluate(task, gold, learner().fit(task, *training).predict(corpus))["score"]
-            print(f"| {name} | `{learner.name}` | {task.score_name} | {score:.2f} |")
+            print(f"| {name} | `{learner.name}` | {task.scorer.name} | {score:.2f} |")
 
 
 if __name__ == "__main__":

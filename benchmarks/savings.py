@@ -123,7 +123,7 @@ class Bench:
         return Curves(np.array(costs, np.float64), np.array([run.scores for run in runs]))
 
     def saving(self, data: Data, curves: Curves, baseline: Method) -> tuple[float, str]:
-        margin = 0.0 if data.until else get_task(data.task).plateau
+        margin = 0.0 if data.until else get_task(data.task).scorer.plateau
         found = saving(curves, self.curves(data, baseline), margin, np.random.default_rng(0))
         percent, low, high = (
             "not reached" if each is None else f"{each:.1f}" for each in dict(found).values()

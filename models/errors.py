@@ -31,13 +31,15 @@ def quoted(value: object) -> str:
     return text if len(text) <= _MOST_QUOTED else f"{text[: _MOST_QUOTED - 1]}…"
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+def unknown(what: str, name: str, known: Iterable[str], *notes: str) -> InputError:
     """The error for a name outside a known set, with the nearest known name."""
     by_folded = {choice.casefold(): choice for choice in known}
     if not by_folded:
-        return InputError(f"Unknown {what} {quoted(name)}: there are none to choose from.")
+        return InputError(
+            " ".join([f"Unknown {what} {quoted(name)}: there are none to choose from.", *notes])
+        )
     [nearest] = get_close_matches(name[:_MOST_QUOTED].casefold(), by_folded, n=1, cutoff=0)
     message = f"Unknown {what} {quoted(name)}. The nearest is {quoted(by_folded[nearest])}"
     if 1 < len(by_folded) <= _MOST_LISTED:
         message += f", out of {', '.join(by_folded.values())}"
-    return InputError(f"{message}.")
+    return InputError(" ".join([f"{message}.", *notes]))

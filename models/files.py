@@ -56,7 +56,7 @@ def dump_model(task: Task, learner: Learner, model: Model) -> bytes:
     header = {
         "format": "skimcoat-model",
         "version": VERSION,
-        "task": task.name,
+        "task": task.public_name,
         "model": f"{learner.name}:{options}" if options else learner.name,
         "facts": state.facts,
     }

@@ -25,12 +25,17 @@ def spec_name(spec: str) -> str:
     return spec.partition(":")[0].strip()
 
 
-def from_spec(spec: str, choices: Iterable[type[C]], what: str) -> C:
-    """The choice that `spec` names, with its options set. `what` is the kind of thing, for messages."""
-    by_name = {choice.name: choice for choice in choices}
+def from_spec(spec: str, choices: Iterable[type[C]], what: str, failures: Iterable[str] = ()) -> C:
+    """The choice that `spec` names, with its options set.
+
+    `what` is the kind of thing, and `failures` tell of plugins that did not load, both for messages.
+    """
+    by_name: dict[str, type[C]] = {}
+    for choice in choices:
+        by_name.setdefault(choice.name, choice)
     name = spec_name(spec)
     if name not in by_name:
-        raise unknown(what, name, by_name)
+        raise unknown(what, name, by_name, *failures)
     choice = by_name[name]
     options = _options(spec)
     for key in options:

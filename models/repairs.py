@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
-from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Label
 
 LINE_SPACE = re.compile(r"[\t\n\r]")
@@ -34,19 +33,3 @@ class Carried(NamedTuple):
     label: Label
     guessed: bool
     """Whether the old label left open what the new one should be."""
-
-
-@runtime_checkable
-class Repairable(Task, Protocol):
-    """A task whose items are sentences, so that their tokens can be repaired."""
-
-    def recut(self, label: Label, recut: Recut) -> Carried: ...
-
-    def part(self, label: Label, start: int, end: int) -> Carried:
-        """The label of these tokens as a sentence of their own."""
-
-    def joined(self, first: Label, second: Label, length: int) -> Carried:
-        """The label of two sentences as one. The first has `length` tokens."""
-
-    def stand_in(self, tokens: Sequence[str], beside: Label) -> Label:
-        """Any label for tokens that have none, with no names but those of the label `beside`."""

@@ -1,13 +1,15 @@
 """Scores from per-item tallies, for any task."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Label
+
+if TYPE_CHECKING:
+    from skimcoat.models.tasks.task import Task
 
 _RESAMPLES = 500
 
@@ -16,9 +18,9 @@ def percent(part: float, whole: float) -> float:
     return 100 * part / whole if whole else 0.0
 
 
-def tallies(task: Task, gold: Sequence[Label], predicted: Sequence[Label | None]) -> NDArray[np.int64]:
+def tallies(task: "Task", gold: Sequence[Label], predicted: Sequence[Label | None]) -> NDArray[np.int64]:
     """[items, counts]"""
-    return np.array([task.tally(*pair) for pair in zip(gold, predicted, strict=True)], np.int64)
+    return np.array([task.scorer.tally(*pair) for pair in zip(gold, predicted, strict=True)], np.int64)
 
 
 def score(totals: NDArray[Any]) -> NDArray[np.float64]:
@@ -26,9 +28,9 @@ def score(totals: NDArray[Any]) -> NDArray[np.float64]:
     return np.asarray(100 * totals[..., 0] / np.maximum(totals[..., 1], 1), np.float64)
 
 
-def evaluate(task: Task, gold: Sequence[Label], predicted: Sequence[Label | None]) -> dict[str, float]:
+def evaluate(task: "Task", gold: Sequence[Label], predicted: Sequence[Label | None]) -> dict[str, float]:
     totals = tallies(task, gold, predicted).sum(axis=0)
-    return {"score": float(score(totals)), **task.metrics(totals.tolist()), "items": len(gold)}
+    return {"score": float(score(totals)), **task.scorer.metrics(totals.tolist()), "items": len(gold)}
 
 
 def interval(counts: NDArray[np.int64], rng: np.random.Generator) -> tuple[float, float]:

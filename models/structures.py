@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 Json: TypeAlias = Any
@@ -39,6 +40,42 @@ class Unit(NamedTuple):
     end: int
     name: str
     """A member of the label set."""
+
+    @property
+    def target(self) -> int | None:
+        """The token that it points to, as an arc does to its head. See `DetailedUnit`."""
+        return None
+
+    @property
+    def attributes(self) -> tuple[tuple[str, str], ...]:
+        """Further keys and values, such as a lemma, sorted by key. See `DetailedUnit`."""
+        return ()
+
+    def named(self, name: str) -> "Unit":
+        return tuple.__new__(type(self), (self.start, self.end, name, *self[3:]))
+
+    @staticmethod
+    def from_json(value: Json) -> "Unit":
+        """From the list that `json.dumps` makes of a unit."""
+        return Unit(*value) if len(value) == len(Unit._fields) else DetailedUnit(*value)
+
+
+class DetailedUnit(Unit):
+    """A unit with a target or attributes. It is a tuple of five, so these count in equality and in JSON."""
+
+    __slots__ = ()
+
+    def __new__(
+        cls, start: int, end: int, name: str, target: int | None = None, attributes: Json = ()
+    ) -> "DetailedUnit":
+        """`attributes` is a mapping, or pairs."""
+        return tuple.__new__(cls, (start, end, name, target, tuple(sorted(dict(attributes).items()))))
+
+    target = property(itemgetter(3))
+    attributes = property(itemgetter(4))
+
+    def __repr__(self) -> str:
+        return f"DetailedUnit{tuple(self)!r}"
 
 
 UNLABELLED = "( )"

@@ -80,7 +80,7 @@ def changed(task: Task, earlier: Sequence[Label | None], later: Sequence[Label |
     Bloodgood and Vijay-Shanker (2009) use kappa, which spans and trees do not have.
     """
     counts = [
-        task.tally(old, None) if new is None else task.tally(new, old)
+        task.scorer.tally(old, None) if new is None else task.scorer.tally(new, old)
         for old, new in zip(earlier, later, strict=True)
         if old is not None or new is not None
     ]

@@ -11,8 +11,10 @@ from skimcoat.models import scoring, trees
 from skimcoat.models.capabilities import LEVELS, BacksOff, Parses, TagsTokens
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.rating import tag_chances
+from skimcoat.models.patches import Patch
 from skimcoat.models.protocols import Learner, Model, Task, TokenTask
 from skimcoat.models.structures import UNLABELLED, Label, Sentence, Tree, Unit
+from skimcoat.models.tasks.task import writes_tags
 from skimcoat.selection.reasons import counted
 
 FOLDS = 5
@@ -24,41 +26,10 @@ _UNSUPPORTED = 0.5
 """The weight of a variation that the model does not bear out."""
 
 
-class Edit(NamedTuple):
-    """Units of a label, and those to put in their place. Mostly one of each, which differ in name."""
-
-    found: tuple[Unit, ...]
-    proposed: tuple[Unit, ...]
-
-    @property
-    def extent(self) -> tuple[int, int]:
-        units = self.found + self.proposed
-        return min(unit.start for unit in units), max(unit.end for unit in units)
-
-    @property
-    def only_renames(self) -> bool:
-        return [unit[:2] for unit in self.found] == [unit[:2] for unit in self.proposed]
-
-    def fits(self, units: Iterable[Unit]) -> bool:
-        """Whether a label with these units still has what was found."""
-        if self.only_renames:
-            return set(self.found).issubset(units)
-        return tuple(_overlapping(units, *self.extent)) == self.found
-
-    def applied(self, task: Task, label: Label, tokens: Sequence[str]) -> Label:
-        if self.only_renames:
-            return task.renamed(
-                label, {old: new.name for old, new in zip(self.found, self.proposed, strict=True)}
-            )
-        return task.from_units(
-            sorted(set(task.units(label)).difference(self.found).union(self.proposed)), tokens
-        )
-
-
 class Suspect(NamedTuple):
     item: int
     """The item's place in the corpus."""
-    edit: Edit
+    patch: Patch
     score: float
     """From 0 to 1. It ranks suspects, and is no probability."""
     reasons: tuple[str, ...]
@@ -74,8 +45,8 @@ def ranked(doubts: Iterable[Suspect], variations: Iterable[Suspect]) -> list[Sus
         else:
             merged[variation[:2]] = variation._replace(score=_UNSUPPORTED * variation.score)
     best: dict[object, Suspect] = {}
-    for suspect in sorted(merged.values(), key=lambda suspect: (-suspect.score, suspect.item, suspect.edit)):
-        best.setdefault((suspect.item, suspect.edit.found or suspect.edit.extent), suspect)
+    for suspect in sorted(merged.values(), key=lambda suspect: (-suspect.score, suspect.item, suspect.patch)):
+        best.setdefault((suspect.item, suspect.patch.found or suspect.patch.extent), suspect)
     return list(best.values())
 
 
@@ -110,7 +81,7 @@ def model_doubts(
     given = [labels[item] for item in places]
     predictions, doubts = _doubts(task, model, corpus.take(held_out), given)
     suspects = [
-        Suspect(places[doubt.item], doubt.edit, doubt.score, (doubt.reason,))
+        Suspect(places[doubt.item], doubt.patch, doubt.score, (doubt.reason,))
         for doubt in doubts
         if doubt.margin > 0
     ]
@@ -119,7 +90,7 @@ def model_doubts(
 
 class _Doubt(NamedTuple):
     item: int
-    edit: Edit
+    patch: Patch
     proposed: float
     """The model's probability of the proposal."""
     found: float
@@ -149,7 +120,7 @@ def _doubts(
     if isinstance(model, Parses):
         return _parsing_doubts(task, model, corpus, labels)
     predictions = model.predict(corpus)
-    if isinstance(model, TagsTokens) and isinstance(task, TokenTask):
+    if isinstance(model, TagsTokens) and writes_tags(task):
         return predictions, _tagging_doubts(task, model, predictions, corpus, labels)
     if isinstance(model, BacksOff):
         return predictions, _backoff_doubts(task, model, predictions, corpus, labels)
@@ -163,13 +134,13 @@ def _tagging_doubts(
     posterior, counts = model.posterior(corpus), model.word_counts(corpus)
     proposed, found = (tag_chances(task, corpus, posterior, each) for each in (predictions, labels))
     for item, (label, prediction) in enumerate(zip(labels, predictions, strict=True)):
-        for edit in _edits(task.units(label), task.units(prediction)):
-            tokens = slice(*(corpus.offsets[item] + edit.extent))
+        for patch in _patches(task.codec.units(label), task.codec.units(prediction)):
+            tokens = slice(*(corpus.offsets[item] + patch.extent))
             figures = (float(values[tokens].min()) for values in (proposed, found, counts))
-            yield _Doubt(item, edit, *figures)
+            yield _Doubt(item, patch, *figures)
 
 
-def _edits(units: Sequence[Unit], predicted: Sequence[Unit]) -> Iterator[Edit]:
+def _patches(units: Sequence[Unit], predicted: Sequence[Unit]) -> Iterator[Patch]:
     """One for each run of overlapping units on which two labels differ."""
     runs: list[list[Unit]] = []
     end = 0
@@ -179,7 +150,7 @@ def _edits(units: Sequence[Unit], predicted: Sequence[Unit]) -> Iterator[Edit]:
         runs[-1].append(unit)
         end = max(end, unit.end)
     for run in runs:
-        yield Edit(*(tuple(unit for unit in run if unit in side) for side in (units, predicted)))
+        yield Patch(*(tuple(unit for unit in run if unit in side) for side in (units, predicted)))
 
 
 def _backoff_doubts(
@@ -190,8 +161,8 @@ def _backoff_doubts(
         if label != prediction and not np.isnan(chances[item]):
             sure = float(max(chances[item], 1 - chances[item]))
             examples = next(total for level in LEVELS if (total := float(seen[item, level].sum())))
-            edit = Edit(tuple(task.units(label)), tuple(task.units(prediction)))
-            yield _Doubt(item, edit, sure, 1 - sure, examples)
+            patch = Patch(tuple(task.codec.units(label)), tuple(task.codec.units(prediction)))
+            yield _Doubt(item, patch, sure, 1 - sure, examples)
 
 
 def _parsing_doubts(
@@ -207,15 +178,15 @@ def _parsing_doubts(
         chances: dict[tuple[int, int, str | None], float] = defaultdict(float)
         total = sum(chance for _, chance in parses) or 1
         for tree, chance in parses:
-            for unit in set(task.units(tree)):
+            for unit in set(task.codec.units(tree)):
                 chances[unit] += chance / total
         chances.update(forest.marginals().items())
         predictions[item] = parses[0][0]
-        predicted = _by_slot(task.units(parses[0][0]))
-        for slot, unit in _by_slot(task.units(label)).items():
+        predicted = _by_slot(task.codec.units(parses[0][0]))
+        for slot, unit in _by_slot(task.codec.units(label)).items():
             if (other := predicted.get(slot, unit)) != unit and not _is_supplied(slot, label, sentence):
                 examples = float(counts[corpus.offsets[item] :][unit.start : unit.end].min())
-                doubts.append(_Doubt(item, Edit((unit,), (other,)), chances[other], chances[unit], examples))
+                doubts.append(_Doubt(item, Patch((unit,), (other,)), chances[other], chances[unit], examples))
     return predictions, doubts
 
 
@@ -264,15 +235,14 @@ def variations(task: Task, corpus: Corpus, labels: Sequence[Label]) -> list[Susp
     A longer shared context, and a larger majority, make the odd one out more suspect.
     """
     sentences = [tuple(token.casefold() for token in sentence.tokens) for sentence in corpus]
-    units = [task.units(label) for label in labels]
+    units = [task.codec.units(label) for label in labels]
     nuclei: dict[tuple[tuple[str, ...], int, int], list[_Occurrence]] = defaultdict(list)
     for item, words in enumerate(sentences):
         for (start, end, depth, of), unit in _by_slot(units[item]).items():
-            nuclei[words[start:end], depth, of].append(_Occurrence(item, *unit))
-    if not (task.fixed_units or task.nested_units):
-        for bare in _bare_occurrences([words for words, _, _ in nuclei], sentences, units):
-            nuclei[sentences[bare.item][bare.start : bare.end], 0, 1].append(bare)
-    found: dict[tuple[int, Edit], Suspect] = {}
+            nuclei[words[start:end], depth, of].append(_Occurrence(item, *unit[:3]))
+    for bare in _bare_occurrences([words for words, _, _ in nuclei], sentences, units):
+        nuclei[sentences[bare.item][bare.start : bare.end], 0, 1].append(bare)
+    found: dict[tuple[int, Patch], Suspect] = {}
     for occurrences in nuclei.values():
         if len({occurrence.name for occurrence in occurrences}) > 1:
             for suspect in _odd_ones(occurrences, sentences):
@@ -288,13 +258,10 @@ def _bare_occurrences(
     for nucleus in known:
         lengths[nucleus[0]].add(len(nucleus))
     for item, words in enumerate(sentences):
-        for start, word in enumerate(words):
-            for end in (start + length for length in lengths.get(word, ())):
-                if (
-                    end <= len(words)
-                    and words[start:end] in known
-                    and not _overlapping(units[item], start, end)
-                ):
+        free = set(range(len(words))).difference(*(range(unit.start, unit.end) for unit in units[item]))
+        for start in sorted(free):
+            for end in (start + length for length in lengths.get(words[start], ())):
+                if words[start:end] in known and free.issuperset(range(start, end)):
                     yield _Occurrence(item, start, end, None)
 
 
@@ -319,9 +286,5 @@ def _outvoted(group: Sequence[_Occurrence], votes: Mapping[str | None, int], wid
                 f"in the same context, {counted(votes[rival], 'case')} of {len(group):,} "
                 f"{'has' if votes[rival] == 1 else 'have'} {rival or 'no label'}"
             )
-            edit = Edit(each.units(each.name), each.units(rival))
-            yield Suspect(each.item, edit, votes[rival] / (len(group) + 2 / width), (reason,))
-
-
-def _overlapping(units: Iterable[Unit], start: int, end: int) -> list[Unit]:
-    return [unit for unit in units if unit.start < end and start < unit.end]
+            patch = Patch(each.units(each.name), each.units(rival))
+            yield Suspect(each.item, patch, votes[rival] / (len(group) + 2 / width), (reason,))

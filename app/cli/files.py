@@ -214,9 +214,9 @@ def check_labels(records: Sequence[Record], file: Path, task: "Task", learner: "
 
     for record in records:
         try:
-            task_for(task, learner).check_complete(record.label)
+            task_for(task, learner).codec.check_complete(record.label)
         except InputError as error:
-            other = get_task(task.name, partial=True).default_model
+            other = get_task(task.public_name, partial=True).default_model
             raise InputError(
                 f"{file}, line {record.line}: {error} The model {learner.name} needs one. "
                 f"Add it, or use the model {other}, which does not."

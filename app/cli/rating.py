@@ -124,10 +124,10 @@ def _labelled(records: Sequence[Record], file: Path) -> list[Record]:
 
 
 def _say_unnamed(records: Sequence[Record], file: Path, task: "Task", learner: "Learner") -> None:
-    from skimcoat.models.tasks import PARTIAL
+    from skimcoat.models.tasks import partial_form
 
-    if (partial := PARTIAL.get(task.name)) and not learner.partial:
-        named, unnamed = partial.naming(record.label for record in records)
+    if (partial := partial_form(task)) and partial.name not in learner.tasks:
+        named, unnamed = task.codec.naming(record.label for record in records)
         if unnamed:
             say(
                 f"No label on {unnamed:,} of the {named + unnamed:,} phrases in {file}, which {learner.name} "

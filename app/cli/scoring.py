@@ -71,18 +71,18 @@ def _judge(
     task: "Task", wanted: Sequence[Label | None], found: Sequence[Label | None], gold: Path, predicted: Path
 ) -> "Task":
     """The form of the task to score by. A few stray phrases without a label do not change the measure."""
-    from skimcoat.models.tasks import PARTIAL
+    from skimcoat.models.tasks import partial_form
 
-    if not (partial := PARTIAL.get(task.name)):
+    if not (partial := partial_form(task)):
         return task
-    namings = [(gold, partial.naming(wanted)), (predicted, partial.naming(found))]
+    namings = [(gold, task.codec.naming(wanted)), (predicted, task.codec.naming(found))]
     for file, (named, unnamed) in namings:
         if unnamed > named:
-            if not any(partial.naming(wanted)):
+            if not any(task.codec.naming(wanted)):
                 raise InputError(f"{gold} has no phrases, so any tree would score 100. Bracket some.")
             say(
-                f"Most phrases in {file} have no label, so the score is {partial.score_name}, "
-                f"which cannot be compared with {task.score_name}."
+                f"Most phrases in {file} have no label, so the score is {partial.scorer.name}, "
+                f"which cannot be compared with {task.scorer.name}."
             )
             return partial
     for file, (named, unnamed) in namings:

@@ -14,31 +14,9 @@ from skimcoat.app.services.projects import Project
 from skimcoat.app.services.resolution import OWN_KINDS
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import annotations, comparisons, rounds, users
-from skimcoat.models.agreement import cohen_kappa, krippendorff_alpha
+from skimcoat.models.tasks.agreement import Figures, ratio
 
 _HOUR = 3600
-_MOST_CONFUSED = 8
-
-
-class Pair(BaseModel):
-    annotators: tuple[str, str]
-    items: int
-
-
-class KappaPair(Pair):
-    observed: float = Field(description="The percentage of decisions that they share.")
-    kappa: float | None = Field(
-        description="From -1 to 1. Null if both only ever gave one and the same name."
-    )
-
-
-class F1Pair(Pair):
-    f1: float | None = Field(description="A percentage. Null if neither marked anything.")
-
-
-class Confused(BaseModel):
-    labels: tuple[str, str]
-    times: int
 
 
 class Person(BaseModel):
@@ -55,13 +33,8 @@ class Person(BaseModel):
     blind_score: float | None = Field(description="The task's score of those against the items' labels.")
 
 
-class Agreement(BaseModel):
+class Agreement(Figures):
     items: int = Field(description="Items that several people have answered.")
-    pairs: list[KappaPair] | list[F1Pair]
-    alpha: float | None = Field(None, description="Krippendorff's, for attachment and tags.")
-    kappa: float | None = Field(None, description="The mean of the pairs', weighted by their items.")
-    f1: float | None = Field(None, description="Over all pairs, for spans and brackets.")
-    confused: list[Confused] = Field([], description="The names most often given for each other.")
     annotators: list[Person]
     model_score: float | None = Field(description="The model's latest, on the evaluation set.")
 
@@ -83,56 +56,13 @@ def agreement_of(connection: Connection, project: Project) -> Agreement:
     names = {user.id: user.name for user in connection.execute(select(users.c.id, users.c.name))}
     rows = connection.execute(select(comparisons).where(*between_people)).all()
     people, model_score = _people(connection, project, names), connection.scalar(latest_score)
-    by_pair: dict[tuple[str, ...], list[AnyRow]] = defaultdict(list)
+    by_pair: dict[tuple[str, str], list[Any]] = defaultdict(list)
     for row in rows:
         by_pair[names[row.user_id], names[row.other_id]].append(row)
-    pairs = sorted((tuple(sorted(pair)), shared) for pair, shared in by_pair.items())
-    figures = _by_kappa(pairs, rows) if project.task.fixed_units else _by_f1(pairs, rows)
+    figures = dict(project.task.agreement.summarise(by_pair))
     return Agreement(
         items=len({row.item_id for row in rows}), annotators=people, model_score=model_score, **figures
     )
-
-
-_Pairs = Sequence[tuple[tuple[str, ...], Sequence[AnyRow]]]
-
-
-def _by_kappa(pairs: _Pairs, rows: Sequence[AnyRow]) -> dict[str, Any]:
-    scored = [
-        KappaPair(
-            annotators=pair, items=len(shared), observed=_score(shared), kappa=cohen_kappa(_summed(shared))
-        )
-        for pair, shared in pairs
-    ]
-    defined = [(pair.kappa, pair.items) for pair in scored if pair.kappa is not None]
-    return {
-        "pairs": scored,
-        "kappa": _ratio(sum(kappa * items for kappa, items in defined), sum(items for _, items in defined)),
-        "alpha": krippendorff_alpha(_summed(rows, share_out=True)),
-        "confused": _most_confused(_summed(rows)),
-    }
-
-
-def _by_f1(pairs: _Pairs, rows: Sequence[AnyRow]) -> dict[str, Any]:
-    scored = [F1Pair(annotators=pair, items=len(shared), f1=_score(shared)) for pair, shared in pairs]
-    return {"pairs": scored, "f1": _score(rows)}
-
-
-def _summed(rows: Sequence[AnyRow], *, share_out: bool = False) -> dict[tuple[str, str], float]:
-    confusion: dict[tuple[str, str], float] = defaultdict(float)
-    for row in rows:
-        weight = 1 / (row.people - 1) if share_out else 1
-        for one, other, times in row.confusion:
-            confusion[one, other] += weight * times
-    return confusion
-
-
-def _most_confused(confusion: dict[tuple[str, str], float]) -> list[Confused]:
-    either_way: dict[tuple[str, str], float] = defaultdict(float)
-    for (one, other), times in confusion.items():
-        if one != other:
-            either_way[min(one, other), max(one, other)] += times
-    ranked = sorted(either_way.items(), key=lambda entry: (-entry[1], entry[0]))
-    return [Confused(labels=labels, times=times) for labels, times in ranked[:_MOST_CONFUSED]]
 
 
 def _people(connection: Connection, project: Project, names: dict[int, str]) -> list[Person]:
@@ -183,19 +113,11 @@ def _person(name: str, work: AnyRow, blind: AnyRow | None) -> Person:
         items=work.total,
         last_week=work.last_week,
         hours=work.spent / _HOUR,
-        seconds_per_item=_ratio(work.seconds, work.timed),
-        cost_per_hour=_ratio(_HOUR * work.cost, max(work.seconds, 1)) if work.timed else None,
+        seconds_per_item=ratio(work.seconds, work.timed),
+        cost_per_hour=ratio(_HOUR * work.cost, max(work.seconds, 1)) if work.timed else None,
         suggested=work.suggested,
-        accepted=_ratio(100 * work.accepted, work.suggested),
-        kept=_ratio(100 * work.kept, work.kept_of),
+        accepted=ratio(100 * work.accepted, work.suggested),
+        kept=ratio(100 * work.kept, work.kept_of),
         blind_items=blind.total if blind else 0,
-        blind_score=_score([blind]) if blind else None,
+        blind_score=ratio(100 * blind.matched, blind.compared) if blind else None,
     )
-
-
-def _score(rows: Sequence[AnyRow]) -> float | None:
-    return _ratio(100 * sum(row.matched for row in rows), sum(row.compared for row in rows))
-
-
-def _ratio(part: float, whole: float) -> float | None:
-    return float(part / whole) if whole else None

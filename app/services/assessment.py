@@ -203,11 +203,11 @@ def _predict(project: Project, model_file: bytes, sentences: Sequence[Sentence])
 
 
 def _gold(project: Project, examples: Sequence[Example]) -> list[Label]:
-    return [project.task.read_label(example.label, example.sentence.tokens) for example in examples]
+    return [project.task.codec.read(example.label, example.sentence.tokens) for example in examples]
 
 
 def _written(project: Project, label: Label | None) -> Json:
-    return None if label is None else project.task.write_label(label)
+    return None if label is None else project.task.codec.write(label)
 
 
 def _tally(project: Project, model_file: bytes, examples: Sequence[Example]) -> NDArray[np.int64]:
@@ -239,7 +239,7 @@ def _compare(
 
     def read(labels: Mapping[Key, Json]) -> list[Label | None]:
         return [
-            None if labels[key] is None else project.task.read_label(labels[key], tokens)
+            None if labels[key] is None else project.task.codec.read(labels[key], tokens)
             for key, (tokens, _) in stop_set.items()
         ]
 

@@ -1,6 +1,5 @@
 """Comparing an item's answers as they arrive, so that agreement is only a sum."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -14,7 +13,6 @@ from skimcoat.app.store.database import AnyRow
 from skimcoat.app.store.tables import annotations, comparisons
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Json, Label
-from skimcoat.models.tasks import get_task
 
 _ANSWERS = (
     select(annotations.c.user_id, annotations.c.label, annotations.c.suggestion)
@@ -46,10 +44,9 @@ def several(history: Sequence[Opinion]) -> bool:
 
 def compared(project: Project, item: AnyRow, own: Sequence[Any], label: Json) -> list[dict[str, Any]]:
     """`own` are the item's answers and extras, oldest first, and `label` is what it comes to."""
-    # The partial form's score is not symmetric, and calls any two labels alike that do not clash.
-    task = get_task(project.task.name)
+    task = project.task
     answers = _independent(task, item, own)
-    settled = None if label is None else task.read_label(label, item.tokens)
+    settled = None if label is None else task.codec.read(label, item.tokens)
     shared = {"project_id": project.id, "item_id": item.id, "people": len(answers)}
     return [shared | row for row in _rows(task, answers, settled)]
 
@@ -63,7 +60,7 @@ def _independent(task: Task, item: AnyRow, rows: Sequence[AnyRow]) -> dict[int, 
     """Each person's latest answer. It is blind if their first came without a suggestion."""
     first, latest = ({row.user_id: row for row in order} for order in (rows[::-1], rows))
     return {
-        user: _Independent(task.read_label(row.label, item.tokens), first[user].suggestion is None)
+        user: _Independent(task.codec.read(row.label, item.tokens), first[user].suggestion is None)
         for user, row in latest.items()
     }
 
@@ -71,23 +68,8 @@ def _independent(task: Task, item: AnyRow, rows: Sequence[AnyRow]) -> dict[int, 
 def _rows(task: Task, answers: dict[int, _Independent], settled: Label | None) -> Iterator[dict[str, Any]]:
     for first, second in combinations(sorted(answers), 2):
         labels = answers[first].label, answers[second].label
-        confusion = _confusion(task, *labels) if task.fixed_units else None
-        yield {"user_id": first, "other_id": second, "confusion": confusion, **_tally(task, *labels)}
+        yield {"user_id": first, "other_id": second, **task.agreement.compare(*labels)._asdict()}
     for user, answer in answers.items():
         if answer.blind and settled is not None:
-            yield {
-                "user_id": user,
-                "other_id": None,
-                "confusion": None,
-                **_tally(task, settled, answer.label),
-            }
-
-
-def _tally(task: Task, gold: Label, other: Label) -> dict[str, int]:
-    matched, compared, *_ = task.tally(gold, other)
-    return {"matched": matched, "compared": compared}
-
-
-def _confusion(task: Task, first: Label, second: Label) -> Json:
-    pairs = zip(task.units(first), task.units(second), strict=True)
-    return [[*names, times] for names, times in Counter((a.name, b.name) for a, b in pairs).items()]
+            tally = task.agreement.compare(settled, answer.label)._replace(confusion=None)
+            yield {"user_id": user, "other_id": None, **tally._asdict()}

@@ -87,8 +87,8 @@ def get_curve(connection: Connection, project: Project) -> Curve:
     scored = connection.execute(query.order_by(rounds.c.number)).all()
     assessment = last_assessment(connection, project)
     return Curve(
-        score_name=project.task.score_name,
-        cost_unit=project.task.cost_unit,
+        score_name=project.task.scorer.name,
+        cost_unit=project.task.scorer.cost_unit,
         evaluation_items=scored[-1].evaluated if scored else 0,
         evaluation_items_needed=_needed(scored[-1]) if scored else None,
         timed=assessment.timed if assessment else None,

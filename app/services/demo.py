@@ -1,4 +1,4 @@
-"""The demo: a project for each task, from the sample text in app/samples."""
+"""The demo: a project for each task that has sample text in app/samples."""
 
 import io
 from collections.abc import Sequence
@@ -32,6 +32,8 @@ _SAMPLES = files("skimcoat.app") / "samples"
 def add_projects(database: Database, limits: Limits) -> None:
     """Adds what is missing, so a second run keeps the first one's labels."""
     for task in TASKS.values():
+        if not (_SAMPLES / f"{task.public_name}.jsonl").is_file():
+            continue
         project = _add_project(database, task, limits)
         # So that the first item has a suggestion. A parser compiles slowly, and is left to the worker.
         if not project.round and not parses.can_parse(project):
@@ -46,15 +48,17 @@ def sign_in_path(database: Database) -> str:
 
 
 def _add_project(database: Database, task: Task, limits: Limits) -> Project:
-    name = f"sample-{task.name}"
+    name = f"sample-{task.public_name}"
     with database.read() as connection:
         project = projects.find_project(connection, name)
-    guidelines = (_SAMPLES / f"{task.name}.md").read_text(encoding="utf-8")
+    guidelines = (_SAMPLES / f"{task.public_name}.md").read_text(encoding="utf-8")
     project = project or projects.create_project(
         database,
-        NewProject(name=name, task=task.name, batch_size=_BATCH_SIZE, guidelines=f"{guidelines}\n{_NOTICE}"),
+        NewProject(
+            name=name, task=task.public_name, batch_size=_BATCH_SIZE, guidelines=f"{guidelines}\n{_NOTICE}"
+        ),
     )
-    lines = (_SAMPLES / f"{task.name}.jsonl").read_text(encoding="utf-8").splitlines()
+    lines = (_SAMPLES / f"{task.public_name}.jsonl").read_text(encoding="utf-8").splitlines()
     test, rest = lines[-_TEST_ITEMS:], lines[:-_TEST_ITEMS]
     first = [
         rest[index] for index in np.random.default_rng(0).choice(len(rest), _FIRST_LABELS, replace=False)

@@ -21,7 +21,7 @@ def possible_sources(connection: Connection, lead: Member) -> list[Project]:
         other.project
         for other in members.memberships(connection, lead.user)
         if other.role is Role.LEAD
-        and other.project.task.name in lead.project.task.sources
+        and other.project.task.public_name in lead.project.task.sources
         and other.project.items
     ]
 
@@ -34,9 +34,11 @@ def derive_items(
     with TemporaryFile() as file:
         with database.read() as connection:
             source = members.authorise(connection, lead.user, source_name, Role.LEAD).project
-            if source.task.name not in task.sources:
+            if source.task.public_name not in task.sources:
                 possible = " or ".join(task.sources) or "no other task"
-                raise InputError(f"Items for {task.name} come from {possible}, not from {source.task.name}.")
+                raise InputError(
+                    f"Items for {task.public_name} come from {possible}, not from {source.task.public_name}."
+                )
             records = (
                 item
                 for record in exports.all_records(connection, source)
@@ -45,7 +47,7 @@ def derive_items(
             file.writelines(map(str.encode, FORMATS["jsonl"].write(records, task)))
         if not file.tell():
             raise InputError(
-                f"The project {quoted(source.name)} has nothing that makes an item for {task.name}."
+                f"The project {quoted(source.name)} has nothing that makes an item for {task.public_name}."
             )
         return import_now(
             database, lead.project, [Upload(f"{source.name}.jsonl", cast(BinaryIO, file))], options, limits

@@ -171,7 +171,7 @@ def record_of(task: Task, row: AnyRow, with_keys: bool) -> Record:
     extra = {key: values[key] for key in _HISTORY if key in values} if with_keys else {}
     extra |= {key: values[key] for key in ("document", "tags") if values[key]}
     extra |= {key: value for key, value in without_prediction(values["extra"]).items() if key not in _STALE}
-    label = None if values["label"] is None else task.read_label(values["label"], values["tokens"])
+    label = None if values["label"] is None else task.codec.read(values["label"], values["tokens"])
     return Record(tuple(values["tokens"]), label, values["id" if with_keys else "source_id"], extra)
 
 
@@ -243,7 +243,7 @@ def _marked(
             yield record
         elif (rating := next(found)).reaches(least):
             label = rating.label
-            value: Json = None if label is None else project.task.write_label(up_to_date(project, label))
+            value: Json = None if label is None else project.task.codec.write(up_to_date(project, label))
             extra = {"prediction": value, PREDICTED_BY: mark, **record.extra}
             yield replace(record, extra=rating.noted(extra, least))
 

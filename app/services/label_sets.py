@@ -29,7 +29,7 @@ def check_is_category(task: Task, name: str, known: Sequence[str]) -> None:
     """Refuse a name such as NP-SBJ, which a label set would hold as NP, so that nobody tries to add it."""
     if name not in known:
         try:
-            category = next(iter(task.read_label_set([name])), name)
+            category = next(iter(task.codec.read_label_set([name])), name)
         except InputError:
             return
         if category in known and name.startswith(category):

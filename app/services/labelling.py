@@ -108,7 +108,7 @@ def _annotate(connection: Connection, member: Member, item_id: int, answer: Answ
     if _came_before_repair(connection, member, item, history, answer):
         return Saved(id=item.id, revision=revision, changed=False)
     read = _accept_label(connection, project, item, answer.label)
-    label = project.task.write_label(read)
+    label = project.task.codec.write(read)
     if answer.ruling and not member.role.covers(Role.REVIEWER):
         raise Forbidden("Only a reviewer or a lead can rule on an item.")
     same = mine and mine.label == label and not mine.guessed
@@ -216,11 +216,11 @@ def _latest_by(member: Member, history: Sequence[AnyRow]) -> AnyRow | None:
 
 def _accept_label(connection: Connection, project: Project, item: AnyRow, value: Json) -> Label:
     task = project.task
-    label = up_to_date(project, task.read_label(value, item.tokens))
+    label = up_to_date(project, task.codec.read(value, item.tokens))
     check_accepted(task, label)
     if project.labels_from != LabelsFrom.ANNOTATORS:
-        check_names(task.names(label), project.labels)
-    elif (known := extended(project.labels, task.names(label))) != project.labels:
+        check_names(task.codec.names(label), project.labels)
+    elif (known := extended(project.labels, task.codec.names(label))) != project.labels:
         projects.change(connection, project, labels=known)
     return label
 
@@ -228,11 +228,11 @@ def _accept_label(connection: Connection, project: Project, item: AnyRow, value:
 def _effort(project: Project, item: AnyRow, label: Label, suggestion: Json) -> dict[str, Any]:
     """What the figures for each annotator are summed from."""
     task = project.task
-    effort = {"cost": task.cost(label, item.tokens), "accepted": None, "kept": None, "kept_of": None}
+    effort = {"cost": task.scorer.cost(label, item.tokens), "accepted": None, "kept": None, "kept_of": None}
     if suggestion is None:
         return effort
-    suggested = task.read_label(suggestion, item.tokens)
-    kept, kept_of, *_ = task.tally(label, suggested)
+    suggested = task.codec.read(suggestion, item.tokens)
+    kept, kept_of, *_ = task.scorer.tally(label, suggested)
     return effort | {"accepted": suggested == label, "kept": kept, "kept_of": kept_of}
 
 

@@ -11,7 +11,7 @@ from skimcoat.models.errors import InputError
 from skimcoat.models.learners import get_learner, or_default
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Label
-from skimcoat.models.tasks import get_task
+from skimcoat.models.tasks import get_task, is_partial, task_for
 from skimcoat.selection.rounds import configure
 
 NAMES = ("partial", "model", "selector", "resource")
@@ -23,19 +23,20 @@ def settled(
     """Defaults are stored by name, so that an upgrade does not change a running project."""
     task = get_task(task_name, bool(partial))
     learner = get_learner(task, model)
-    if partial and not learner.partial:
+    takes_partial = is_partial(task_for(task, learner))
+    if partial and not takes_partial:
         raise InputError(
             f"The model {learner.name} needs complete labels, and this project takes partial ones. "
             f"Choose {task.default_model}, or turn the setting partial off."
         )
-    if partial is False and learner.partial:
+    if partial is False and takes_partial:
         raise InputError(
             f"The model {learner.name} suggests partial labels, which this project refuses. "
             f"Turn the setting partial on, or choose {task.default_model}."
         )
     task = configure(task, model, selector, resource).task
     return {
-        "partial": task.partial,
+        "partial": is_partial(task),
         "model": or_default(model, task.default_model),
         "selector": or_default(selector, task.default_selector),
     }
@@ -53,7 +54,7 @@ def resettled(task_name: str, before: Mapping[str, Any], given: Mapping[str, Any
 
 def check_accepted(task: Task, label: Label) -> None:
     try:
-        task.check_complete(label)
+        task.codec.check_complete(label)
     except InputError as error:
         raise InputError(f"{error} Give it one, or have a lead turn on the setting partial.") from None
 
@@ -64,7 +65,7 @@ def check_all_complete(connection: Connection, project_id: int, task: Task) -> N
     )
     for item in connection.execute(labelled.order_by(items.c.id)):
         try:
-            task.check_complete(task.read_label(item.label, item.tokens))
+            task.codec.check_complete(task.codec.read(item.label, item.tokens))
         except InputError as error:
             raise Conflict(
                 f"The setting partial cannot be turned off, because of item {item.id}. {error} "

@@ -104,7 +104,7 @@ def _parse(saved: SavedModel, sentence: Sentence, constraints: Constraints, coun
     return ParseResult(
         outcome=forest.outcome.name.lower().replace("_", " "),
         parses=[
-            Parse(label=saved.task.write_label(tree), probability=chance, doubtful=doubtful(tree, marginals))
+            Parse(label=saved.task.codec.write(tree), probability=chance, doubtful=doubtful(tree, marginals))
             for tree, chance in forest.best(count)
         ],
     )

@@ -71,7 +71,7 @@ def summarise(connection: Connection, member: Member) -> Summary:
     project = member.project
     stored = {name: getattr(project, name) for name in Summary.model_fields if hasattr(project, name)}
     derived = {
-        "task": project.task.name,
+        "task": project.task.public_name,
         "error": project.error if member.role is Role.LEAD else None,
         "role": member.role,
         "mine": labelling.count_labelled(connection, member),

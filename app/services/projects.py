@@ -18,7 +18,6 @@ from skimcoat.app.store.database import Database, is_reading
 from skimcoat.app.store.tables import items, leases, projects, queue
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.protocols import Task
-from skimcoat.models.structures import UNLABELLED
 from skimcoat.models.tasks import get_task
 from skimcoat.selection.rounds import Method, configure
 
@@ -98,12 +97,12 @@ class Project:
 
     @property
     def method(self) -> Method:
-        return _configured(self.task.name, self.model, self.selector, self.resource)
+        return _configured(self.task.public_name, self.model, self.selector, self.resource)
 
     @property
     def unit_names(self) -> list[str]:
         """What can be searched for."""
-        return [UNLABELLED, *self.labels] if self.partial else self.labels
+        return self.task.codec.searchable_names(self.labels)
 
     @property
     def key(self) -> str:
@@ -161,7 +160,7 @@ def create_project(database: Database, new: NewProject) -> Project:
     name, task = read_name(new.name, "project"), get_task(new.task)
     values = (
         new.model_dump()
-        | pairing.settled(task.name, new.partial, new.model, new.selector, new.resource)
+        | pairing.settled(task.public_name, new.partial, new.model, new.selector, new.resource)
         | _label_set(task, new.labels or ())
     )
     values |= {"name": name, "created_at": time.time(), "due_revision": new.batch_size}
@@ -178,7 +177,7 @@ def configure_project(database: Database, project: Project, wanted: Configuratio
     with database.write() as connection:
         project = reload(connection, project.id)
         values = wanted.model_dump(exclude_unset=True)
-        values |= pairing.resettled(project.task.name, vars(project), values)
+        values |= pairing.resettled(project.task.public_name, vars(project), values)
         if "labels" in values:
             values |= _changed_label_set(connection, project, values["labels"] or ())
         if "batch_size" in values:
@@ -266,7 +265,7 @@ def _check_resource(project: Project) -> None:
 
 
 def _label_set(task: Task, names: Iterable[str]) -> dict[str, Any]:
-    labels = task.read_label_set(names)
+    labels = task.codec.read_label_set(names)
     return {"labels": labels, "labels_from": LabelsFrom.LEAD if labels else LabelsFrom.ANNOTATORS}
 
 
@@ -280,6 +279,6 @@ def _changed_label_set(connection: Connection, project: Project, names: Iterable
             items.c.project_id == project.id, items.c.label.is_not(None)
         )
         for item in connection.execute(labelled):
-            if used := removed.intersection(task.names(task.read_label(item.label, item.tokens))):
+            if used := removed.intersection(task.codec.names(task.codec.read(item.label, item.tokens))):
                 raise Conflict(f"The label {quoted(min(used))} cannot be removed: item {item.id} uses it.")
     return values

@@ -17,8 +17,8 @@ from skimcoat.app.services.projects import Project
 from skimcoat.app.store import tables
 from skimcoat.app.store.database import AnyRow, AnySelect, Database
 from skimcoat.app.store.tables import items
-from skimcoat.models.differences import Comparison
 from skimcoat.models.structures import Json, Unit
+from skimcoat.models.tasks.differences import Comparison
 
 _MOST_ASIDE = 200
 
@@ -131,7 +131,7 @@ def choose(database: Database, reviewer: Member, item_id: int, chosen: Choices) 
         )
     label = starting_label(item)
     if chosen.choices or not _is_guess(item):
-        label = project.task.write_label(_compare(project, item, _parties(item)).chosen(chosen.choices))
+        label = project.task.codec.write(_compare(project, item, _parties(item)).chosen(chosen.choices))
     ruling = Answer(label=label, ruling=True, seen=chosen.seen, seconds=chosen.seconds)
     return labelling.annotate(database, reviewer, item.id, ruling)
 
@@ -153,8 +153,8 @@ def _is_guess(item: History) -> bool:
 
 
 def _compare(project: Project, item: History, parties: Sequence[Annotation]) -> Comparison:
-    labels = [project.task.read_label(each.label, item.tokens) for each in parties]
-    return Comparison(project.task, item.tokens, labels)
+    labels = [project.task.codec.read(each.label, item.tokens) for each in parties]
+    return project.task.agreement.differences(item.tokens, labels)
 
 
 def differences_of(project: Project, item: History) -> list[Difference]:

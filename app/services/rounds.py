@@ -102,7 +102,7 @@ def freeze(connection: Connection, project: Project, rng: np.random.Generator) -
     return Frozen(
         project,
         sentences_of(labelled),
-        [project.task.read_label(item.label, item.tokens) for item in labelled],
+        [project.task.codec.read(item.label, item.tokens) for item in labelled],
         _window(connection, selectable, method, rng) if labelled else [],
         [*connection.execute(at_front), *connection.execute(next_at_random)],
         batches,
@@ -166,7 +166,7 @@ def _entries(frozen: Frozen, picks: Sequence[Pick]) -> list[tuple[AnyRow, int | 
 
 def suggestions(task: Task, model: Model, sentences: Sequence[Sentence]) -> list[dict[str, Json]]:
     return [
-        {"suggestion": None if label is None else task.write_label(label), "hints": hints}
+        {"suggestion": None if label is None else task.codec.write(label), "hints": hints}
         for label, hints in model.suggest(Corpus.of(sentences))
     ]
 
@@ -183,7 +183,9 @@ def _publish(connection: Connection, frozen: Frozen, computed: Computed, seconds
         model=project.model,
         selector=project.selector,
         items=len(frozen.labels),
-        cost=sum(map(project.task.cost, frozen.labels, (sentence.tokens for sentence in frozen.labelled))),
+        cost=sum(
+            map(project.task.scorer.cost, frozen.labels, (sentence.tokens for sentence in frozen.labelled))
+        ),
         seconds=seconds,
         published_at=time.time(),
     )

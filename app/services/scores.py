@@ -10,7 +10,6 @@ from sqlalchemy import Connection, delete, insert, select
 from skimcoat.app.services import curves
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.tables import confusions, items
-from skimcoat.models.confusion import pairs
 from skimcoat.models.protocols import Task
 from skimcoat.models.scoring import percent
 from skimcoat.models.structures import Label
@@ -72,7 +71,7 @@ def count_cells(
 ) -> list[dict[str, Any]]:
     cells = defaultdict(list)
     for item, wanted, found in zip(item_ids, gold, predicted, strict=True):
-        for pair in pairs(task, wanted, found):
+        for pair in task.scorer.pairs(wanted, found):
             cells[pair.gold, pair.predicted].append((item, pair.start, pair.end))
     return [
         {"gold": names[0], "predicted": names[1], "total": len(places), "places": places[:MOST_PLACES]}
@@ -134,9 +133,7 @@ def matrix(task: Task, scores: Scores, focus: str | None) -> Matrix:
         weights[cell.predicted] += cell.count
     labels = [each.label for each in scores.labels]
     shown = set(sorted(labels, key=lambda name: (name != focus, -weights[name]))[:_MATRIX_LABELS])
-    names: list[str | None] = [name for name in labels if name in shown]
-    if not task.fixed_units:
-        names.append(None)
+    names = task.scorer.axes(name for name in labels if name in shown)
     counts = {(cell.gold, cell.predicted): cell.count for cell in scores.confusions}
     listed = relevant[: _LISTED_ERRORS if focus is None else None]
     return Matrix(names, counts, listed, errors[0].count if errors else 1, len(labels) - len(shown))

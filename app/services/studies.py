@@ -100,7 +100,7 @@ def start_study(database: Database, project: Project, plan: Plan) -> StudyState:
 
 def _study(task: Task, plan: Plan, data: Json) -> Study:
     records = [
-        Record(tuple(tokens), task.read_label(label, tokens), extra={"tags": tags, "chosen_by": chosen_by})
+        Record(tuple(tokens), task.codec.read(label, tokens), extra={"tags": tags, "chosen_by": chosen_by})
         for tokens, tags, label, chosen_by in data["rows"]
     ]
     return Study.of(task, plan, records, resource=data["resource"])

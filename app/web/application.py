@@ -17,6 +17,8 @@ from skimcoat.app.web.guards import Guards
 from skimcoat.app.web.metrics import Metrics
 from skimcoat.app.web.storable import check_request
 from skimcoat.app.web.watching import Watching
+from skimcoat.models.tasks import TASKS
+from skimcoat.models.tasks.editor import folder_url
 from skimcoat.selection.processes import ProcessPool
 
 
@@ -45,5 +47,7 @@ def create_app(
     app.include_router(api.router, prefix=API)
     app.include_router(operations.router)
     app.include_router(pages.router, include_in_schema=False)
+    for editor in (task.editor for task in TASKS.values() if task.editor.folder):
+        app.mount(folder_url(editor.task), StaticFiles(directory=editor.folder, check_dir=False))
     app.mount("/static", StaticFiles(packages=[("skimcoat", "static")], follow_symlink=True))
     return app

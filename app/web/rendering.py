@@ -9,7 +9,6 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from skimcoat.app.services.members import Member, Role
 from skimcoat.app.services.projects import Project
-from skimcoat.app.web.marking import mark_label, mark_units
 from skimcoat.selection.reasons import counted
 from skimcoat.selection.studies.report import template_environment
 
@@ -51,9 +50,7 @@ def _utc(moment: float) -> str:
 
 
 _templates = template_environment()
-_templates.globals.update(
-    mark_label=mark_label, mark_units=mark_units, project_url=project_url, project_tabs=_project_tabs
-)
+_templates.globals.update(project_url=project_url, project_tabs=_project_tabs)
 _templates.filters.update(utc=_utc, ago=_ago)
 
 

@@ -9,14 +9,14 @@ from rules import Claim, Part, beats, graded, is_narrow, lead, matches, ranked
 from tags import BOTH, FIVE, read_ewt, thesis_plan
 
 from skimcoat.models.structures import Record, Span
-from skimcoat.models.tasks.spans import OUTSIDE, Spans
+from skimcoat.models.tasks.spans import OUTSIDE, Spans, SpansCodec
 
 RIVALS = {"count": "`count`", FIVE: "`committee`"}
 COARSE = {"NN": "NOUN", "VB": "VERB", "JJ": "ADJ", "RB": "ADV"}
 """By the first two letters of a Penn tag. All else is OTHER."""
 
 
-class ExtendedSpans(Spans):
+class ExtendedCodec(SpansCodec):
     """An outside token's tag tells of the two tokens on each side: entity (N), outside (O) or none (X)."""
 
     def to_tags(self, label: tuple[Span, ...], length: int) -> Sequence[str]:
@@ -29,6 +29,10 @@ class ExtendedSpans(Spans):
 
     def from_tags(self, tags: Sequence[str]) -> tuple[Span, ...]:
         return super().from_tags([OUTSIDE if tag[2:5] == "-O-" else tag for tag in tags])
+
+
+class ExtendedSpans(Spans):
+    codec = ExtendedCodec()
 
 
 def section(lab: Lab) -> Section:

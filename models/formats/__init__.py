@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
-from skimcoat.models.errors import InputError, quoted, unknown
+from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats.checks import cannot_hold
 from skimcoat.models.formats.columns import Columns
 from skimcoat.models.formats.conllu import Conllu
@@ -16,15 +16,17 @@ from skimcoat.models.formats.jsonl import Jsonl
 from skimcoat.models.formats.lines import CR_ALONE, LineError, Source
 from skimcoat.models.formats.penn import Penn
 from skimcoat.models.formats.quads import Quads
-from skimcoat.models.formats.schemes import read_scheme, takes_only_span_tags
+from skimcoat.models.formats.schemes import read_scheme
 from skimcoat.models.formats.tables import Delimited, Xlsx
 from skimcoat.models.formats.text import LINES, PARAGRAPHS, TOKENS, Text
 from skimcoat.models.formats.tools import PARTIAL
-from skimcoat.models.protocols import Format, ReadOptions, Task, TokenTask
+from skimcoat.models.plugins import Registry, require
+from skimcoat.models.protocols import Format, ReadOptions, Task
 from skimcoat.models.structures import Record
 from skimcoat.models.tasks import TASKS
+from skimcoat.models.tasks.task import writes_chunks, writes_tags
 
-_ALL: tuple[Format, ...] = (
+BUILTIN: tuple[Format, ...] = (
     Quads(),
     Columns(),
     Conllu(),
@@ -39,7 +41,10 @@ _ALL: tuple[Format, ...] = (
     LINES,
     TOKENS,
 )
-FORMATS = {format.name: format for format in _ALL}
+"""The entry point in pyproject.toml leads here."""
+FORMATS: Registry[Format] = Registry(
+    "skimcoat.formats", lambda format: require(format, "name", "suffixes", "read", "write", "lacks")
+)
 _DEFAULTS = ReadOptions()
 
 
@@ -86,7 +91,9 @@ def _find(source: Source, filename: str, task: Task, options: ReadOptions) -> Fo
             "Split it, or raise SKIMCOAT_MAX_FILE_BYTES."
         )
     suffix = PurePath(filename).suffix.lower()
-    format = _named(options.format or detect(source, suffix, _with_suffix(suffix), task, options))
+    format = FORMATS.named(
+        "format", options.format or detect(source, suffix, _with_suffix(suffix), task, options)
+    )
     if isinstance(format, Quads) and format.name not in task.formats:
         raise cannot_hold(format.name, task)
     if not isinstance(format, Xlsx) and "\0" in source.start:
@@ -107,7 +114,7 @@ def _read(format: Format, source: Source, task: Task, options: ReadOptions) -> I
 
 
 def _is_for(format: Format, task: Task) -> bool:
-    return isinstance(task, TokenTask) if isinstance(format, Text) else format.name in task.formats
+    return writes_tags(task) if isinstance(format, Text) else format.name in task.formats
 
 
 def read_file(path: str | Path, task: Task, options: ReadOptions = _DEFAULTS) -> list[Record]:
@@ -123,14 +130,14 @@ def stream_file(path: str | Path, task: Task, options: ReadOptions) -> Iterator[
 
 def writer_for(name: str, task: Task, scheme: str | None = None) -> Format:
     """`scheme` says how spans are written as tags: see `schemes.SCHEMES`."""
-    format = _named(name)
+    format = FORMATS.named("format", name)
     if isinstance(format, Xlsx):
         raise InputError("Workbooks are only read. Write csv, which any spreadsheet opens.")
     if name not in task.formats:
         raise cannot_hold(name, task)
     if scheme is None:
         return format
-    if not (isinstance(format, Columns | Delimited) and takes_only_span_tags(task)):
+    if not (isinstance(format, Columns | Delimited) and writes_chunks(task)):
         raise InputError(f"The scheme {quoted(scheme)} is for spans in columns, csv or tsv. Leave it out.")
     return replace(format, scheme=read_scheme(scheme))
 
@@ -183,12 +190,6 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
-
-
-def _named(name: str) -> Format:
-    if name not in FORMATS:
-        raise unknown("format", name, FORMATS)
-    return FORMATS[name]
 
 
 def _with_suffix(suffix: str) -> list[str]:

@@ -8,6 +8,7 @@ from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats.lines import LineError
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Json, Label, Record
+from skimcoat.models.tasks.task import writes_tags
 
 MISSING = "_"
 PARTLY_TAGGED = "Some of its tokens had no tag, so none was taken."
@@ -32,7 +33,7 @@ def check_tokens(tokens: Sequence[str], task: Task, max_tokens: int) -> None:
             if found := _FORBIDDEN.search(token):
                 what = _FORBIDDEN_NAMES.get(found[0], "half of a surrogate pair")
                 raise InputError(f"The token {quoted(token)} holds {what}, which no token may.")
-    task.check_tokens(tokens)
+    task.codec.check_tokens(tokens)
 
 
 def check_extra(extra: Mapping[str, Json], length: int) -> None:
@@ -94,7 +95,7 @@ class TagColumn:
                 if tag == MISSING or tag in self._known:
                     continue
                 try:
-                    self._task.read_label(self._task.write_label(self._task.from_tags([tag])), [tag])
+                    self._task.codec.read(self._task.codec.write(self._task.codec.from_tags([tag])), [tag])
                 except InputError as error:
                     if self._set_aside:
                         return None
@@ -104,7 +105,7 @@ class TagColumn:
                 self._known.add(tag)
             if MISSING in tags:
                 return None
-        return self._task.from_tags(tags)
+        return self._task.codec.from_tags(tags)
 
 
 def no_spans_or_not_done(finding: str, *further: Choice) -> InputError:
@@ -141,13 +142,13 @@ def unless_all_empty(records: Iterable[Record], options: ReadOptions) -> Iterato
 
 
 def token_task(task: Task, format_name: str) -> TokenTask:
-    if not isinstance(task, TokenTask):
+    if not writes_tags(task):
         raise cannot_hold(format_name, task)
     return task
 
 
 def cannot_hold(format_name: str, task: Task) -> InputError:
     return InputError(
-        f"The format {format_name} does not hold the labels of the task {task.name}. "
+        f"The format {format_name} does not hold the labels of the task {task.public_name}. "
         f"These do: {', '.join(task.formats)}."
     )

@@ -25,10 +25,11 @@ from skimcoat.models.formats.comments import DOCSTART, Comments
 from skimcoat.models.formats.layout import Column, Layout, find_columns, find_layout, token_column
 from skimcoat.models.formats.lines import BOM, LineError, Source, blocks, fields, head_of
 from skimcoat.models.formats.offsets import old_places
-from skimcoat.models.formats.schemes import DEFAULT, SCHEMES, in_scheme, takes_only_span_tags
+from skimcoat.models.formats.schemes import DEFAULT, SCHEMES, in_scheme
 from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Json, Label, Record
+from skimcoat.models.tasks.task import writes_chunks
 
 _DAMAGED_CELL = re.compile(r"\n|\t[ \r]*\t")
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=")
@@ -74,7 +75,7 @@ class Columns:
             scheme = self.scheme or (schemes.pop() if len(schemes) == 1 else DEFAULT)
             shapes = [_plain] if len(layouts) > 1 else [_as_kept, _plain]
             shape = next((shape for shape in shapes if not _misread(map(shape, tables))), _numbered)
-            respell = scheme != DEFAULT and takes_only_span_tags(task)
+            respell = scheme != DEFAULT and writes_chunks(task)
             for table in map(shape, tables):
                 if respell:
                     place = table.layout.label or 0
@@ -174,7 +175,7 @@ def _table(record: Record, task: TokenTask) -> _Table:
     table.columns[table.layout.token] = record.tokens
     place = table.layout.label or 0
     if record.label is not None:
-        table.columns[place] = task.to_tags(record.label, length)
+        table.columns[place] = task.codec.to_tags(record.label, length)
     elif MISSING not in table.columns[place]:
         table.columns[place] = [MISSING] * length
     if table.layout.is_comment("\t".join(column[0] for column in table.columns)):

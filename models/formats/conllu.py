@@ -129,7 +129,7 @@ def _sentences(records: Iterable[Record], task: TokenTask, place: int) -> Iterat
             comments.read(table.comments)
         note_prediction(table.comments, record)
         if record.label is not None:
-            table.fill(place, task.to_tags(record.label, len(record.tokens)))
+            table.fill(place, task.codec.to_tags(record.label, len(record.tokens)))
         elif MISSING not in table.column(place):
             table.fill(place, [MISSING] * len(record.tokens))
         yield table.text() + "\n"

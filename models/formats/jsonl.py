@@ -13,6 +13,7 @@ from skimcoat.models.formats.offsets import token_offsets
 from skimcoat.models.formats.tools import PARTIAL, Exports, is_foreign
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record
+from skimcoat.models.tasks.task import writes_chunks
 
 _OWN_KEYS = ("id", "tokens", "label", "token_offsets", "character_spans")
 _SHAPE = '{"tokens": ["a", "word"], "label": ...}'
@@ -69,14 +70,14 @@ def read_record(value: Json, task: Task, max_tokens: int, line: int = 0) -> Reco
     if extra:
         extra |= role_in(extra)
         check_extra(extra, len(tokens))
-    label = None if value.get("label") is None else task.read_label(value["label"], tokens)
+    label = None if value.get("label") is None else task.codec.read(value["label"], tokens)
     return Record(tuple(tokens), label, value.get("id"), extra, line)
 
 
 def write_record(record: Record, task: Task) -> dict[str, Json]:
     value: dict[str, Json] = {} if record.id is None else {"id": record.id}
     value["tokens"] = list(record.tokens)
-    value["label"] = None if record.label is None else task.write_label(record.label)
+    value["label"] = None if record.label is None else task.codec.write(record.label)
     value |= {key: further for key, further in record.extra.items() if key not in _OWN_KEYS}
     if value.get("tags") and len(value["tags"]) != len(record.tokens):
         del value["tags"]
@@ -88,9 +89,11 @@ def _offsets(record: Record, task: Task) -> dict[str, Json]:
     offsets = token_offsets(text, record.tokens) if text else None
     if not text or offsets is None:
         return {}
-    if record.label is None or task.fixed_units or task.nested_units:
+    if record.label is None or not writes_chunks(task):
         return {"token_offsets": offsets}
-    spans = [(offsets[start][0], offsets[end - 1][1], name) for start, end, name in task.units(record.label)]
+    spans = [
+        (offsets[start][0], offsets[end - 1][1], name) for start, end, name in task.codec.units(record.label)
+    ]
     return {
         "token_offsets": offsets,
         "character_spans": [

@@ -4,12 +4,12 @@ from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats import marks
 from skimcoat.models.formats.checks import MISSING, is_texts, labels_elsewhere
 from skimcoat.models.formats.offsets import token_offsets
-from skimcoat.models.formats.schemes import takes_only_span_tags
 from skimcoat.models.formats.tables.headings import meaning
 from skimcoat.models.formats.tools import is_export
-from skimcoat.models.protocols import ReadOptions, Task, TokenTask
+from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Label
 from skimcoat.models.tasks.spans import are_span_tags
+from skimcoat.models.tasks.task import writes_chunks, writes_tags
 
 
 def relabelled(value: dict[str, Json], task: Task, options: ReadOptions) -> dict[str, Json]:
@@ -38,13 +38,13 @@ def relabelled(value: dict[str, Json], task: Task, options: ReadOptions) -> dict
 def _may_be_label(key: str, given: Json, length: int, task: Task) -> bool:
     if not given or not (key == "ents" or meaning(key) == "label"):
         return False
-    if not isinstance(task, TokenTask):
+    if not writes_tags(task):
         return isinstance(given, str)
     if not isinstance(given, list):
         return False
     if not is_texts(given):
         return True
-    return len(given) == length and (not takes_only_span_tags(task) or are_span_tags(given))
+    return len(given) == length and (not writes_chunks(task) or are_span_tags(given))
 
 
 def _question(keys: list[str], value: dict[str, Json]) -> InputError:
@@ -62,7 +62,7 @@ def _are_numbers(given: Json) -> bool:
 
 def _as_label(key: str, value: dict[str, Json], words: list[str], task: Task) -> dict[str, Json]:
     given = value[key]
-    if not isinstance(task, TokenTask):
+    if not writes_tags(task):
         return {"label": given}
     if _are_numbers(given):
         raise InputError(f"The tags in {quoted(key)} are numbers. Write their names in their place.")
@@ -72,12 +72,12 @@ def _as_label(key: str, value: dict[str, Json], words: list[str], task: Task) ->
             raise InputError(f"{quoted(key)} has {len(given)} tags for {len(words)} tokens. Give each one.")
         if MISSING in given:
             return {}
-        label = task.from_tags(given)
+        label = task.codec.from_tags(given)
     elif is_texts(value.get("tokens")):
         label = _over_tokens(given, value.get("text"), words, task)
     else:
         return {"spans": given}
-    return {"tokens": words, "label": None if label is None else task.write_label(label)}
+    return {"tokens": words, "label": None if label is None else task.codec.write(label)}
 
 
 def _over_tokens(spans: Json, text: Json, tokens: list[str], task: Task) -> Label | None:

@@ -10,8 +10,9 @@ from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats.checks import MISSING
 from skimcoat.models.formats.comments import DOCSTART
 from skimcoat.models.formats.lines import BLANKS, fields
-from skimcoat.models.formats.schemes import DEFAULT, find_scheme, takes_only_span_tags
+from skimcoat.models.formats.schemes import DEFAULT, find_scheme
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
+from skimcoat.models.tasks.task import writes_chunks
 
 _SPAN_TAG = re.compile(r"O|[BIESLUM]-.+")
 _CHUNK_TAGS = {"B-NP", "I-NP", "B-VP", "I-VP"}
@@ -89,7 +90,7 @@ def find_layout(head: Iterable[str], task: TokenTask, options: ReadOptions) -> L
     elif label == layout.width:
         return replace(layout, token=token)
     capitals = label is not None and most(columns[label], lambda tag: tag == tag.upper(), 0.99)
-    scheme = find_scheme(columns[label]) if label is not None and takes_only_span_tags(task) else DEFAULT
+    scheme = find_scheme(columns[label]) if label is not None and writes_chunks(task) else DEFAULT
     return replace(layout, token=token, label=label, capitals=capitals, scheme=scheme)
 
 
@@ -129,7 +130,7 @@ def _label_column(columns: Sequence[Column], token: int, task: TokenTask, option
     if not found and options.labelled is False:
         return None
     if not found:
-        found = [max(further)] if takes_only_span_tags(task) else list(further)
+        found = [max(further)] if writes_chunks(task) else list(further)
     if len(found) > 1:
         raise _which_column({index: further[index] for index in found}, options)
     return found[0]
@@ -151,7 +152,7 @@ def column_choice(option: str, index: int, column: Column, name: str = "") -> Ch
 
 def label_columns(further: dict[int, Column], tokens: Column, task: Task) -> list[int]:
     """Those of these columns, each with a value for every token, that may hold the task's labels."""
-    return _span_columns(further) if takes_only_span_tags(task) else _tag_columns(further, tokens)
+    return _span_columns(further) if writes_chunks(task) else _tag_columns(further, tokens)
 
 
 def _span_columns(further: dict[int, Column]) -> list[int]:

@@ -11,6 +11,7 @@ from skimcoat.models.formats.offsets import Range, token_offsets
 from skimcoat.models.formats.words import sentence_ranges, tokenise
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Json, Label, Unit
+from skimcoat.models.tasks.task import writes_chunks
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
@@ -125,7 +126,7 @@ def cut_at(ranges: Sequence[Range], marks: Sequence[Mark], task: Task, text: str
         for start, end in ranges
         for piece in pairwise([start, *cuts[bisect_left(cuts, start + 1) : bisect_left(cuts, end)], end])
     ]
-    if task.fixed_units:
+    if not writes_chunks(task):
         for mark in reversed(marks):
             pieces[bisect_left(pieces, (mark.start, 0)) : bisect_left(pieces, (mark.end, 0))] = [mark[:2]]
     return pieces
@@ -137,10 +138,10 @@ def label_over(ranges: Sequence[Range], marks: Sequence[Mark], task: Task, text:
         Unit(bisect_left(ranges, (mark.start, 0)), bisect_left(ranges, (mark.end, 0)), mark.name)
         for mark in marks[bisect_left(marks, (ranges[0][0],)) : bisect_left(marks, (ranges[-1][1],))]
     ]
-    if task.fixed_units and len(units) < len(ranges):
+    if not writes_chunks(task) and len(units) < len(ranges):
         return None
     tokens = [text[start:end] for start, end in ranges]
-    return task.read_label(task.write_label(task.from_units(units, tokens)), tokens)
+    return task.codec.read(task.codec.write(task.codec.from_units(units, tokens)), tokens)
 
 
 def by_sentence(ranges: Sequence[Range], marks: Sequence[Mark], text: str) -> Iterator[Sequence[Range]]:

@@ -15,7 +15,7 @@ from skimcoat.models.formats.checks import MISSING, cannot_hold, check_tokens, i
 from skimcoat.models.formats.lines import LineError, Source
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record, Tree
-from skimcoat.models.tasks.brackets import UNPARSED, check_tree
+from skimcoat.models.tasks.brackets.codec import UNPARSED, check_tree
 from skimcoat.models.trees import notation, spelling
 
 COMMENT = re.compile(r"\s*(#|%%|;|//|\*x\*|</?[A-Za-z][^()]*$)")

@@ -87,7 +87,7 @@ def _find_layout(head: Iterable[str], task: Task, label_column: str | None) -> _
 
 def is_label(value: str, task: Task) -> bool:
     try:
-        task.read_label(value, ())
+        task.codec.read(value, ())
     except InputError:
         return value == MISSING
     return True
@@ -103,12 +103,12 @@ def _read_row(row: list[str], layout: _Layout, task: Task, options: ReadOptions,
     label = None
     ignored = options.labelled is False and not is_label(row[-1], task)
     if layout.has_label and row[-1] != MISSING and not ignored:
-        label = task.read_label(row[-1], tokens)
+        label = task.codec.read(row[-1], tokens)
     return Record(tokens, label, row[0] if layout.has_id and row[0] != MISSING else None, line=line)
 
 
 def _write_row(record: Record, position: int, task: Task) -> list[str]:
-    label = MISSING if record.label is None else task.write_label(record.label)[0].upper()
+    label = MISSING if record.label is None else task.codec.write(record.label)[0].upper()
     row = [MISSING if record.id in (None, "") else str(record.id), *record.tokens, label]
     for value in row:
         if fields(value) != [value]:

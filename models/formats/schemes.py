@@ -3,24 +3,13 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from skimcoat.models.errors import InputError, unknown
-from skimcoat.models.protocols import Task, TokenTask
+from skimcoat.models.errors import unknown
 from skimcoat.models.tasks.spans import OUTSIDE
 
 DEFAULT = "iob2"
 _WITH_ENDS = {"bioes": "SBIE", "bilou": "UBIL", "bmes": "SBME"}
 """The prefixes of a span's only token, and of its first, inner and last ones."""
 SCHEMES = (DEFAULT, "iob1", *_WITH_ENDS)
-
-
-def takes_only_span_tags(task: Task) -> bool:
-    if not isinstance(task, TokenTask):
-        return False
-    try:
-        task.from_tags(["NOUN"])
-    except InputError:
-        return True
-    return False
 
 
 def read_scheme(name: str) -> str:

@@ -15,8 +15,9 @@ from skimcoat.models.formats.checks import cannot_hold, check_tokens
 from skimcoat.models.formats.layout import most
 from skimcoat.models.formats.lines import LineError, Source, fields
 from skimcoat.models.formats.words import SENTENCE_END, check_length, sentence_ranges, tokenise
-from skimcoat.models.protocols import ReadOptions, Task, TokenTask
+from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Record
+from skimcoat.models.tasks.task import writes_tags
 
 _STOP = regex.compile(r"\p{Sentence_Terminal}")
 _SET_OFF = regex.compile(r" [\p{Sentence_Terminal},](?:\s|$)")
@@ -42,7 +43,7 @@ class Text:
     suffixes: Sequence[str] = (".txt",)
 
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
-        if not isinstance(task, TokenTask):
+        if not writes_tags(task):
             raise cannot_hold(self.name, task)
         if options.label_column is not None and options.labelled is not False:
             raise InputError("--label-column is given, but this is raw text. If not, give --format columns.")

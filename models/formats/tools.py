@@ -17,8 +17,9 @@ from skimcoat.models.formats.checks import (
 )
 from skimcoat.models.formats.marks import Mark
 from skimcoat.models.formats.offsets import Range, token_offsets
-from skimcoat.models.protocols import ReadOptions, Task, TokenTask
+from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record
+from skimcoat.models.tasks.task import writes_chunks, writes_tags
 
 PARTIAL = "jsonl-partial"
 _AS_PARTIAL = Choice("format", PARTIAL, "Items with spans are labelled, and the others go to the pool")
@@ -110,14 +111,14 @@ class Exports:
 
     def finish(self) -> None:
         """An export of classes alone may come from a project that never asked for spans."""
-        unsure = self._has_classes and not self._has_spans and not self._task.fixed_units
+        unsure = self._has_classes and not self._has_spans and writes_chunks(self._task)
         if unsure and self._options.labelled is None:
             raise no_spans_or_not_done("The annotations have classes and none has a span")
 
     def _answers(self, entry: _Entry) -> set[tuple[Json, ...]]:
-        if not isinstance(self._task, TokenTask):
+        if not writes_tags(self._task):
             return {tuple(answer) for answer in entry.answers if answer and is_texts(answer)}
-        if entry.unsure and not self._task.fixed_units and not self._partial:
+        if entry.unsure and writes_chunks(self._task) and not self._partial:
             if self._options.labelled is None:
                 raise no_spans_or_not_done(f"{quoted(entry.text)} has no spans", _AS_PARTIAL)
             return {()} if self._options.labelled else set()
@@ -135,13 +136,13 @@ class Exports:
         self, value: dict[str, Json], extra: dict[str, Json], answer: Sequence[Json] | None, line: int
     ) -> list[Record]:
         task, text, limit = self._task, extra["text"], self._options.max_tokens
-        if isinstance(task, TokenTask):
+        if writes_tags(task):
             ranges = _given_tokens(value.get("tokens"), text) or marks.word_ranges(text)
             return marked_records(Record((), None, value.get("id"), extra, line), ranges, answer, task, limit)
         whole_words = "quads" in task.formats
         tokens = tuple(text.split() if whole_words else (text[a:b] for a, b in marks.word_ranges(text)))
         check_tokens(tokens, task, limit)
-        label = task.read_label(", ".join(answer), tokens) if answer else None
+        label = task.codec.read(", ".join(answer), tokens) if answer else None
         return [Record(tokens, label, value.get("id"), extra, line)]
 
 

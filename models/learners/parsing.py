@@ -13,18 +13,22 @@ from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.tnt import TntModel, TntSmooth
 from skimcoat.models.protocols import ModelState
 from skimcoat.models.structures import Constituent, Json, Sentence, Suggestion, Tree
+from skimcoat.models.tasks.brackets.parseval import cross
 from skimcoat.models.tasks.names import read_name
-from skimcoat.models.tasks.parseval import cross
-from skimcoat.models.tasks.tags import Tags
+from skimcoat.models.tasks.tags import Tags, TagsCodec
 
 _SURE = 0.9
 
 
-class LeafTags(Tags):
+class LeafCodec(TagsCodec):
     """A tree's leaves may have the tag _, which the tags task reserves."""
 
-    def read_label(self, value: Json, tokens: Sequence[str]) -> tuple[str, ...]:
+    def read(self, value: Json, tokens: Sequence[str]) -> tuple[str, ...]:
         return tuple(read_name(tag, "tag") for tag in value)
+
+
+class LeafTags(Tags):
+    codec = LeafCodec()
 
 
 def train_tagger(corpus: Corpus, labels: Sequence[Tree]) -> TntModel:

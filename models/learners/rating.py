@@ -15,6 +15,7 @@ from skimcoat.models.corpus import Corpus
 from skimcoat.models.protocols import TokenTask
 from skimcoat.models.structures import Label
 from skimcoat.models.tasks.attachment import NOUN
+from skimcoat.models.tasks.task import writes_chunks
 
 Floats = NDArray[np.float64]
 
@@ -41,10 +42,10 @@ def rate_tags(task: TokenTask, model: TagsTokens, corpus: Corpus, labels: Sequen
         return Rated(labels, np.zeros(0))
     posterior = model.posterior(corpus)
     chances = tag_chances(task, corpus, posterior, labels)
-    if task.fixed_units:
-        expected = _sums(corpus, chances) / corpus.lengths
-    else:
+    if writes_chunks(task):
         expected = _expected_span_f1(task, corpus, posterior, labels, chances)
+    else:
+        expected = _sums(corpus, chances) / corpus.lengths
     trust = familiarity(corpus, model.word_counts(corpus) == 0) * (1 if posterior.tags[1:] else _NO_RIVAL)
     return Rated(labels, np.clip(expected * trust, 0, 1))
 
@@ -52,7 +53,7 @@ def rate_tags(task: TokenTask, model: TagsTokens, corpus: Corpus, labels: Sequen
 def tag_chances(task: TokenTask, corpus: Corpus, posterior: Posterior, labels: Sequence[Label]) -> Floats:
     """[tokens] the marginal of the label's tag, which is 0 for a tag that the model lacks."""
     columns = {tag: column for column, tag in enumerate(posterior.tags)}
-    tags = chain.from_iterable(map(task.to_tags, labels, corpus.lengths.tolist()))
+    tags = chain.from_iterable(map(task.codec.to_tags, labels, corpus.lengths.tolist()))
     places = np.fromiter(map(columns.get, tags, repeat(-1)), np.int64, len(corpus.ids))
     return np.where(places < 0, 0, posterior.marginals[np.arange(len(places)), np.maximum(places, 0)])
 
@@ -65,10 +66,10 @@ def _expected_span_f1(
     It then earns 2 / (the label's spans + itself + the spans expected elsewhere). A label with no span
     scores only if no token opens one.
     """
-    continuing = np.array([task.opener(tag) != tag for tag in posterior.tags])
-    within = np.array([bool(task.units(task.from_tags([tag]))) for tag in posterior.tags])
+    continuing = np.array([task.codec.opener(tag) != tag for tag in posterior.tags])
+    within = np.array([bool(task.codec.units(task.codec.from_tags([tag]))) for tag in posterior.tags])
     opens, goes_on = (posterior.marginals @ tags.astype(float) for tags in (within & ~continuing, continuing))
-    spans = [(item, *unit[:2]) for item, label in enumerate(labels) for unit in task.units(label)]
+    spans = [(item, *unit[:2]) for item, label in enumerate(labels) for unit in task.codec.units(label)]
     items, starts, ends = np.array(spans, np.int64).reshape(-1, 3).T
     starts, ends = starts + corpus.offsets[items], ends + corpus.offsets[items]
     # No sentence starts with a continuing tag, so the token after a span may be the next sentence's.

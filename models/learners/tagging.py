@@ -22,7 +22,7 @@ _ALTERNATIVES = 3
 
 def labels(task: TokenTask, corpus: Corpus, tagging: Tagging) -> list[Label | None]:
     tags = tuple(np.array(tagging.tags, object).take(tagging.best).tolist())
-    return list(map(task.from_tags, _by_sentence(corpus, tags)))
+    return list(map(task.codec.from_tags, _by_sentence(corpus, tags)))
 
 
 def suggestions(task: TokenTask, model: TagsTokens, corpus: Corpus) -> list[Suggestion]:
@@ -47,9 +47,9 @@ def check_tags(task: TokenTask, tags: Sequence[str]) -> None:
     """Refuse the tags of a model file if they could make an invalid label."""
     known = set(tags)
     for tag in tags:
-        sample = [task.opener(tag), tag]
-        label = task.read_label(task.write_label(task.from_tags(sample)), sample)
-        if sample[0] not in known or list(task.to_tags(label, len(sample))) != sample:
+        sample = [task.codec.opener(tag), tag]
+        label = task.codec.read(task.codec.write(task.codec.from_tags(sample)), sample)
+        if sample[0] not in known or list(task.codec.to_tags(label, len(sample))) != sample:
             raise InputError(f"its tag {quoted(tag)} does not fit the task")
 
 

@@ -1,40 +1,68 @@
-"""The registry of tasks."""
+"""The installed tasks, and the boundary between their public names and their inside ones.
+
+Users know one task "brackets", with a setting `partial`. Inside, partial brackets are a task of their own
+that shares the public name. Only this module maps between the two.
+"""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from skimcoat.models.errors import InputError, unknown
-from skimcoat.models.protocols import Learner, PartialTask, Task
+from skimcoat.models.errors import InputError
+from skimcoat.models.plugins import Registry, require
 from skimcoat.models.structures import Label
-from skimcoat.models.tasks.attachment import Attachment
-from skimcoat.models.tasks.brackets import Brackets, PartialBrackets
-from skimcoat.models.tasks.spans import Spans
-from skimcoat.models.tasks.tags import Tags
+from skimcoat.models.tasks.task import Task
 
-_ALL: tuple[Task, ...] = (Attachment(), Tags(), Spans(), Brackets())
-TASKS = {task.name: task for task in _ALL}
-PARTIAL: dict[str, PartialTask] = {task.name: task for task in (PartialBrackets(),)}
-"""The forms that tasks take where a label may leave things open. Each has its own score and defaults."""
+if TYPE_CHECKING:
+    from skimcoat.models.protocols import Learner
+
+TASKS: Registry[Task] = Registry(
+    "skimcoat.tasks",
+    lambda task: require(task(), "name", "title", "summary", "default_model", "codec", "scorer", "editor"),
+    key="public_name",
+)
+"""By public name. `TASKS.all` has the partial forms too."""
 
 
 def get_task(name: str, partial: bool = False) -> Task:
-    if name not in TASKS:
-        raise unknown("task", name, TASKS)
-    if partial and name not in PARTIAL:
-        raise InputError(f"Partial labels are for {' and '.join(PARTIAL)}, not {name}. Leave them off.")
-    return PARTIAL[name] if partial else TASKS[name]
+    """The task that a public name and the setting `partial` stand for."""
+    task = TASKS.named("task", name)
+    if not partial:
+        return task
+    if form := partial_form(task):
+        return form
+    takers = " and ".join(each.public_name for each in TASKS.all if is_partial(each))
+    raise InputError(f"Partial labels are for {takers}, not {name}. Leave them off.")
 
 
-def task_for(task: Task, learner: Learner | type[Learner]) -> Task:
+def is_partial(task: Task) -> bool:
+    """The setting `partial` that stands for the task, together with its `public_name`."""
+    return task.name != task.public_name
+
+
+def forms_of(task: Task) -> list[Task]:
+    """The tasks with the same public name, the complete one first."""
+    return [each for each in TASKS.all if each.public_name == task.public_name]
+
+
+def partial_form(task: Task) -> Task | None:
+    return next(filter(is_partial, forms_of(task)), None)
+
+
+def tasks_of(learner: "Learner | type[Learner]") -> list[Task]:
+    return [task for task in TASKS.all if task.name in learner.tasks]
+
+
+def task_for(task: Task, learner: "Learner | type[Learner]") -> Task:
     """The form of the task that the learner is trained in and judged by."""
-    return task if task.partial == learner.partial else get_task(task.name, learner.partial)
+    return next((each for each in (task, *forms_of(task)) if each.name in learner.tasks), task)
 
 
-def task_of(name: str, labels: Iterable[Label | None]) -> Task:
-    """The task in its partial form, if any of the labels needs that."""
+def takes_all(task: Task, labels: Iterable[Label | None]) -> bool:
+    """Whether the labels are complete enough for this form of the task."""
     try:
         for label in labels:
             if label is not None:
-                TASKS[name].check_complete(label)
+                task.codec.check_complete(label)
     except InputError:
-        return PARTIAL[name]
-    return TASKS[name]
+        return False
+    return True

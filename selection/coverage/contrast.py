@@ -50,9 +50,9 @@ def support(task: Task, labels: Sequence[Label], predicted: Iterable[Label | Non
     """For each label that is used or predicted, commonest first."""
     uses, items = Counter[str](), Counter[str]()
     for label in labels:
-        uses.update(names := list(task.names(label)))
+        uses.update(names := list(task.codec.names(label)))
         items.update(set(names))
-    guesses = Counter(name for label in predicted if label is not None for name in task.names(label))
+    guesses = Counter(name for label in predicted if label is not None for name in task.codec.names(label))
     used, guessed = uses.total(), guesses.total()
     return [
         Support(
@@ -68,9 +68,10 @@ def support(task: Task, labels: Sequence[Label], predicted: Iterable[Label | Non
 
 def contrast(task: Task, labelled: Corpus, pool: Corpus) -> Contrast:
     """The two share a vocabulary, and neither is empty."""
-    compared, place = task.key_token or ("word", None)
     words = labelled.vocabulary.words
-    counts = np.array([np.bincount(_tokens(each, place), minlength=len(words)) for each in (labelled, pool)])
+    counts = np.array(
+        [np.bincount(task.key_words.ids(each), minlength=len(words)) for each in (labelled, pool)]
+    )
     shares, surprise = 100 * counts / counts.sum(axis=1, keepdims=True), _log_likelihood_ratios(counts)
 
     def skews(wanted: NDArray[np.bool_]) -> list[Skew]:
@@ -89,14 +90,10 @@ def contrast(task: Task, labelled: Corpus, pool: Corpus) -> Contrast:
         labelled_length=labelled.lengths.mean(),
         pool_length=pool.lengths.mean(),
         lengths=_lengths(labelled.lengths, pool.lengths),
-        compared=compared,
+        compared=task.key_words.name,
         over=skews(shares[0] > shares[1]),
         under=skews(shares[0] < shares[1]),
     )
-
-
-def _tokens(corpus: Corpus, place: int | None) -> NDArray[np.int32]:
-    return corpus.ids if place is None else corpus.ids[corpus.offsets[:-1] + place]
 
 
 def _log_likelihood_ratios(counts: NDArray[np.int64]) -> NDArray[np.float64]:

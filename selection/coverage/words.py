@@ -103,7 +103,7 @@ def _trigrams(training: Training, tagging: Tagging, pool: Pool) -> Occurrences:
 def _labelled_trigrams(training: Training) -> Counter[tuple[str, ...]]:
     counts: Counter[tuple[str, ...]] = Counter()
     for tags in map(
-        cast(TokenTask, training.task).to_tags, training.labels, training.corpus.lengths.tolist()
+        cast(TokenTask, training.task).codec.to_tags, training.labels, training.corpus.lengths.tolist()
     ):
         counts.update(zip(tags, tags[1:], tags[2:], strict=False))
     return counts

@@ -61,7 +61,7 @@ def _keys(study: Study) -> dict[tuple[str, int], str]:
     """A key covers all that decides a run and no more, so a study with another selector reuses the rest."""
     plan = study.plan
     common = hashlib.sha256(repr((list(study.corpus), study.labels, study.training_items)).encode())
-    common.update(repr((__version__, study.task.name, study.resource, study.folds)).encode())
+    common.update(repr((__version__, study.task.public_name, study.resource, study.folds)).encode())
     common.update(repr((study.sizes, plan.pool_size, plan.seed)).encode())
     keys = {}
     for selector in plan.selectors:

@@ -36,27 +36,26 @@ def describe_picks(study: Study, results: Results) -> Picks:
     last = min(study.sizes[-1], first + max((study.pool_items - first) // 2, 1))
     picked = {name: np.array([run.chosen[first:last] for run in runs]) for name, runs in results.items()}
     pool = np.arange(study.training_items)
-    words = [word for word, _ in Counter(_key_words(study, pool)).most_common(_MOST_WORDS)]
+    words = [
+        word
+        for word, _ in Counter(study.task.key_words.of_items(study.corpus, pool)).most_common(_MOST_WORDS)
+    ]
     profiles = {name: _profile(study, places.ravel(), words) for name, places in picked.items()}
     for name, profile in profiles.items():
         profile.overlap = {
             other: 100 * float(np.mean(list(map(np.isin, picked[name], picked[other])))) for other in picked
         }
-    word_name = study.task.key_token[0] if study.task.key_token else None
+    word_name = study.task.key_words.name if words else None
     return Picks(
         items=last - first, word_name=word_name, pool=_profile(study, pool, words), selectors=profiles
     )
 
 
-def _key_words(study: Study, places: NDArray[np.int64]) -> list[str]:
-    if study.task.key_token is None:
-        return []
-    ids = study.corpus.ids[study.corpus.offsets[places] + study.task.key_token[1]]
-    return [study.corpus.vocabulary.words[word] for word in ids.tolist()]
-
-
 def _profile(study: Study, places: NDArray[np.int64], words: list[str]) -> Profile:
-    counts, lengths = Counter(_key_words(study, places)), study.corpus.lengths[places]
+    counts, lengths = (
+        Counter(study.task.key_words.of_items(study.corpus, places)),
+        study.corpus.lengths[places],
+    )
     bands = [*(f"{start}–{end - 1}" for start, end in pairwise(_LENGTH_BANDS)), f"{_LENGTH_BANDS[-1]}+"]
     shares = 100 * np.histogram(lengths, [*_LENGTH_BANDS, np.inf])[0] / len(places)
     return Profile(

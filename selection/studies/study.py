@@ -14,7 +14,7 @@ from skimcoat.models.errors import InputError, quoted, unknown
 from skimcoat.models.learners import get_learner
 from skimcoat.models.protocols import Learner, Task
 from skimcoat.models.structures import Label, Record
-from skimcoat.models.tasks import task_for, task_of
+from skimcoat.models.tasks import takes_all, task_for
 from skimcoat.selection.rounds import Method, configure
 
 _FOLDS_OF_ONE_RUN = 10
@@ -112,12 +112,14 @@ class Study:
 
     @property
     def cost_unit(self) -> str:
-        return self.plan.cost or self.task.cost_unit
+        return self.plan.cost or self.task.scorer.cost_unit
 
     @cached_property
     def costs(self) -> NDArray[np.int64]:
-        if self.cost_unit == self.task.cost_unit:
-            return np.array(list(map(self.task.cost, self.labels, (each.tokens for each in self.corpus))))
+        if self.cost_unit == self.task.scorer.cost_unit:
+            return np.array(
+                list(map(self.task.scorer.cost, self.labels, (each.tokens for each in self.corpus)))
+            )
         return self.corpus.lengths if self.cost_unit == "tokens" else np.ones(len(self.corpus), np.int64)
 
     def split(self, run: int) -> Split:
@@ -132,13 +134,12 @@ class Study:
     def _check(self) -> None:
         plan = self.plan
         check_plan(self.task, plan, self.resource)
-        if task_of(self.task.name, self.labels).partial:
-            for learner in (self.learner, *(self.method(each).learner for each in plan.selectors)):
-                if not learner.partial:
-                    raise InputError(
-                        f"Some labels are partial, and the model {learner.name} needs complete ones. "
-                        "Leave it out of the study."
-                    )
+        for learner in (self.learner, *(self.method(each).learner for each in plan.selectors)):
+            if not takes_all(task_for(self.task, learner), self.labels):
+                raise InputError(
+                    f"Some labels are partial, and the model {learner.name} needs complete ones. "
+                    "Leave it out of the study."
+                )
         if self.training_items < self.folds:
             raise InputError(f"{self.training_items:,} labelled items cannot make {self.folds} folds.")
         supply = f"there are {self.pool_items:,} labelled items to choose from"
@@ -179,9 +180,9 @@ def check_plan(task: Task, plan: Plan, resource: str = "") -> None:
         method_of(task, plan, selector, resource)
         if selector in plan.selectors[:place]:
             raise InputError(f"The selector {quoted(selector)} is given twice.")
-    units = dict.fromkeys(("items", "tokens", task.cost_unit))
+    units = dict.fromkeys(("items", "tokens", task.scorer.cost_unit))
     if plan.cost and plan.cost not in units:
-        raise unknown(f"cost for {task.name}", plan.cost, units)
+        raise unknown(f"cost for {task.public_name}", plan.cost, units)
     if plan.until and plan.until <= plan.initial:
         raise InputError(
             f"The study starts from {plan.initial:,} items, so it must go on until more than that."

@@ -86,13 +86,13 @@ def summarise(study: Study, results: Results) -> Summary:
     curves = {name: curves_of(study, runs) for name, runs in results.items()}
     baseline = _baseline(study)
     # At the very end of the pool all curves meet, and a flat one would put the crossing anywhere.
-    margin = study.task.plateau if study.sizes[-1] == study.pool_items else 0
+    margin = study.task.scorer.plateau if study.sizes[-1] == study.pool_items else 0
     reference = reference_score(curves[baseline], margin)
     reached = {name: cost_to_reach(each, reference) for name, each in curves.items()}
     return Summary(
-        task=study.task.name,
+        task=study.task.public_name,
         model=study.plan.model or study.learner.name,
-        score_name=study.task.score_name,
+        score_name=study.task.scorer.name,
         cost_unit=study.cost_unit,
         coverage_name=coverage_name(study.learner.model_class),
         plan=study.plan,

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from skimcoat.models.errors import InputError
 from skimcoat.models.formats import FORMATS, read_file, read_stream, write_file, writer_for
-from skimcoat.models.protocols import ReadOptions, TokenTask
+from skimcoat.models.protocols import ReadOptions
 from skimcoat.models.structures import Record, Tree
 from skimcoat.models.tasks import TASKS
+from skimcoat.models.tasks.task import writes_tags
 from support.reading import items, read, refusal, write
 
 PAIRS = [(name, task.name) for task in TASKS.values() for name in task.formats]
@@ -53,7 +54,7 @@ def record_lists(draw, task):
     for _ in range(draw(st.integers(1, 4))):
         if task in TAGS:
             tokens = draw(st.lists(TOKENS, min_size=1, max_size=5))
-            label = TASKS[task].from_tags([draw(st.sampled_from(TAGS[task])) for _ in tokens])
+            label = TASKS[task].codec.from_tags([draw(st.sampled_from(TAGS[task])) for _ in tokens])
         elif task == "brackets":
             tokens = draw(st.lists(TOKENS, min_size=1, max_size=5))
             label = tree_over(tokens, [draw(st.sampled_from(["NN", "C", "CODE", "ID", "#"])) for _ in tokens])
@@ -67,7 +68,7 @@ def record_lists(draw, task):
 
 def plain(task):
     tokens = ("saw", "café", "in", "Malmö")
-    label = TASKS[task].from_tags(["O", "B-ORG", "B-ORG", "I-ORG"]) if task in TAGS else "noun"
+    label = TASKS[task].codec.from_tags(["O", "B-ORG", "B-ORG", "I-ORG"]) if task in TAGS else "noun"
     if task == "brackets":
         label = tree_over(tokens, ["VBD", "NN", "IN", "NNP"])
     return [Record(tokens, label), Record(tokens[::-1], None), Record(tokens, label)]
@@ -155,7 +156,7 @@ def test_raw_text_is_a_pool_of_sentences(name):
     for task in TASKS.values():
         with pytest.raises(InputError, match="does not hold the labels"):
             writer_for(name, task)
-        if isinstance(task, TokenTask):
+        if writes_tags(task):
             assert items(read("Birds sing\n", task.name, format=name)) == [(("Birds", "sing"), None)]
 
 

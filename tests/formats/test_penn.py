@@ -43,7 +43,7 @@ def test_a_treebank_comes_back_with_the_same_trees(corpora, name, count):
     assert len(records) == count
     assert by_nltk(exported(records)) == originals
     for record, original in zip(records[::10], originals[::10], strict=True):
-        assert TASK.read_label(original.pformat(), record.tokens) == record.label
+        assert TASK.codec.read(original.pformat(), record.tokens) == record.label
 
 
 def test_the_largest_treebank_is_read_whole(corpora):
@@ -97,7 +97,7 @@ def test_a_new_label_keeps_the_id():
 
 
 def test_an_empty_element_stays_empty_where_nothing_else_would_mark_it():
-    record = Record(("a",), TASK.read_label("(PP (P 0) (N a))", ("a",)))
+    record = Record(("a",), TASK.codec.read("(PP (P 0) (N a))", ("a",)))
     assert exported([record]) == "( (PP (P (-NONE- 0)) (N a)))\n"
 
 

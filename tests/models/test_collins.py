@@ -164,7 +164,7 @@ def test_a_relaxed_parse_meets_any_constraints_that_do_not_cross(size):
             assert found.issuperset(required)
             assert found.isdisjoint(forbidden)
             assert all(tag in (None, got) for tag, got in zip(tags, trees.tags(tree), strict=True))
-            assert TASK.read_label(TASK.write_label(tree), tokens) == tree
+            assert TASK.codec.read(TASK.codec.write(tree), tokens) == tree
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,14 @@
 """Pairing a prediction's units with the right ones."""
 
-from skimcoat.models.confusion import pairs
 from skimcoat.models.tasks import TASKS
 
 
 def paired(task, tokens, gold, predicted):
     task = TASKS[task]
     labels = [
-        None if label is None else task.read_label(label, tokens.split()) for label in (gold, predicted)
+        None if label is None else task.codec.read(label, tokens.split()) for label in (gold, predicted)
     ]
-    return list(pairs(task, *labels))
+    return list(task.scorer.pairs(*labels))
 
 
 def test_a_span_with_other_edges_is_missed_and_invented():
@@ -25,7 +24,9 @@ def test_a_span_with_other_edges_is_missed_and_invented():
 def test_a_tag_never_pairs_with_a_phrase_over_the_same_word():
     found = paired("brackets", "a b", "(S (NP (NN a)) (VP (VB b)))", "(S (VB a) (S (ADVP (VP (VB b)))))")
     task = TASKS["brackets"]
-    noun, verb = (unit.name for unit in task.units(task.read_label("(S (NN a) (VB b))", ["a", "b"]))[1:])
+    noun, verb = (
+        unit.name for unit in task.codec.units(task.codec.read("(S (NN a) (VB b))", ["a", "b"]))[1:]
+    )
     assert [pair for pair in found if pair.gold != pair.predicted] == [
         (0, 1, noun, verb),
         (0, 1, "NP", None),

@@ -11,7 +11,7 @@ from skimcoat.models.formats import read_file
 from skimcoat.models.scoring import evaluate
 from skimcoat.models.structures import Tree
 from skimcoat.models.tasks import get_task
-from skimcoat.models.tasks.consistency import tally
+from skimcoat.models.tasks.brackets.consistency import tally
 from skimcoat.models.trees.notation import read_tree
 
 TASK = get_task("brackets", partial=True)

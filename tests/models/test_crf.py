@@ -33,7 +33,7 @@ def enumerated(task, model, corpus):
     paths, weights = [], []
     for path in product(range(len(tags)), repeat=len(rows)):
         written = [tags[tag] for tag in path]
-        if list(task.to_tags(task.from_tags(written), len(path))) == written:
+        if list(task.codec.to_tags(task.codec.from_tags(written), len(path))) == written:
             paths.append(path)
             weights.append(
                 transitions[[-1, *path], [*path, -1]].sum() + sum(map(np.take, scores, path)).item()
@@ -47,7 +47,9 @@ def test_decoding_equals_enumeration(task, seed):
     corpus, labels = labelled_items(task, 12, seed)
     model = Crf().fit(task, corpus, labels)
     tags, exact = model.weights.tags, Decoder(task, model.weights, share=0.0)
-    seen = {each for written in map(task.to_tags, labels, corpus.lengths) for each in trigrams_of(written)}
+    seen = {
+        each for written in map(task.codec.to_tags, labels, corpus.lengths) for each in trigrams_of(written)
+    }
     pool, _ = labelled_items(task, 16, seed + 10)
     pool = pool.take(np.flatnonzero(pool.lengths <= 4))
     best, (marginals, unseen) = exact.best_tags(pool), exact.marginals(pool)
@@ -76,7 +78,7 @@ def test_no_weights_make_a_long_sentence_ill_formed_or_overflow(seed):
     long = Corpus.of([Sentence(tuple(word for sentence in corpus for word in sentence.tokens))])
     written = [weights.tags[tag] for tag in model.tagging(long).best]
     assert len(written) > 2000
-    assert SPANS.to_tags(SPANS.from_tags(written), len(written)) == written
+    assert SPANS.codec.to_tags(SPANS.codec.from_tags(written), len(written)) == written
     assert model.posterior(long).marginals.sum(axis=1) == pytest.approx(1)
 
 

@@ -16,7 +16,7 @@ import pytest
 from skimcoat.models.errors import InputError
 from skimcoat.models.files import dump_model, load_model
 from skimcoat.models.learners import LEARNERS
-from skimcoat.models.tasks import get_task
+from skimcoat.models.tasks import get_task, tasks_of
 from support.made_up import labelled_items
 from support.zips import zipped
 
@@ -70,9 +70,8 @@ def damaged(members, rng):
             )
 
 
-@pytest.mark.parametrize(("learner", "task"), [(each, each.tasks[-1]) for each in LEARNERS])
+@pytest.mark.parametrize(("learner", "task"), [(each, tasks_of(each)[-1]) for each in LEARNERS.values()])
 def test_each_damaged_part_is_refused_or_gives_valid_labels(learner, task):
-    task = get_task(task, learner().partial)
     corpus, refused = labelled_items(task, 2, seed=1)[0], set()
     members = members_of(learner, task)
     for name, changed in damaged(members, np.random.default_rng(0)):
@@ -83,7 +82,7 @@ def test_each_damaged_part_is_refused_or_gives_valid_labels(learner, task):
             refused.add(name)
             continue
         for sentence, label, confidence in zip(corpus, *model.rate(corpus), strict=True):
-            assert label is None or task.read_label(task.write_label(label), sentence.tokens) == label, name
+            assert label is None or task.codec.read(task.codec.write(label), sentence.tokens) == label, name
             assert 0 <= confidence <= 1, name
     assert refused >= set(members)
 
@@ -102,7 +101,7 @@ def test_each_damaged_part_is_refused_or_gives_valid_labels(learner, task):
 def test_an_array_with_a_false_header_is_refused(header):
     array = b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode() + bytes(48)
     with pytest.raises(InputError, match="damaged"):
-        load_model(zipped(members_of(LEARNERS[0], get_task("attachment")) | {"quads.npy": array}))
+        load_model(zipped(members_of(LEARNERS["logistic"], get_task("attachment")) | {"quads.npy": array}))
 
 
 @pytest.mark.parametrize(

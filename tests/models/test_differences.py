@@ -7,7 +7,6 @@ from itertools import islice, pairwise, product
 import pytest
 
 from skimcoat.models.agreement import cohen_kappa, krippendorff_alpha
-from skimcoat.models.differences import Comparison
 from skimcoat.models.structures import Span, Tree
 from skimcoat.models.tasks import TASKS
 from support.samples import sample
@@ -37,31 +36,33 @@ def test_any_choices_give_a_valid_label_that_has_just_what_was_chosen(name):
     task, rng = TASKS[name], random.Random(0)
     for _ in range(60):
         labels = [MAKERS[name](rng) for _ in range(rng.choice([2, 3]))]
-        comparison = Comparison(task, TOKENS, labels)
+        comparison = task.agreement.differences(TOKENS, labels)
         assert not comparison.whole
         options = [difference.options for difference in comparison.differences]
         for source, label in enumerate(labels):
             own = [next(n for n, option in enumerate(each) if source in option.sources) for each in options]
             assert comparison.chosen(own) == label
-        agreed = Counter(task.exact_units(labels[0])) - Counter(u for each in options for u in each[0].units)
+        agreed = Counter(task.codec.exact_units(labels[0])) - Counter(
+            u for each in options for u in each[0].units
+        )
         for choices in islice(product(*(range(len(each)) for each in options)), 0, 200, 5):
             merged = comparison.chosen(choices)
-            assert task.read_label(task.write_label(merged), TOKENS) == merged
+            assert task.codec.read(task.codec.write(merged), TOKENS) == merged
             chosen = Counter(u for each, n in zip(options, choices, strict=True) for u in each[n].units)
-            assert Counter(task.exact_units(merged)) == agreed + chosen
+            assert Counter(task.codec.exact_units(merged)) == agreed + chosen
 
 
 @pytest.mark.parametrize("name", TASKS)
 def test_a_label_is_rebuilt_from_its_units(name):
     task = TASKS[name]
     for record in sample(name):
-        label = task.read_label(record["label"], record["tokens"])
-        assert task.from_units(task.exact_units(label), record["tokens"]) == label
+        label = task.codec.read(record["label"], record["tokens"])
+        assert task.codec.from_units(task.codec.exact_units(label), record["tokens"]) == label
 
 
 def trees(*written):
     task = TASKS["brackets"]
-    return Comparison(task, TOKENS[:4], [task.read_label(text, TOKENS[:4]) for text in written])
+    return task.agreement.differences(TOKENS[:4], [task.codec.read(text, TOKENS[:4]) for text in written])
 
 
 def test_crossing_phrases_are_one_choice_and_a_tag_within_them_another():
@@ -71,8 +72,8 @@ def test_crossing_phrases_are_one_choice_and_a_tag_within_them_another():
 
 def test_trees_with_empty_elements_are_taken_whole():
     comparison = trees("(S (NP (-NONE- *)) (N a) (N b) (N c) (N d))", "(S (N a) (N b) (N c) (N d))")
-    assert "-NONE-" in TASKS["brackets"].write_label(comparison.chosen([0]))
-    assert "-NONE-" not in TASKS["brackets"].write_label(comparison.chosen([1]))
+    assert "-NONE-" in TASKS["brackets"].codec.write(comparison.chosen([0]))
+    assert "-NONE-" not in TASKS["brackets"].codec.write(comparison.chosen([1]))
 
 
 @pytest.mark.parametrize("statistic", [cohen_kappa, krippendorff_alpha])

@@ -23,7 +23,9 @@ class Transitions:
     def __init__(self, task, corpus, labels):
         self.task, self.events, self.contexts = task, Counter(), Counter()
         for (words, _), label in zip(corpus, labels, strict=True):
-            states = zip(task.to_tags(label, len(words)), (word[0].isupper() for word in words), strict=True)
+            states = zip(
+                task.codec.to_tags(label, len(words)), (word[0].isupper() for word in words), strict=True
+            )
             for trigram in trigrams_of(states):
                 for start in range(3):
                     self.events[trigram[start:]] += 1
@@ -40,7 +42,7 @@ class Transitions:
 
     def probability(self, trigram):
         _, (second, _), (third, _) = trigram
-        if self.task.opener(third) != third and second not in (third, self.task.opener(third)):
+        if self.task.codec.opener(third) != third and second not in (third, self.task.codec.opener(third)):
             return 0
         return np.dot(self.votes, self.frequencies(trigram, 0)) / sum(self.votes)
 

@@ -12,24 +12,24 @@ from skimcoat.models.errors import InputError
 from skimcoat.models.files import dump_model, load_model
 from skimcoat.models.learners import LEARNERS, get_learner
 from skimcoat.models.scoring import evaluate, score, tallies
-from skimcoat.models.tasks import get_task
+from skimcoat.models.tasks import get_task, tasks_of
 from support.made_up import corpus_of, labelled_items
 
 STRANGE = corpus_of("שלום 世界 🙂 Ünknown", "\ud800 \x00 ǅ " + "long" * 500)
 
 
 @pytest.fixture(
-    params=[(learner, task) for learner in LEARNERS for task in learner.tasks],
-    ids=lambda pair: f"{pair[0].name}-{pair[1]}",
+    params=[(learner, task) for learner in LEARNERS.values() for task in tasks_of(learner)],
+    ids=lambda pair: f"{pair[0].name}-{pair[1].name}",
 )
 def pairing(request):
     learner, task = request.param
-    return get_task(task, learner.partial), learner()
+    return task, learner()
 
 
 def assert_valid(task, corpus, labels):
     for sentence, label in zip(corpus, labels, strict=True):
-        assert task.read_label(task.write_label(label), sentence.tokens) == label
+        assert task.codec.read(task.codec.write(label), sentence.tokens) == label
 
 
 def test_learns_from_its_labels(pairing):

@@ -15,7 +15,7 @@ from skimcoat.models.learners.pltig.grammar import SITES, Grammar, table_shape
 from skimcoat.models.learners.pltig.training import example, expect, random_start
 from skimcoat.models.structures import Constituent, Tree
 from skimcoat.models.tasks import get_task
-from skimcoat.models.tasks.parseval import cross
+from skimcoat.models.tasks.brackets.parseval import cross
 from support.made_up import labelled_items
 
 TAGS = ["a", "b", "c"]

@@ -35,7 +35,7 @@ TAGS, SPANS, BRACKETS = map(get_task, ("tags", "spans", "brackets"))
 def test_confidence_is_the_mean_score_over_every_tagging(task, rows, label, tolerance):
     tags, expected = ["O", "B-X", "I-X"], 0
     for path in product(range(3), repeat=len(rows)):
-        earned, possible, *_ = task.tally(task.from_tags([tags[tag] for tag in path]), label)
+        earned, possible, *_ = task.scorer.tally(task.codec.from_tags([tags[tag] for tag in path]), label)
         expected += prod(map(list.__getitem__, rows, path)) * (earned / possible if possible else 1)
     model = SimpleNamespace(
         posterior=lambda corpus: Posterior(tags, csr_array(np.array(rows * 2, float)), np.zeros(2)),
@@ -63,13 +63,13 @@ def test_flat_and_unheard_of_trees_are_doubted():
     def rated(change):
         return model.rate(corpus, list(map(change, labels))).confidence
 
-    names = {name for label in labels for name in BRACKETS.names(label)}
+    names = {name for label in labels for name in BRACKETS.codec.names(label)}
     phrases, tags = ({name: f"{name}Z" for name in names if name.startswith("/") == kind} for kind in (0, 1))
     assert rated(lambda tree: tree).mean() > 0.9
     assert rated(lambda tree: Tree("S", tuple(trees.leaves(tree)))).max() < 0.6
     assert rated(lambda tree: Tree("", tuple(trees.leaves(tree)))).max() == 0
-    assert rated(lambda tree: BRACKETS.with_names(tree, phrases)).max() < 0.1
-    assert rated(lambda tree: BRACKETS.with_names(tree, tags)).max() < 0.3
+    assert rated(lambda tree: BRACKETS.codec.with_names(tree, phrases)).max() < 0.1
+    assert rated(lambda tree: BRACKETS.codec.with_names(tree, tags)).max() < 0.3
 
 
 def test_a_parse_that_needs_unseen_events_is_doubted_though_it_has_no_rival():

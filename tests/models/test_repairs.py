@@ -7,9 +7,10 @@ import pytest
 from skimcoat.models import trees
 from skimcoat.models.formats import FORMATS
 from skimcoat.models.formats.kept import cut_extra, joined_extra
-from skimcoat.models.repairs import Recut, Repairable
+from skimcoat.models.repairs import Recut
 from skimcoat.models.structures import Record, Span
 from skimcoat.models.tasks import get_task
+from skimcoat.models.tasks.transfer import NotRepairableError
 from support.samples import sample
 
 TREE = (
@@ -20,12 +21,14 @@ WORDS = ("Go", "to", "New", "York", "!")
 
 
 def stored(task, label, tokens):
-    return task.read_label(task.write_label(label), tokens)
+    return task.codec.read(task.codec.write(label), tokens)
 
 
 def test_only_sentences_are_repaired():
-    names = ("attachment", "tags", "spans", "brackets")
-    assert [name for name in names if isinstance(get_task(name), Repairable)] == list(names[1:])
+    for name in ("tags", "spans", "brackets"):
+        get_task(name).transfer.check()
+    with pytest.raises(NotRepairableError, match="attachment are not sentences"):
+        get_task("attachment").transfer.check()
 
 
 @pytest.mark.parametrize("name", ["tags", "spans", "brackets"])
@@ -35,10 +38,12 @@ def test_units_that_a_repair_does_not_touch_survive(name):
     assert records
     for record in records:
         tokens = record["tokens"]
-        label, place = task.read_label(record["label"], tokens), rng.randrange(1, len(tokens))
-        units = task.exact_units(label)
+        label, place = task.codec.read(record["label"], tokens), rng.randrange(1, len(tokens))
+        units = task.codec.exact_units(label)
         for recut in (Recut(place, place + 1, ("x", "y")), Recut(place - 1, place + 1, ("x",))):
-            found = task.exact_units(stored(task, task.recut(label, recut).label, recut.applied(tokens)))
+            found = task.codec.exact_units(
+                stored(task, task.transfer.recut(label, recut).label, recut.applied(tokens))
+            )
             for start, end, kind in units:
                 if end <= recut.start:
                     assert (start, end, kind) in found
@@ -46,12 +51,12 @@ def test_units_that_a_repair_does_not_touch_survive(name):
                     assert (start + recut.growth, end + recut.growth, kind) in found
                 elif start < recut.start and recut.end < end:
                     assert (start, end + recut.growth, kind) in found
-        halves = [task.part(label, 0, place), task.part(label, place, len(tokens))]
+        halves = [task.transfer.part(label, 0, place), task.transfer.part(label, place, len(tokens))]
         first, second = (
             stored(task, halves[0].label, tokens[:place]),
             stored(task, halves[1].label, tokens[place:]),
         )
-        again = task.exact_units(stored(task, task.joined(first, second, place).label, tokens))
+        again = task.codec.exact_units(stored(task, task.transfer.joined(first, second, place).label, tokens))
         cut = [unit for unit in units if unit.start < place < unit.end]
         assert set(units) - set(cut) <= set(again)
         assert halves[0].guessed == halves[1].guessed == bool(cut)
@@ -69,25 +74,27 @@ def test_units_that_a_repair_does_not_touch_survive(name):
     ],
 )
 def test_a_span_is_a_guess_only_where_its_edge_was_touched(recut, spans, guessed):
-    carried = get_task("spans").recut((Span(1, 4, "X"), Span(4, 5, "X")), recut)
+    carried = get_task("spans").transfer.recut((Span(1, 4, "X"), Span(4, 5, "X")), recut)
     assert carried == (tuple(Span(*span, "X") for span in spans), guessed)
 
 
 def test_silent_leaves_are_neither_lost_nor_doubled():
     task = get_task("brackets")
-    tree = task.read_label(TREE, WORDS)
+    tree = task.codec.read(TREE, WORDS)
 
     def silent(*labels):
         return [node.word for label in labels for node in trees.nodes(label) if node.silent]
 
     for place in range(1, len(WORDS)):
         recut = Recut(place - 1, place + 1, ("x",))
-        assert silent(stored(task, task.recut(tree, recut).label, recut.applied(WORDS))) == silent(tree)
-        first = stored(task, task.part(tree, 0, place).label, WORDS[:place])
-        second = stored(task, task.part(tree, place, len(WORDS)).label, WORDS[place:])
+        assert silent(stored(task, task.transfer.recut(tree, recut).label, recut.applied(WORDS))) == silent(
+            tree
+        )
+        first = stored(task, task.transfer.part(tree, 0, place).label, WORDS[:place])
+        second = stored(task, task.transfer.part(tree, place, len(WORDS)).label, WORDS[place:])
         assert (
             silent(first, second)
-            == silent(stored(task, task.joined(first, second, place).label, WORDS))
+            == silent(stored(task, task.transfer.joined(first, second, place).label, WORDS))
             == silent(tree)
         )
 

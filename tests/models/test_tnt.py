@@ -60,7 +60,7 @@ def test_span_tags_are_well_formed(size, beam):
     tags, best = model.tagging(corpus)
     for start, end in pairwise(corpus.offsets):
         written = [tags[tag] for tag in best[start:end]]
-        assert SPANS.to_tags(SPANS.from_tags(written), end - start) == written
+        assert SPANS.codec.to_tags(SPANS.codec.from_tags(written), end - start) == written
     assert model.posterior(corpus).marginals.sum(axis=1) == pytest.approx(1)
 
 

@@ -32,38 +32,40 @@ def test_the_parts_of_a_label(label, category, function_tags):
 
 
 def test_silent_leaves_are_kept_but_hold_no_tokens():
-    tree = TASK.read_label(TREE, TOKENS)
-    assert TASK.write_label(tree) == TREE
+    tree = TASK.codec.read(TREE, TOKENS)
+    assert TASK.codec.write(tree) == TREE
     assert trees.words(tree) == TOKENS
     assert trees.without_silent(tree) == read_tree(TREE.replace("(NP-SBJ (-NONE- *-1))", ""))
     assert trees.constituents(tree) == [(0, 3, "S"), (0, 1, "NP"), (1, 3, "VP"), (2, 3, "S"), (2, 3, "VP")]
-    assert TASK.cost(tree, TOKENS) == 5
-    assert set(TASK.names(tree)) == {"S", "NP", "VP", "/NNS", "/VBP", "/VBG"}
+    assert TASK.scorer.cost(tree, TOKENS) == 5
+    assert set(TASK.codec.names(tree)) == {"S", "NP", "VP", "/NNS", "/VBP", "/VBG"}
 
 
 @pytest.mark.parametrize("shape", ["( {} )", "({})", "(ROOT {})", "(TOP\r\n\t{})\n", "( (ROOT {}))"])
 def test_an_outer_bracket_makes_no_difference(shape):
-    assert TASK.read_label(shape.format(TREE), TOKENS) == TASK.read_label(TREE, TOKENS)
+    assert TASK.codec.read(shape.format(TREE), TOKENS) == TASK.codec.read(TREE, TOKENS)
 
 
 def test_an_outer_bracket_over_several_children_is_read():
-    tree = TASK.read_label("( (NP (N a)) (VP (V b)))", ("a", "b"))
+    tree = TASK.codec.read("( (NP (N a)) (VP (V b)))", ("a", "b"))
     assert tree.label == ""
     assert trees.constituents(tree) == [(0, 1, "NP"), (1, 2, "VP")]
-    assert TASK.read_label("(N a)", ("a",)) == Tree("", (Tree("N", word="a"),))
+    assert TASK.codec.read("(N a)", ("a",)) == Tree("", (Tree("N", word="a"),))
 
 
 def test_unlabelled_phrases_are_units_but_no_names():
     text = "( ( (D a) (N b)) (VP (V c) ( (N d))))"
-    tree = TASK.read_label(text, tuple("abcd"))
-    assert TASK.write_label(tree) == text
+    tree = TASK.codec.read(text, tuple("abcd"))
+    assert TASK.codec.write(tree) == text
     assert trees.constituents(tree) == [(0, 2, ""), (2, 4, "VP"), (3, 4, "")]
-    assert TASK.cost(tree, "abcd") == 3
-    assert set(TASK.names(tree)) == {"VP", "/D", "/N", "/V"}
-    assert TASK.from_units(TASK.exact_units(tree), "abcd") == tree
-    assert TASK.renamed(tree, {TASK.units(tree)[0]: "NP"}) == read_tree(text.replace("( (D", "(NP (D"))
+    assert TASK.scorer.cost(tree, "abcd") == 3
+    assert set(TASK.codec.names(tree)) == {"VP", "/D", "/N", "/V"}
+    assert TASK.codec.from_units(TASK.codec.exact_units(tree), "abcd") == tree
+    assert TASK.codec.renamed(tree, {TASK.codec.units(tree)[0]: "NP"}) == read_tree(
+        text.replace("( (D", "(NP (D")
+    )
     with pytest.raises(InputError, match="The phrase 'a b' has no label"):
-        TASK.check_complete(tree)
+        TASK.codec.check_complete(tree)
 
 
 @pytest.mark.parametrize(
@@ -83,13 +85,13 @@ def test_unlabelled_phrases_are_units_but_no_names():
     ],
 )
 def test_a_leaf_is_its_token_however_a_treebank_spells_it(leaf, token):
-    tree = TASK.read_label(f"(S (C {leaf}))", (token,))
+    tree = TASK.codec.read(f"(S (C {leaf}))", (token,))
     assert trees.words(tree) == (token,)
-    assert TASK.read_label(TASK.write_label(tree), (token,)) == tree
+    assert TASK.codec.read(TASK.codec.write(tree), (token,)) == tree
 
 
 def test_the_tokens_say_which_zero_is_a_word():
-    tree = TASK.read_label("(IP (P 0) (N a) (C 0) (NUM 0) (TO *))", ("a", "0"))
+    tree = TASK.codec.read("(IP (P 0) (N a) (C 0) (NUM 0) (TO *))", ("a", "0"))
     assert trees.tags(tree) == ("N", "NUM")
 
 
@@ -112,7 +114,7 @@ def test_the_tokens_say_which_zero_is_a_word():
 )
 def test_a_bad_tree_is_refused_with_its_position(value, at, message):
     with pytest.raises(InputError) as caught:
-        TASK.read_label(value, ("a", "b", "c"))
+        TASK.codec.read(value, ("a", "b", "c"))
     assert str(caught.value).startswith(f"Character {value.index(at) + 1 + at.startswith(' ')} ")
     assert message in str(caught.value)
 
@@ -122,7 +124,7 @@ def test_a_bad_tree_is_refused_with_its_position(value, at, message):
 )
 def test_other_bad_labels(value):
     with pytest.raises(InputError):
-        TASK.read_label(value, ("a",))
+        TASK.codec.read(value, ("a",))
 
 
 def nested(levels):
@@ -130,16 +132,16 @@ def nested(levels):
 
 
 def test_the_deepest_tree_can_be_used():
-    tree = TASK.read_label(f"( {nested(200)})", ("a",))
-    assert TASK.write_label(trees.without_silent(tree)) == nested(200)
+    tree = TASK.codec.read(f"( {nested(200)})", ("a",))
+    assert TASK.codec.write(trees.without_silent(tree)) == nested(200)
     assert pickle.loads(pickle.dumps(tree)) == tree
-    assert TASK.tally(tree, tree)[:2] == (398, 398)
+    assert TASK.scorer.tally(tree, tree)[:2] == (398, 398)
 
 
 @pytest.mark.parametrize("value", [nested(201), nested(100_000), "(" * 100_000], ids=["201", "deep", "open"])
 def test_a_deeper_tree_is_refused(value):
     with pytest.raises(InputError, match="limit of 200 levels"):
-        TASK.read_label(value, ("a",))
+        TASK.codec.read(value, ("a",))
 
 
 @pytest.mark.parametrize(
@@ -153,12 +155,12 @@ def test_a_deeper_tree_is_refused(value):
     ],
 )
 def test_label_sets(given, expected):
-    assert TASK.read_label_set(given.split()) == expected.split()
-    assert TASK.read_label_set(expected.split()) == expected.split()
+    assert TASK.codec.read_label_set(given.split()) == expected.split()
+    assert TASK.codec.read_label_set(expected.split()) == expected.split()
 
 
 def test_half_of_the_penn_set_brings_the_other_half():
     [preset] = TASK.presets.values()
     phrases = [name for name in preset if name[0] != "/"]
-    assert TASK.read_label_set(preset) == TASK.read_label_set(phrases) == preset
-    assert TASK.read_label_set(["NN"]) == [*phrases, "/NN"]
+    assert TASK.codec.read_label_set(preset) == TASK.codec.read_label_set(phrases) == preset
+    assert TASK.codec.read_label_set(["NN"]) == [*phrases, "/NN"]

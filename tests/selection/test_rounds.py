@@ -14,16 +14,16 @@ from skimcoat.models.capabilities import Parses, Perturbable
 from skimcoat.models.errors import InputError
 from skimcoat.models.learners import LEARNERS
 from skimcoat.models.learners.tnt import Tnt
-from skimcoat.models.tasks import TASKS, get_task
+from skimcoat.models.tasks import TASKS, get_task, tasks_of
 from skimcoat.selection.rounds import configure, run_round
 from skimcoat.selection.selectors import SELECTORS, selectors_for
 from support.made_up import labelled_items
 
 COMMITTEES = ["divergence=js", "ensemble=dirichlet", "ensemble=dirichlet,divergence=js"]
 SPECS = [
-    (task, learner.name, spec)
-    for learner in LEARNERS
-    for task in learner.tasks
+    (task.public_name, learner.name, spec)
+    for learner in LEARNERS.all
+    for task in tasks_of(learner)
     for spec in [selector.name for selector in selectors_for(learner)]
     + [f"committee:size=3,{options}" for options in COMMITTEES]
     if "dirichlet" not in spec or issubclass(learner.model_class, Perturbable)
@@ -132,6 +132,6 @@ def test_an_impossible_selector_is_refused_with_the_fix(spec, message):
 
 def test_every_model_selector_and_option_is_documented():
     page = (Path(__file__).parents[2] / "docs" / "methods.md").read_text(encoding="utf-8")
-    for choice in (*LEARNERS, *SELECTORS):
+    for choice in (*LEARNERS.all, *SELECTORS.all):
         for name in (choice.name, *choice.model_fields):
             assert f"`{name}`" in page

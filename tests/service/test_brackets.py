@@ -22,7 +22,7 @@ def parse(project, item, **request):
 
 
 def phrases(parse):
-    return trees.constituents(TASKS["brackets"].read_label(parse["label"], TOKENS))
+    return trees.constituents(TASKS["brackets"].codec.read(parse["label"], TOKENS))
 
 
 def test_an_item_is_parsed_again_under_constraints(server):

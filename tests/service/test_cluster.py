@@ -142,7 +142,7 @@ def test_dask_and_the_local_pool_give_the_same_ranking(stack):
         for name, task in TASKS.items():
             records = sample(name)[:120]
             sentences = [Sentence(tuple(record["tokens"])) for record in records]
-            labels = [task.read_label(record["label"], record["tokens"]) for record in records[:40]]
+            labels = [task.codec.read(record["label"], record["tokens"]) for record in records[:40]]
             corpus = Corpus.of(sentences)
             for selector in ("default", "committee:size=2"):
                 given = (

@@ -47,7 +47,7 @@ def test_a_search_finds_what_a_plain_loop_finds(server, name):
     wait_for(lambda: indexed(project))
     project.upload(records[110:120])
     project.upload(records[120:], mode="pool")
-    units = [task.units(task.read_label(each["label"], each["tokens"])) for each in records[:120]]
+    units = [task.codec.units(task.codec.read(each["label"], each["tokens"])) for each in records[:120]]
     rng = random.Random(0)
     for item in rng.sample([item for item in range(120) if units[item]], 8):
         unit = rng.choice(units[item])

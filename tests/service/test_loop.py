@@ -25,7 +25,7 @@ def curve_at(project, number):
 
 def score_of(model_file, records):
     task, _, model = load_model(model_file)
-    gold = [task.read_label(record["label"], record["tokens"]) for record in records]
+    gold = [task.codec.read(record["label"], record["tokens"]) for record in records]
     predicted = model.predict(Corpus.of(Sentence(tuple(record["tokens"])) for record in records))
     return evaluate(task, gold, predicted)["score"]
 

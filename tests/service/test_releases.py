@@ -195,7 +195,7 @@ def test_every_format_of_a_release_holds_the_same_items_in_the_listed_order(serv
         for format in task.formats if wanted else ():
             name = f"{format}/{split}{FORMATS[format].suffixes[0]}"
             found = [
-                (list(each.tokens), task.write_label(each.label))
+                (list(each.tokens), task.codec.write(each.label))
                 for each in read(files[name], name, task.name)
             ]
             assert found == [(record["tokens"], record["label"]) for record in wanted], name

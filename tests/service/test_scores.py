@@ -41,8 +41,8 @@ def test_the_matrix_adds_up_to_an_independent_count_and_opens_its_places(server,
     test = {tuple(record["tokens"]): record for record in records[-20:]}
     gold, found, right = Counter(), Counter(), Counter()
     for record, label in zip(records[-20:], predictions(project, records[-20:]), strict=True):
-        wanted = Counter(task.units(task.read_label(record["label"], record["tokens"])))
-        given = Counter(task.units(label) if label else [])
+        wanted = Counter(task.codec.units(task.codec.read(record["label"], record["tokens"])))
+        given = Counter(task.codec.units(label) if label else [])
         for total, units in ((gold, wanted), (found, given), (right, wanted & given)):
             total.update(unit.name for unit in units.elements())
 
@@ -57,8 +57,8 @@ def test_the_matrix_adds_up_to_an_independent_count_and_opens_its_places(server,
     places = checked(response)["places"]
     assert len(places) == cell["count"]
     for place in places:
-        label = task.read_label(test[tuple(place["tokens"])]["label"], place["tokens"])
-        assert (place["start"], place["end"], cell["gold"]) in task.units(label)
+        label = task.codec.read(test[tuple(place["tokens"])]["label"], place["tokens"])
+        assert (place["start"], place["end"], cell["gold"]) in task.codec.units(label)
     links = re.findall(r'href="[^"]*(/scores/places[^"]*)"[^>]*>(\d+)<', page(project, "/scores"))
     for link, count in links[-3:]:
         assert page(project, html.unescape(link)).count("<mark>") == min(int(count), 50)

@@ -42,9 +42,9 @@ def _furnish(project, task):
     checked(colleague.call("POST", f"/items/{item['id']}/flag", json={}))
     coverage = wait_for(lambda: (found := project.get("/coverage"))["round"] and found)
     kind = get_task(task)
-    labels = (kind.read_label(each["label"], each["tokens"]) for each in records[20:])
+    labels = (kind.codec.read(each["label"], each["tokens"]) for each in records[20:])
     [common, other, *_] = dict(
-        Counter(name for each in labels for name in sorted(kind.names(each))).most_common()
+        Counter(name for each in labels for name in sorted(kind.codec.names(each))).most_common()
     )
     sound = {
         "project": project.name,

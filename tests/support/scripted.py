@@ -12,7 +12,7 @@ BATCH = 100
 def score_after(server, task, train, test, count, folder):
     """The test score of the project's model once it has `count` labels."""
     records = read_file(train, TASKS[task])
-    gold = {record.tokens: TASKS[task].write_label(record.label) for record in records}
+    gold = {record.tokens: TASKS[task].codec.write(record.label) for record in records}
     project = server.project(task, batch_size=BATCH)
     assert project.upload(train, mode="pool")["added"] == len(records)
     annotator = project.member()

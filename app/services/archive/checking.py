@@ -93,7 +93,7 @@ class Checker:
         with _at(HEADER):
             Configuration(**project.model_dump(include=set(Configuration.model_fields)))
             for name in (*project.labels, *project.renames.values()):
-                self._task.read_label_set([name])
+                self._task.codec.read_label_set([name])
             _require(project.scored_round <= archive.size("rounds"), "A round that it lacks has been scored.")
         self.statuses = Counter[str]()
         self.answered_by_several: list[int] = []
@@ -144,7 +144,9 @@ class Checker:
         for number in numbers:
             content = self._archive.model(number)
             with _at(model_name(number)):
-                executor.submit(_check_model, content, self._task.name, self._archive.max_bytes).result()
+                executor.submit(
+                    _check_model, content, self._task.public_name, self._archive.max_bytes
+                ).result()
 
     def _present(self, part: str, line: int) -> int:
         if line > self._archive.size(part):
@@ -152,11 +154,11 @@ class Checker:
         return line
 
     def _label(self, value: Json, tokens: list[str]) -> Json:
-        return None if value is None else self._task.write_label(self._task.read_label(value, tokens))
+        return None if value is None else self._task.codec.write(self._task.codec.read(value, tokens))
 
     def _import(self, row: Values) -> None:
         for name in row["names"] or ():
-            self._task.read_label_set([name])
+            self._task.codec.read_label_set([name])
         options = ImportOptions.model_validate(row["options"]).model_dump(by_alias=True)
         row.update(options=options, status=jobs.State.DONE, limits=self._limits.model_dump(), progress=1)
 
@@ -183,7 +185,7 @@ class Checker:
         _require((row["undoes"] or 0) < self._line, "It undoes a change that comes after it.")
         if row["kind"] in (ChangeKind.RENAME, ChangeKind.MERGE):
             _require(None not in (row["old"], row["new"], row["place"]), "It lacks a name or its place.")
-            self._task.read_label_set([row["old"]])
+            self._task.codec.read_label_set([row["old"]])
 
     def _annotation(self, row: Values) -> None:
         _require(row["item"] >= self._last_item, "Annotations must be in the order of their items.")
@@ -253,5 +255,5 @@ class Checker:
 def _check_model(content: bytes, task: str, max_bytes: int) -> None:
     with suppress(BadZipFile):
         check_size(ZipFile(BytesIO(content)), max_bytes, "The model")
-    found = load_model(content).task.name
+    found = load_model(content).task.public_name
     _require(found == task, f"The model is for the task {quoted(found)}.")

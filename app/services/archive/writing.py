@@ -46,7 +46,7 @@ def write_archive(database: Database, project: Project, file: IO[bytes]) -> None
             "format": FORMAT,
             "version": VERSION,
             "written_by": f"Skimcoat {__version__}",
-            "project": settings | {"task": project.task.name},
+            "project": settings | {"task": project.task.public_name},
             "lines": sizes,
             "models": [number for _, number in with_model],
             "mistakes_sought": bool(

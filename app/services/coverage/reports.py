@@ -1,9 +1,5 @@
 """Reading the stored surveys."""
 
-from collections.abc import Iterable
-from itertools import filterfalse
-from typing import cast
-
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, exists, select
 
@@ -12,7 +8,6 @@ from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnySelect
 from skimcoat.app.store.tables import rounds, surveys
 from skimcoat.models.errors import quoted
-from skimcoat.models.protocols import PartialTask
 from skimcoat.selection.coverage import coverage_name
 from skimcoat.selection.coverage.contrast import Contrast, Support
 from skimcoat.selection.coverage.findings import Figure
@@ -102,9 +97,7 @@ def _unused(report: Report, project: Project) -> list[Support]:
         return []
     listed = {label.name for label in report.labels}
     predicted = 0 if any(label.predicted_percent for label in report.labels) else None
-    names: Iterable[str] = project.labels
-    if project.task.partial:
-        names = filterfalse(cast(PartialTask, project.task).is_optional, names)
+    names = project.task.scorer.learned_names(project.labels)
     return [Support(name=name, predicted_percent=predicted) for name in names if name not in listed]
 
 

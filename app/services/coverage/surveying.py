@@ -102,7 +102,7 @@ def _survey(material: _Material) -> tuple[Report, dict[str, dict[str, Any]]]:
     task, learner, model = load_model(material.model_file)
     sentences = [_sentence(*row[:2]) for row in (*material.labelled, *material.pool)]
     labels = [
-        task.read_label(json.loads(label), sentence.tokens)
+        task.codec.read(json.loads(label), sentence.tokens)
         for (_, _, label), sentence in zip(material.labelled, sentences, strict=False)
     ]
     if not labels or not material.pool:

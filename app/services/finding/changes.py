@@ -68,9 +68,9 @@ _CHANGES = select(
 def check_replaces(task: Task, label: Label, tokens: Sequence[str], unit: Unit, name: str) -> None:
     """Refuse a name of another sort than the unit's, such as a tag for a phrase."""
     try:
-        result = task.read_label(task.write_label(task.renamed(label, {unit: name})), tokens)
-        fits = task.units(result) == [
-            unit._replace(name=name) if each == unit else each for each in task.units(label)
+        result = task.codec.read(task.codec.write(task.codec.renamed(label, {unit: name})), tokens)
+        fits = task.codec.units(result) == [
+            unit.named(name) if each == unit else each for each in task.codec.units(label)
         ]
     except InputError:
         fits = False

@@ -9,12 +9,13 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from skimcoat.app.services import projects
 from skimcoat.app.services.finding.lines import items_by_id
-from skimcoat.app.services.finding.mistakes import State, read_edit
+from skimcoat.app.services.finding.mistakes import State
 from skimcoat.app.services.items import Side, Status, sentences_of, visible
 from skimcoat.app.services.projects import Project
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import checks, items, suspects
 from skimcoat.models.corpus import Corpus
+from skimcoat.models.patches import Patch
 from skimcoat.models.structures import Label
 from skimcoat.selection.suspects import (
     FOLDS,
@@ -99,7 +100,7 @@ def _suspects(
 
 
 def _material(project: Project, rows: Sequence[AnyRow]) -> tuple[Corpus, list[Label]]:
-    return Corpus.of(sentences_of(rows)), [project.task.read_label(row.label, row.tokens) for row in rows]
+    return Corpus.of(sentences_of(rows)), [project.task.codec.read(row.label, row.tokens) for row in rows]
 
 
 def _publish(connection: Connection, project: Project, found: Sequence[tuple[AnyRow, Suspect]]) -> None:
@@ -107,12 +108,12 @@ def _publish(connection: Connection, project: Project, found: Sequence[tuple[Any
     connection.execute(delete(suspects).filter_by(project_id=project.id, state=State.OPEN))
     decided = set()
     for row in connection.execute(select(suspects).filter_by(project_id=project.id)):
-        edit = read_edit(row.edit)
+        edit = Patch.from_json(row.edit)
         decided.add((row.item_id, (edit.found if row.state == State.RIGHT else edit.proposed) or edit.extent))
     new = [
         (item, suspect)
         for item, suspect in found
-        if (item.id, suspect.edit.found or suspect.edit.extent) not in decided
+        if (item.id, suspect.patch.found or suspect.patch.extent) not in decided
     ][:MOST_SUSPECTS]
     present = items_by_id(connection, (item.id for item, _ in new), select(items.c.id, items.c.version))
     rows = [
@@ -122,7 +123,7 @@ def _publish(connection: Connection, project: Project, found: Sequence[tuple[Any
             "label_revision": item.label_revision,
             "state": State.OPEN,
             "score": suspect.score,
-            "edit": suspect.edit,
+            "edit": suspect.patch,
             "reasons": suspect.reasons,
         }
         for item, suspect in new

@@ -93,7 +93,7 @@ def concordance(connection: Connection, project: Project, search: PagedSearch) -
 
 
 def units_of(task: Task, item: AnyRow) -> list[Unit]:
-    return [] if item.label is None else task.units(task.read_label(item.label, item.tokens))
+    return [] if item.label is None else task.codec.units(task.codec.read(item.label, item.tokens))
 
 
 def unit_at(units: Iterable[Unit], start: int, end: int, name: str) -> Unit | None:

@@ -86,7 +86,7 @@ def apply_fix(database: Database, member: Member, fix: Fix) -> Change:
         raise Conflict(f"No hit has a name other than {quoted(fix.to)}, so there is nothing to change.")
     task, amendments = project.task, {}
     for item_id, (item, label, units) in targets.items():
-        fixed = task.write_label(task.renamed(label, dict.fromkeys(units, fix.to)))
+        fixed = task.codec.write(task.codec.renamed(label, dict.fromkeys(units, fix.to)))
         amendments[item_id] = amend(
             project, item, histories[item_id], [Opinion(member.user.id, Kind.RULING, fixed)]
         )
@@ -120,8 +120,8 @@ def _targets(connection: Connection, project: Project, fix: Fix) -> list[_Target
             hits[item_id].append((start, end))
     targets, checked = [], set()
     for item_id, item in sorted(items_by_id(connection, hits).items()):
-        label = task.read_label(item.label, item.tokens)
-        units = task.units(label)
+        label = task.codec.read(item.label, item.tokens)
+        units = task.codec.units(label)
         around = {unit_at(units, start, end, search.name) for start, end in hits[item_id]}
         if chosen := sorted(unit for unit in around if unit and unit.name != fix.to):
             targets.append(_Target(item, label, chosen))

@@ -19,8 +19,7 @@ from skimcoat.app.services.resolution import Kind, Opinion
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import checks, items, suspects
 from skimcoat.models.errors import quoted
-from skimcoat.models.structures import Json, Unit
-from skimcoat.selection.suspects import Edit
+from skimcoat.models.patches import Patch
 
 
 class State(StrEnum):
@@ -96,11 +95,15 @@ def accept(database: Database, member: Member, number: int) -> Change:
     with database.write() as connection:
         project = projects.reload(connection, member.project.id)
         row, task = _suspect(connection, project, number), project.task
-        edit = read_edit(row.edit)
-        if not _still_fits(project, row):
+        edit = Patch.from_json(row.edit)
+        fits = _still_fits(project, row)
+        patched = (
+            task.codec.patched(task.codec.read(row.label, row.tokens), row.tokens, edit) if fits else None
+        )
+        if patched is None:
             raise Conflict(f"Item {row.id} has been changed since, so the proposal no longer fits it.")
         check_names((unit.name for unit in edit.proposed), project.labels)
-        label = task.write_label(edit.applied(task, task.read_label(row.label, row.tokens), row.tokens))
+        label = task.codec.write(patched)
         ruling = Opinion(member.user.id, Kind.RULING, label)
         amendment = amend(project, row, histories_of(connection, [row.id])[row.id], [ruling])
         old, new = (" + ".join(unit.name for unit in units) or "no label" for units in edit)
@@ -132,10 +135,6 @@ def get_mistake(connection: Connection, project: Project, number: int) -> Mistak
     return _mistake(_suspect(connection, project, number))
 
 
-def read_edit(stored: Json) -> Edit:
-    return Edit(*(tuple(map(Unit._make, units)) for units in stored))
-
-
 def _suspect(connection: Connection, project: Project, number: int) -> AnyRow:
     query = _SUSPECTS.where(suspects.c.project_id == project.id, suspects.c.id == number)
     if row := connection.execute(query).first():
@@ -145,12 +144,12 @@ def _suspect(connection: Connection, project: Project, number: int) -> AnyRow:
 
 def _still_fits(project: Project, row: AnyRow) -> bool:
     return not row.relabelled or (
-        row.label is not None and read_edit(row.edit).fits(units_of(project.task, row))
+        row.label is not None and Patch.from_json(row.edit).fits(units_of(project.task, row))
     )
 
 
 def _mistake(row: AnyRow) -> Mistake:
-    edit = read_edit(row.edit)
+    edit = Patch.from_json(row.edit)
     return Mistake(
         **line_of(row, *edit.extent),
         id=row.number,

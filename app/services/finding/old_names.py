@@ -15,4 +15,4 @@ def name_now(project: Project, name: str) -> str:
 def up_to_date(project: Project, label: Label) -> Label:
     if not project.renames:
         return label
-    return project.task.with_names(label, {old: name_now(project, old) for old in project.renames})
+    return project.task.codec.with_names(label, {old: name_now(project, old) for old in project.renames})

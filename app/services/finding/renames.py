@@ -128,7 +128,9 @@ def retire_name(connection: Connection, project: Project, old: str, new: str) ->
         rows = [
             {
                 "key": number,
-                "suggestion": task.write_label(task.with_names(task.read_label(label, tokens), {old: new})),
+                "suggestion": task.codec.write(
+                    task.codec.with_names(task.codec.read(label, tokens), {old: new})
+                ),
                 "hints": None,
             }
             for number, label, tokens in connection.execute(waiting)
@@ -155,8 +157,10 @@ def _label_set(project: Project, rename: Rename) -> list[str]:
         raise InputError(f"{quoted(old)} already has that name. Give another.")
     merges = new in project.labels
     labels = [new if name == old else name for name in project.labels if name != old or not merges]
-    if set(project.task.read_label_set(labels)) != set(labels):
-        raise InputError(f"In a project for {project.task.name}, {quoted(old)} cannot become {quoted(new)}.")
+    if set(project.task.codec.read_label_set(labels)) != set(labels):
+        raise InputError(
+            f"In a project for {project.task.public_name}, {quoted(old)} cannot become {quoted(new)}."
+        )
     return labels
 
 
@@ -166,12 +170,12 @@ def _uses(connection: Connection, project: Project, rename: Rename, since: int) 
     for item in items_by_id(connection, histories).values():
         labels, found = {}, set[Unit]()
         for key, written in standing(histories[item.id]).items():
-            label = task.read_label(written, item.tokens)
-            if (renamed := task.with_names(label, {rename.old: rename.new})) != label:
-                units = [unit for unit in task.units(label) if unit.name == rename.old]
-                labels[key] = task.write_label(renamed)
+            label = task.codec.read(written, item.tokens)
+            if (renamed := task.codec.with_names(label, {rename.old: rename.new})) != label:
+                units = [unit for unit in task.codec.units(label) if unit.name == rename.old]
+                labels[key] = task.codec.write(renamed)
                 if not units:
-                    task.read_label(labels[key], item.tokens)  # refuses a name of another sort
+                    task.codec.read(labels[key], item.tokens)  # refuses a name of another sort
                 elif not checked:
                     changes.check_replaces(task, label, item.tokens, units[0], rename.new)
                     checked = True

@@ -107,7 +107,7 @@ def _check_names_remain(project: Project, change: AnyRow, amendments: Iterable[A
         name
         for amendment in amendments
         for past in amendment.added
-        for name in project.task.names(project.task.read_label(past.label, amendment.item.tokens))
+        for name in project.task.codec.names(project.task.codec.read(past.label, amendment.item.tokens))
     }
     if gone := names.difference(project.labels, [change.old]):
         raise Conflict(
@@ -126,7 +126,7 @@ def _using_new_name(
     left = set(connection.scalars(annotated_since(project, since))).difference(undone)
     histories = histories_of(connection, left)
     return any(
-        change.new in task.names(task.read_label(label, item.tokens))
+        change.new in task.codec.names(task.codec.read(label, item.tokens))
         for item in items_by_id(connection, histories).values()
         for label in standing(histories[item.id]).values()
     )

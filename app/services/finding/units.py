@@ -84,7 +84,7 @@ def _updated(task: Task, stored: Units, newer: Sequence[AnyRow]) -> Units:
     numbers = (
         number
         for item_id, tokens, label in labelled
-        for start, end, name in task.units(task.read_label(label, tokens))
+        for start, end, name, *_ in task.codec.units(task.codec.read(label, tokens))
         for number in (item_id, start, end, codes[name])
     )
     columns = np.fromiter(numbers, np.int64).reshape(-1, 4).T

@@ -33,9 +33,9 @@ class Previewer:
 
     def see(self, record: Record, label: Label | None, taken: Json) -> None:
         if label is not None:
-            self._names.update(self._task.names(label))
+            self._names.update(self._task.codec.names(label))
         if len(self._items) < _FIRST_ITEMS:
-            units = [] if taken is None else self._task.units(label)
+            units = [] if taken is None else [Unit(*unit[:3]) for unit in self._task.codec.units(label)]
             self._items.append(PreviewedItem(tokens=list(record.tokens), label=taken, units=units))
 
     def result(self, known: list[str], evaluation: int) -> Preview:

@@ -178,12 +178,12 @@ class Reading:
             )
         if label is not None:
             label = up_to_date(project, label)
-            if not self.names.issuperset(project.task.names(label)):
-                self._learn(set(project.task.names(label)) - self.names)
+            if not self.names.issuperset(project.task.codec.names(label)):
+                self._learn(set(project.task.codec.names(label)) - self.names)
             if mode is not Mode.POOL:
                 _check_is_gold(record, mode)
                 check_accepted(project.task, label)
-                taken = project.task.write_label(label)
+                taken = project.task.codec.write(label)
         if self.previewer:
             self.previewer.see(record, label, taken)
         return taken

@@ -115,5 +115,5 @@ def _used_elsewhere(connection: Connection, project: Project, job: Import) -> se
         name
         for item in items_by_id(connection, histories).values()
         for label in standing(histories[item.id]).values()
-        for name in task.names(task.read_label(label, item.tokens))
+        for name in task.codec.names(task.codec.read(label, item.tokens))
     }

@@ -35,7 +35,7 @@ class Contents:
         self.chosen: dict[str, Counter[Split]] = defaultdict(Counter)
 
     def count(self, record: Record, split: Split, chosen_by: str) -> None:
-        names = [unit.name for unit in self.task.units(record.label)]
+        names = [unit.name for unit in self.task.codec.units(record.label)]
         self.items[split] += 1
         self.tokens[split] += len(record.tokens)
         self.names[split].update(names)
@@ -113,5 +113,7 @@ def _template() -> Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(counted=counted, thousands="{:,}".format, fenced=_fenced, figure=_figure)
+    environment.filters.update(
+        counted=counted, thousands="{:,}".format, fenced=_fenced, markdown=_Fenced, figure=_figure
+    )
     return environment.get_template("export/card.md")

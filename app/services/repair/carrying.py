@@ -26,11 +26,11 @@ class Carrier:
     def labels(self, written: Sequence[Json]) -> list[Carried]:
         task = self._task
         labels = [
-            None if label is None else task.read_label(label, source.tokens)
+            None if label is None else task.codec.read(label, source.tokens)
             for label, source in zip(written, self.sources, strict=True)
         ]
         return [
-            Carried(task.write_label(task.read_label(task.write_label(label), sentence.tokens)), guessed)
+            Carried(task.codec.write(task.codec.read(task.codec.write(label), sentence.tokens)), guessed)
             for (label, guessed), sentence in zip(self._plan.carry(labels), self._plan.sentences, strict=True)
         ]
 

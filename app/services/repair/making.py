@@ -21,8 +21,8 @@ from skimcoat.app.store import tables
 from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import annotations, repairs
 from skimcoat.models.formats.checks import check_tokens
-from skimcoat.models.repairs import Repairable
 from skimcoat.models.structures import Json
+from skimcoat.models.tasks.transfer import NotRepairableError
 
 
 class Repaired(BaseModel):
@@ -38,8 +38,11 @@ def repair_item(
 ) -> Repaired:
     with database.write() as connection:
         project = begin(connection, member)
-        if not isinstance(task := project.task, Repairable):
-            raise Conflict(f"The items of {task.name} are not sentences, so they cannot be split or merged.")
+        task = project.task
+        try:
+            task.transfer.check()
+        except NotRepairableError as error:
+            raise Conflict(str(error)) from None
         sources = _sources(connection, member, project, item_id, wanted)
         plan = plan_repair(task, wanted, sources)
         for sentence in plan.sentences:

@@ -10,7 +10,8 @@ from skimcoat.app.store.database import AnyRow
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats.kept import cut_extra, joined_extra
 from skimcoat.models.formats.offsets import token_offsets
-from skimcoat.models.repairs import LINE_SPACE, Carried, Recut, Repairable
+from skimcoat.models.protocols import Task
+from skimcoat.models.repairs import LINE_SPACE, Carried, Recut
 from skimcoat.models.structures import Json, Label, Record
 
 
@@ -46,7 +47,7 @@ class Plan(NamedTuple):
     """From a label for each old sentence, one of which may be missing, to one for each new sentence."""
 
 
-def plan_repair(task: Repairable, wanted: Repair, sources: Sequence[AnyRow]) -> Plan:
+def plan_repair(task: Task, wanted: Repair, sources: Sequence[AnyRow]) -> Plan:
     if wanted.action is Action.MERGE_SENTENCES:
         return _merge_sentences(task, *sources)
     [item], token = sources, wanted.token
@@ -61,7 +62,7 @@ def plan_repair(task: Repairable, wanted: Repair, sources: Sequence[AnyRow]) -> 
     return (_merge_tokens if wanted.action is Action.MERGE_TOKENS else _split_sentence)(task, item, token)
 
 
-def _split_token(task: Repairable, item: AnyRow, place: int, at: int) -> Plan:
+def _split_token(task: Task, item: AnyRow, place: int, at: int) -> Plan:
     token = item.tokens[place]
     first, second = token[:at].rstrip(), token[at:].lstrip()
     if not first or not second:
@@ -70,7 +71,7 @@ def _split_token(task: Repairable, item: AnyRow, place: int, at: int) -> Plan:
     return _recut(task, item, Recut(place, place + 1, (first, second)), summary, item.extra)
 
 
-def _merge_tokens(task: Repairable, item: AnyRow, place: int) -> Plan:
+def _merge_tokens(task: Task, item: AnyRow, place: int) -> Plan:
     """White space that the text has between the two becomes part of the token."""
     first, second = item.tokens[place - 1 : place + 1]
     token, extra = first + second, item.extra
@@ -82,12 +83,12 @@ def _merge_tokens(task: Repairable, item: AnyRow, place: int) -> Plan:
     return _recut(task, item, Recut(place - 1, place + 1, (token,)), summary, extra)
 
 
-def _recut(task: Repairable, item: AnyRow, recut: Recut, summary: str, extra: dict[str, Json]) -> Plan:
+def _recut(task: Task, item: AnyRow, recut: Recut, summary: str, extra: dict[str, Json]) -> Plan:
     wording = Wording(recut.applied(item.tokens), item.tags and recut.spread(item.tags), extra)
-    return Plan(summary, [wording], lambda labels: [task.recut(labels[0], recut)])
+    return Plan(summary, [wording], lambda labels: [task.transfer.recut(labels[0], recut)])
 
 
-def _split_sentence(task: Repairable, item: AnyRow, place: int) -> Plan:
+def _split_sentence(task: Task, item: AnyRow, place: int) -> Plan:
     parts = (0, place), (place, len(item.tokens))
     return Plan(
         f"Split the sentence between “{item.tokens[place - 1]}” and “{item.tokens[place]}”",
@@ -95,16 +96,16 @@ def _split_sentence(task: Repairable, item: AnyRow, place: int) -> Plan:
             Wording(item.tokens[start:end], item.tags and item.tags[start:end], extra)
             for (start, end), extra in zip(parts, cut_extra(_record(item), place), strict=True)
         ],
-        lambda labels: [task.part(labels[0], start, end) for start, end in parts],
+        lambda labels: [task.transfer.part(labels[0], start, end) for start, end in parts],
     )
 
 
-def _merge_sentences(task: Repairable, first: AnyRow, second: AnyRow) -> Plan:
+def _merge_sentences(task: Task, first: AnyRow, second: AnyRow) -> Plan:
     def carry(labels: Sequence[Label | None]) -> list[Carried]:
         left, right = labels
-        label, guessed = task.joined(
-            task.stand_in(first.tokens, right) if left is None else left,
-            task.stand_in(second.tokens, left) if right is None else right,
+        label, guessed = task.transfer.joined(
+            task.transfer.stand_in(first.tokens, right) if left is None else left,
+            task.transfer.stand_in(second.tokens, left) if right is None else right,
             len(first.tokens),
         )
         return [Carried(label, guessed or None in labels)]

@@ -59,7 +59,7 @@ def is_retry(
     if not own or tokens[own[-1].item_version] != tokens[version]:
         return False
     try:
-        return bool(task.write_label(task.read_label(label, tokens[version])) == own[-1].label)
+        return bool(task.codec.write(task.codec.read(label, tokens[version])) == own[-1].label)
     except InputError:
         return False
 

@@ -19,7 +19,6 @@ from skimcoat.app.web.pages.review import Place, ruling_page
 from skimcoat.app.web.problems import explain, status_of
 from skimcoat.app.web.rendering import project_url, redirect, render
 from skimcoat.models.errors import InputError
-from skimcoat.models.repairs import Repairable
 
 router = APIRouter()
 
@@ -83,14 +82,14 @@ def editor(
 ) -> Response:
     """With `item`, a reviewer rules on that item."""
     project, address = member.project, project_url(member.project)
+    if project.task.editor.module is None:
+        return render(request, "no_editor.html", member, api=API + address)
     config = {
         "project": project.name,
         "api": API + address,
-        "task": project.task.name,
+        **project.task.editor.config,
         "user": member.user.name,
         "draftKey": f"{project.id}-{project.created_at}-{member.user.id}",
-        "repairable": isinstance(project.task, Repairable),
-        "partial": project.partial,
         "labels": project.labels,
         "openLabels": project.labels_from == LabelsFrom.ANNOTATORS,
         "signIn": f"/sign-in?{urlencode({'next': f'{address}/label'})}",

@@ -16,7 +16,7 @@ from skimcoat.app.web.rendering import project_url, redirect, render
 from skimcoat.models.errors import InputError
 from skimcoat.models.learners import learners_for
 from skimcoat.models.protocols import Task
-from skimcoat.models.tasks import PARTIAL, TASKS, get_task
+from skimcoat.models.tasks import TASKS, forms_of, get_task
 from skimcoat.selection.selectors import selectors_for
 
 router = APIRouter()
@@ -61,8 +61,9 @@ def choices(task: Task) -> dict[str, Any]:
     return {
         "task": task,
         "tasks": TASKS.values(),
-        "forms": (TASKS[task.name], PARTIAL[task.name]) if task.name in PARTIAL else (),
+        "forms": forms_of(task),
         "learners": learners,
+        "own_learners": [learner for learner in learners if task.name in learner.tasks],
         "selectors": selectors.values(),
     }
 
@@ -77,7 +78,7 @@ def new_project_page(request: Request, _: Administrator, task: str = "tags") -> 
 def create_project(request: Request, service: Service, _: Administrator, form: Fields) -> Response:
     task = get_task(form.get("task", ""))
     try:
-        new = NewProject(name=form.get("name", ""), task=task.name, **from_form(form))
+        new = NewProject(name=form.get("name", ""), task=task.public_name, **from_form(form))
         project = projects.create_project(service.database, new)
     except (InputError, ValidationError) as error:
         return render(

@@ -26,10 +26,11 @@ from skimcoat.models.formats.tables.plan import Plan, find_plan
 from skimcoat.models.formats.tables.writing import SUPPLIED_TAGS
 from skimcoat.models.formats.tools import marked_records
 from skimcoat.models.formats.words import SENTENCE_END, check_length, tokenise
-from skimcoat.models.protocols import ReadOptions, Task, TokenTask
+from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record
 from skimcoat.models.tasks import TASKS
 from skimcoat.models.tasks.spans import OUTSIDE
+from skimcoat.models.tasks.task import writes_chunks, writes_tags
 from skimcoat.models.trees import notation
 
 _RESERVED = {"id", "tokens", "label", "text", "tags", "role", "conllu", "columns", "penn", "scheme"}
@@ -75,7 +76,7 @@ def _source_task(plan: Plan, task: Task) -> Task:
         return next((each for each in tasks if "penn" in each.formats), task)
     if headings.is_ours(plan.header):
         return task
-    return next((each for each in tasks if isinstance(each, TokenTask)), task)
+    return next((each for each in tasks if writes_tags(each)), task)
 
 
 def _body(rows: Iterable[Row], plan: Plan) -> Iterator[Row]:
@@ -99,7 +100,7 @@ def _body(rows: Iterable[Row], plan: Plan) -> Iterator[Row]:
 
 def _by_item(rows: Iterable[Row], plan: Plan, task: Task, options: ReadOptions) -> Iterator[Record]:
     ours = headings.is_ours(plan.header)
-    tags = TagColumn(task, options) if isinstance(task, TokenTask) else None
+    tags = TagColumn(task, options) if writes_tags(task) else None
     for line, row in rows:
         if not row:
             continue
@@ -135,7 +136,7 @@ def _labelled(
         return [_from_tree(bare, cell, task, options)]
     if tags and cells.holds_spans(cell) and not tokens:
         found = marks.in_code_points(text, marks.read_marks(cells.spans_in(cell)), utf16=False)
-        if not found and not task.fixed_units and options.labelled is None:
+        if not found and writes_chunks(task) and options.labelled is None:
             raise no_spans_or_not_done(f"{quoted(text)} has no spans")
         return marked_records(bare, marks.word_ranges(text), found, task, options.max_tokens)
     if not text and not any(tokens):
@@ -145,7 +146,7 @@ def _labelled(
         tokens = _tokens_of(text, cell)
     check_tokens(tokens, task, options.max_tokens)
     if tags and cells.holds_spans(cell):
-        label = task.read_label(cells.spans_in(cell), tokens)
+        label = task.codec.read(cells.spans_in(cell), tokens)
     elif tags and cell:
         given = cells.tags_in(cell, len(tokens))
         if len(given) != len(tokens):
@@ -155,7 +156,7 @@ def _labelled(
             )
         label = tags.label(given, bare.line, [0] * len(given))
     elif cell:
-        label = task.read_label(cell, tokens)
+        label = task.codec.read(cell, tokens)
     if len(bare.extra.get("tags", tokens)) != len(tokens) or not all(bare.extra.get("tags", ())):
         raise InputError(f"{SUPPLIED_TAGS} must have a tag for each of the {len(tokens)} tokens.")
     return [Record(tokens, label, bare.id, bare.extra, bare.line)]

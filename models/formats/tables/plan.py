@@ -9,7 +9,6 @@ from skimcoat.models.formats.checks import MISSING
 from skimcoat.models.formats.layout import label_columns, looks_like_tag, most
 from skimcoat.models.formats.lines import LineError
 from skimcoat.models.formats.quads import is_label
-from skimcoat.models.formats.schemes import takes_only_span_tags
 from skimcoat.models.formats.tables import cells, headings
 from skimcoat.models.formats.tables.headings import Row
 from skimcoat.models.formats.tables.sample import Sample
@@ -17,6 +16,7 @@ from skimcoat.models.formats.words import tokenise
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Quad
 from skimcoat.models.tasks.spans import OUTSIDE
+from skimcoat.models.tasks.task import writes_chunks
 
 _FEW_ROWS = 20
 _ADD_HEADER = "If it is a header, call the columns {}. If it is an item, put such a header above it."
@@ -57,7 +57,7 @@ def find_plan(rows: Sequence[Row], task: Task, options: ReadOptions) -> Plan:
     else:
         _find_words(plan, sample, options)
         _find_label(plan, sample, task, options)
-    if plan.by_token and plan.label is not None and takes_only_span_tags(task):
+    if plan.by_token and plan.label is not None and writes_chunks(task):
         tags = set(sample.columns[plan.label])
         plan.only_spans_tagged = bool(tags - {"", MISSING}) and "" in tags and OUTSIDE not in tags
     used = {*plan.words, plan.text, plan.label, plan.id, plan.sentence, plan.counter}

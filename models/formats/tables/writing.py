@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from skimcoat.models.formats.schemes import in_scheme, takes_only_span_tags
+from skimcoat.models.formats.schemes import in_scheme
 from skimcoat.models.formats.tables import cells, headings
-from skimcoat.models.protocols import Task, TokenTask
+from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Json, Quad, Record
+from skimcoat.models.tasks.task import writes_chunks, writes_tags
 
 SUPPLIED_TAGS = "supplied_tags"
 _ALWAYS = ("role", "document", "text")
@@ -19,17 +20,17 @@ def rows(records: Iterable[Record], task: Task, scheme: str | None) -> Iterator[
     first = list(islice(rest, _LOOKAHEAD))
     keys = list(dict.fromkeys(chain(_ALWAYS, *map(_plain_keys, first))))
     in_four, supplied = "quads" in task.formats, "penn" in task.formats
-    tagger = task if isinstance(task, TokenTask) else None
-    scheme = scheme if takes_only_span_tags(task) else None
+    tagger = task if writes_tags(task) else None
+    scheme = scheme if writes_chunks(task) else None
     yield ["id", *(Quad._fields if in_four else ["tokens"]), "label", *[SUPPLIED_TAGS] * supplied, *keys]
     for record in chain(first, rest):
         if record.label is None:
             label = ""
         elif tagger:
-            tags = tagger.to_tags(record.label, len(record.tokens))
+            tags = tagger.codec.to_tags(record.label, len(record.tokens))
             label = cells.joined(in_scheme(tags, scheme) if scheme else tags)
         else:
-            label = task.write_label(record.label)
+            label = task.codec.write(record.label)
         row = [_cell(record.id), *(record.tokens if in_four else [cells.joined(record.tokens)]), label]
         if supplied:
             given = record.extra.get("tags") or ()

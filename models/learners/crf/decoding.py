@@ -57,6 +57,6 @@ class Decoder:
 def well_formed(task: TokenTask, tags: Sequence[str]) -> NDArray[np.bool_]:
     """[states, states] whether the second may follow the first."""
     places = {tag: place for place, tag in enumerate(tags)}
-    openers = np.array([*(places[task.opener(tag)] for tag in tags), len(tags)])
+    openers = np.array([*(places[task.codec.opener(tag)] for tag in tags), len(tags)])
     allowed: NDArray[np.bool_] = (openers == np.arange(len(openers))) | (openers[:, None] == openers)
     return allowed

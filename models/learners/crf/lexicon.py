@@ -14,6 +14,7 @@ from skimcoat.models.learners.crf.entries import Entry, read_entries
 from skimcoat.models.learners.crf.features import View, views
 from skimcoat.models.protocols import TokenTask
 from skimcoat.models.structures import Sentence, Unit
+from skimcoat.models.tasks.task import writes_chunks
 
 
 class Lexicon:
@@ -23,7 +24,7 @@ class Lexicon:
         offers: dict[tuple[str, ...], list[tuple[str, ...]]] = defaultdict(list)
         for entry in entries:
             offers[entry.words].append(_tags(task, entry))
-        self.background = tuple(task.to_tags(task.from_units([], [""]), 1))
+        self.background = tuple(task.codec.to_tags(task.codec.from_units([], [""]), 1))
         """The tag of a token in no unit, if the task has such tokens."""
         self.words = [
             (words[0], tags[0]) for words, offered in offers.items() if len(words) == 1 for tags in offered
@@ -80,8 +81,8 @@ lexicon_of = cast(Callable[[TokenTask, str], Lexicon], lru_cache(maxsize=2)(_rea
 def _tags(task: TokenTask, entry: Entry) -> tuple[str, ...]:
     length = len(entry.words)
     each = [Unit(place, place + 1, entry.name) for place in range(length)]
-    units = each if task.fixed_units else [Unit(0, length, entry.name)]
-    return tuple(task.to_tags(task.from_units(units, entry.words), length))
+    units = [Unit(0, length, entry.name)] if writes_chunks(task) else each
+    return tuple(task.codec.to_tags(task.codec.from_units(units, entry.words), length))
 
 
 def _phrases(keys: Keys, starts: NDArray[np.int64], length: int) -> Keys:

@@ -45,7 +45,7 @@ class Examples(NamedTuple):
 def learn(task: TokenTask, corpus: Corpus, labels: Sequence[Label], text: str) -> Weights:
     lexicon = lexicon_of(task, text) if text else None
     listings = lexicon.listings if lexicon else []
-    written = list(chain.from_iterable(map(task.to_tags, labels, corpus.lengths.tolist())))
+    written = list(chain.from_iterable(map(task.codec.to_tags, labels, corpus.lengths.tolist())))
     tags = _tag_set({*written, *chain.from_iterable(listings)})
     places = {tag: place for place, tag in enumerate(tags)}
     lone, lone_tags = _lone_words(lexicon)

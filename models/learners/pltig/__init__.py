@@ -114,9 +114,8 @@ class PltigModel:
 class Pltig(Learner):
     name = "pltig"
     summary = "Hwa's tree insertion grammar, which learns from unlabelled or partial brackets."
-    tasks = ("brackets",)
+    tasks = ("partial-brackets",)
     model_class = PltigModel
-    partial = True
     window = 4000
     lookahead = 200
 

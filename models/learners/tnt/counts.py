@@ -60,7 +60,7 @@ def _number_tags(
 ) -> tuple[list[str], NDArray[np.int64]]:
     """The tags in alphabetical order, and each token's place among them."""
     index: dict[str, int] = defaultdict(count().__next__)
-    written = chain.from_iterable(map(task.to_tags, labels, corpus.lengths.tolist()))
+    written = chain.from_iterable(map(task.codec.to_tags, labels, corpus.lengths.tolist()))
     as_met = np.fromiter(map(index.__getitem__, written), np.int64)
     tags = sorted(index)
     return tags, np.argsort([index[tag] for tag in tags])[as_met]

@@ -106,8 +106,8 @@ def _openers(task: TokenTask, counts: Counts) -> Ints:
     places = {state: place for place, state in enumerate(states)}
     openers = []
     for tag, capitalised in states:
-        alike = task.opener(tag), capitalised
-        openers.append(places[alike] if alike in places else places[task.opener(tag), 1 - capitalised])
+        alike = task.codec.opener(tag), capitalised
+        openers.append(places[alike] if alike in places else places[task.codec.opener(tag), 1 - capitalised])
     return np.array([*openers, len(states)], np.int32)
 
 

@@ -3,73 +3,50 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from skimcoat.models.errors import InputError, quoted, unknown
-from skimcoat.models.protocols import Task
-from skimcoat.models.scoring import percent
 from skimcoat.models.structures import Json, Quad, Record, Unit
-from skimcoat.models.tasks.quadruples import quadruples
+from skimcoat.models.tasks.agreement import KappaAgreement
+from skimcoat.models.tasks.attachment.quadruples import quadruples
+from skimcoat.models.tasks.codec import Codec
+from skimcoat.models.tasks.editor import Editor
+from skimcoat.models.tasks.key_words import KeyToken
+from skimcoat.models.tasks.renderer import TagRenderer
+from skimcoat.models.tasks.scorer import Accuracy
+from skimcoat.models.tasks.task import Task
 
 NOUN, VERB = "noun", "verb"
 _SPELLINGS = {"n": NOUN, "v": VERB, NOUN: NOUN, VERB: VERB}
 
 
-class Attachment:
-    name = "attachment"
-    title = "Attachment"
-    summary = "Does a prepositional phrase belong to the verb or to the noun?"
-    cost_unit = "tuples"
-    score_name = "accuracy"
-    default_model = "logistic"
-    default_selector = "gaps"
-    partial = False
-    fixed_units = True
-    nested_units = False
-    key_token: tuple[str, int] | None = ("preposition", Quad._fields.index("preposition"))
-    plateau = 0.5
-    presets: Mapping[str, Sequence[str]] = {}
-    formats: Sequence[str] = ("quads", "jsonl", "csv", "tsv")
-    sources: Mapping[str, str] = {
-        "brackets": "Each verb, object and prepositional phrase in its trees, labelled as the tree has it."
-    }
-
+class AttachmentCodec(Codec):
     def check_tokens(self, tokens: Sequence[str]) -> None:
         if len(tokens) != len(Quad._fields):
             raise InputError(f"{len(tokens)} tokens where attachment takes 4: {', '.join(Quad._fields)}.")
 
-    def read_label(self, value: Json, tokens: Sequence[str]) -> str:
+    def read(self, value: Json, tokens: Sequence[str]) -> str:
         if not isinstance(value, str):
             raise InputError(f'An attachment label is "noun" or "verb", not {quoted(value)}.')
         if value.lower() not in _SPELLINGS:
             raise unknown("label", value, (NOUN, VERB))
         return _SPELLINGS[value.lower()]
 
-    def check_complete(self, label: object) -> None:
-        """Every label is."""
-
-    def write_label(self, label: str) -> Json:
+    def write(self, label: str) -> Json:
         return label
-
-    def names(self, label: str) -> Iterable[str]:
-        return (label,)
 
     def units(self, label: str) -> list[Unit]:
         return [Unit(0, len(Quad._fields), label)]
 
-    def exact_units(self, label: str) -> list[Unit]:
-        return self.units(label)
-
     def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> str:
         return units[0].name
 
-    def renamed(self, label: str, names: Mapping[Unit, str]) -> str:
-        return names.get(self.units(label)[0], label)
-
-    def with_names(self, label: str, names: Mapping[str, str]) -> str:
-        return names.get(label, label)
-
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         for name in names:
-            self.read_label(name, ())
+            self.read(name, ())
         return [NOUN, VERB]
+
+
+class AttachmentScorer(Accuracy):
+    cost_unit = "tuples"
+    plateau = 0.5
 
     def cost(self, label: str, tokens: Sequence[str]) -> int:
         return 1
@@ -77,8 +54,22 @@ class Attachment:
     def tally(self, gold: str, predicted: str | None) -> tuple[int, ...]:
         return int(gold == predicted), 1
 
-    def metrics(self, totals: Sequence[int]) -> dict[str, float]:
-        return {"accuracy": percent(*totals)}
+
+class Attachment(Task):
+    name = "attachment"
+    title = "Attachment"
+    summary = "Does a prepositional phrase belong to the verb or to the noun?"
+    default_model = "logistic"
+    formats = ("quads", "jsonl", "csv", "tsv")
+    sources: Mapping[str, str] = {
+        "brackets": "Each verb, object and prepositional phrase in its trees, labelled as the tree has it."
+    }
+    codec = AttachmentCodec()
+    scorer = AttachmentScorer(codec)
+    agreement = KappaAgreement(scorer)
+    renderer = TagRenderer(codec)
+    editor = Editor.builtin(name, repairable=False)
+    key_words = KeyToken("preposition", Quad._fields.index("preposition"))
 
     def derive(self, source: Task, record: Record) -> Iterable[Record]:
         if record.label is None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skimcoat.models.errors import InputError
-from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Label, Unit
+from skimcoat.models.tasks.codec import Codec
 
 _Place = tuple[int, int]
 _Layout = dict[_Place, list[Unit]]
@@ -24,11 +24,11 @@ class Difference(NamedTuple):
 
 
 class Comparison:
-    def __init__(self, task: Task, tokens: Sequence[str], labels: Sequence[Label]) -> None:
-        self._task, self._tokens, self._labels = task, tokens, labels
-        units = [task.exact_units(label) for label in labels]
+    def __init__(self, codec: Codec, tokens: Sequence[str], labels: Sequence[Label]) -> None:
+        self._codec, self._tokens, self._labels = codec, tokens, labels
+        units = [codec.exact_units(label) for label in labels]
         self.whole = any(
-            task.from_units(own, tokens) != label for own, label in zip(units, labels, strict=True)
+            codec.from_units(own, tokens) != label for own, label in zip(units, labels, strict=True)
         )
         """Whether a label holds more than its units say, such as empty elements. Then one is taken whole."""
         layouts = list(map(_layout, units))
@@ -38,7 +38,7 @@ class Comparison:
         if self.whole:
             self.differences = [Difference(0, len(tokens), _options(units, labels))]
         else:
-            groups = _entangled([place for place in places if place not in agreed], task.nested_units)
+            groups = _entangled([place for place in places if place not in agreed], codec)
             self.differences = [_difference(group, layouts) for group in groups]
 
     def chosen(self, choices: Sequence[int]) -> Label:
@@ -55,7 +55,7 @@ class Comparison:
         if self.whole:
             return self._labels[options[0].sources[0]]
         units = [*self._agreed, *(unit for option in options for unit in option.units)]
-        return self._task.from_units(sorted(units, key=lambda unit: (unit.start, -unit.end)), self._tokens)
+        return self._codec.from_units(sorted(units, key=lambda unit: (unit.start, -unit.end)), self._tokens)
 
 
 def _layout(units: Sequence[Unit]) -> _Layout:
@@ -66,18 +66,14 @@ def _layout(units: Sequence[Unit]) -> _Layout:
     return layout
 
 
-def _entangled(places: Sequence[_Place], nested: bool) -> list[list[_Place]]:
+def _entangled(places: Sequence[_Place], codec: Codec) -> list[list[_Place]]:
     """Groups of sorted places, such that nothing in one group rules out anything in another."""
     groups: list[list[_Place]] = []
     for place in places:
-        touched = [group for group in groups if any(_clash(earlier, place, nested) for earlier in group)]
+        touched = [group for group in groups if any(codec.clash(earlier, place) for earlier in group)]
         groups = [group for group in groups if group not in touched]
         groups.append([place, *(earlier for group in touched for earlier in group)])
     return sorted(groups, key=min)
-
-
-def _clash(earlier: _Place, later: _Place, nested: bool) -> bool:
-    return earlier[0] < later[0] < earlier[1] < later[1] if nested else later[0] < earlier[1]
 
 
 def _difference(group: Sequence[_Place], layouts: Sequence[_Layout]) -> Difference:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from skimcoat.models.structures import Tree
-from skimcoat.models.tasks.parseval import COLLINS, counted_places, cross
+from skimcoat.models.tasks.brackets.parseval import COLLINS, counted_places, cross
 from skimcoat.models.trees import constituents, tags
 
 

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.protocols import Task
 from skimcoat.models.repairs import Carried, Recut
-from skimcoat.models.scoring import percent
-from skimcoat.models.structures import Json, Record, Span, Unit
+from skimcoat.models.structures import Json, Span, Unit
+from skimcoat.models.tasks.codec import ChunkCodec
+from skimcoat.models.tasks.editor import Editor
 from skimcoat.models.tasks.names import read_name
+from skimcoat.models.tasks.scorer import Scorer
+from skimcoat.models.tasks.task import TokenTask
+from skimcoat.models.tasks.transfer import Transfer
 
 OUTSIDE = "O"
 _SHAPE = '{"start": 0, "end": 2, "type": "PER"}'
@@ -16,31 +19,8 @@ _SHAPE = '{"start": 0, "end": 2, "type": "PER"}'
 _OPENING, _CONTINUING, _CLOSING = "BSU", "IMEL", "ELSU"
 
 
-class Spans:
-    name = "spans"
-    title = "Spans"
-    summary = "Names and other stretches of words, each with a type."
-    cost_unit = "tokens"
-    score_name = "F1"
-    default_model = "crf"
-    default_selector = "gaps"
-    partial = False
-    fixed_units = False
-    nested_units = False
-    key_token: tuple[str, int] | None = None
-    plateau = 0.0
-    presets: Mapping[str, Sequence[str]] = {
-        "People, organisations, places": ("PER", "ORG", "LOC"),
-        "With dates, as in MasakhaNER": ("PER", "ORG", "LOC", "DATE"),
-        "With other names, as in CoNLL-2003": ("PER", "ORG", "LOC", "MISC"),
-    }
-    formats: Sequence[str] = ("columns", "jsonl", "csv", "tsv")
-    sources: Mapping[str, str] = {}
-
-    def check_tokens(self, tokens: Sequence[str]) -> None:
-        """Any tokens can hold spans."""
-
-    def read_label(self, value: Json, tokens: Sequence[str]) -> tuple[Span, ...]:
+class SpansCodec(ChunkCodec):
+    def read(self, value: Json, tokens: Sequence[str]) -> tuple[Span, ...]:
         if not isinstance(value, list):
             raise InputError(f"A spans label is a list such as [{_SHAPE}], not {quoted(value)}.")
         spans = sorted(_read_span(span, len(tokens)) for span in value)
@@ -52,29 +32,14 @@ class Spans:
                 )
         return tuple(spans)
 
-    def check_complete(self, label: object) -> None:
-        """Every label is."""
-
-    def write_label(self, label: tuple[Span, ...]) -> Json:
+    def write(self, label: tuple[Span, ...]) -> Json:
         return [span._asdict() for span in label]
-
-    def names(self, label: tuple[Span, ...]) -> Iterable[str]:
-        return (span.type for span in label)
 
     def units(self, label: tuple[Span, ...]) -> list[Unit]:
         return [Unit(*span) for span in label]
 
-    def exact_units(self, label: tuple[Span, ...]) -> list[Unit]:
-        return self.units(label)
-
     def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> tuple[Span, ...]:
         return tuple(Span(*unit) for unit in units)
-
-    def renamed(self, label: tuple[Span, ...], names: Mapping[Unit, str]) -> tuple[Span, ...]:
-        return tuple(Span(unit.start, unit.end, names.get(unit, unit.name)) for unit in self.units(label))
-
-    def with_names(self, label: tuple[Span, ...], names: Mapping[str, str]) -> tuple[Span, ...]:
-        return tuple(Span(start, end, names.get(name, name)) for start, end, name in label)
 
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         """Takes the types, or the tags of a scheme such as IOB2."""
@@ -83,25 +48,40 @@ class Spans:
             checked = [name[2:] for name in checked if name != OUTSIDE]
         return list(dict.fromkeys(checked))
 
-    def cost(self, label: tuple[Span, ...], tokens: Sequence[str]) -> int:
-        return len(tokens)
+    def to_tags(self, label: tuple[Span, ...], length: int) -> Sequence[str]:
+        """IOB2."""
+        tags = [OUTSIDE] * length
+        for start, end, kind in label:
+            tags[start:end] = [f"B-{kind}", *[f"I-{kind}"] * (end - start - 1)]
+        return tags
+
+    def from_tags(self, tags: Sequence[str]) -> tuple[Span, ...]:
+        spans: list[Span] = []
+        open_type = None
+        for position, tag in enumerate(tags):
+            if tag == OUTSIDE:
+                open_type = None
+                continue
+            if not _has_prefix(tag):
+                raise InputError(f"{quoted(tag)} is not a span tag such as O, B-PER or I-PER.")
+            prefix, kind = tag[0], tag[2:]
+            if prefix in _CONTINUING and kind == open_type:
+                spans[-1] = Span(spans[-1].start, position + 1, kind)
+            else:
+                spans.append(Span(position, position + 1, kind))
+            open_type = None if prefix in _CLOSING else kind
+        return tuple(spans)
+
+
+class SpansScorer(Scorer):
+    counted = "entities"
 
     def tally(self, gold: tuple[Span, ...], predicted: tuple[Span, ...] | None) -> tuple[int, ...]:
         found = predicted or ()
         return 2 * len(set(gold).intersection(found)), len(gold) + len(found), len(gold)
 
-    def metrics(self, totals: Sequence[int]) -> dict[str, float]:
-        twice_right, both, gold = totals
-        return {
-            "f1": percent(twice_right, both),
-            "precision": percent(twice_right / 2, both - gold),
-            "recall": percent(twice_right / 2, gold),
-            "entities": gold,
-        }
 
-    def derive(self, source: Task, record: Record) -> Iterable[Record]:
-        return ()
-
+class SpansTransfer(Transfer):
     def recut(self, label: tuple[Span, ...], recut: Recut) -> Carried:
         """A span that had any of the old tokens has all the new ones, unless an earlier span took them."""
         spans: list[Span] = []
@@ -129,32 +109,22 @@ class Spans:
     def stand_in(self, tokens: Sequence[str], beside: tuple[Span, ...]) -> tuple[Span, ...]:
         return ()
 
-    def to_tags(self, label: tuple[Span, ...], length: int) -> Sequence[str]:
-        """IOB2."""
-        tags = [OUTSIDE] * length
-        for start, end, kind in label:
-            tags[start:end] = [f"B-{kind}", *[f"I-{kind}"] * (end - start - 1)]
-        return tags
 
-    def from_tags(self, tags: Sequence[str]) -> tuple[Span, ...]:
-        spans: list[Span] = []
-        open_type = None
-        for position, tag in enumerate(tags):
-            if tag == OUTSIDE:
-                open_type = None
-                continue
-            if not _has_prefix(tag):
-                raise InputError(f"{quoted(tag)} is not a span tag such as O, B-PER or I-PER.")
-            prefix, kind = tag[0], tag[2:]
-            if prefix in _CONTINUING and kind == open_type:
-                spans[-1] = Span(spans[-1].start, position + 1, kind)
-            else:
-                spans.append(Span(position, position + 1, kind))
-            open_type = None if prefix in _CLOSING else kind
-        return tuple(spans)
-
-    def opener(self, tag: str) -> str:
-        return f"B-{tag[2:]}" if tag.startswith("I-") else tag
+class Spans(TokenTask):
+    name = "spans"
+    title = "Spans"
+    summary = "Names and other stretches of words, each with a type."
+    default_model = "crf"
+    presets: Mapping[str, Sequence[str]] = {
+        "People, organisations, places": ("PER", "ORG", "LOC"),
+        "With dates, as in MasakhaNER": ("PER", "ORG", "LOC", "DATE"),
+        "With other names, as in CoNLL-2003": ("PER", "ORG", "LOC", "MISC"),
+    }
+    formats = ("columns", "jsonl", "csv", "tsv")
+    codec = SpansCodec()
+    scorer = SpansScorer(codec)
+    transfer = SpansTransfer()
+    editor = Editor.builtin(name)
 
 
 def are_span_tags(tags: Iterable[str]) -> bool:

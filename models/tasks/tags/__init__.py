@@ -5,11 +5,17 @@ from operator import eq
 
 from skimcoat.models import trees
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.protocols import Task
 from skimcoat.models.repairs import Carried, Recut
 from skimcoat.models.scoring import percent
 from skimcoat.models.structures import Json, Record, Unit
+from skimcoat.models.tasks.agreement import KappaAgreement
+from skimcoat.models.tasks.codec import TagCodec
+from skimcoat.models.tasks.editor import Editor
 from skimcoat.models.tasks.names import read_name
+from skimcoat.models.tasks.renderer import TagRenderer
+from skimcoat.models.tasks.scorer import Accuracy
+from skimcoat.models.tasks.task import Task, TokenTask
+from skimcoat.models.tasks.transfer import Transfer
 
 UNIVERSAL = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 PENN = (
@@ -18,30 +24,8 @@ PENN = (
 )
 
 
-class Tags:
-    name = "tags"
-    title = "Tags"
-    summary = "A tag for every word, such as its part of speech."
-    cost_unit = "tokens"
-    score_name = "accuracy"
-    default_model = "crf"
-    default_selector = "gaps"
-    partial = False
-    fixed_units = True
-    nested_units = False
-    key_token: tuple[str, int] | None = None
-    plateau = 0.0
-    presets: Mapping[str, Sequence[str]] = {
-        "Universal part-of-speech tags": UNIVERSAL.split(),
-        "Penn Treebank tags": PENN.split(),
-    }
-    formats: Sequence[str] = ("conllu", "columns", "jsonl", "csv", "tsv")
-    sources: Mapping[str, str] = {"brackets": "Its sentences, labelled with the tags of their trees."}
-
-    def check_tokens(self, tokens: Sequence[str]) -> None:
-        """Any tokens can be tagged."""
-
-    def read_label(self, value: Json, tokens: Sequence[str]) -> tuple[str, ...]:
+class TagsCodec(TagCodec):
+    def read(self, value: Json, tokens: Sequence[str]) -> tuple[str, ...]:
         if not isinstance(value, list | tuple):
             raise InputError(f"A tags label is a list with a tag for each token, not {quoted(value)}.")
         if len(value) != len(tokens):
@@ -50,10 +34,7 @@ class Tags:
             _read_tag(tag)
         return tuple(value)
 
-    def check_complete(self, label: object) -> None:
-        """Every label is."""
-
-    def write_label(self, label: tuple[str, ...]) -> Json:
+    def write(self, label: tuple[str, ...]) -> Json:
         return list(label)
 
     def names(self, label: tuple[str, ...]) -> Iterable[str]:
@@ -62,14 +43,8 @@ class Tags:
     def units(self, label: tuple[str, ...]) -> list[Unit]:
         return [Unit(place, place + 1, tag) for place, tag in enumerate(label)]
 
-    def exact_units(self, label: tuple[str, ...]) -> list[Unit]:
-        return self.units(label)
-
     def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> tuple[str, ...]:
         return tuple(unit.name for unit in units)
-
-    def renamed(self, label: tuple[str, ...], names: Mapping[Unit, str]) -> tuple[str, ...]:
-        return tuple(names.get(unit, unit.name) for unit in self.units(label))
 
     def with_names(self, label: tuple[str, ...], names: Mapping[str, str]) -> tuple[str, ...]:
         return tuple(names.get(tag, tag) for tag in label)
@@ -77,9 +52,14 @@ class Tags:
     def read_label_set(self, names: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(map(_read_tag, names)))
 
-    def cost(self, label: tuple[str, ...], tokens: Sequence[str]) -> int:
-        return len(tokens)
+    def to_tags(self, label: tuple[str, ...], length: int) -> Sequence[str]:
+        return label
 
+    def from_tags(self, tags: Sequence[str]) -> tuple[str, ...]:
+        return tuple(tags)
+
+
+class TagsScorer(Accuracy):
     def tally(self, gold: tuple[str, ...], predicted: tuple[str, ...] | None) -> tuple[int, ...]:
         return sum(map(eq, gold, predicted or ())), len(gold), int(gold == predicted), 1
 
@@ -91,12 +71,8 @@ class Tags:
             "tokens": tokens,
         }
 
-    def derive(self, source: Task, record: Record) -> Iterable[Record]:
-        tags = None if record.label is None else trees.tags(record.label)
-        label = None if tags is None or "_" in tags else tags
-        extra = record.kept("text", "offset", "document", *["role"] * (label is not None))
-        yield Record(record.tokens, label, record.id, extra, record.line)
 
+class TagsTransfer(Transfer):
     def recut(self, label: tuple[str, ...], recut: Recut) -> Carried:
         return Carried(recut.spread(label), True)
 
@@ -109,14 +85,30 @@ class Tags:
     def stand_in(self, tokens: Sequence[str], beside: tuple[str, ...]) -> tuple[str, ...]:
         return beside[:1] * len(tokens)
 
-    def to_tags(self, label: tuple[str, ...], length: int) -> Sequence[str]:
-        return label
 
-    def from_tags(self, tags: Sequence[str]) -> tuple[str, ...]:
-        return tuple(tags)
+class Tags(TokenTask):
+    name = "tags"
+    title = "Tags"
+    summary = "A tag for every word, such as its part of speech."
+    default_model = "crf"
+    presets: Mapping[str, Sequence[str]] = {
+        "Universal part-of-speech tags": UNIVERSAL.split(),
+        "Penn Treebank tags": PENN.split(),
+    }
+    formats = ("conllu", "columns", "jsonl", "csv", "tsv")
+    sources: Mapping[str, str] = {"brackets": "Its sentences, labelled with the tags of their trees."}
+    codec = TagsCodec()
+    scorer = TagsScorer(codec)
+    agreement = KappaAgreement(scorer)
+    transfer = TagsTransfer()
+    renderer = TagRenderer(codec)
+    editor = Editor.builtin(name)
 
-    def opener(self, tag: str) -> str:
-        return tag
+    def derive(self, source: Task, record: Record) -> Iterable[Record]:
+        tags = None if record.label is None else trees.tags(record.label)
+        label = None if tags is None or "_" in tags else tags
+        extra = record.kept("text", "offset", "document", *["role"] * (label is not None))
+        yield Record(record.tokens, label, record.id, extra, record.line)
 
 
 def _read_tag(value: object) -> str:

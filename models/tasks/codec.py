@@ -1,0 +1,107 @@
+"""The part of a task that reads, writes and takes apart its labels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+
+from skimcoat.models.patches import Patch
+from skimcoat.models.structures import Json, Label, Unit
+from skimcoat.models.tasks.names import read_name
+
+
+class Codec(ABC):
+    @abstractmethod
+    def read(self, value: Json, tokens: Sequence[str]) -> Label:
+        """Check a label in its JSON form. Labels that mean the same come out equal."""
+
+    @abstractmethod
+    def write(self, label: Label) -> Json: ...
+
+    @abstractmethod
+    def units(self, label: Label) -> list[Unit]:
+        """The decisions that make up a label."""
+
+    @abstractmethod
+    def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> Label:
+        """The label that has these exact units, given from left to right and outermost first."""
+
+    def check_tokens(self, tokens: Sequence[str]) -> None:
+        """Refuse tokens that cannot be an item of this task."""
+        return
+
+    def check_complete(self, label: Label) -> None:
+        """Refuse a new label that `read` takes, but that leaves too much open. The caller adds the fix."""
+        return
+
+    def names(self, label: Label) -> Iterable[str]:
+        """The members of the label set that a label uses."""
+        return (unit.name for unit in self.units(label))
+
+    def naming(self, labels: Iterable[Label | None]) -> tuple[int, int]:
+        """Of the units that can be written without a name, how many have one and how many do not."""
+        return 0, 0
+
+    def exact_units(self, label: Label) -> list[Unit]:
+        """The units, outermost first, with whatever a name carries beyond the label set: NP-SBJ for NP."""
+        return self.units(label)
+
+    def clash(self, earlier: tuple[int, int], later: tuple[int, int]) -> bool:
+        """Whether a label cannot have units over both of these ranges of tokens, which are sorted."""
+        return later[0] < earlier[1]
+
+    def renamed(self, label: Label, names: Mapping[Unit, str]) -> Label:
+        """The label with other names for some of its units. Override it if `from_units` needs the tokens."""
+        return self.from_units([unit.named(names.get(unit, unit.name)) for unit in self.units(label)], ())
+
+    def with_names(self, label: Label, names: Mapping[str, str]) -> Label:
+        """The label with some names replaced wherever they stand, even outside its units."""
+        return self.renamed(label, {unit: names.get(unit.name, unit.name) for unit in self.units(label)})
+
+    def patched(self, label: Label, tokens: Sequence[str], patch: Patch) -> Label | None:
+        """None unless the label has what the patch found, and can take exactly what it proposes."""
+        units = self.units(label)
+        if not patch.fits(units):
+            return None
+        wanted = set(units).difference(patch.found).union(patch.proposed)
+        try:
+            if patch.only_renames:
+                result = self.renamed(label, {old: new.name for old, new in zip(*patch, strict=True)})
+            elif self.from_units(units, tokens) == label:
+                result = self.from_units(sorted(wanted), tokens)
+            else:
+                return None  # The label holds more than its units say, which rebuilding it would lose.
+            result = self.read(self.write(result), tokens)
+        except (ValueError, LookupError):
+            return None
+        return result if set(self.units(result)) == wanted else None
+
+    def read_label_set(self, names: Iterable[str]) -> list[str]:
+        """Check a project's label set. An empty result leaves the set to be learned."""
+        return list(dict.fromkeys(read_name(name, "label") for name in names))
+
+    def searchable_names(self, label_set: Sequence[str]) -> list[str]:
+        """The names that a unit can have."""
+        return list(label_set)
+
+
+class TagCodec(Codec):
+    """The capability of a label to be written as one tag for each token."""
+
+    @abstractmethod
+    def to_tags(self, label: Label, length: int) -> Sequence[str]: ...
+
+    @abstractmethod
+    def from_tags(self, tags: Sequence[str]) -> Label: ...
+
+    def opener(self, tag: str) -> str:
+        """The tag itself, unless it only continues something: then the tag that opens that.
+
+        A continuing tag may follow only its opener or itself.
+        """
+        return tag
+
+
+class ChunkCodec(TagCodec):
+    """Its tags are IOB2: a unit may cover several tokens, and a token may lie in no unit."""
+
+    def opener(self, tag: str) -> str:
+        return f"B-{tag[2:]}" if tag.startswith("I-") else tag

@@ -1,0 +1,75 @@
+"""A task: a kind of label, and the parts that handle it. Only the codec has no default."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TypeGuard
+
+from skimcoat.models.structures import Record
+from skimcoat.models.tasks.agreement import Agreement, F1Agreement
+from skimcoat.models.tasks.codec import ChunkCodec, Codec, TagCodec
+from skimcoat.models.tasks.editor import Editor
+from skimcoat.models.tasks.key_words import KeyWords
+from skimcoat.models.tasks.renderer import Renderer
+from skimcoat.models.tasks.scorer import Scorer
+from skimcoat.models.tasks.transfer import NoTransfer, Transfer
+
+
+class Task:
+    """A subclass sets these as class attributes, including any part whose default does not suit it."""
+
+    name: str
+    title: str
+    summary: str
+    default_model: str
+    default_selector = "gaps"
+    presets: Mapping[str, Sequence[str]] = {}
+    """Well-known label sets, by title."""
+    formats: Sequence[str] = ("jsonl",)
+    """The formats that hold this task's labels, the customary one first."""
+    sources: Mapping[str, str] = {}
+    """The tasks whose items can become this task's, by public name, each with a line on what a lead gets."""
+    codec: Codec
+    key_words = KeyWords()
+
+    @cached_property
+    def public_name(self) -> str:
+        """The name in REST, commands, model files and archives."""
+        return self.name
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.codec)
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return F1Agreement(Scorer(self.codec))
+
+    @cached_property
+    def transfer(self) -> Transfer:
+        return NoTransfer(self.public_name)
+
+    @cached_property
+    def renderer(self) -> Renderer:
+        return Renderer(self.codec)
+
+    @cached_property
+    def editor(self) -> Editor:
+        return Editor(self.public_name, module=None)
+
+    def derive(self, source: "Task", record: Record) -> Iterable[Record]:
+        """This task's items, if any, in a labelled or unlabelled item of one of its `sources`."""
+        return ()
+
+
+class TokenTask(Task):
+    """The static type of a task that passes `writes_tags`."""
+
+    codec: TagCodec
+
+
+def writes_tags(task: Task) -> TypeGuard[TokenTask]:
+    return isinstance(task.codec, TagCodec)
+
+
+def writes_chunks(task: Task) -> bool:
+    return isinstance(task.codec, ChunkCodec)
