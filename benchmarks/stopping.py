@@ -97,8 +97,8 @@ def simulate(corpora: Path, data: Data, selector: str, seed: int) -> dict[str, n
             rng=rng,
             explain=False,
         )
+        predicted, coverage = assess(model, corpus.take(chosen), unseen)
         chosen = np.append(chosen, window[[pick.index for pick in picks]])
-        predicted, coverage = assess(model, unseen)
         counts.append(tallies(task, gold, predicted)[:, :2])
         coverages.append(coverage)
         predictions.append((predicted[:STOP_SET], model.predict(stop_set)))

@@ -143,7 +143,7 @@ class Rated(NamedTuple):
 
 @runtime_checkable
 class Rates(Protocol):
-    """Says how far a label can be relied on. Every model does: see `learners.rating`."""
+    """Says how far a label can be relied on. See `learners.rating`."""
 
     def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
         """Without `labels`, it rates what `predict` gives, in the same pass."""

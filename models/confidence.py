@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from skimcoat.models.capabilities import Rates
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError
 from skimcoat.models.protocols import Model
@@ -16,20 +17,32 @@ _FIGURE = re.compile(r"[01]\.[0-9]+")
 
 class Rating(NamedTuple):
     label: Label | None
-    confidence: float
-    """Rounded as it is written, so that a threshold keeps what a reader of the file would."""
+    confidence: float | None
+    """Rounded as it is written, so that a threshold keeps what a reader of the file would.
+
+    None from a model that cannot rate.
+    """
 
     def reaches(self, least: float | None) -> bool:
-        return least is None or self.confidence >= least
+        if least is None:
+            return True
+        if self.confidence is None:
+            raise InputError("This model gives no confidence, so it takes no threshold. Leave that out.")
+        return self.confidence >= least
 
     def noted(self, extra: Mapping[str, Json], least: float | None) -> dict[str, Json]:
         """A record's further keys, with this rating in place of any earlier one."""
-        kept = {key: value for key, value in extra.items() if key != MIN_CONFIDENCE}
-        return kept | {CONFIDENCE: self.confidence} | ({} if least is None else {MIN_CONFIDENCE: least})
+        noted = {key: value for key, value in extra.items() if key != MIN_CONFIDENCE}
+        noted |= {CONFIDENCE: self.confidence, MIN_CONFIDENCE: least}
+        return {key: value for key, value in noted.items() if value is not None or key not in KEYS[1:]}
 
 
 def ratings(model: Model, sentences: list[Sentence], labels: list[Label] | None = None) -> list[Rating]:
     """Of these labels, or else of the model's own."""
+    if not isinstance(model, Rates):
+        if labels is not None:
+            raise InputError("This model gives no confidence, so it cannot rate labels. Use another model.")
+        return [Rating(label, None) for label in model.predict(Corpus.of(sentences))]
     rated = model.rate(Corpus.of(sentences), labels)
     return list(map(Rating, rated.labels, rated.confidence.round(_DECIMALS).tolist()))
 

@@ -1,10 +1,12 @@
 """Model files: a zip of model.json and NumPy arrays. Opening one runs none of its content.
 
 A file holds words and plain counts, and all else is derived from them, so that later releases can open it.
+For a model that cannot save itself it holds the training items, and opening it trains the model again.
 """
 
 import json
 import zlib
+from collections.abc import Sequence
 from io import BytesIO
 from tokenize import TokenError
 from typing import Any, Literal, NamedTuple
@@ -14,10 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError
 from skimcoat.models.learners import get_learner
-from skimcoat.models.protocols import Learner, Model, ModelState, Task
-from skimcoat.models.structures import Json
+from skimcoat.models.protocols import Learner, Model, ModelState, Saves, Task
+from skimcoat.models.structures import Json, Label, Sentence
 from skimcoat.models.tasks import get_task, task_for
 
 VERSION = 1
@@ -50,8 +53,26 @@ class _Header(_Stamp):
     facts: dict[str, Json]
 
 
-def dump_model(task: Task, learner: Learner, model: Model) -> bytes:
-    state = model.state()
+class _Training(BaseModel):
+    """The facts in the file of a model that cannot save itself."""
+
+    resource: str
+    sentences: list[Sentence]
+    labels: list[Json]
+
+
+def dump_model(
+    task: Task, learner: Learner, model: Model, corpus: Corpus | None = None, labels: Sequence[Label] = ()
+) -> bytes:
+    """`corpus` and `labels` are what the model was trained on. Only one that `Saves` can do without them."""
+    if isinstance(model, Saves):
+        state = model.state()
+    elif corpus is None:
+        raise TypeError(f"The model {learner.name} cannot save itself, so give its training items.")
+    else:
+        written = list(map(task.codec.write, labels))
+        training = _Training(resource=learner.resource, sentences=list(corpus), labels=written)
+        state = ModelState(training.model_dump(), {})
     options = ",".join(f"{key}={value}" for key, value in learner.model_dump().items())
     header = {
         "format": "skimcoat-model",
@@ -88,11 +109,23 @@ def load_model(data: bytes) -> SavedModel:
     unrecorded = {key: value for key, value in learner.formerly if key not in learner.model_fields_set}
     learner = learner.model_copy(update=unrecorded)
     try:
-        model = learner.model_class.restore(task, learner, ModelState(header.facts, arrays))
+        model = _restore(task, learner, ModelState(header.facts, arrays))
     except InputError as error:
         fault = str(error).removesuffix(".")
         raise InputError(f"This model file is damaged: {fault}. Train or download it again.") from None
     return SavedModel(task, learner, model)
+
+
+def _restore(task: Task, learner: Learner, state: ModelState) -> Model:
+    if issubclass(learner.model_class, Saves):
+        return learner.model_class.restore(task, learner, state)
+    try:
+        training = _Training.model_validate(state.facts)
+        items = zip(training.sentences, training.labels, strict=True)
+        labels = [task.codec.read(label, sentence.tokens) for sentence, label in items]
+    except ValueError:
+        raise InputError("its training items cannot be read") from None
+    return learner.with_resource(training.resource).fit(task, Corpus.of(training.sentences), labels)
 
 
 def _array_bytes(array: NDArray[Any]) -> bytes:

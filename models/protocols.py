@@ -1,14 +1,13 @@
-"""What a learner, a model and a format provide. A model's optional abilities are in `capabilities`."""
+"""What a learner, a model and a format provide. Further abilities of models are in `capabilities`."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from numpy.typing import NDArray
 from pydantic import PrivateAttr
 
-from skimcoat.models.capabilities import Rates
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError
 from skimcoat.models.options import Configurable
@@ -27,17 +26,35 @@ class ModelState(NamedTuple):
     arrays: Mapping[str, NDArray[Any]]
 
 
-class Model(Rates, Protocol):
+class Model(Protocol):
+    """Predicting is all that a model must do. It is pickled only to be sent between our own processes."""
+
     def predict(self, corpus: Corpus) -> list[Label | None]:
         """The best label for each sentence, or None where the model has none."""
 
-    def suggest(self, corpus: Corpus) -> list[Suggestion]: ...
+
+@runtime_checkable
+class Saves(Protocol):
+    """A model that can be stored as plain data. Any other is stored as its training items, and refitted."""
 
     def state(self) -> ModelState: ...
 
     @classmethod
-    def restore(cls, task: Task, learner: Any, state: ModelState) -> Self:
+    def restore(cls, task: Task, learner: Any, state: ModelState) -> Model:
         """The model that `state` came from. The state may come from a stranger's file."""
+
+
+@runtime_checkable
+class Suggests(Protocol):
+    """A model that gives the editor hints beside its labels."""
+
+    def suggest(self, corpus: Corpus) -> list[Suggestion]: ...
+
+
+def suggest(model: Model, corpus: Corpus) -> list[Suggestion]:
+    if isinstance(model, Suggests):
+        return model.suggest(corpus)
+    return [Suggestion(label, {}) for label in model.predict(corpus)]
 
 
 class Learner(Configurable):
@@ -68,6 +85,10 @@ class Learner(Configurable):
         learner = self.model_copy()
         learner._resource = text
         return learner
+
+    @property
+    def resource(self) -> str:
+        return self._resource
 
     @property
     def needs_labels(self) -> bool:

@@ -17,7 +17,7 @@ from skimcoat.models.structures import Label
 from skimcoat.models.tasks import task_for
 from skimcoat.selection.batches import pick_batches
 from skimcoat.selection.selector import Measures, Selector, Training
-from skimcoat.selection.selectors import get_selector
+from skimcoat.selection.selectors import default_selector, get_selector
 from skimcoat.selection.selectors.baselines import Unguided
 
 _SHARDS_IN_WINDOW = 8
@@ -49,7 +49,7 @@ def configure(task: Task, model: str | None, selector: str | None, resource: str
     """Refuses a model or a selector that cannot work here. None, "" and "default" mean the task's default."""
     learner = get_learner(task, model).with_resource(resource)
     task = task_for(task, learner)
-    return Method(task, learner, get_selector(learner, or_default(selector, task.default_selector)))
+    return Method(task, learner, get_selector(learner, or_default(selector, default_selector(task, learner))))
 
 
 def run_round(

@@ -103,9 +103,10 @@ def train(
     if not training:
         raise InputError(f"{file} has no labelled training items. Are --format and --label-column right?")
     check_labels(training, file, task, learner)
-    trained = learner.fit(task, _corpus(training), [record.label for record in training])
+    known = _corpus(training), [record.label for record in training]
+    trained = learner.fit(task, *known)
     with replacing(out) as stream:
-        stream.write(dump_model(task, learner, trained))
+        stream.write(dump_model(task, learner, trained, *known))
     say(f"Trained {learner.name} on {items(len(training))} and wrote {out}.")
 
 

@@ -93,7 +93,7 @@ def rate(
     every = [Rating(None, 0.0) if record.label is None else next(rest) for record in records]
     kept = _reliable(records, every, min_confidence)
     write_file(out, kept, task, writer.name, scheme)
-    mean = sum(rating.confidence for rating in found) / len(found)
+    mean = sum(rating.confidence or 0 for rating in found) / len(found)
     say(f"Rated the labels of {items(len(found))}, with a mean confidence of {mean:.2f}.")
     _say_kept(len(kept), len(records), min_confidence)
     say(f"Wrote {items(len(kept))} to {out}.")

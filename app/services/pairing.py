@@ -13,6 +13,7 @@ from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Label
 from skimcoat.models.tasks import get_task, is_partial, task_for
 from skimcoat.selection.rounds import configure
+from skimcoat.selection.selectors import default_selector
 
 NAMES = ("partial", "model", "selector", "resource")
 
@@ -38,7 +39,7 @@ def settled(
     return {
         "partial": is_partial(task),
         "model": or_default(model, task.default_model),
-        "selector": or_default(selector, task.default_selector),
+        "selector": or_default(selector, default_selector(task, learner)),
     }
 
 
@@ -49,6 +50,11 @@ def resettled(task_name: str, before: Mapping[str, Any], given: Mapping[str, Any
         wanted["partial"] = before["partial"]
     if wanted["partial"] != before["partial"]:
         wanted |= {name: given.get(name) for name in ("model", "selector")}
+    elif (
+        "selector" not in given
+        and before["selector"] == get_task(task_name, before["partial"]).default_selector
+    ):
+        wanted["selector"] = None  # A new model may not be able to work with the task's default.
     return settled(task_name, **wanted)
 
 

@@ -19,7 +19,7 @@ from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import items, models, queue, rounds
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.files import dump_model
-from skimcoat.models.protocols import Model, Task
+from skimcoat.models.protocols import Model, Task, suggest
 from skimcoat.models.structures import Json, Label, Sentence
 from skimcoat.selection.rounds import Method, Pick, run_round
 
@@ -130,9 +130,10 @@ def compute(frozen: Frozen, rng: np.random.Generator, executor: Executor) -> Com
     method = frozen.project.method
     corpus = Corpus.of([*frozen.labelled, *sentences_of(frozen.pool)])
     known = len(frozen.labelled)
+    labelled = corpus.take(np.arange(known))
     model, picks = run_round(
         method,
-        corpus.take(np.arange(known)),
+        labelled,
         frozen.labels,
         corpus.take(np.arange(known, len(corpus))),
         batch_size=frozen.project.batch_size,
@@ -147,7 +148,7 @@ def compute(frozen: Frozen, rng: np.random.Generator, executor: Executor) -> Com
         executor.submit(suggestions, method.task, model, sentences[start : start + _SUGGESTION_SHARD])
         for start in range(0, len(sentences), _SUGGESTION_SHARD)
     ]
-    model_file = executor.submit(dump_model, method.task, method.learner, model)
+    model_file = executor.submit(dump_model, method.task, method.learner, model, labelled, frozen.labels)
     suggested = (suggestion for shard in shards for suggestion in shard.result())
     rows = [
         {"item_id": item.id, "project_id": frozen.project.id, "rank": rank, "reasons": reasons, **suggestion}
@@ -167,7 +168,7 @@ def _entries(frozen: Frozen, picks: Sequence[Pick]) -> list[tuple[AnyRow, int | 
 def suggestions(task: Task, model: Model, sentences: Sequence[Sentence]) -> list[dict[str, Json]]:
     return [
         {"suggestion": None if label is None else task.codec.write(label), "hints": hints}
-        for label, hints in model.suggest(Corpus.of(sentences))
+        for label, hints in suggest(model, Corpus.of(sentences))
     ]
 
 

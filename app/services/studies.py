@@ -17,6 +17,7 @@ from skimcoat.app.store.database import AnyRow, Database
 from skimcoat.app.store.tables import items, studies, study_runs
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Json, Record
+from skimcoat.selection.selectors import selectors_for
 from skimcoat.selection.studies.conduct import conduct, total_rounds
 from skimcoat.selection.studies.study import Plan, Study
 from skimcoat.selection.studies.summary import Summary, summarise
@@ -69,7 +70,8 @@ def material(connection: Connection, project: Project) -> Material:
 
 def suggested_plan(project: Project, available: int) -> Plan:
     step = max(int(float(f"{available / _SUGGESTED_STEPS:.1g}")), 1)
-    selectors = list(dict.fromkeys(("random", project.selector, "uncertainty")))
+    rival = [each.name for each in selectors_for(project.method.learner) if each.name == "uncertainty"]
+    selectors = list(dict.fromkeys(("random", project.selector, *rival)))
     # Short of the whole pool, at whose end all selectors have the same items.
     until = step * max(available * 3 // 5 // step, 2)
     return Plan(

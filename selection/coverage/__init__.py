@@ -1,7 +1,7 @@
 """How much of some text a model has the events for, before smoothing hides what it lacks."""
 
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,9 @@ class _Way(NamedTuple):
 _WAYS = {
     BacksOff: _Way(tuples.KNOWN, tuples.examine),
     LeavesUnparsed: _Way(grammar.PARSABLE, grammar.examine),
-    Parses: _Way(words.KNOWN, words.examine_parser),
+    Parses: _Way(words.KNOWN, words.examine_words),
     TagsTokens: _Way(words.KNOWN, words.examine),
+    object: _Way(words.KNOWN, words.examine_words),
 }
 
 
@@ -47,7 +48,7 @@ def examine(training: Training, pool: Pool) -> Findings:
     return _way(type(training.model)).examine(training, pool)
 
 
-def assess(model: Model, corpus: Corpus) -> Assessment:
+def assess(model: Model, labelled: Corpus, corpus: Corpus) -> Assessment:
     """Predictions and the first figure together, since a parser finds both in one pass."""
     if isinstance(model, LeavesUnparsed):
         outcomes, trees = grammar.parse_all(model, corpus)
@@ -55,5 +56,5 @@ def assess(model: Model, corpus: Corpus) -> Assessment:
     if isinstance(model, BacksOff):
         covered = ~np.isnan(model.noun_chances(corpus))
     else:
-        covered = cast(TagsTokens | Parses, model).word_counts(corpus) > 0
+        covered = words.word_counts(model, labelled, corpus) > 0
     return Assessment(model.predict(corpus), 100 * float(covered.mean()))

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skimcoat.models.capabilities import Parses, Tagging, TagsTokens
+from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.tagging import labels
-from skimcoat.models.protocols import TokenTask
+from skimcoat.models.protocols import Model, TokenTask
 from skimcoat.selection.coverage.findings import (
     FEW,
     Figure,
@@ -47,12 +48,20 @@ def examine(training: Training, pool: Pool) -> Findings:
     )
 
 
-def examine_parser(training: Training, pool: Pool) -> Findings:
-    """A parser that never fails can be told only by its words."""
-    seen = cast(Parses, training.model).word_counts(pool.corpus)
+def examine_words(training: Training, pool: Pool) -> Findings:
+    """For a parser that never fails, or a model that only predicts."""
+    seen = word_counts(training.model, training.corpus, pool.corpus)
     events = list(commonest(word_occurrences(seen, pool), pool))
     predicted = training.model.predict(pool.head(MOST_PARSED).corpus)
     return Findings(word_figures(seen, pool), *_levels(seen, pool), events, predicted)
+
+
+def word_counts(model: Model, labelled: Corpus, corpus: Corpus) -> NDArray[np.int64]:
+    """[tokens] how often each word was labelled: as the model counts words, or else as they are spelt."""
+    if isinstance(model, TagsTokens | Parses):
+        return model.word_counts(corpus)
+    counts = Counter(word for sentence in labelled for word in sentence.tokens)
+    return np.array([counts[word] for word in corpus.vocabulary.words], np.int64)[corpus.ids]
 
 
 def _levels(seen: NDArray[np.int64], pool: Pool) -> tuple[str, list[Figure]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.options import from_spec, spec_name
 from skimcoat.models.plugins import Registry, require
-from skimcoat.models.protocols import Learner
+from skimcoat.models.protocols import Learner, Task
 from skimcoat.selection.selector import Selector
 
 SELECTORS: Registry[type[Selector]] = Registry(
@@ -15,6 +15,12 @@ SELECTORS: Registry[type[Selector]] = Registry(
 
 def selectors_for(learner: Learner | type[Learner]) -> list[type[Selector]]:
     return [selector for selector in SELECTORS.all if _serves(learner, selector.needs)]
+
+
+def default_selector(task: Task, learner: Learner) -> str:
+    """The task's default, or else the first selector that can work with the learner."""
+    names = [selector.name for selector in selectors_for(learner)]
+    return task.default_selector if spec_name(task.default_selector) in names else names[0]
 
 
 def get_selector(learner: Learner, spec: str) -> Selector:

@@ -60,7 +60,7 @@ def advance(study: Study, selector: str, number: int, run: Run, seconds: float) 
         if method.learner != study.learner:
             model = study.learner.fit(study.task, *known)
         assert model is not None
-        predicted, coverage = assess(model, test)
+        predicted, coverage = assess(model, known[0], test)
         counts = tallies(study.task, gold, predicted)[:, :2]
         run.scores.append(float(score(counts.sum(axis=0))))
         run.coverages.append(coverage)
