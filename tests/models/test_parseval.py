@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from skimcoat.models.scoring import evaluate
-from skimcoat.models.tasks import TASKS, parseval
+from skimcoat.models.tasks import TASKS
+from skimcoat.models.tasks.brackets import parseval
 from skimcoat.models.trees.notation import read_tree
 
 SAMPLE = parseval.Settings(parseval.COLLINS.deleted - {"."}, {"TT": "T"})

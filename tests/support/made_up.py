@@ -16,7 +16,9 @@ def corpus_of(*texts):
 def labelled_items(task, count, seed=0):
     """A corpus and its labels."""
     rng = np.random.default_rng(seed)
-    make = {"attachment": _quad, "tags": _tagged, "spans": _with_spans, "brackets": _bracketed}[task.name]
+    make = {"attachment": _quad, "tags": _tagged, "spans": _with_spans, "brackets": _bracketed}[
+        task.public_name
+    ]
     tokens, labels = zip(*(make(rng) for _ in range(count)), strict=True)
     return Corpus.of(map(Sentence, tokens)), list(labels)
 
