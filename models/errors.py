@@ -1,11 +1,25 @@
 """The one error that means "the user can fix this", and help in wording it."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 _MOST_LISTED = 20
 _MOST_QUOTED = 60
+
+
+class Option(NamedTuple):
+    """An option or limit that a message names. The commands, the service and Python each spell it."""
+
+    name: str
+    value: str | bool | None = None
+
+
+Wording: TypeAlias = Callable[[Option], str]
+STATE_IF_LABELLED = Option("labelled")
+"""Stands for a whole instruction: how to say that a file's labels are meant, or that they are not."""
 
 
 class Choice(NamedTuple):
@@ -18,11 +32,57 @@ class Choice(NamedTuple):
 
 
 class InputError(ValueError):
-    """A file, label or setting is wrong. The message gives the value and the fix, and is shown as it is."""
+    """A file, label or setting is wrong. The message gives the value and the fix, and is shown as it is.
 
-    def __init__(self, message: object, choices: Sequence[Choice] = ()) -> None:
-        super().__init__(message)
-        self.choices = choices
+    To add to a message, pass the error itself as a part: `InputError(f"{file}: ", error)`. That keeps its
+    options and choices, which `f"{file}: {error}"` would lose.
+    """
+
+    def __init__(self, *parts: "str | Option | InputError", choices: Sequence[Choice] = ()) -> None:
+        flat: list[str | Option] = []
+        for part in parts:
+            if isinstance(part, InputError):
+                flat += part.args
+                choices = choices or part.choices
+            else:
+                flat.append(part)
+        super().__init__(*flat)
+        self.choices: Sequence[Choice] = choices
+
+    def __str__(self) -> str:
+        return join_message(self.args, as_keyword)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The default calls __init__ with `args`, which are not the arguments of a subclass's.
+        return _unpickled, (type(self), self.args), vars(self)
+
+
+def _unpickled(kind: type[InputError], parts: tuple[str | Option, ...]) -> InputError:
+    return kind.__new__(kind, *parts)
+
+
+def join_message(parts: Iterable[str | Option], wording: Wording) -> str:
+    return "".join(wording(part) if isinstance(part, Option) else part for part in parts)
+
+
+@contextmanager
+def worded(wording: Wording) -> Iterator[None]:
+    """An `InputError` that leaves this block spells its options in this way from then on."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (join_message(error.args, wording),)
+        raise
+
+
+def as_keyword(option: Option) -> str:
+    """Python's wording, which holds until a front end applies its own."""
+    if option == STATE_IF_LABELLED:
+        return "read it with labelled=True or labelled=False"
+    name = option.name.removeprefix("out_")
+    if option.value is None:
+        return name
+    return f"{name}={json.dumps(option.value) if isinstance(option.value, str) else option.value}"
 
 
 def quoted(value: object) -> str:

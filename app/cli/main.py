@@ -9,7 +9,8 @@ from skimcoat import __version__
 from skimcoat.app.cli import files, rating, service
 from skimcoat.app.cli.scoring import score
 from skimcoat.app.cli.simulate import simulate
-from skimcoat.models.errors import InputError
+from skimcoat.app.library.wording import as_flag
+from skimcoat.models.errors import InputError, worded
 
 cli = typer.Typer(
     help="Label only what a model most needs.",
@@ -19,7 +20,7 @@ cli = typer.Typer(
 )
 cli.add_typer(service.commands)
 for command in (files.convert, files.train, rating.predict, rating.rate, score, files.select, simulate):
-    cli.command(rich_help_panel="Files")(command)
+    cli.command(rich_help_panel="Files")(worded(as_flag)(command))
 
 
 def _print_version(asked: bool) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import InputError, Option, quoted
 from skimcoat.models.formats.checks import cannot_hold
 from skimcoat.models.formats.columns import Columns
 from skimcoat.models.formats.conllu import Conllu
@@ -81,14 +81,15 @@ def _naming(filename: str) -> Iterator[None]:
         yield
     except InputError as error:
         line = error.line if isinstance(error, LineError) else 1
-        raise InputError(f"{filename}, line {line}: {error}", error.choices) from None
+        raise InputError(f"{filename}, line {line}: ", error) from None
 
 
 def _find(source: Source, filename: str, task: Task, options: ReadOptions) -> Format:
     if (size := source.stream.seek(0, os.SEEK_END)) > options.max_bytes:
         raise InputError(
-            f"This file has {size:,} bytes, where the limit is {options.max_bytes:,}. "
-            "Split it, or raise SKIMCOAT_MAX_FILE_BYTES."
+            f"This file has {size:,} bytes, where the limit is {options.max_bytes:,}. Split it, or raise ",
+            Option("max_file_bytes"),
+            ".",
         )
     suffix = PurePath(filename).suffix.lower()
     format = FORMATS.named(
@@ -97,7 +98,9 @@ def _find(source: Source, filename: str, task: Task, options: ReadOptions) -> Fo
     if isinstance(format, Quads) and format.name not in task.formats:
         raise cannot_hold(format.name, task)
     if not isinstance(format, Xlsx) and "\0" in source.start:
-        raise InputError("A NUL character is not text. If the file is UTF-16, give --encoding utf-16.")
+        raise InputError(
+            "A NUL character is not text. If the file is UTF-16, give ", Option("encoding", "utf-16"), "."
+        )
     if not isinstance(format, Xlsx | Jsonl | Delimited):
         _check_line_ends(source.head)
     return format
@@ -151,7 +154,9 @@ def writer_for_path(
     if not names:
         choices = ", ".join(f"{FORMATS[name].suffixes[0]} ({name})" for name in task.formats)
         raise InputError(
-            f"{path}: No format has the suffix {quoted(suffix)}. Use {choices}, or --out-format."
+            f"{path}: No format has the suffix {quoted(suffix)}. Use {choices}, or ",
+            Option("out_format"),
+            ".",
         )
     return writer_for(names[0], task, scheme)
 

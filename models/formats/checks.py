@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from skimcoat.models.errors import Choice, InputError, quoted
+from skimcoat.models.errors import STATE_IF_LABELLED, Choice, InputError, Option, quoted
 from skimcoat.models.formats.lines import LineError
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Json, Label, Record
@@ -100,7 +100,7 @@ class TagColumn:
                     if self._set_aside:
                         return None
                     raise LineError(
-                        line + row, f"{error} If the labels are elsewhere, give --label-column."
+                        line + row, error, " If the labels are elsewhere, give ", Option("label_column"), "."
                     ) from None
                 self._known.add(tag)
             if MISSING in tags:
@@ -109,11 +109,15 @@ class TagColumn:
 
 
 def no_spans_or_not_done(finding: str, *further: Choice) -> InputError:
+    others: list[str | Option] = []
+    for choice in further:
+        others += [" With ", Option(choice.option, choice.value), f": {choice.description}."]
     return InputError(
-        f"{finding}, which may mean that there are no spans or that nobody has looked. "
-        "Say which: import it as labelled or as pool, or convert it with --labelled or --unlabelled."
-        + "".join(f" With --{choice.option} {choice.value}: {choice.description}." for choice in further),
-        [
+        f"{finding}, which may mean that there are no spans or that nobody has looked. Say which: ",
+        STATE_IF_LABELLED,
+        ".",
+        *others,
+        choices=[
             Choice("labelled", True, "Every item was checked, and those without spans have none"),
             *further,
             Choice("labelled", False, "Set all labels aside, and put the items in the pool"),
@@ -123,8 +127,12 @@ def no_spans_or_not_done(finding: str, *further: Choice) -> InputError:
 
 def labels_elsewhere(finding: str, places: Sequence[Choice]) -> InputError:
     return InputError(
-        f"{finding} Say where the labels are with --label-column, or read the file --unlabelled.",
-        [*places, Choice("labelled", False, "Set all labels aside, and put the items in the pool")],
+        f"{finding} Say where the labels are with ",
+        Option("label_column"),
+        ", or read the file ",
+        Option("labelled", False),
+        ".",
+        choices=[*places, Choice("labelled", False, "Set all labels aside, and put the items in the pool")],
     )
 
 

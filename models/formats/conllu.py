@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from skimcoat.models.errors import Choice, InputError, quoted
+from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.formats.checks import (
     MISSING,
     TagColumn,
@@ -39,8 +39,8 @@ class Conllu:
         column = _COLUMN_NAMES.get((options.label_column or "upos").lower())
         if column is None:
             raise InputError(
-                f"--label-column is {quoted(options.label_column)}, "
-                "but CoNLL-U has its tags in upos (4) or xpos (5)."
+                Option("label_column"),
+                f" is {quoted(options.label_column)}, but CoNLL-U has its tags in upos (4) or xpos (5).",
             )
         tags, comments, place = TagColumn(token_task(task, self.name), options), Comments(), _COLUMNS[column]
         unsure = holds_labels and not options.label_column and options.labelled is not False

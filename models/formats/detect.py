@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from skimcoat.models.errors import Choice, InputError
+from skimcoat.models.errors import Choice, InputError, Option
 from skimcoat.models.formats import penn
 from skimcoat.models.formats.conllu_lines import WIDTH
 from skimcoat.models.formats.layout import AS_RAW_TEXT, find_columns, looks_like_tag, most, token_lines
@@ -105,15 +105,19 @@ def _is_conllu(line: str) -> bool:
 def _unread(kind: str, task: Task) -> InputError:
     return InputError(
         f"This looks like {kind}, which Skimcoat does not read. Save it in one of these formats: "
-        f"{', '.join(task.formats)}. If it is one already, give --format."
+        f"{', '.join(task.formats)}. If it is one already, give ",
+        Option("format"),
+        ".",
     )
 
 
 def _header_or_item(line: int, format: str) -> LineError:
     return LineError(
         line,
-        f"This line looks like a header or a title. Remove it, or give --format {format} if it is an item.",
-        [Choice("format", format, f"Line {line} is an item like the others")],
+        "This line looks like a header or a title. Remove it, or give ",
+        Option("format", format),
+        " if it is an item.",
+        choices=[Choice("format", format, f"Line {line} is an item like the others")],
     )
 
 
@@ -162,8 +166,12 @@ def _are_columns(head: Sequence[str], sure: bool) -> bool:
         return False
     raise InputError(
         f"Lines of {layout.width} words may be a token with its labels, or short sentences of raw text. "
-        "Give --format columns or --format lines.",
-        [
+        "Give ",
+        Option("format", "columns"),
+        " or ",
+        Option("format", "lines"),
+        ".",
+        choices=[
             AS_RAW_TEXT,
             Choice("format", "columns", f"A token on each line, with its labels: {lines[0].strip()[:60]}"),
         ],

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from skimcoat.models.errors import Choice, InputError, quoted
+from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.formats.checks import MISSING
 from skimcoat.models.formats.comments import DOCSTART
 from skimcoat.models.formats.lines import BLANKS, fields
@@ -110,8 +110,9 @@ def _named_column(options: ReadOptions, width: int) -> int | None:
         return None
     if width == 1 or name not in map(str, range(1, width + 1 + set_aside)):
         raise InputError(
-            f"--label-column is {quoted(name)}, but this file has "
-            + ("only its tokens." if width == 1 else f"columns 1 to {width}.")
+            Option("label_column"),
+            f" is {quoted(name)}, but this file has "
+            + ("only its tokens." if width == 1 else f"columns 1 to {width}."),
         )
     return int(name) - 1
 
@@ -123,8 +124,10 @@ def _label_column(columns: Sequence[Column], token: int, task: TokenTask, option
     if _tags_come_first(columns[token], columns[token + 1]):
         raise InputError(
             f"Column {token + 1} looks like tags and column {token + 2} like words. "
-            "Say which holds the labels with --label-column.",
-            [column_choice("label_column", index, columns[index]) for index in (token, token + 1)],
+            "Say which holds the labels with ",
+            Option("label_column"),
+            ".",
+            choices=[column_choice("label_column", index, columns[index]) for index in (token, token + 1)],
         )
     found = label_columns(further, columns[token], task)
     if not found and options.labelled is False:
@@ -138,11 +141,17 @@ def _label_column(columns: Sequence[Column], token: int, task: TokenTask, option
 
 def _which_column(found: dict[int, Column], options: ReadOptions) -> InputError:
     places = " or ".join(f"{index + 1} ({quoted(_example(column))})" for index, column in found.items())
-    message = f"The labels could be in column {places}. Say which with --label-column."
+    message = (f"The labels could be in column {places}. Say which with ", Option("label_column"), ".")
     choices = [column_choice("label_column", index, column) for index, column in found.items()]
     if options.format is None and not any(most(column, looks_like_tag) for column in found.values()):
-        return InputError(f"{message} If this is raw text, give --format lines.", [*choices, AS_RAW_TEXT])
-    return InputError(message, choices)
+        return InputError(
+            *message,
+            " If this is raw text, give ",
+            Option("format", "lines"),
+            ".",
+            choices=[*choices, AS_RAW_TEXT],
+        )
+    return InputError(*message, choices=choices)
 
 
 def column_choice(option: str, index: int, column: Column, name: str = "") -> Choice:

@@ -8,7 +8,7 @@ from io import StringIO
 from itertools import chain
 from typing import BinaryIO
 
-from skimcoat.models.errors import Choice, InputError, quoted
+from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.protocols import ReadOptions
 
 BLANKS = " \t\r\n"
@@ -28,8 +28,8 @@ _PIECE = 1 << 15
 class LineError(InputError):
     """Raised by readers, which do not know the file's name."""
 
-    def __init__(self, line: int, message: object, choices: Sequence[Choice] = ()) -> None:
-        super().__init__(message, message.choices if isinstance(message, InputError) else choices)
+    def __init__(self, line: int, *parts: str | Option | InputError, choices: Sequence[Choice] = ()) -> None:
+        super().__init__(*parts, choices=choices)
         self.line = line
 
 
@@ -57,15 +57,20 @@ class Source:
             if first.startswith(_MISREAD_BOM):
                 raise InputError(
                     f"This file starts with {_MISREAD_BOM}, which is the byte-order mark of UTF-8 read in "
-                    "another encoding. Give --encoding utf-8, or export the file again as UTF-8."
+                    "another encoding. Give ",
+                    Option("encoding", "utf-8"),
+                    ", or export the file again as UTF-8.",
                 )
             yield first.removeprefix(BOM)
             yield from pieces
         except UnicodeError as error:
             raise LineError(
                 _line_of(error, self.stream),
-                f"This is not {self._encoding} text. Save the file as UTF-8, or name its encoding, as in "
-                "--encoding cp1252 or --encoding utf-16.",
+                f"This is not {self._encoding} text. Save the file as UTF-8, or name its encoding, as in ",
+                Option("encoding", "cp1252"),
+                " or ",
+                Option("encoding", "utf-16"),
+                ".",
             ) from None
 
     def chunks(self) -> Iterator[str]:

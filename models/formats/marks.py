@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import InputError, Option, quoted
 from skimcoat.models.formats.offsets import Range, token_offsets
 from skimcoat.models.formats.words import sentence_ranges, tokenise
 from skimcoat.models.protocols import Task
@@ -118,7 +118,9 @@ def cut_at(ranges: Sequence[Range], marks: Sequence[Mark], task: Task, text: str
             one, other = (f"{quoted(text[mark.start : mark.end])} ({mark.name})" for mark in (first, second))
             raise InputError(
                 f"The spans {one} and {other} overlap, but a token belongs to one span at most. "
-                "Remove one, or read the file as a pool with --unlabelled."
+                "Remove one, or read the file as a pool with ",
+                Option("labelled", False),
+                ".",
             )
     cuts = sorted({place for mark in marks for place in mark[:2]})
     pieces = [

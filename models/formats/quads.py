@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from skimcoat.models.errors import Choice, InputError, quoted
+from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.formats.checks import MISSING, check_tokens, unwritable
 from skimcoat.models.formats.lines import BOM, LineError, Source, fields, head_of
 from skimcoat.models.formats.spool import spooled
@@ -68,8 +68,9 @@ def _find_layout(head: Iterable[str], task: Task, label_column: str | None) -> _
     if label_column is not None:
         if label_column != str(width) or width == _WORDS:
             raise InputError(
-                f"--label-column is {quoted(label_column)}, but a quad's label follows its four words, "
-                f"and this file has {width} columns."
+                Option("label_column"),
+                f" is {quoted(label_column)}, but a quad's label follows its four words, "
+                f"and this file has {width} columns.",
             )
         return _Layout(width > _WORDS + 1, True)
     if width != _WORDS + 1:
@@ -79,8 +80,10 @@ def _find_layout(head: Iterable[str], task: Task, label_column: str | None) -> _
     if numbered and labelled:
         raise InputError(
             "Five columns that begin with an id and end with a label leave three words, where a quad "
-            "has four. If the first column is the verb, give --label-column 5.",
-            [Choice("label_column", "5", f"The first column is the verb: {quoted(rows[0][0])}")],
+            "has four. If the first column is the verb, give ",
+            Option("label_column", "5"),
+            ".",
+            choices=[Choice("label_column", "5", f"The first column is the verb: {quoted(rows[0][0])}")],
         )
     return _Layout(numbered, not numbered)
 

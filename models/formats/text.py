@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from skimcoat.models.errors import InputError
+from skimcoat.models.errors import InputError, Option
 from skimcoat.models.formats.checks import cannot_hold, check_tokens
 from skimcoat.models.formats.layout import most
 from skimcoat.models.formats.lines import LineError, Source, fields
@@ -46,7 +46,12 @@ class Text:
         if not writes_tags(task):
             raise cannot_hold(self.name, task)
         if options.label_column is not None and options.labelled is not False:
-            raise InputError("--label-column is given, but this is raw text. If not, give --format columns.")
+            raise InputError(
+                Option("label_column"),
+                " is given, but this is raw text. If not, give ",
+                Option("format", "columns"),
+                ".",
+            )
         if self.sentences is None:
             yield from _kind(source.head).read(source, task, options)
             return

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from skimcoat.models.errors import Choice, InputError, quoted
+from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.formats import marks
 from skimcoat.models.formats.checks import (
     PARTLY_TAGGED,
@@ -237,8 +237,10 @@ def _text_field(data: dict[str, Json], options: ReadOptions) -> str:
     if name not in texts:
         raise InputError(
             f"The task has no text called {quoted(name)}, only {quoted(list(texts))}. "
-            "Say which was labelled with --text-column.",
-            [Choice("text_column", key, f"{key}: {quoted(text)}") for key, text in texts.items()],
+            "Say which was labelled with ",
+            Option("text_column"),
+            ".",
+            choices=[Choice("text_column", key, f"{key}: {quoted(text)}") for key, text in texts.items()],
         )
     return texts[name]
 

@@ -133,7 +133,7 @@ def test_the_format_is_found_from_content_however_it_was_saved(name, task, saved
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_read_only_when_named(name, task, encoding):
     content = write(plain(task), name, task).encode(encoding)
-    assert "--encoding" in refusal(content, task)
+    assert 'encoding="' in refusal(content, task)
     assert items(read(content, task, encoding=encoding)) == items(plain(task))
 
 

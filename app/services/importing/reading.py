@@ -1,10 +1,10 @@
 """From an import's files to checked records, in the form in which they are stored."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
+from skimcoat.app.library.wording import as_setting
 from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.finding.old_names import up_to_date
 from skimcoat.app.services.importing.jobs import File, Import, ImportOptions, Limits, Mode, State
@@ -15,8 +15,8 @@ from skimcoat.app.services.pairing import check_accepted
 from skimcoat.app.services.projects import Project
 from skimcoat.app.services.text import unstorable
 from skimcoat.models.confidence import PREDICTED_BY
-from skimcoat.models.errors import Choice, InputError, quoted
-from skimcoat.models.formats import FORMATS, find_format, read_stream
+from skimcoat.models.errors import Choice, InputError, quoted, worded
+from skimcoat.models.formats import find_format, read_stream
 from skimcoat.models.protocols import ReadOptions
 from skimcoat.models.structures import Json, Record
 
@@ -25,17 +25,6 @@ _ITEM_WEIGHT = 10
 """An item weighs this much, and 1 for each token."""
 # Keys of our own files that describe one project's history, not the item.
 _NOT_KEPT = ("chosen_by", "reasons", "suggestion")
-_SETTINGS = {
-    "--format": "the setting format",
-    "--encoding": "the setting encoding",
-    "--label-column": "the setting label_column",
-    "--text-column": "the setting text_column",
-    "--labelled": "as=labelled",
-    "--unlabelled": "as=pool",
-}
-_FLAG = re.compile("|".join(_SETTINGS))
-_FLAG_WITH_VALUE = re.compile(rf"--(encoding|format) (?=(?:cp\d+|utf|{'|'.join(FORMATS)})\b)")
-_BOTH_WAYS = re.compile("import it as labelled or as pool, or convert it with --labelled or --unlabelled")
 
 
 class Arrival(NamedTuple):
@@ -117,14 +106,11 @@ class Reading:
             self.repeated += before.records
             return
         file.records = 0
-        try:
+        with worded(as_setting):
             file.format = find_format(stream, file.name, self.project.task, self._how)
             for record in read_stream(stream, file.name, self.project.task, self._how):
                 file.records += 1
                 yield self._arrival(place, file, record)
-        except InputError as error:
-            error.args = (_in_our_words(str(error)),)
-            raise
         self._known[file.digest].append(_Known(file, self.options, whole=True))
 
     def _imported_before(self, file: File) -> File | None:
@@ -141,7 +127,7 @@ class Reading:
             if (document := record.extra.get("document")) and (fault := unstorable(document)):
                 raise InputError(f"In the document name {quoted(document)}, {fault}. Remove it.")
         except InputError as error:
-            raise InputError(f"{file.name}, line {record.line}: {error}", error.choices) from None
+            raise InputError(f"{file.name}, line {record.line}: ", error) from None
         extra = dict(record.extra)
         for key in _NOT_KEPT:
             extra.pop(key, None)
@@ -200,19 +186,12 @@ def _column(file: File, options: ImportOptions) -> str | None:
     return options.label_column
 
 
-def _in_our_words(message: str) -> str:
-    """Readers' messages name the command line's options."""
-    message = _BOTH_WAYS.sub("import it with as=labelled or as=pool", message)
-    message = _FLAG_WITH_VALUE.sub(r"\1=", message)
-    return _FLAG.sub(lambda flag: _SETTINGS[flag[0]], message)
-
-
 def _check_is_gold(record: Record, mode: Mode | None) -> None:
     if record.extra.get(PREDICTED_BY) and mode is not Mode.LABELLED:
         raise InputError(
             f"This label is a prediction, by {quoted(record.extra[PREDICTED_BY])}. "
             "Import the file with as=pool, or with as=labelled if people have checked its labels.",
-            [
+            choices=[
                 Choice("labelled", False, "Set all labels aside, and put the items in the pool"),
                 Choice("labelled", True, "People have checked these labels: train on them"),
             ],

@@ -65,7 +65,7 @@ def import_now(
     if job.status == State.FAILED:
         with database.write() as connection:
             connection.execute(delete(imports).filter_by(id=job.id))
-        raise InputError(job.error, job.choices)
+        raise InputError(job.error or "", choices=job.choices)
     return job
 
 

@@ -54,7 +54,7 @@ class Xlsx:
                     yield from read_table(rows(), task, options)
                 except InputError as error:
                     line = error.line if isinstance(error, LineError) else 1
-                    raise LineError(line, f"Sheet {quoted(name)}: {error}", error.choices) from None
+                    raise LineError(line, f"Sheet {quoted(name)}: ", error) from None
 
     def lacks(self, task: Task) -> str:
         return "Workbooks are only read."

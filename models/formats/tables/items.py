@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, dropwhile
 
 from skimcoat.models.confidence import CONFIDENCE, MIN_CONFIDENCE, as_figure
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import InputError, Option, quoted
 from skimcoat.models.formats import marks
 from skimcoat.models.formats.checks import (
     MISSING,
@@ -152,7 +152,11 @@ def _labelled(
         if len(given) != len(tokens):
             raise InputError(
                 f"{len(given)} tag{'s' * (len(given) > 1)} for {len(tokens)} tokens: {quoted(cell)}. "
-                "Give each token one, or name another --label-column, or read the file --unlabelled."
+                "Give each token one, or name another ",
+                Option("label_column"),
+                ", or read the file ",
+                Option("labelled", False),
+                ".",
             )
         label = tags.label(given, bare.line, [0] * len(given))
     elif cell:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import InputError, Option, quoted
 from skimcoat.models.formats.checks import MISSING
 from skimcoat.models.formats.layout import label_columns, looks_like_tag, most
 from skimcoat.models.formats.lines import LineError
@@ -50,7 +50,7 @@ def find_plan(rows: Sequence[Row], task: Task, options: ReadOptions) -> Plan:
     if header is None and _starts_with_names(sample, task):
         sample = Sample(rows, sample.rows[0])
     plan = Plan(sample.names, sample.first_line, id=next(iter(sample.named("id")), None))
-    plan.label = sample.given(options.label_column, "--label-column")
+    plan.label = sample.given(options.label_column, "label_column")
     plan.trees = any(most(sample.filled(index), cells.is_tree) for index in range(len(sample.names)))
     if "quads" in task.formats and not plan.trees:
         _find_quads(plan, sample, task, options)
@@ -114,7 +114,7 @@ def _find_quads(plan: Plan, sample: Sample, task: Task, options: ReadOptions) ->
         named = sample.named("label")
         found = [index for index in named if index in fitting] or fitting or named[:1]
         plan.label = sample.one_of(found, "labels", "label_column")
-    given, named = sample.given(options.text_column, "--text-column"), sample.named(*Quad._fields)
+    given, named = sample.given(options.text_column, "text_column"), sample.named(*Quad._fields)
     texts = sample.named("tokens", "text")
     if given is None and [headings.meaning(sample.names[index]) for index in named] == list(Quad._fields):
         plan.words, plan.text = named, next(iter(sample.named("text")), None)
@@ -140,7 +140,7 @@ def _find_quads(plan: Plan, sample: Sample, task: Task, options: ReadOptions) ->
 
 
 def _find_words(plan: Plan, sample: Sample, options: ReadOptions) -> None:
-    column = sample.given(options.text_column, "--text-column")
+    column = sample.given(options.text_column, "text_column")
     if column is None:
         named = sample.named("tokens", "token") or sample.named("text")
         found = [index for index in named if not sample.is_numeric(index)] or named
@@ -148,7 +148,9 @@ def _find_words(plan: Plan, sample: Sample, options: ReadOptions) -> None:
     if column is None:
         if not plan.trees:
             raise InputError(
-                "No column holds words. Call one text or token in a header, or give --text-column."
+                "No column holds words. Call one text or token in a header, or give ",
+                Option("text_column"),
+                ".",
             )
         return
     kind = headings.meaning(sample.names[column])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from skimcoat.models.errors import InputError, quoted, unknown
+from skimcoat.models.errors import InputError, Option, quoted, unknown
 from skimcoat.models.formats.layout import column_choice, most
 from skimcoat.models.formats.tables import headings
 from skimcoat.models.formats.tables.headings import Row
@@ -40,7 +40,7 @@ class Sample:
     def is_numeric(self, index: int) -> bool:
         return most(self.filled(index), lambda cell: cell[-1].isdigit() and len(cell.split()) <= 2, 0.8)
 
-    def given(self, name: str | None, flag: str) -> int | None:
+    def given(self, name: str | None, option: str) -> int | None:
         if name is None:
             return None
         numbers = [str(number) for number in range(1, len(self.names) + 1)]
@@ -48,13 +48,17 @@ class Sample:
             if headings.folded(name) in known:
                 return known.index(headings.folded(name))
         error = unknown("column", name, filter(None, self.names) if self.headed else numbers)
-        raise InputError(f"{error} {flag} takes a name in the header, or a number from 1 to {len(numbers)}.")
+        raise InputError(
+            error, " ", Option(option), f" takes a name in the header, or a number from 1 to {len(numbers)}."
+        )
 
     def one_of(self, found: Sequence[int], what: str, option: str) -> int | None:
         if len(found) < 2:
             return found[0] if found else None
         places = " or ".join(f"{i + 1} ({quoted(self.names[i] or self.columns[i][0])})" for i in found)
         raise InputError(
-            f"The {what} could be in column {places}. Say which with --{option.replace('_', '-')}.",
-            [column_choice(option, index, self.columns[index], self.names[index]) for index in found],
+            f"The {what} could be in column {places}. Say which with ",
+            Option(option),
+            ".",
+            choices=[column_choice(option, index, self.columns[index], self.names[index]) for index in found],
         )

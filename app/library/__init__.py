@@ -1,0 +1,1 @@
+"""What Python users, the commands and the services share. `api` is the public part."""
