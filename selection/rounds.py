@@ -84,9 +84,8 @@ def run_round(
     whole, window, measures = pool, np.arange(len(pool)), []
     shard_size = max(method.learner.window // _SHARDS_IN_WINDOW, 1)
     if selector.needs:
-        size = max(method.learner.window, batch_size * batches)
-        if len(pool) > size:
-            window = np.sort(window_rng.choice(window, size, replace=False))
+        window = choose_window(method, window, batch_size * batches, window_rng)
+        if len(window) < len(pool):
             pool = pool.take(window)
         shards = _shards(pool, shard_size)
         measures = list(run(partial(selector.measure, judge), shards, measure_rng.spawn(len(shards))))
@@ -99,6 +98,20 @@ def run_round(
             for (index, first), more in zip(picks, found, strict=True)
         ]
     return Round(model, picks)
+
+
+def choose_window(
+    method: Method, pool: NDArray[np.int64], wanted: int, rng: np.random.Generator, size: int | None = None
+) -> NDArray[np.int64]:
+    """The part of a pool, given as ids or indices in its order, from which a round picks `wanted` items.
+
+    All of it up to `size`, by default what the model can score in time. Beyond that a fresh random part,
+    or its start for a selector that goes in order.
+    """
+    size = max(size or method.learner.window, wanted)
+    if len(pool) <= size or method.selector.in_order:
+        return pool[:size]
+    return np.sort(rng.choice(pool, size, replace=False))
 
 
 def _fit(

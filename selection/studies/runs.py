@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from skimcoat.models.scoring import score, tallies
 from skimcoat.selection.coverage import assess
-from skimcoat.selection.rounds import Method, run_round
+from skimcoat.selection.rounds import Method, choose_window, run_round
 from skimcoat.selection.studies.study import Split, Study
 
 
@@ -74,7 +74,4 @@ def _pool(
     study: Study, method: Method, split: Split, chosen: list[int], rng: np.random.Generator
 ) -> NDArray[np.int64]:
     rest = np.setdiff1d(split.pool, chosen, assume_unique=True)
-    size = study.plan.pool_size
-    if size is None or len(rest) <= size or method.selector.in_order:
-        return rest
-    return np.sort(rng.choice(rest, size, replace=False))
+    return choose_window(method, rest, study.plan.batch, rng, study.plan.pool_size or len(rest))
