@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skimcoat.models.capabilities import Rates
 from skimcoat.models.corpus import Corpus
-from skimcoat.models.errors import InputError
+from skimcoat.models.errors import InputError, Option
 from skimcoat.models.protocols import Model
 from skimcoat.models.structures import Json, Label, Record, Sentence
 
@@ -47,10 +47,12 @@ def ratings(model: Model, sentences: list[Sentence], labels: list[Label] | None 
     return list(map(Rating, rated.labels, rated.confidence.round(_DECIMALS).tolist()))
 
 
-def check_threshold(least: float | None, option: str) -> None:
+def check_threshold(least: float | None, name: str = "") -> None:
     if least is not None and not 0 <= least <= 1:
         example = f"For {least:g}%, give {least / 100:g}" if 1 < least <= 100 else "Give a number such as 0.9"
-        raise InputError(f"{option} is {least:g}, but a confidence runs from 0 to 1. {example}.")
+        raise InputError(
+            name or Option(MIN_CONFIDENCE), f" is {least:g}, but a confidence runs from 0 to 1. {example}."
+        )
 
 
 def as_figure(text: str) -> float | str:

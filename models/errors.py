@@ -14,7 +14,7 @@ class Option(NamedTuple):
     """An option or limit that a message names. The commands, the service and Python each spell it."""
 
     name: str
-    value: str | bool | None = None
+    value: str | int | None = None
 
 
 Wording: TypeAlias = Callable[[Option], str]

@@ -86,6 +86,10 @@ class Learner(Configurable):
         learner._resource = text
         return learner
 
+    def with_pool(self, pool: Corpus) -> Self:
+        """This learner with unlabelled text to learn from, if it can. A model keeps what it needs of it."""
+        return self
+
     @property
     def resource(self) -> str:
         return self._resource

@@ -1,12 +1,20 @@
-"""The options that say how a command reads and writes its files."""
+"""What the commands on files share: their options, and how they write a note."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Option, echo
+
+from skimcoat.app.library.messages import as_flag
+from skimcoat.models import errors
 
 if TYPE_CHECKING:
     from skimcoat.models.protocols import ReadOptions
 
+TaskName = Annotated[str, Option("--task", help="attachment, tags, spans or brackets.")]
+ModelSpec = Annotated[str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")]
+Out = Annotated[Path, Option(help="The file to write. Its suffix gives the format.")]
+Resource = Annotated[Path | None, Option(help="A UTF-8 file for the model, such as a parser's head rules.")]
 InFormat = Annotated[
     str | None,
     Option(
@@ -27,6 +35,10 @@ TextColumn = Annotated[
 Scheme = Annotated[
     str | None, Option(help="How spans are written as tags: iob2, iob1, bioes, bilou or bmes.")
 ]
+
+
+def say(*parts: str | errors.Option) -> None:
+    echo(errors.join_message(parts, as_flag), err=True)
 
 
 def reading(

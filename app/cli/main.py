@@ -7,9 +7,8 @@ import typer
 
 from skimcoat import __version__
 from skimcoat.app.cli import files, rating, service
-from skimcoat.app.cli.scoring import score
 from skimcoat.app.cli.simulate import simulate
-from skimcoat.app.library.wording import as_flag
+from skimcoat.app.library.messages import as_flag
 from skimcoat.models.errors import InputError, worded
 
 cli = typer.Typer(
@@ -19,7 +18,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 cli.add_typer(service.commands)
-for command in (files.convert, files.train, rating.predict, rating.rate, score, files.select, simulate):
+for command in (files.convert, files.train, rating.predict, rating.rate, files.score, files.select, simulate):
     cli.command(rich_help_panel="Files")(worded(as_flag)(command))
 
 

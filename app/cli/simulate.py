@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from skimcoat.app.cli.file_options import Encoding, InFormat, LabelColumn, TextColumn, reading
-from skimcoat.app.cli.files import (
+from skimcoat.app.cli.file_options import (
+    Encoding,
+    InFormat,
+    LabelColumn,
     ModelSpec,
     Resource,
     TaskName,
-    check_labels,
-    for_training,
-    read_resource,
-    without_predictions,
+    TextColumn,
+    reading,
+    say,
 )
 from skimcoat.models.errors import InputError
 
@@ -55,7 +56,8 @@ def simulate(
     text_column: TextColumn = None,
 ) -> None:
     """Compare selectors on labelled data, before anyone is paid to label."""
-    from skimcoat.models.formats import read_file
+    from skimcoat.app.library.datasets import Dataset
+    from skimcoat.app.library.training import check_labels, read_resource, trainable, trusted
     from skimcoat.models.learners import get_learner
     from skimcoat.models.tasks import get_task
     from skimcoat.selection.studies.folder import write_outputs
@@ -70,16 +72,15 @@ def simulate(
     if test and test.resolve() == train.resolve():
         raise InputError("--test is the training file. Leave it out to test on folds of that file.")
     options = reading(format, encoding, label_column, text_column, labelled=True)
-    gold = without_predictions(read_file(test, task, options), test) if test else []
+    gold = trusted(Dataset.read(test, task, options), say) if test else []
     tested = [record for record in gold if record.label is not None]
     if test and not tested:
         raise InputError(f"{test} has no labels to test on. Is --label-column right?")
-    training = for_training(read_file(train, task, options), train)
+    training = trainable(Dataset.read(train, task, options), say)
     for each in dict.fromkeys([learner, *(method_of(task, plan, name).learner for name in selector)]):
-        check_labels(training, train, task, each)
-    if test:
-        check_labels(tested, test, task, learner)
-    study = Study.of(task, plan, training, tested, text)
+        check_labels(training, task, each)
+    check_labels(Dataset(str(test), tested), task, learner)
+    study = Study.of(task, plan, training.records, tested, text)
     _print(write_outputs(out, study, _with_progress(out, study, workers)))
     typer.echo(f"The report is {out / 'report.html'}", err=True)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
-from skimcoat.app.library.wording import as_setting
+from skimcoat.app.library.messages import as_setting
 from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.finding.old_names import up_to_date
 from skimcoat.app.services.importing.jobs import File, Import, ImportOptions, Limits, Mode, State

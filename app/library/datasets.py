@@ -1,0 +1,97 @@
+"""Checked records from a file or from dictionaries, and the way back to both."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from io import BytesIO
+from pathlib import Path, PurePath
+from typing import Any, Literal, Self
+
+from skimcoat.app.library.messages import Notify, items
+from skimcoat.models.confidence import is_prediction, without_prediction
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.formats import read_file, stream_file
+from skimcoat.models.formats.jsonl import Jsonl
+from skimcoat.models.formats.lines import LineError, Source
+from skimcoat.models.protocols import ReadOptions, Task
+from skimcoat.models.structures import Json, Record
+
+WITH_MARKS = ("jsonl", "csv", "tsv", "conllu")
+"""The formats that have a place for `predicted_by` and `confidence`."""
+_NO_LIMIT = 10**9
+"""Tokens. The limit guards against a misread file, and dictionaries are past that."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Records, with the name of their file or argument for messages."""
+
+    name: str
+    records: list[Record]
+    kind: Literal["file", "list"] = "file"
+
+    @classmethod
+    def read(cls, path: Path, task: Task, options: ReadOptions) -> Self:
+        return cls(str(path), read_file(path, task, options))
+
+    @classmethod
+    def from_dicts(cls, name: str, values: Iterable[Json], task: Task, labelled: bool | None = None) -> Self:
+        """They go through the JSONL reader, so that a dictionary means just what it would in a file."""
+        if isinstance(values, str | bytes | PurePath):
+            raise InputError(
+                f"{name} must be a list of records, not {quoted(values)}. For a file, call skimcoat.read."
+            )
+        if isinstance(values, Mapping) or not isinstance(values, Iterable):
+            raise InputError(f"{name} must be a list of records, not {quoted(values)}.")
+        options = ReadOptions(labelled=labelled, max_tokens=_NO_LIMIT)
+        lines = [_json_line(f"{name}[{index}]", value) for index, value in enumerate(values)]
+        try:
+            return cls(
+                name, list(Jsonl().read(Source(BytesIO(b"".join(lines)), options), task, options)), "list"
+            )
+        except LineError as error:
+            raise InputError(f"{name}[{error.line - 1}]: ", error) from None
+
+    def place(self, record: Record) -> str:
+        return f"{self.name}, {self.position(record)}" if self.kind == "file" else self.position(record)
+
+    def position(self, record: Record) -> str:
+        return f"line {record.line}" if self.kind == "file" else f"{self.name}[{record.line - 1}]"
+
+
+def _json_line(place: str, value: Json) -> bytes:
+    if not isinstance(value, Mapping):
+        raise InputError(f'{place}: A record is a dictionary with "tokens", not {quoted(value)}.')
+    try:
+        return json.dumps(dict(value), default=_from_numpy).encode() + b"\n"
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{place}: A record holds only what JSON can: {error}.") from None
+
+
+def _from_numpy(value: Any) -> Json:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"{quoted(value)} is a {type(value).__name__}")
+    return value.tolist()
+
+
+def to_dicts(records: Iterable[Record], task: Task) -> list[dict[str, Json]]:
+    return list(map(json.loads, Jsonl().write(records, task)))
+
+
+def stream(path: Path, task: Task, options: ReadOptions) -> Iterator[Record]:
+    """A file's records one by one, without their labels if it is read as unlabelled."""
+    records = stream_file(path, task, options)
+    return map(_without_label, records) if options.labelled is False else records
+
+
+def _without_label(record: Record) -> Record:
+    extra = without_prediction(record.extra) if is_prediction(record) else record.extra
+    return replace(record, label=None, extra=extra)
+
+
+def note_lost_marks(predictions: int, format: str, notify: Notify) -> None:
+    if predictions and format not in WITH_MARKS:
+        notify(
+            f"The format {format} cannot mark a model's labels, so {items(predictions)} will pass for "
+            "people's work. JSONL keeps the mark and the confidence."
+        )

@@ -1,0 +1,134 @@
+"""Which records may be trained on, training itself, and the files that go in and come out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from skimcoat.app.library.datasets import Dataset
+from skimcoat.app.library.messages import Notify, items
+from skimcoat.models.confidence import MIN_CONFIDENCE, is_filtered, is_prediction
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.errors import InputError, Option
+from skimcoat.models.files import SavedModel, dump_model, load_model
+from skimcoat.models.formats import replacing
+from skimcoat.models.protocols import Learner, Task
+from skimcoat.models.structures import Record
+from skimcoat.models.tasks import get_task, task_for
+
+
+class Trained(NamedTuple):
+    saved: SavedModel
+    content: bytes
+    """Its model file. That of a model which cannot save itself can only be made while the items are here."""
+
+    def write(self, path: Path) -> None:
+        with replacing(path) as stream:
+            stream.write(self.content)
+
+
+def is_for_evaluation(record: Record) -> bool:
+    return record.extra.get("role") == "evaluation"
+
+
+def is_trusted(record: Record, *, take_filtered: bool = False) -> bool:
+    """False for a model's label, unless it passed a threshold and the caller takes those that did."""
+    return not is_prediction(record) or (take_filtered and is_filtered(record))
+
+
+def trusted(data: Dataset, notify: Notify, *, take_filtered: bool = False) -> list[Record]:
+    kept = [record for record in data.records if is_trusted(record, take_filtered=take_filtered)]
+    if dropped := len(data.records) - len(kept):
+        otherwise = (", or keep the reliable ones with ", Option(MIN_CONFIDENCE)) if take_filtered else ()
+        notify(
+            f"Left out {items(dropped)} labelled by a model in {data.name}. "
+            "Remove predicted_by from those that people have checked",
+            *otherwise,
+            ".",
+        )
+    if taken := sum(map(is_prediction, kept)):
+        notify(
+            f"Took {items(taken)} labelled by a model and kept by ",
+            Option(MIN_CONFIDENCE),
+            f" in {data.name}.",
+        )
+    return kept
+
+
+def trainable(data: Dataset, notify: Notify, *, take_filtered: bool = False) -> Dataset:
+    """The records that have a trusted label and are not reserved for evaluation."""
+    records = trusted(data, notify, take_filtered=take_filtered)
+    labelled = [record for record in records if record.label is not None]
+    training = [record for record in labelled if not is_for_evaluation(record)]
+    if len(labelled) < len(records):
+        notify(f"Left out {items(len(records) - len(labelled))} with no label in {data.name}.")
+    if len(training) < len(labelled):
+        notify(f"Left out {items(len(labelled) - len(training))} reserved for evaluation in {data.name}.")
+    return replace(data, records=training)
+
+
+def check_labels(data: Dataset, task: Task, learner: Learner) -> None:
+    """Refuse partial labels, unless the learner takes them."""
+    for record in data.records:
+        try:
+            task_for(task, learner).codec.check_complete(record.label)
+        except InputError as error:
+            other = get_task(task.public_name, partial=True).default_model
+            raise InputError(
+                f"{data.place(record)}: ",
+                error,
+                f" The model {learner.name} needs one. Add it, or use the model {other}, which does not.",
+            ) from None
+
+
+def training_set(task: Task, learner: Learner, data: Dataset, notify: Notify) -> list[Record]:
+    """What `train` and `select` learn from."""
+    training = trainable(data, notify, take_filtered=True)
+    check_labels(training, task, learner)
+    return training.records
+
+
+def train(
+    task: Task, learner: Learner, data: Dataset, notify: Notify, pool: Sequence[Record] = ()
+) -> tuple[Trained, int]:
+    """The model, and the number of items that it learned from."""
+    records = training_set(task, learner, data, notify)
+    if not records:
+        raise InputError(
+            f"{data.name} has no labelled training items. Are ",
+            Option("format"),
+            " and ",
+            Option("label_column"),
+            " right?",
+        )
+    if pool:
+        learner = learner.with_pool(corpus_of(record for record in pool if not is_for_evaluation(record)))
+    known = corpus_of(records), [record.label for record in records]
+    saved = SavedModel(task_for(task, learner), learner, learner.fit(task, *known))
+    return Trained(saved, dump_model(*saved, *known)), len(records)
+
+
+def corpus_of(records: Iterable[Record]) -> Corpus:
+    return Corpus.of(record.sentence for record in records)
+
+
+def read_resource(path: str | Path | None, learner: Learner) -> str:
+    """Checked here, where an error can name the file."""
+    if path is None:
+        return ""
+    try:
+        text = Path(path).read_text("utf-8-sig")
+        learner.with_resource(text)
+    except UnicodeError:
+        raise InputError(f"{path}: This is not UTF-8 text. Save it as UTF-8.") from None
+    except InputError as error:
+        raise InputError(f"{path}: ", error) from None
+    return text
+
+
+def read_model(path: Path) -> Trained:
+    content = path.read_bytes()
+    try:
+        return Trained(load_model(content), content)
+    except InputError as error:
+        raise InputError(f"{path}: ", error) from None
