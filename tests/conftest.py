@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["support.fixtures"]
+
 settings.register_profile("skimcoat", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("skimcoat")
 # Each further process that a server starts would load the kernels again.
@@ -22,12 +24,18 @@ def corpora():
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
+    parser.addoption("--postgresql", action="store_true", help="run the service's tests on PostgreSQL too")
+
+
+def pytest_itemcollected(item):
+    if item.path.parent.name == "browser" or {"postgres", "real_serve"} & set(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """The long files first, so that no process is left with one of them while the others have finished."""
-    items.sort(key=lambda item: item.path.parent.name not in ("browser", "service"))
+    items.sort(key=lambda item: not {"browser", "app"} & set(item.nodeid.split("/")))
 
 
 def pytest_sessionfinish(session):

@@ -23,9 +23,9 @@ def new_database(new_url, tmp_path_factory):
     return lambda: Settings(data_dir=tmp_path_factory.mktemp("data"), database_url=new_url()).database
 
 
-def test_a_backup_and_a_restore_while_people_label(serve, tmp_path):
+def test_a_backup_and_a_restore_while_people_label(real_serve, tmp_path):
     backup, done, acknowledged = tmp_path / "backup.db", Event(), []
-    with serve(tmp_path, processes=1) as server:
+    with real_serve(tmp_path, processes=1) as server:
         project = server.project("attachment", model="backoff", batch_size=10, evaluation_share=0)
         project.upload(RECORDS, mode="pool")
         annotator, dismissed, robbed = project.member(), project.member(), project.member()

@@ -40,6 +40,7 @@ def compose_config(**environment):
     pytest.skip("needs Docker Compose, but no Docker engine (see docs/development.md)")
 
 
+@pytest.mark.slow
 def test_compose_has_no_secret_and_no_root_and_publishes_the_web_port_alone():
     assert "POSTGRES_PASSWORD" in compose_config().stderr
     config = json.loads(compose_config(POSTGRES_PASSWORD="made-up").stdout)

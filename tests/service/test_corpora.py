@@ -5,6 +5,7 @@ import pytest
 from support.scripted import score_after
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "corpus", "floor"), [("attachment", "ppattach", 76), ("spans", "swahili-ner", 75)]
 )

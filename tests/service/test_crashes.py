@@ -16,8 +16,8 @@ RECORDS = quads(3000, "noun")
 
 
 @pytest.fixture(scope="module")
-def server(serve, tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("crashes")) as running:
+def server(real_serve, tmp_path_factory):
+    with real_serve(tmp_path_factory.mktemp("crashes")) as running:
         yield running
 
 

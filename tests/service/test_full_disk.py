@@ -12,6 +12,7 @@ from support.server import Server, wait_for
 pytestmark = pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs Linux's prlimit")
 
 
+@pytest.mark.slow
 def test_what_was_refused_is_not_saved_and_what_was_saved_is_there(engine, new_url, tmp_path):
     with (
         Postgres() if engine == "postgresql" else nullcontext() as postgres,

@@ -43,14 +43,13 @@ def statuses_of(operation, project, sound):
     return statuses
 
 
-@pytest.mark.parametrize(("store", "task"), RUNS)
-def test_no_call_fails(request, store, task):
-    server = request.getfixturevalue(f"{store}_server")
-    schema = schemathesis.openapi.from_url(f"{server.url}/openapi.json")
+@pytest.mark.parametrize(("engine", "task"), RUNS, indirect=["engine"], scope="module")
+def test_no_call_fails(real_server, task):
+    schema = schemathesis.openapi.from_url(f"{real_server.url}/openapi.json")
     # /readyz takes no input, and rightly answers 503 on a machine that is too busy.
     operations = [result.ok() for result in schema.exclude(path="/readyz").get_all_operations()]
     # What deletes comes last, and the project's own deletion last of all.
     operations.sort(key=lambda each: (each.method != "get", each.method == "delete" and 100 - len(each.path)))
-    with furnished(server, task) as (project, sound):
+    with furnished(real_server, task) as (project, sound):
         statuses = {each.label: statuses_of(each, project, sound(each.path)) for each in operations}
     assert sum(min(each) < 300 for each in statuses.values()) > len(operations) / 2

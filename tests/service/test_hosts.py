@@ -2,7 +2,6 @@
 
 import socket
 
-import httpx2
 import pytest
 
 from skimcoat.app.services import accounts, guesses
@@ -25,6 +24,13 @@ def public(tmp_path_factory):
     }
     with Server(tmp_path_factory.mktemp("public"), **settings) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def private(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("private"), worker=False) as running:
+        yield running
+        assert "Traceback" not in running.log.read_text()
 
 
 @pytest.mark.parametrize(
@@ -57,6 +63,7 @@ def test_a_setting_that_could_never_match_is_refused(settings):
         Settings.load(**settings)
 
 
+@pytest.mark.slow
 def test_another_name_is_refused_with_the_setting_except_by_health_checks(public):
     headers = {"Host": "other.example"}
     for path in ("/sign-in", "/api/v1/projects"):
@@ -71,10 +78,11 @@ def test_another_name_is_refused_with_the_setting_except_by_health_checks(public
     assert "ready" in public.client().get("/readyz", headers=headers).json()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("service", "proxy"),
     [
-        ("sqlite_server", {}),
+        ("private", {}),
         ("public", {"source": PROXY}),
         ("public", {"keeps_host": False, "forwards": False}),
     ],
@@ -97,6 +105,7 @@ def test_cookies_links_and_redirects_behind_a_proxy(request, service, proxy):
         assert browser.get("/api/v1/projects").status_code == 401
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("source", "believed"), [(PROXY, "127.0.0.3"), ("127.0.0.1", "127.0.0.1")])
 def test_only_a_trusted_proxy_says_where_a_request_comes_from(public, source, believed):
     form = {"name": f"through {source}", "password": "wrong"}
@@ -110,8 +119,9 @@ def test_only_a_trusted_proxy_says_where_a_request_comes_from(public, source, be
     assert "192.0.2.9" not in public.log.read_text()
 
 
-def test_plain_http_keeps_its_cookies_and_an_untrusted_claim_of_https_is_ignored(sqlite_server):
-    browser = sqlite_server.client(transport=httpx2.HTTPTransport(local_address=PROXY))
-    link = accounts.reset_user(sqlite_server.database, sqlite_server.person().name)
+@pytest.mark.slow
+def test_plain_http_keeps_its_cookies_and_an_untrusted_claim_of_https_is_ignored(private):
+    browser = private.client(address=PROXY)
+    link = accounts.reset_user(private.database, private.person().name)
     assert "Secure" not in browser.post(link, headers={"X-Forwarded-Proto": "https"}).headers["set-cookie"]
     assert browser.get("/api/v1/projects").is_success

@@ -92,27 +92,21 @@ def test_staged_items_are_hidden_and_a_crashed_import_starts_again(server, tmp_p
     project = server.project("attachment", evaluation_share=0)
     project.upload(quads(2))
     (file := tmp_path / "more.jsonl").write_bytes(jsonl(quads(30, start=2) + quads(30, "noun", start=32)))
-    worker = server.worker()
-    with server.database.write() as connection:
-        # Stopped while we hold the lock, the worker cannot be holding it.
-        worker.suspend()
+    with server.database.read() as connection:
         stored = projects.find_project(connection, project.name)
-    try:
-        with file.open("rb") as stream:
-            upload, options, limits = Upload(file.name, stream), ImportOptions(), Limits.of(Settings())
-            job = running.start(server.database, stored, [upload], options, limits, preview=False)
-            reading = Reading(stored, [describe(upload)], options, limits, earlier=[])
-            [chunk] = reading.chunks([stream])
-        with server.database.write() as connection:
-            intake = Intake(reading, job.id)
-            intake.stage(connection, intake.sort(connection, chunk))
+    with file.open("rb") as stream:
+        upload, options, limits = Upload(file.name, stream), ImportOptions(), Limits.of(Settings())
+        job = running.start(server.database, stored, [upload], options, limits, preview=False)
+        reading = Reading(stored, [describe(upload)], options, limits, earlier=[])
+        [chunk] = reading.chunks([stream])
+    with server.database.write() as connection:
+        intake = Intake(reading, job.id)
+        intake.stage(connection, intake.sort(connection, chunk))
 
-        assert (rows_of(server, project), project.get()["items"], project.export()) == (62, 2, [])
-        leased = project.lease(100)
-        assert len(leased) == 2
-        assert project.put(max(item["id"] for item in leased) + 1, "noun").status_code == 404
-    finally:
-        worker.resume()
+    assert (rows_of(server, project), project.get()["items"], project.export()) == (62, 2, [])
+    leased = project.lease(100)
+    assert len(leased) == 2
+    assert project.put(max(item["id"] for item in leased) + 1, "noun").status_code == 404
     wait_for(lambda: project.get(f"/imports/{job.id}")["status"] == "done")
     assert (rows_of(server, project), project.get()["items"], len(project.export())) == (62, 62, 30)
 

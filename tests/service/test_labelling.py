@@ -199,7 +199,8 @@ def test_many_annotations_are_each_saved_or_refused(server):
     assert {record["id"] for record in project.export()} == {first, third}
 
 
-def test_sixteen_clients_never_exceed_the_overlap_or_duplicate_a_retry(server):
+def test_sixteen_clients_never_exceed_the_overlap_or_duplicate_a_retry(real_server):
+    server = real_server
     project = server.project("attachment", overlap=3, batch_size=20)
     project.upload(quads(160))
     people = [project.member() for _ in range(16)]

@@ -47,6 +47,7 @@ def set_schema(server, revision):
         connection.exec_driver_sql(f"UPDATE alembic_version SET version_num = '{revision}'")
 
 
+@pytest.mark.slow
 def test_readiness_needs_the_schema_and_not_the_worker(watched):
     probe = watched.client()
     assert ready(watched) == {"ready": True, "database": "ok", "worker": False}
@@ -75,6 +76,7 @@ def test_a_database_that_hangs_or_fails_is_not_ready(postgres, tmp_path):
         assert samples(probe.get("/metrics", headers=SCRAPER)) == {"database_up": 0}
 
 
+@pytest.mark.slow
 def test_the_metrics_are_not_public_and_the_scrape_token_opens_nothing_else(watched):
     scraper, guesser = (
         watched.client(headers=SCRAPER),
@@ -110,6 +112,7 @@ def test_the_metrics_follow_a_project(server):
     assert samples(scrape, **labels)["requests_total"] >= 2
 
 
+@pytest.mark.slow
 def test_requests_are_summed_over_web_processes(watched):
     """Each process is stopped in turn, so that the other must answer."""
     labels = {"method": "GET", "route": "/api/v1/projects/{project}/curve", "status": "401"}
@@ -127,6 +130,7 @@ def test_requests_are_summed_over_web_processes(watched):
         assert found["requests_total"] == found["request_seconds_count"] == total
 
 
+@pytest.mark.slow
 def test_the_log_tells_what_happened_and_holds_no_secret(watched):
     text, password, forged = "confidential", "confidential horse", "x\n2001-01-01 00:00:00,000 INFO forged"
     project = watched.project("tags", name="logged", guidelines=text)

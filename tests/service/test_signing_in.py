@@ -4,7 +4,6 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
-import httpx2
 import pytest
 from sqlalchemy import select, update
 
@@ -94,7 +93,7 @@ def test_a_stranger_locks_out_no_known_browser_no_other_address_and_no_colleague
     assert sign_in(known, name).status_code == 303
     assert sign_in(colleagues, colleague).status_code == 303
     assert sign_in(colleagues, name).status_code == 429
-    elsewhere = server.client(transport=httpx2.HTTPTransport(local_address="127.0.0.2"))
+    elsewhere = server.client(address="127.0.0.2")
     assert sign_in(elsewhere, name).status_code == 303
 
     guess(server, guesses.of_holder(known.cookies[f"skimcoat_browser_{server.port}"]), 5)

@@ -1,9 +1,12 @@
 """The short soak: each kind of process is killed once. benchmarks/soak.py has the long one."""
 
+import pytest
+
 from support.postgres import Postgres
 from support.soak import Soak
 
 
+@pytest.mark.slow
 def test_one_machine_on_sqlite_loses_nothing(tmp_path):
     soak = Soak(tmp_path, None, cluster=False, seed=1)
     assert soak.run(kills=3, items=6000, pause=1.5) > 20

@@ -40,6 +40,7 @@ def test_a_row_cannot_name_a_parent_that_is_not_there(location):
         writing.execute(insert(tables.members).values(project_id=1, user_id=1, role="lead"))
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_make_the_schema_once(new_url, tmp_path):
     add = partial(skimcoat, "user", "add", "--data-dir", tmp_path, SKIMCOAT_DATABASE_URL=new_url())
     with ThreadPoolExecutor(2) as threads:

@@ -29,9 +29,9 @@ def test_an_impossible_study_is_refused_and_not_stored(server):
     assert "Start from fewer" in response.json()["detail"]
 
 
-def test_a_long_study_lets_rounds_through_survives_a_kill_and_can_be_stopped(serve, tmp_path):
+def test_a_long_study_lets_rounds_through_survives_a_kill_and_can_be_stopped(real_serve, tmp_path):
     records = sample("tags")
-    with serve(tmp_path, processes=1) as server:
+    with real_serve(tmp_path, processes=1) as server:
         project = server.project("tags", batch_size=5, evaluation_share=0)
         project.upload(records[:300] + [{**record, "label": None} for record in records[300:]])
         before = project.settled()["round"]

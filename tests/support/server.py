@@ -1,4 +1,4 @@
-"""A real `skimcoat serve` on a free loopback port, with its worker, and clients for it."""
+"""A real `skimcoat serve` on a free loopback port, and what it shares with the service of inline.py."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import suppress
 from itertools import count
+from typing import ClassVar
 from urllib.parse import quote
 
 import httpx2
@@ -17,15 +18,28 @@ from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import open_database
 
 _numbers = count(1)
+_IDLE_SECONDS = 5
 
 
 def wait_for(check, seconds=400):
-    """The first true result of `check`. The limit only stops a hung test."""
+    """The first true result of `check`, after inline workers have done what is due.
+
+    The limit only stops a hung test, and is short when no other process could still bring the result.
+    """
+    catch_up()
+    if Service.running and not any(isinstance(service, Server) for service in Service.running):
+        seconds = min(seconds, _IDLE_SECONDS)
     deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := check()):
-        assert time.monotonic() < deadline, f"still not true after {seconds} s"
-        time.sleep(pause := min(pause * 1.2, 0.3))
+        if not catch_up():
+            assert time.monotonic() < deadline, f"still not true after {seconds} s"
+            time.sleep(pause := min(pause * 1.2, 0.3))
     return result
+
+
+def catch_up():
+    """Has the inline workers do all that is due, and returns how many jobs that was."""
+    return sum(service.work() for service in Service.running)
 
 
 def jsonl(records):
@@ -42,8 +56,10 @@ def skimcoat(*arguments, **environment):
     return subprocess.run(line, env=os.environ | environment, capture_output=True, text=True, check=False)
 
 
-class Server:
+class Service:
     """Use as a context manager. Keyword arguments are settings: `Server(folder, lease_seconds=1)`."""
+
+    running: ClassVar = []
 
     def __init__(self, data_dir, **settings):
         self.data_dir = data_dir
@@ -58,16 +74,47 @@ class Server:
     def __enter__(self):
         self.start()
         self.admin = self.person("admin", admin=True)
+        Service.running.append(self)
         return self
 
     def __exit__(self, *_):
+        with suppress(ValueError):
+            Service.running.remove(self)
+        self.stop()
+        self.database.close()
+
+    def work(self):
+        """Does the jobs that wait for the test to wait, and counts them. A real worker leaves none."""
+        return 0
+
+    def person(self, name=None, *, admin=False, password=None):
+        """A new account, as an HTTP client that sends its token. `.name` is the account's name."""
+        with self.database.write() as connection:
+            password_hash = accounts.hash_password(password) if password else None
+            user = accounts.create_user(
+                connection, name or f"person-{next(_numbers)}", admin=admin, password_hash=password_hash
+            )
+        token = credentials.create_token(self.database, user, "tests")
+        client = self.client(headers={"Authorization": f"Bearer {token}"})
+        client.name = user.name
+        return client
+
+    def project(self, task, name=None, **settings):
+        body = {"name": name or f"project-{next(_numbers)}", "task": task, **settings}
+        checked(self.admin.post("/api/v1/projects", json=body))
+        return Project(self, body["name"], self.admin)
+
+
+class Server(Service):
+    """The processes that users run. Mark a test that needs them `slow`."""
+
+    def stop(self):
         family = self.descendants()
         self.process.terminate()
         self.process.wait(30)
         for process in psutil.wait_procs(family, timeout=5)[1]:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
-        self.database.close()
 
     def start(self):
         """Also starts it again, on the same port, after a kill."""
@@ -109,25 +156,10 @@ class Server:
         [worker] = wait_for(lambda: [child for child in children() if _is_worker(child)])
         return worker
 
-    def person(self, name=None, *, admin=False, password=None):
-        """A new account, as an HTTP client that sends its token. `.name` is the account's name."""
-        with self.database.write() as connection:
-            password_hash = accounts.hash_password(password) if password else None
-            user = accounts.create_user(
-                connection, name or f"person-{next(_numbers)}", admin=admin, password_hash=password_hash
-            )
-        token = credentials.create_token(self.database, user, "tests")
-        client = self.client(headers={"Authorization": f"Bearer {token}"})
-        client.name = user.name
-        return client
-
-    def client(self, **options):
-        return httpx2.Client(base_url=self.url, timeout=400, trust_env=False, verify=False, **options)
-
-    def project(self, task, name=None, **settings):
-        body = {"name": name or f"project-{next(_numbers)}", "task": task, **settings}
-        checked(self.admin.post("/api/v1/projects", json=body))
-        return Project(self, body["name"], self.admin)
+    def client(self, address=None, **options):
+        """`address` is the loopback address that its requests come from."""
+        transport = httpx2.HTTPTransport(verify=False, local_address=address)
+        return httpx2.Client(base_url=self.url, timeout=400, trust_env=False, transport=transport, **options)
 
 
 def _is_worker(process):
