@@ -24,7 +24,7 @@ from support.programs import Programs
 from support.samples import label_from_gold, sample
 from support.server import Project, checked, wait_for
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 PORTS = ("8000", "8786", "8787", "8788")
 
 
