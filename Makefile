@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORPORA ?= ../shared/corpora
 
-.PHONY: demo test lint bench bench-studies
+.PHONY: demo test test-slow test-all lint bench bench-studies
 
 demo: .venv/installed
 	$(BIN)/skimcoat demo $(if $(PORT),--port $(PORT))
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 3
+	$(BIN)/pytest --numprocesses 2 -m 'not slow'
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 3 --postgresql -m slow
+
+test-all: test test-slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

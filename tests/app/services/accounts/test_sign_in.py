@@ -44,7 +44,7 @@ def at_once(count, attempt):
 
 
 def guess(server, limits, times):
-    """How many guesses are let through, counted by another process than the server."""
+    """How many guesses are let through, when all are made at once."""
     return len(at_once(times, lambda _: guesses.count(server.database, limits)))
 
 
@@ -69,6 +69,7 @@ def test_the_sixth_guess_waits_whether_or_not_the_name_exists(server):
     assert guess(server, guesses.of_stranger(name, HERE), 5) == 5
 
 
+@pytest.mark.both_engines
 def test_simultaneous_guesses_are_all_counted(server):
     assert guess(server, guesses.of_stranger("hurried", HERE), 12) == 5
 
@@ -152,6 +153,7 @@ def test_links_and_invitations_expire(server):
     assert visitor.post(link).status_code == 401
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize("attempt", range(3))
 def test_of_simultaneous_uses_of_a_link_one_succeeds(server, attempt):
     secret = accounts.add_user(server.database, f"raced {attempt}", admin=False).rpartition("/")[2]

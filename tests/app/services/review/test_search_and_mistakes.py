@@ -127,6 +127,7 @@ def test_a_phrase_stays_within_its_item(server):
     assert "nearest" in project.call("GET", "/search", params={"name": "p"}).json()["detail"]
 
 
+@pytest.mark.slow
 def test_most_of_the_first_suspects_are_planted_errors(server, corpora):
     records = read_file(corpora / "ewt/train.conllu", TASKS["tags"])[:3000]
     labels, rng = [list(record.label) for record in records], random.Random(0)
