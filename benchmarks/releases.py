@@ -12,7 +12,7 @@ from pathlib import Path
 from files import TAGS, measured, upload
 
 from service import spliced
-from skimcoat.app.services.finding import units
+from skimcoat.app.services.review.unit_index import projects_due_an_index
 from skimcoat.models.formats import read_file, write_file
 from skimcoat.models.structures import Record
 
@@ -32,7 +32,7 @@ def move(server: Server, file: Path) -> None:
 
 def is_indexed(server: Server) -> bool:
     with server.database.read() as connection:
-        return not units.stale_projects(connection)
+        return not projects_due_an_index(connection)
 
 
 def time_size(folder: Path, records: list[Record]) -> None:

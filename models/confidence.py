@@ -10,7 +10,7 @@ from skimcoat.models.errors import InputError, Option
 from skimcoat.models.protocols import Model
 from skimcoat.models.structures import Json, Label, Record, Sentence
 
-PREDICTED_BY, CONFIDENCE, MIN_CONFIDENCE = KEYS = ("predicted_by", "confidence", "min_confidence")
+PREDICTED_BY, CONFIDENCE, MIN_CONFIDENCE = MARK_KEYS = ("predicted_by", "confidence", "min_confidence")
 _DECIMALS = 4
 _FIGURE = re.compile(r"[01]\.[0-9]+")
 
@@ -34,7 +34,7 @@ class Rating(NamedTuple):
         """A record's further keys, with this rating in place of any earlier one."""
         noted = {key: value for key, value in extra.items() if key != MIN_CONFIDENCE}
         noted |= {CONFIDENCE: self.confidence, MIN_CONFIDENCE: least}
-        return {key: value for key, value in noted.items() if value is not None or key not in KEYS[1:]}
+        return {key: value for key, value in noted.items() if value is not None or key not in MARK_KEYS[1:]}
 
 
 def ratings(model: Model, sentences: list[Sentence], labels: list[Label] | None = None) -> list[Rating]:
@@ -71,5 +71,5 @@ def is_filtered(record: Record) -> bool:
 
 def without_prediction(extra: Mapping[str, Json]) -> dict[str, Json]:
     """For a record that loses a model's label. Any other keeps its confidence, which may be the user's."""
-    dropped = ("prediction", *(KEYS if extra.get(PREDICTED_BY) else [PREDICTED_BY]))
+    dropped = ("prediction", *(MARK_KEYS if extra.get(PREDICTED_BY) else [PREDICTED_BY]))
     return {key: value for key, value in extra.items() if key not in dropped}

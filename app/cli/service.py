@@ -31,7 +31,7 @@ def _open(*, create: bool = True, **options: object) -> "tuple[Settings, Databas
     settings = Settings.load(**options)
     if not create:
         existing_schema(connect(settings.database))
-    return settings, open_database(settings.database)
+    return settings, open_database(settings.database, backup_dir=settings.data_dir)
 
 
 @commands.command(rich_help_panel=_PANEL)
@@ -45,8 +45,8 @@ def demo(
     from filelock import FileLock, Timeout
 
     from skimcoat.app.cli.server import listen, run_server
-    from skimcoat.app.services.demo import DEMO_DIR, add_projects, sign_in_path
-    from skimcoat.app.services.importing.jobs import Limits
+    from skimcoat.app.services.exchange.demo import DEMO_DIR, add_projects, sign_in_path
+    from skimcoat.app.services.exchange.imports.state import Limits
 
     # The demo makes an administrator, and so must never open a team's database.
     settings, database = _open(
@@ -81,7 +81,7 @@ def serve(
 ) -> None:
     """Run the pages, the REST API and the background worker."""
     from skimcoat.app.cli.server import listen, run_server
-    from skimcoat.app.services.accounts import list_users
+    from skimcoat.app.services.accounts.people import list_users
 
     settings, database = _open(host=host, port=port, data_dir=data_dir, worker=worker)
     listener = listen(settings)
@@ -126,7 +126,7 @@ def backup(
     data_dir: DataDir = None,
 ) -> None:
     """Copy the whole database to a file. The service can go on running."""
-    from skimcoat.app.services.backups import back_up
+    from skimcoat.app.services.exchange.backups import back_up
     from skimcoat.app.settings import Settings
     from skimcoat.app.store.migrate import connect
 
@@ -146,7 +146,7 @@ def restore(
     """Fill the database from a backup of either engine. The service can go on running."""
     from datetime import datetime
 
-    from skimcoat.app.services import backups
+    from skimcoat.app.services.exchange import backups
     from skimcoat.app.settings import Settings
     from skimcoat.app.store.migrate import connect, existing_schema
 
@@ -169,10 +169,10 @@ def add_user(
     data_dir: DataDir = None,
 ) -> None:
     """Add a person, and print a one-time sign-in link."""
-    from skimcoat.app.services import accounts
+    from skimcoat.app.services.accounts import people
 
     settings, database = _open(data_dir=data_dir)
-    print(settings.base_url() + accounts.add_user(database, name, admin=admin))
+    print(settings.base_url() + people.add_user(database, name, admin=admin))
 
 
 @user.command("reset")
@@ -182,10 +182,10 @@ def reset_user(
     data_dir: DataDir = None,
 ) -> None:
     """Forget a person's password, end their sessions and tokens, and print a one-time sign-in link."""
-    from skimcoat.app.services import accounts
+    from skimcoat.app.services.accounts import people
 
     settings, database = _open(create=False, data_dir=data_dir)
-    print(settings.base_url() + accounts.reset_user(database, name, keep_tokens=keep_tokens))
+    print(settings.base_url() + people.reset_user(database, name, keep_tokens=keep_tokens))
 
 
 @token.command("create")
@@ -195,10 +195,10 @@ def create_token(
     data_dir: DataDir = None,
 ) -> None:
     """Print a new token that acts as this person."""
-    from skimcoat.app.services import accounts, credentials
+    from skimcoat.app.services.accounts import credentials, people
 
     _, database = _open(create=False, data_dir=data_dir)
-    print(credentials.create_token(database, accounts.named(database, name), purpose))
+    print(credentials.create_token(database, people.named(database, name), purpose))
 
 
 @token.command("list")
@@ -206,10 +206,10 @@ def list_tokens(name: Name, data_dir: DataDir = None) -> None:
     """Print the number, date and purpose of each of this person's tokens."""
     from datetime import date
 
-    from skimcoat.app.services import accounts, credentials
+    from skimcoat.app.services.accounts import credentials, people
 
     _, database = _open(create=False, data_dir=data_dir)
-    for each in credentials.list_tokens(database, accounts.named(database, name)):
+    for each in credentials.list_tokens(database, people.named(database, name)):
         print(each.id, date.fromtimestamp(each.created_at), each.purpose, sep="\t")
 
 
@@ -220,7 +220,7 @@ def revoke_token(
     data_dir: DataDir = None,
 ) -> None:
     """End one of this person's tokens at once."""
-    from skimcoat.app.services import accounts, credentials
+    from skimcoat.app.services.accounts import credentials, people
 
     _, database = _open(create=False, data_dir=data_dir)
-    credentials.revoke_token(database, accounts.named(database, name), number)
+    credentials.revoke_token(database, people.named(database, name), number)

@@ -18,7 +18,6 @@ from sqlalchemy import (
     ColumnDefault,
     ColumnElement,
     Connection,
-    Row,
     Select,
     Table,
     create_engine,
@@ -26,11 +25,11 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DBAPIError
 
-AnyRow: TypeAlias = Row[*tuple[Any, ...]]
 AnySelect: TypeAlias = Select[*tuple[Any, ...]]
 Location: TypeAlias = Path | URL
 """A SQLite file, or a PostgreSQL database."""
 
+_KEYS_AT_ONCE = 5000
 BUSY_SECONDS = 120
 """The longest wait for another writer."""
 
@@ -80,10 +79,6 @@ class Database(ABC):
         """A transaction that may change the schema."""
 
     @abstractmethod
-    def before_migration(self, revision: str) -> None:
-        """Keep a way back to `revision`, where that is Skimcoat's to do."""
-
-    @abstractmethod
     def coordinator_lock(self) -> AbstractContextManager[Callable[[], bool]]:
         """Yields a function that takes or confirms the lock, and is false while another process has it."""
 
@@ -114,6 +109,20 @@ def not_among(value: ColumnElement[Any], values: AnySelect) -> ColumnElement[boo
     """`NOT IN`, which on PostgreSQL takes quadratic time once the values outgrow its working memory."""
     listed = values.subquery()
     return ~exists().where(listed.c[0] == value).correlate_except(listed)
+
+
+def in_parts(keys: Iterable[int]) -> Iterator[list[int]]:
+    """In order, and few enough at a time for one statement."""
+    ordered = sorted(set(keys))
+    return (ordered[start : start + _KEYS_AT_ONCE] for start in range(0, len(ordered), _KEYS_AT_ONCE))
+
+
+def rows_among(
+    connection: Connection, query: AnySelect, column: ColumnElement[Any], keys: Iterable[int]
+) -> Iterator[Sequence[Any]]:
+    """The query's rows whose `column` has one of any number of keys."""
+    for part in in_parts(keys):
+        yield from connection.execute(query.where(column.in_(part))).all()
 
 
 def refresh_statistics(connection: Connection, *tables: Table) -> None:

@@ -1,11 +1,13 @@
 """Opening a database, at the schema that this release needs."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from alembic import command
 from alembic.config import Config
@@ -15,6 +17,7 @@ from filelock import FileLock
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
+from skimcoat.app.store.copying import copy_tables, stored_tables
 from skimcoat.app.store.database import Database, Location, cause_of
 from skimcoat.app.store.sqlite import SQLite
 from skimcoat.models.errors import InputError
@@ -29,8 +32,11 @@ def connect(location: Location) -> Database:
     return PostgreSQL(location)
 
 
-def open_database(location: Location, revision: str | None = None) -> Database:
-    """Creates or migrates it, to `revision` or to the newest."""
+def open_database(location: Location, revision: str | None = None, *, backup_dir: Path = Path()) -> Database:
+    """Creates or migrates it, to `revision` or to the newest.
+
+    It is backed up before a migration: a SQLite file beside itself, and PostgreSQL into `backup_dir`.
+    """
     database = connect(location)
     with explained(f"{database} cannot be opened"):
         if isinstance(location, Path):
@@ -38,9 +44,9 @@ def open_database(location: Location, revision: str | None = None) -> Database:
             # SQLite does not wait for another process that is turning a new file to WAL mode.
             with FileLock(location.with_suffix(".migration.lock")):
                 location.touch(mode=0o600)
-                _migrate(database, revision or revisions()[-1])
+                _migrate(database, revision or revisions()[-1], location)
         else:
-            _migrate(database, revision or revisions()[-1])
+            _migrate(database, revision or revisions()[-1], backup_dir / "skimcoat.db")
     return database
 
 
@@ -99,10 +105,39 @@ def _known_revision(database: Database, connection: Connection) -> str | None:
     return current
 
 
-def _migrate(database: Database, revision: str) -> None:
+def _migrate(database: Database, revision: str, backup: Path) -> None:
     if schema_of(database) == revision:
         return
     with database.migrating() as connection:
-        if current := _known_revision(database, connection):
-            database.before_migration(current)
+        if (current := _known_revision(database, connection)) not in (None, revision):
+            backup.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_copy(database, str(current), backup.with_suffix(f".schema-{current}.db"))
         command.upgrade(_config(connection=connection), revision)
+
+
+def write_copy(database: Database, revision: str, file: Path) -> None:
+    """The database at one moment and at its own schema, as a SQLite file that replaces `file` once whole."""
+    with TemporaryDirectory(prefix=".skimcoat-", dir=file.parent) as scratch:
+        draft = Path(scratch) / "draft.db"
+        if isinstance(database, SQLite):
+            database.copy_to(draft)
+        else:
+            with (
+                closing(open_database(draft, revision)) as copy,
+                copy.write() as writing,
+                database.read() as reading,
+            ):
+                copy_tables(stored_tables(writing), database, reading, copy, writing)
+        with closing(SQLite(draft)) as copy, copy.read() as connection:
+            check_whole(connection, f"{file} was not written, since {database} is damaged")
+        with draft.open("rb+") as stream:
+            os.fsync(stream.fileno())
+        for log in ("-wal", "-shm"):
+            Path(f"{file}{log}").unlink(missing_ok=True)
+        draft.replace(file)
+
+
+def check_whole(connection: Connection, failure: str) -> None:
+    with explained(failure):
+        if (fault := connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()) != "ok":
+            raise InputError(f"{failure}: {' '.join(str(fault).split())}.")

@@ -87,9 +87,6 @@ class PostgreSQL(Database):
     def migrating(self) -> AbstractContextManager[Connection]:
         return self._begin(alone=True)
 
-    def before_migration(self, revision: str) -> None:
-        """The server's administrator keeps its backups."""
-
     @contextmanager
     def coordinator_lock(self) -> Iterator[Callable[[], bool]]:
         """The lock ends with its connection, which is therefore nobody else's."""

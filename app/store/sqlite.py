@@ -66,9 +66,6 @@ class SQLite(Database):
                     f"Migrating {self} would break the table {broken[0]}, so nothing was changed."
                 )
 
-    def before_migration(self, revision: str) -> None:
-        self.copy_to(self.location.with_suffix(f".schema-{revision}.db"))
-
     def copy_to(self, file: Path) -> None:
         file.touch(mode=0o600)
         with closing(sqlite3.connect(self.location)) as source, closing(sqlite3.connect(file)) as target:

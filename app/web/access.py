@@ -8,12 +8,13 @@ from fastapi import Depends, Path, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy import Connection
 
-from skimcoat.app.services import credentials, members
-from skimcoat.app.services.credentials import LIFETIMES, Cookies, Kind, User
+from skimcoat.app.services.accounts import credentials
+from skimcoat.app.services.accounts.credentials import LIFETIMES, Cookies, CredentialKind, User
 from skimcoat.app.services.errors import Forbidden, Unauthenticated
-from skimcoat.app.services.importing.jobs import Limits
-from skimcoat.app.services.members import Member, Role
-from skimcoat.app.services.predictions import Predictor
+from skimcoat.app.services.exchange.imports.state import Limits
+from skimcoat.app.services.projects import members
+from skimcoat.app.services.projects.members import Member, Role
+from skimcoat.app.services.training.predictions import Predictor
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.database import Database
 from skimcoat.app.web.hosts import client_address
@@ -49,10 +50,10 @@ Service = Annotated[Parts, Depends(_parts)]
 
 
 def _regular(request: Request, service: Service) -> int | None:
-    if not (secret := cookie_of(request, Kind.BROWSER)):
+    if not (secret := cookie_of(request, CredentialKind.BROWSER)):
         return None
     with service.database.read() as connection:
-        user = credentials.holder(connection, Kind.BROWSER, secret)
+        user = credentials.holder(connection, CredentialKind.BROWSER, secret)
     return user.id if user else None
 
 
@@ -67,27 +68,29 @@ Turn = Annotated[None, Depends(_turn, scope="function")]
 """Every handler that hashes a password takes one."""
 
 
-def _cookie_name(request: Request, kind: Kind) -> str:
+def _cookie_name(request: Request, kind: CredentialKind) -> str:
     """Cookies do not tell ports apart, so two installations on one host would sign each other's users out."""
     return f"skimcoat_{kind}_{request.url.port}" if request.url.port else f"skimcoat_{kind}"
 
 
-def cookie_of(request: Request, kind: Kind) -> str:
+def cookie_of(request: Request, kind: CredentialKind) -> str:
     return request.cookies.get(_cookie_name(request, kind), "")
 
 
 def signed_in(request: Request, response: Response, cookies: Cookies) -> Response:
-    _set_cookie(request, response, Kind.SESSION, cookies.session)
-    _set_cookie(request, response, Kind.BROWSER, cookies.browser, "/sign-in")
+    _set_cookie(request, response, CredentialKind.SESSION, cookies.session)
+    _set_cookie(request, response, CredentialKind.BROWSER, cookies.browser, "/sign-in")
     return response
 
 
 def signed_out(request: Request, response: Response) -> Response:
-    _set_cookie(request, response, Kind.SESSION, "")
+    _set_cookie(request, response, CredentialKind.SESSION, "")
     return response
 
 
-def _set_cookie(request: Request, response: Response, kind: Kind, secret: str, path: str = "/") -> None:
+def _set_cookie(
+    request: Request, response: Response, kind: CredentialKind, secret: str, path: str = "/"
+) -> None:
     response.set_cookie(
         _cookie_name(request, kind),
         secret,
@@ -107,10 +110,10 @@ def _identify(
     connection: Connection, request: Request, bearer: HTTPAuthorizationCredentials | None
 ) -> User | None:
     if bearer:
-        user = credentials.holder(connection, Kind.TOKEN, bearer.credentials)
+        user = credentials.holder(connection, CredentialKind.TOKEN, bearer.credentials)
     else:
-        session = cookie_of(request, Kind.SESSION)
-        user = credentials.holder(connection, Kind.SESSION, session) if session else None
+        session = cookie_of(request, CredentialKind.SESSION)
+        user = credentials.holder(connection, CredentialKind.SESSION, session) if session else None
     # An editor names its annotator, so that its waiting labels never go out under whoever signs in next.
     if user and request.headers.get("skimcoat-user") not in (None, user.name.encode().hex()):
         user = None

@@ -8,7 +8,7 @@ from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from skimcoat import __version__
-from skimcoat.app.services.predictions import Predictor
+from skimcoat.app.services.training.predictions import Predictor
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.database import Database
 from skimcoat.app.web import api, operations, pages, problems

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends, Form, Request, UploadFile
 
-from skimcoat.app.services.importing.uploads import Upload
+from skimcoat.app.services.exchange.imports.uploads import Upload
 from skimcoat.app.services.text import Text
 from skimcoat.models.errors import InputError, quoted
 

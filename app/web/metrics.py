@@ -12,7 +12,8 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 from sqlalchemy.exc import SQLAlchemyError
 
-from skimcoat.app.services import heartbeat, vitals
+from skimcoat.app.services import heartbeat
+from skimcoat.app.services.evaluation.monitoring import project_vitals
 from skimcoat.app.store.database import Database
 
 _SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
@@ -84,11 +85,11 @@ class _FromDatabase(Collector):
 
     def _read(self) -> Iterator[Metric]:
         with self._database.read() as connection:
-            projects, age = vitals.of_projects(connection), heartbeat.age(connection)
+            projects, age = project_vitals(connection), heartbeat.age(connection)
         yield GaugeMetricFamily("skimcoat_worker_heartbeat_age_seconds", "Since a worker was seen.", age)
         for column, kind, name, meaning in _OF_PROJECTS:
             family = kind(f"skimcoat_{name}", meaning, labels=["project"])
             for project in projects:
-                if (value := project._mapping[column]) is not None:
-                    family.add_metric([project.name], value)
+                if (value := project[column]) is not None:
+                    family.add_metric([project["name"]], value)
             yield family

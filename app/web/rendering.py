@@ -7,8 +7,8 @@ from urllib.parse import quote
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from skimcoat.app.services.members import Member, Role
-from skimcoat.app.services.projects import Project
+from skimcoat.app.services.projects.members import Member, Role
+from skimcoat.app.services.projects.project import Project
 from skimcoat.selection.reasons import counted
 from skimcoat.selection.studies.report import template_environment
 

@@ -8,7 +8,6 @@ from functools import partial
 from threading import Event, Thread
 
 from skimcoat.app.services import heartbeat
-from skimcoat.app.services.errors import NotFound
 from skimcoat.app.store.database import Database
 from skimcoat.app.worker.duties import DUTIES
 from skimcoat.app.worker.executors import Executors
@@ -69,8 +68,6 @@ class Coordinator:
         try:
             work()
             job.failures = 0
-        except NotFound:
-            log.info("The %s of project %d was dropped: its data was deleted.", *key)
         except Exception as error:
             if self._executors.alive() and not (self._stop.is_set() or isinstance(error, heartbeat.Deposed)):
                 log.exception("The %s of project %d failed.", *key)

@@ -1,59 +1,75 @@
 """The kinds of work that can be due for a project."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from skimcoat.app.services import assessment, rounds, studies
-from skimcoat.app.services.coverage import surveying
-from skimcoat.app.services.finding import checks, units
-from skimcoat.app.services.importing import running as importing
+from skimcoat.app.services.evaluation.assessment import projects_due_a_score, score_rounds
+from skimcoat.app.services.exchange.imports.runner import (
+    give_up_import,
+    projects_due_an_import,
+    run_next_import,
+)
+from skimcoat.app.services.jobs import GiveUp, JobKind, run_job
+from skimcoat.app.services.review.mistake_search import (
+    give_up_search,
+    projects_due_a_search,
+    search_for_mistakes,
+)
+from skimcoat.app.services.review.unit_index import projects_due_an_index, store_units
+from skimcoat.app.services.training.coverage.surveys import projects_due_a_survey, survey_round
+from skimcoat.app.services.training.rounds import give_up_round, projects_due_a_round, run_project_round
+from skimcoat.app.services.training.studies import give_up_study, projects_due_a_study, run_next_study
 from skimcoat.app.store.database import Database
 from skimcoat.app.worker.executors import Executors
 
-MOST_ATTEMPTS = 5
-
 
 class Duty(NamedTuple):
-    name: str
+    name: JobKind
     due: Callable[[Connection], list[int]]
     """The projects that it is due for."""
-    do: Callable[[Database, int, Executors], None]
+    work: Callable[[Database, int, Executors], None]
+    give_up: GiveUp | None = None
+    """Without one, it is tried for as long as it is due."""
+
+    def do(self, database: Database, project_id: int, executors: Executors) -> None:
+        run_job(
+            database, project_id, self.name, partial(self.work, database, project_id, executors), self.give_up
+        )
 
 
 DUTIES = (
     Duty(
-        "import",
-        importing.due_projects,
-        lambda db, project, _: importing.run_next(db, project, MOST_ATTEMPTS),
+        JobKind.IMPORT,
+        projects_due_an_import,
+        lambda db, project, _: run_next_import(db, project),
+        give_up_import,
     ),
     Duty(
-        "round",
-        rounds.due_projects,
-        lambda db, project, on: rounds.run_project_round(db, project, on.live, MOST_ATTEMPTS),
+        JobKind.ROUND,
+        projects_due_a_round,
+        lambda db, project, on: run_project_round(db, project, on.live),
+        give_up_round,
+    ),
+    Duty(JobKind.CURVE, projects_due_a_score, lambda db, project, on: score_rounds(db, project, on.live)),
+    Duty(
+        JobKind.SURVEY,
+        projects_due_a_survey,
+        lambda db, project, on: survey_round(db, project, on.background),
+    ),
+    Duty(JobKind.INDEX, projects_due_an_index, lambda db, project, on: store_units(db, project, on.live)),
+    Duty(
+        JobKind.MISTAKES,
+        projects_due_a_search,
+        lambda db, project, on: search_for_mistakes(db, project, on.background),
+        give_up_search,
     ),
     Duty(
-        "curve",
-        assessment.stale_projects,
-        lambda db, project, on: assessment.score_rounds(db, project, on.live),
-    ),
-    Duty(
-        "survey",
-        surveying.unsurveyed_projects,
-        lambda db, project, on: surveying.survey_round(db, project, on.background),
-    ),
-    Duty("index", units.stale_projects, lambda db, project, on: units.store_units(db, project, on.live)),
-    Duty(
-        "check",
-        checks.due_projects,
-        lambda db, project, on: checks.run_check(db, project, on.background, MOST_ATTEMPTS),
-    ),
-    Duty(
-        "study",
-        studies.projects_with_running,
-        lambda db, project, on: studies.run_next(
-            db, project, on.background, max(on.workers(), 1), MOST_ATTEMPTS
-        ),
+        JobKind.STUDY,
+        projects_due_a_study,
+        lambda db, project, on: run_next_study(db, project, on.background, max(on.workers(), 1)),
+        give_up_study,
     ),
 )

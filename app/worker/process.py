@@ -37,7 +37,7 @@ def run_worker(settings: Settings, *, supervised: bool) -> None:
         signal.signal(number, lambda *_: Thread(target=stop.set).start())
     if supervised:
         Thread(target=_stop_with_supervisor, args=(stop,), daemon=True).start()
-    database = open_database(settings.database)
+    database = open_database(settings.database, backup_dir=settings.data_dir)
     while not stop.is_set():
         try:
             _serve_a_term(settings, database, stop)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from skimcoat.models.confidence import KEYS, PREDICTED_BY, as_figure
+from skimcoat.models.confidence import MARK_KEYS, PREDICTED_BY, as_figure
 from skimcoat.models.structures import Json, Record
 
 DOCSTART = "-DOCSTART-"
 _KNOWN = re.compile(r"#\s*(sent_id|text|newdoc)(?: id)?\s*(?:=(.*)|$)")
-_OF_PREDICTION = re.compile(rf"#\s*({'|'.join(KEYS)})\s*=(.*)")
+_OF_PREDICTION = re.compile(rf"#\s*({'|'.join(MARK_KEYS)})\s*=(.*)")
 
 
 class Comments:
@@ -46,9 +46,9 @@ def take_prediction(comments: list[str]) -> dict[str, Json]:
 
 def note_prediction(comments: list[str], record: Record) -> None:
     """Writes those further keys as comments, in place of any earlier ones."""
-    if record.label is None or record.extra.keys().isdisjoint(KEYS):
+    if record.label is None or record.extra.keys().isdisjoint(MARK_KEYS):
         return
     comments[:] = [comment for comment in comments if not _OF_PREDICTION.match(comment)]
-    for key, value in record.kept(*KEYS).items():
+    for key, value in record.kept(*MARK_KEYS).items():
         if isinstance(value, str | int | float):
             comments.append(f"# {key} = {' '.join(str(value).split())}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from skimcoat.app.services.projects import Configuration
+from skimcoat.app.services.projects.settings import Configuration
 from skimcoat.app.settings import Settings
 
 ROOT = Path(__file__).parents[2]

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from skimcoat.app.services import accounts
+from skimcoat.app.services.accounts.people import add_user
 from support.server import wait_for
 
 
@@ -12,7 +12,7 @@ def page(browser, service):
     errors, page = [], browser.new_page()
     page.on("pageerror", lambda error: errors.append(error))
     page.on("dialog", lambda dialog: dialog.accept())
-    page.goto(service.url + accounts.add_user(service.database, "finder", admin=True))
+    page.goto(service.url + add_user(service.database, "finder", admin=True))
     yield page
     page.close()
     assert errors == []

@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from skimcoat.app.services import accounts
+from skimcoat.app.services.accounts.people import add_user
 from support.samples import label_from_gold, sample
 from support.server import Project, jsonl
 
@@ -13,7 +13,7 @@ def test_a_lead_sets_up_a_project_invites_someone_watches_and_exports(browser, s
     errors = []
     lead, guest = browser.new_page(), browser.new_page()
     lead.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    lead.goto(service.url + accounts.add_user(service.database, "founder", admin=True))
+    lead.goto(service.url + add_user(service.database, "founder", admin=True))
 
     lead.get_by_role("link", name="New project").click()
     lead.get_by_label("Name", exact=True).fill("names in the news")
@@ -76,7 +76,7 @@ def test_a_lead_runs_a_study_and_adopts_its_winner(browser, service):
     project = service.project("tags", model="tnt-smooth", selector="sequential")
     project.upload(sample("tags"))
     lead = browser.new_page()
-    lead.goto(service.url + accounts.add_user(service.database, "researcher", admin=True))
+    lead.goto(service.url + add_user(service.database, "researcher", admin=True))
     lead.goto(f"{service.url}{project.page}/studies")
     lead.get_by_role("checkbox", name="sequential").uncheck()
     lead.get_by_role("button", name="Start the study").click()

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from skimcoat.app.services import accounts
+from skimcoat.app.services.accounts.people import add_user
 from support.samples import sample
 
 
@@ -14,7 +14,7 @@ def test_a_lead_follows_the_scores_and_changes_the_selector(browser, service):
     project.upload(records[:20], mode="labelled")
     lead = browser.new_page()
     lead.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    lead.goto(service.url + accounts.add_user(service.database, "scorer", admin=True))
+    lead.goto(service.url + add_user(service.database, "scorer", admin=True))
     lead.goto(f"{service.url}{project.page}/scores")
 
     lead.get_by_label("Target accuracy").fill("20")

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from skimcoat.app.services.projects import find_project
-from skimcoat.app.services.remarks import latest_remarks
+from skimcoat.app.services.evaluation.dashboard import latest_remarks
+from skimcoat.app.services.projects.project import find_project
 
 LABELS = ["NOUN", "VERB"]
 POOL = ["cats sleep", "dogs bark", "birds sing", "fish swim", "bees hum"]

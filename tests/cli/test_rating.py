@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from skimcoat.app.cli.main import cli
-from skimcoat.models.confidence import KEYS
+from skimcoat.models.confidence import MARK_KEYS
 from skimcoat.models.errors import InputError
 from skimcoat.models.formats import read_file
 from skimcoat.models.protocols import ReadOptions
@@ -89,7 +89,7 @@ def test_convert_says_when_it_loses_the_mark_and_drops_it_with_the_label(trained
     assert "16 items will pass for people's work" in run("convert --task tags all.jsonl all.txt")
     assert "cannot mark" not in run("convert --task tags new.jsonl all.txt")
     run("convert --task tags all.jsonl pool.jsonl --unlabelled")
-    assert not any(each.kept(*KEYS) for each in read("pool.jsonl", "tags"))
+    assert not any(each.kept(*MARK_KEYS) for each in read("pool.jsonl", "tags"))
 
 
 def test_filtered_predictions_are_no_gold_for_a_study(trained, monkeypatch):

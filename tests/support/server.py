@@ -13,7 +13,8 @@ from urllib.parse import quote
 import httpx2
 import psutil
 
-from skimcoat.app.services import accounts, credentials
+from skimcoat.app.services.accounts import credentials
+from skimcoat.app.services.accounts.people import create_user, hash_password
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import open_database
 
@@ -90,8 +91,8 @@ class Service:
     def person(self, name=None, *, admin=False, password=None):
         """A new account, as an HTTP client that sends its token. `.name` is the account's name."""
         with self.database.write() as connection:
-            password_hash = accounts.hash_password(password) if password else None
-            user = accounts.create_user(
+            password_hash = hash_password(password) if password else None
+            user = create_user(
                 connection, name or f"person-{next(_numbers)}", admin=admin, password_hash=password_hash
             )
         token = credentials.create_token(self.database, user, "tests")

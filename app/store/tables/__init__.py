@@ -1,6 +1,7 @@
 """The schema. Times are seconds since the Unix epoch. A change here needs a migration."""
 
 from skimcoat.app.store.tables.columns import metadata as metadata
+from skimcoat.app.store.tables.corpus import copies as copies
 from skimcoat.app.store.tables.corpus import imports as imports
 from skimcoat.app.store.tables.corpus import items as items
 from skimcoat.app.store.tables.corpus import projects as projects
@@ -8,12 +9,12 @@ from skimcoat.app.store.tables.corpus import uploads as uploads
 from skimcoat.app.store.tables.coverage import events as events
 from skimcoat.app.store.tables.coverage import priorities as priorities
 from skimcoat.app.store.tables.coverage import surveys as surveys
-from skimcoat.app.store.tables.finding import changes as changes
-from skimcoat.app.store.tables.finding import checks as checks
-from skimcoat.app.store.tables.finding import suspects as suspects
-from skimcoat.app.store.tables.finding import unit_indexes as unit_indexes
-from skimcoat.app.store.tables.finding import word_blocks as word_blocks
+from skimcoat.app.store.tables.ledger import LIVE as LIVE
+from skimcoat.app.store.tables.ledger import annotations as annotations
+from skimcoat.app.store.tables.ledger import changes as changes
+from skimcoat.app.store.tables.ledger import comparisons as comparisons
 from skimcoat.app.store.tables.loop import heartbeats as heartbeats
+from skimcoat.app.store.tables.loop import jobs as jobs
 from skimcoat.app.store.tables.loop import models as models
 from skimcoat.app.store.tables.loop import queue as queue
 from skimcoat.app.store.tables.loop import rounds as rounds
@@ -30,7 +31,9 @@ from skimcoat.app.store.tables.repair import repairs as repairs
 from skimcoat.app.store.tables.scores import assessments as assessments
 from skimcoat.app.store.tables.scores import confusions as confusions
 from skimcoat.app.store.tables.scores import stop_predictions as stop_predictions
-from skimcoat.app.store.tables.team import comparisons as comparisons
-from skimcoat.app.store.tables.work import annotations as annotations
+from skimcoat.app.store.tables.search import checks as checks
+from skimcoat.app.store.tables.search import suspects as suspects
+from skimcoat.app.store.tables.search import unit_indexes as unit_indexes
+from skimcoat.app.store.tables.search import word_blocks as word_blocks
 from skimcoat.app.store.tables.work import leases as leases
 from skimcoat.app.store.tables.work import remarks as remarks

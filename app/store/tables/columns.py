@@ -6,6 +6,7 @@ from sqlalchemy import (
     JSON,
     BigInteger,
     Column,
+    ColumnElement,
     ForeignKey,
     Index,
     Integer,
@@ -38,6 +39,11 @@ def required(name: str, kind: Any, **options: Any) -> Column[Any]:
 
 def counter(name: str) -> Column[int]:
     return required(name, Integer, default=0)
+
+
+def preset(name: str, kind: Any, default: str | ColumnElement[bool]) -> Column[Any]:
+    """Required, with a default that the database itself fills in."""
+    return required(name, kind, server_default=default)
 
 
 def owner(name: str, table: str, **options: Any) -> Column[int]:

@@ -14,7 +14,16 @@ from sqlalchemy import (
     false,
 )
 
-from skimcoat.app.store.tables.columns import VALUE, counter, metadata, owner, partial, required, table
+from skimcoat.app.store.tables.columns import (
+    VALUE,
+    counter,
+    metadata,
+    owner,
+    partial,
+    preset,
+    required,
+    table,
+)
 
 projects = table(
     "projects",
@@ -24,9 +33,9 @@ projects = table(
     # What the lead sets
     required("labels", VALUE),
     required("labels_from", Text),  # lead, files or annotators
-    required("renames", VALUE, default={}),  # each former name of a label, and the one that followed it
+    preset("label_history", VALUE, "[]"),  # renames and merges: see `LabelHistory`
     required("guidelines", Text),
-    required("partial", Boolean, server_default=false()),  # whether labels may leave things open
+    preset("partial", Boolean, false()),  # whether labels may leave things open
     required("model", Text),
     required("selector", Text),
     required("resource", Text),
@@ -46,21 +55,18 @@ projects = table(
     counter("revision"),  # changes to items' labels
     counter("importing"),  # the import whose items are staged, and hidden; 0 for none
     # The loop
-    counter("round"),
+    counter("round"),  # whose model is in use; 0 for none
+    preset("last_round", Integer, "0"),
     counter("scored_round"),
-    counter("curve_revision"),  # earlier rounds can no longer be scored fairly
     counter("due_revision"),
     counter("requests"),  # times that a round was asked for, whatever the labels
     counter("requests_met"),
-    counter("attempts"),
-    Column("training_since", Double),
-    Column("error", Text),
 )
 
 imports = table(
     "imports",
     owner("project_id", "projects", index=True),
-    required("status", Text, index=True),  # uploading, checking, held, pending, done or failed
+    required("status", Text, index=True),  # uploading, checking, held, pending, done, failed or removed
     required("files", VALUE),
     required("options", VALUE),
     required("limits", VALUE),
@@ -68,13 +74,14 @@ imports = table(
     required("choices", VALUE, default=[]),
     Column("preview", VALUE),
     Column("names", VALUE),  # of the labels in its files; null if an archive lacked them
-    counter("attempts"),
+    preset("names_version", Integer, "0"),  # of the label history, when `names` were read
     counter("added"),
     counter("attached"),
     counter("duplicates"),
     counter("labelled"),
     counter("outranked"),
     counter("held_out"),
+    preset("disputed", Integer, "0"),
     Column("error", Text),
     required("created_at", Double),
 )
@@ -98,18 +105,20 @@ items = table(
     required("fingerprint", BigInteger),  # of the tokens
     required("lottery", Double),  # the item's place in the random order, from 0 to 1
     required("role", Text),  # training or evaluation
-    required("held_out", Boolean, default=False),  # an evaluation item only because a copy of it is
+    preset("claim", Text, "pool"),  # the side that its record asks for
     Column("chosen_by", Text),  # null until the item is first leased or labelled
     counter("overlap"),
     counter("vacancies"),  # the overlap, less live leases and answers; below 0 if it was lowered since
     required("status", Text),  # unlabelled, labelled, disputed or aside
     counter("label_revision"),
     Column("label", VALUE),
+    Column("prediction", VALUE),  # the mark of the model that made the label, if one did
     Column("source_id", VALUE),
     Column("document", Text),
     required("tokens", VALUE),
     Column("tags", VALUE),
     required("extra", VALUE),
+    Column("own_extra", VALUE),  # set while `extra` has columns that another file's record lent it
     UniqueConstraint("project_id", "position"),
     Index(None, "project_id", "fingerprint"),
     Index(None, "project_id", "status", "role", "chosen_by"),
@@ -117,4 +126,22 @@ items = table(
     partial("ix_items_fresh_in_order", "project_id", "role", "position", where="chosen_by IS NULL"),
     partial("ix_items_relabelled", "project_id", "label_revision", where="label_revision > 0"),
     partial("ix_items_vacant", "project_id", "id", where="vacancies > 0"),
+)
+
+
+# Records that an import brought for items which were already there.
+copies = table(
+    "copies",
+    owner("project_id", "projects"),
+    owner("import_id", "imports", index=True),
+    owner("item_id", "items", index=True),
+    required("item_version", Integer),  # that has the record's tokens
+    required("position", Integer),  # that it would have as an item
+    required("claim", Text),
+    required("attached", Boolean),  # whether the item took its label
+    Column("source_id", VALUE),
+    Column("document", Text),
+    Column("tags", VALUE),
+    required("extra", VALUE),
+    Index(None, "project_id", "position"),
 )

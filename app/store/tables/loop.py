@@ -1,8 +1,20 @@
 """What the worker makes."""
 
-from sqlalchemy import Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+    true,
+)
 
-from skimcoat.app.store.tables.columns import ID, VALUE, counter, metadata, owner, required, table
+from skimcoat.app.store.tables.columns import ID, VALUE, counter, metadata, owner, preset, required, table
 
 rounds = table(
     "rounds",
@@ -21,6 +33,10 @@ rounds = table(
     Column("high", Double),
     Column("hours", Double),  # annotators', until the round began
     Column("changed", Double),  # predictions on the stop set, for a doubling
+    preset("task", Text, ""),
+    preset("names_version", Integer, "0"),  # of the label history, for the names that its model predicts
+    preset("on_curve", Boolean, true()),
+    Column("trained_on", VALUE),  # the items' ids, for as long as it has its model
     UniqueConstraint("project_id", "number"),
 )
 
@@ -54,7 +70,6 @@ studies = table(
     required("state", Text, index=True),  # running, done or failed
     required("rounds", Integer),
     counter("rounds_done"),
-    counter("attempts"),
     Column("error", Text),
     required("created_at", Double),
     Column("summary", VALUE),
@@ -67,6 +82,17 @@ study_runs = Table(
     owner("study_id", "studies", primary_key=True),
     required("key", Text, primary_key=True),
     required("content", LargeBinary),
+)
+
+# A job that is running, or whose last attempt failed.
+jobs = Table(
+    "jobs",
+    metadata,
+    owner("project_id", "projects", primary_key=True),
+    required("kind", Text, primary_key=True),
+    required("attempts", Integer),
+    Column("started_at", Double),
+    Column("error", Text),
 )
 
 heartbeats = Table(

@@ -1,16 +1,15 @@
 """Repairs of where tokens and sentences end, and the tokens that items had before."""
 
-from sqlalchemy import Boolean, Column, Integer, Table, Text
+from sqlalchemy import Column, Integer, Table
 
-from skimcoat.app.store.tables.columns import ID, VALUE, metadata, owner, required, table
+from skimcoat.app.store.tables.columns import ID, VALUE, metadata, owner, preset, required, table
 
 repairs = table(
     "repairs",
     owner("item_id", "items", index=True),
     Column("other_id", ID, index=True),  # the sentence that was split off or taken in
-    owner("user_id", "users"),
-    required("summary", Text),
-    required("undone", Boolean, default=False),
+    owner("change_id", "changes", index=True),
+    preset("version", Integer, "1"),  # that it gave the item
     required("trace", VALUE),  # what an undo needs
 )
 

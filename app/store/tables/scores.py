@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Double, Integer, Table, Text
 
-from skimcoat.app.store.tables.columns import VALUE, metadata, owner, required, table
+from skimcoat.app.store.tables.columns import VALUE, metadata, owner, preset, required, table
 
 # For the last round that was scored.
 assessments = Table(
@@ -10,7 +10,7 @@ assessments = Table(
     metadata,
     owner("project_id", "projects", primary_key=True),
     owner("round_id", "rounds"),
-    required("renames", VALUE),  # the project's, when the models' tallies were counted
+    preset("names_version", Integer, "0"),  # of the label history, when the models' tallies were counted
     Column("compared_with", Integer),  # the size of the model that stability was measured against
     required("stop_items", Integer),
     Column("trend", VALUE),

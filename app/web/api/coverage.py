@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from skimcoat.app.services.coverage import priorities, reports
-from skimcoat.app.services.coverage.priorities import EventItems, Priority, Wish
-from skimcoat.app.services.coverage.reports import Coverage
+from skimcoat.app.services.training.coverage import priorities, reports
+from skimcoat.app.services.training.coverage.priorities import EventItems, Priority, Wish
+from skimcoat.app.services.training.coverage.reports import Coverage
 from skimcoat.app.web.access import Id, Lead, Service
 
 router = APIRouter(prefix="/projects/{project}/coverage", tags=["Coverage"])
@@ -44,4 +44,4 @@ def add_priority(service: Service, lead: Lead, wish: Wish) -> Priority:
 @router.delete("/priorities/{number}", status_code=204)
 def withdraw_priority(service: Service, lead: Lead, number: Id) -> None:
     """Its waiting items go back to their places."""
-    priorities.withdraw(service.database, lead.project, number)
+    priorities.withdraw_priority(service.database, lead.project, number)

@@ -5,9 +5,16 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-from skimcoat.app.services import derivation
-from skimcoat.app.services.importing import jobs, removal, running
-from skimcoat.app.services.importing.jobs import FOR_THE_WORKER, Import, ImportOptions, Mode
+from skimcoat.app.services.exchange import derivation
+from skimcoat.app.services.exchange.imports import removal, state
+from skimcoat.app.services.exchange.imports.runner import import_now, start_import, wait_for_import
+from skimcoat.app.services.exchange.imports.state import (
+    FOR_THE_WORKER,
+    Import,
+    ImportOptions,
+    Mode,
+    resume_import,
+)
 from skimcoat.app.services.text import Text
 from skimcoat.app.web.access import API, Id, Lead, Service
 from skimcoat.app.web.forms import Fields, uploads_of
@@ -60,10 +67,10 @@ def import_files(
     options = ImportOptions(**parameters.model_dump(exclude={"wait", "preview"}))
     request = service.database, lead.project, uploads_of(file), options, service.limits
     if parameters.wait and not parameters.preview:
-        return _polled(lead, running.import_now(*request), response)
-    job = running.start(*request, preview=parameters.preview)
+        return _polled(lead, import_now(*request), response)
+    job = start_import(*request, preview=parameters.preview)
     return _polled(
-        lead, running.wait_for(service.database, lead.project, job) if parameters.wait else job, response
+        lead, wait_for_import(service.database, lead.project, job) if parameters.wait else job, response
     )
 
 
@@ -72,8 +79,8 @@ def confirm_import(
     service: Service, lead: Lead, number: Id, response: Response, wait: bool = False
 ) -> PolledImport:
     """Carries out an import that was previewed. For leads."""
-    job = jobs.go_on(service.database, lead.project, number, None)
-    return _polled(lead, running.wait_for(service.database, lead.project, job) if wait else job, response)
+    job = resume_import(service.database, lead.project, number, None)
+    return _polled(lead, wait_for_import(service.database, lead.project, job) if wait else job, response)
 
 
 @router.post("/derivations")
@@ -89,10 +96,10 @@ def derive_items(service: Service, lead: Lead, wanted: Derivation) -> PolledImpo
 def get_import(service: Service, lead: Lead, number: Id) -> PolledImport:
     """How an import stands. For leads."""
     with service.database.read() as connection:
-        return _polled(lead, jobs.get_import(connection, lead.project, number))
+        return _polled(lead, state.get_import(connection, lead.project, number))
 
 
 @router.delete("/imports/{number}", status_code=204)
 def remove_import(service: Service, lead: Lead, number: Id) -> None:
-    """Stops an import, or takes back its items while nobody has labelled any. For leads."""
-    removal.remove_import(service.database, lead.project, number)
+    """Stops an import, or takes back all that it alone brought. For leads."""
+    removal.remove_import(service.database, lead, number)

@@ -6,13 +6,13 @@ from fastapi import APIRouter, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from skimcoat.app.services import exports
-from skimcoat.app.services.archive import writing
-from skimcoat.app.services.archive.people import Decisions
-from skimcoat.app.services.archive.restoring import restore
-from skimcoat.app.services.exports import Export
-from skimcoat.app.services.members import Role
-from skimcoat.app.services.release import packing
+from skimcoat.app.services.exchange import exports
+from skimcoat.app.services.exchange.archive.people import Decisions
+from skimcoat.app.services.exchange.archive.restore import restore
+from skimcoat.app.services.exchange.archive.writer import write_archive
+from skimcoat.app.services.exchange.exports import Export
+from skimcoat.app.services.exchange.release import packing
+from skimcoat.app.services.projects.members import Role
 from skimcoat.app.web.access import Administrator, Lead, Service
 from skimcoat.app.web.downloads import attachment, media_type, sent, written
 from skimcoat.app.web.forms import Fields
@@ -22,7 +22,7 @@ router = APIRouter(tags=["Export"])
 
 
 @router.get("/projects/{project}/export", response_class=Response)
-def export(service: Service, lead: Lead, wanted: Annotated[exports.Wanted, Query()]) -> Response:
+def export(service: Service, lead: Lead, wanted: Annotated[exports.ExportOptions, Query()]) -> Response:
     """The labelled items in import order. For leads.
 
     The header `Skimcoat-Disputed` counts the unresolved items, and `Skimcoat-Lacks` says what the format
@@ -42,7 +42,7 @@ def _notes(export: Export) -> dict[str, str]:
 
 
 @router.get("/projects/{project}/release", response_class=Response)
-def release(service: Service, lead: Lead, wanted: Annotated[packing.Wanted, Query()]) -> Response:
+def release(service: Service, lead: Lead, wanted: Annotated[packing.ReleaseOptions, Query()]) -> Response:
     """A zip of the corpus in stable splits, with checksums, the model and a data card. For leads."""
     file, _ = written(lambda file: packing.write_release(service.database, lead.project, wanted, file))
     return sent(file, f"{lead.project.name}-release.zip")
@@ -51,7 +51,7 @@ def release(service: Service, lead: Lead, wanted: Annotated[packing.Wanted, Quer
 @router.get("/projects/{project}/archive", response_class=Response)
 def archive(service: Service, lead: Lead) -> Response:
     """The whole project, for another installation. For leads."""
-    file, _ = written(lambda file: writing.write_archive(service.database, lead.project, file))
+    file, _ = written(lambda file: write_archive(service.database, lead.project, file))
     return sent(file, f"{lead.project.name}-archive.zip")
 
 

@@ -4,12 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from skimcoat.app.services.finding import changes, fixes, mistakes, renames, undoing
-from skimcoat.app.services.finding.changes import Change, Preview
-from skimcoat.app.services.finding.concordance import Concordance, PagedSearch, concordance
-from skimcoat.app.services.finding.fixes import Fix
-from skimcoat.app.services.finding.mistakes import Mistake, Mistakes
-from skimcoat.app.services.finding.renames import Rename, RenamePreview
+from skimcoat.app.services.ledger import changes
+from skimcoat.app.services.ledger.changes import Change
+from skimcoat.app.services.review import fixes, mistakes, renames, undo
+from skimcoat.app.services.review.fixes import Fix
+from skimcoat.app.services.review.mistakes import Mistake, Mistakes
+from skimcoat.app.services.review.previews import Preview
+from skimcoat.app.services.review.renames import Rename, RenamePreview
+from skimcoat.app.services.review.search import Concordance, PagedSearch, concordance
 from skimcoat.app.web.access import LARGEST_ID, Id, Lead, Reviewer, Service
 
 router = APIRouter(prefix="/projects/{project}", tags=["Finding errors"])
@@ -88,4 +90,4 @@ def list_changes(
 
 @router.post("/changes/{number}/undo", status_code=201)
 def undo_change(service: Service, reviewer: Reviewer, number: Id) -> Change:
-    return undoing.undo(service.database, reviewer, number)
+    return undo.undo_change(service.database, reviewer, number)

@@ -5,11 +5,12 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from skimcoat.app.services import labelling, leases, parses, remarks
-from skimcoat.app.services.labelling import Answer, OwnAnnotation, Saved
-from skimcoat.app.services.leases import Leases
-from skimcoat.app.services.parses import ParseRequest, ParseResult
+from skimcoat.app.services.queue import answers, leases, remarks
+from skimcoat.app.services.queue.answers import Answer, OwnAnnotation, Saved, own_annotation
+from skimcoat.app.services.queue.leases import Leases
 from skimcoat.app.services.text import Text
+from skimcoat.app.services.training import parses
+from skimcoat.app.services.training.parses import ParseRequest, ParseResult
 from skimcoat.app.web.access import LARGEST_ID, Annotator, Id, Service
 from skimcoat.app.web.api.lists import Many, members_of
 from skimcoat.app.web.problems import explain, status_of
@@ -62,13 +63,13 @@ def lease_items(service: Service, member: Annotator, wanted: LeaseRequest | None
 @router.put("/items/{item}/annotation")
 def annotate(service: Service, member: Annotator, item: Id, answer: Answer) -> Saved:
     """Saves the caller's label. The same label again changes nothing; another is a new revision."""
-    return labelling.annotate(service.database, member, item, answer)
+    return answers.annotate(service.database, member, item, answer)
 
 
 @router.get("/items/{item}/annotation")
 def get_annotation(service: Service, member: Annotator, item: Id) -> OwnAnnotation:
     """The caller's own latest label."""
-    return labelling.own_annotation(service.database, member, item)
+    return own_annotation(service.database, member, item)
 
 
 @router.post("/annotations")
@@ -77,13 +78,13 @@ def annotate_many(service: Service, member: Annotator, body: Many) -> Results:
     values = members_of(body, "annotations", "items")
     if len(values) > MOST_AT_ONCE:
         raise InputError(f"{len(values):,} annotations in one request. Send {MOST_AT_ONCE:,} at most.")
-    answers = list(map(_read_answer, values))
-    sound = [(answer.id, answer) for answer in answers if isinstance(answer, ItemAnswer)]
-    outcomes = iter(labelling.annotate_many(service.database, member, sound))
+    read = list(map(_read_answer, values))
+    sound = [(answer.id, answer) for answer in read if isinstance(answer, ItemAnswer)]
+    outcomes = iter(answers.annotate_many(service.database, member, sound))
     return Results(
         results=[
             _result(answer.id, next(outcomes)) if isinstance(answer, ItemAnswer) else answer
-            for answer in answers
+            for answer in read
         ]
     )
 

@@ -3,8 +3,11 @@
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from skimcoat.app.services import credentials, members
-from skimcoat.app.services.members import Role
+from skimcoat.app.services.accounts import credentials
+from skimcoat.app.services.projects import members
+from skimcoat.app.services.projects.members import Role
+from skimcoat.app.services.review import agreement
+from skimcoat.app.services.review.agreement import CountedMember
 from skimcoat.app.web.access import Id, Lead, Service, SignedIn, base_url
 
 router = APIRouter(tags=["People"])
@@ -16,10 +19,6 @@ class Membership(BaseModel):
 
 class NamedMember(Membership):
     name: str
-
-
-class CountedMember(NamedMember):
-    labelled: int
 
 
 class Invitation(Membership):
@@ -35,7 +34,7 @@ class Token(BaseModel):
 @router.get("/projects/{project}/members")
 def list_members(service: Service, lead: Lead) -> list[CountedMember]:
     """For leads."""
-    return [CountedMember(**row._asdict()) for row in members.list_members(service.database, lead.project)]
+    return agreement.list_members(service.database, lead.project)
 
 
 @router.put("/projects/{project}/members/{user}")

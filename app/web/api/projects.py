@@ -4,11 +4,15 @@ from dataclasses import replace
 
 from fastapi import APIRouter, Response
 
-from skimcoat.app.services import curves, members, predictions, progress, projects, rounds
-from skimcoat.app.services.curves import Curve
-from skimcoat.app.services.members import Member, Role
-from skimcoat.app.services.progress import Summary
-from skimcoat.app.services.projects import Configuration, NewProject
+from skimcoat.app.services.evaluation import curves, dashboard
+from skimcoat.app.services.evaluation.curves import Curve
+from skimcoat.app.services.evaluation.dashboard import Summary
+from skimcoat.app.services.projects import members, project, settings
+from skimcoat.app.services.projects.members import Member, Role
+from skimcoat.app.services.projects.settings import Configuration, NewProject
+from skimcoat.app.services.training import predictions
+from skimcoat.app.services.training.published import current_round, model_file
+from skimcoat.app.services.training.reconfiguration import configure_project
 from skimcoat.app.web.access import API, Administrator, Annotator, Lead, Parts, Service, SignedIn
 from skimcoat.app.web.api.lists import Many, members_of
 from skimcoat.app.web.downloads import attachment
@@ -21,20 +25,20 @@ router = APIRouter(prefix="/projects", tags=["Projects"])
 
 def _summary(service: Parts, member: Member) -> Summary:
     with service.database.read() as connection:
-        return progress.summarise(connection, member)
+        return dashboard.summarise(connection, member)
 
 
 @router.get("")
 def list_projects(service: Service, user: SignedIn) -> list[Summary]:
     """The projects that the caller belongs to."""
     with service.database.read() as connection:
-        return [progress.summarise(connection, member) for member in members.memberships(connection, user)]
+        return [dashboard.summarise(connection, member) for member in members.memberships(connection, user)]
 
 
 @router.post("", status_code=201)
 def create_project(service: Service, user: Administrator, new: NewProject, response: Response) -> Summary:
     """For administrators."""
-    project = projects.create_project(service.database, new)
+    project = settings.create_project(service.database, new)
     response.headers["Location"] = API + project_url(project)
     return _summary(service, Member(user, project, Role.LEAD))
 
@@ -48,21 +52,19 @@ def get_project(service: Service, member: Annotator) -> Summary:
 @router.patch("/{project}")
 def change_project(service: Service, lead: Lead, wanted: Configuration) -> Summary:
     """Changes the settings that are given. For leads."""
-    return _summary(
-        service, replace(lead, project=projects.configure_project(service.database, lead.project, wanted))
-    )
+    return _summary(service, replace(lead, project=configure_project(service.database, lead.project, wanted)))
 
 
 @router.delete("/{project}", status_code=204)
 def delete_project(service: Service, lead: Lead, _: Administrator) -> None:
     """Deletes the project and every label in it, for good. For administrators."""
-    projects.delete_project(service.database, lead.project)
+    project.delete_project(service.database, lead.project)
 
 
 @router.post("/{project}/rounds", status_code=202, response_class=Response)
 def retrain(service: Service, lead: Lead) -> None:
     """Starts a round without waiting for the batch to fill. For leads."""
-    projects.retrain(service.database, lead.project)
+    project.retrain(service.database, lead.project)
 
 
 @router.get("/{project}/curve")
@@ -76,8 +78,8 @@ def get_curve(service: Service, lead: Lead) -> Curve:
 def get_model(service: Service, lead: Lead) -> Response:
     """The current model, as a file for `skimcoat predict`. For leads."""
     with service.database.read() as connection:
-        current = rounds.current_round(connection, lead.project)
-        content = rounds.model_file(connection, current.id)
+        current = current_round(connection, lead.project)
+        content = model_file(connection, current.id)
     headers = attachment(f"{lead.project.name}-round-{current.number}.model")
     return Response(content, headers=headers, media_type="application/octet-stream")
 

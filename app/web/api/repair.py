@@ -2,22 +2,22 @@
 
 from fastapi import APIRouter
 
-from skimcoat.app.services.repair import making, undoing
-from skimcoat.app.services.repair.making import Repaired
-from skimcoat.app.services.repair.plans import Repair
-from skimcoat.app.services.repair.undoing import Undo
+from skimcoat.app.services.review.repairs import new_versions
+from skimcoat.app.services.review.repairs.new_versions import RepairResult
+from skimcoat.app.services.review.repairs.plans import Repair
+from skimcoat.app.services.review.repairs.undo import RepairUndo, undo_repair
 from skimcoat.app.web.access import Annotator, Id, Service
 
 router = APIRouter(prefix="/projects/{project}", tags=["Labelling"])
 
 
 @router.post("/items/{item}/repairs", status_code=201)
-def repair_item(service: Service, member: Annotator, item: Id, wanted: Repair) -> Repaired:
+def repair_item(service: Service, member: Annotator, item: Id, wanted: Repair) -> RepairResult:
     """Makes a new version of the item, and carries everyone's labels over to it."""
-    return making.repair_item(service.database, member, item, wanted, service.settings.max_tokens)
+    return new_versions.repair_item(service.database, member, item, wanted, service.settings.max_tokens)
 
 
 @router.post("/repairs/{number}/undo")
-def undo_repair(service: Service, member: Annotator, number: Id, undo: Undo | None = None) -> Repaired:
+def undo(service: Service, member: Annotator, number: Id, undo: RepairUndo | None = None) -> RepairResult:
     """Restores the tokens and the labels, unless someone has built on the repair."""
-    return undoing.undo_repair(service.database, member, number, undo or Undo())
+    return undo_repair(service.database, member, number, undo or RepairUndo())

@@ -4,13 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from skimcoat.app.services import agreement, history, review, second_opinions, triage
-from skimcoat.app.services.agreement import Agreement
-from skimcoat.app.services.history import History
-from skimcoat.app.services.labelling import Saved
-from skimcoat.app.services.review import Cause, Choices, Queue
-from skimcoat.app.services.second_opinions import Asked, Wanted
-from skimcoat.app.services.triage import Note
+from skimcoat.app.services.queue import second_opinions
+from skimcoat.app.services.queue.answers import Saved
+from skimcoat.app.services.queue.second_opinions import Asked, SecondOpinions
+from skimcoat.app.services.review import agreement, history, queue, triage
+from skimcoat.app.services.review.agreement import Agreement
+from skimcoat.app.services.review.history import ItemHistory
+from skimcoat.app.services.review.queue import Cause, Choices, Queue
+from skimcoat.app.services.review.triage import Note
 from skimcoat.app.web.access import LARGEST_ID, Id, Lead, Reviewer, Service
 
 router = APIRouter(prefix="/projects/{project}", tags=["Agreement and review"])
@@ -23,15 +24,15 @@ def get_agreement(service: Service, lead: Lead) -> Agreement:
 
 
 @router.post("/second-opinions")
-def ask_for_second_opinions(service: Service, lead: Lead, wanted: Wanted) -> Asked:
+def ask_for_second_opinions(service: Service, lead: Lead, wanted: SecondOpinions) -> Asked:
     """Has a share of the items that people have labelled answered again, blind, by someone else."""
-    return second_opinions.ask(service.database, lead.project, wanted)
+    return second_opinions.ask_for_second_opinions(service.database, lead.project, wanted)
 
 
 @router.delete("/second-opinions", status_code=204)
 def withdraw_second_opinions(service: Service, lead: Lead) -> None:
     """Closes the places that go beyond the project's overlap."""
-    second_opinions.withdraw(service.database, lead.project)
+    second_opinions.withdraw_second_opinions(service.database, lead.project)
 
 
 @router.get("/review")
@@ -44,11 +45,11 @@ def get_queue(
 ) -> Queue:
     """Disagreements, flags and skips, by item id."""
     with service.database.read() as connection:
-        return review.get_queue(connection, reviewer.project, cause, after, count)
+        return queue.get_queue(connection, reviewer.project, cause, after, count)
 
 
 @router.get("/items/{item}")
-def get_history(service: Service, reviewer: Reviewer, item: Id) -> History:
+def get_history(service: Service, reviewer: Reviewer, item: Id) -> ItemHistory:
     """An item with every annotation and remark, and why its label is what it is."""
     with service.database.read() as connection:
         return history.get_history(connection, reviewer.project, item)
@@ -57,7 +58,7 @@ def get_history(service: Service, reviewer: Reviewer, item: Id) -> History:
 @router.post("/items/{item}/choices")
 def choose(service: Service, reviewer: Reviewer, item: Id, chosen: Choices) -> Saved:
     """Settles a disputed item by a choice for each difference. The result is stored as a ruling."""
-    return review.choose(service.database, reviewer, item, chosen)
+    return queue.choose(service.database, reviewer, item, chosen)
 
 
 @router.post("/items/{item}/dismiss", status_code=204)
@@ -69,7 +70,7 @@ def dismiss(service: Service, reviewer: Reviewer, item: Id, note: Note | None = 
 @router.post("/items/{item}/aside", status_code=204)
 def set_aside(service: Service, reviewer: Reviewer, item: Id, note: Note | None = None) -> None:
     """The item is no longer served, trained on, scored or exported."""
-    triage.set_aside(service.database, reviewer, item, note or Note())
+    triage.set_item_aside(service.database, reviewer, item, note or Note())
 
 
 @router.post("/items/{item}/return", status_code=204)

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from skimcoat.app.services import advice, curves, progress, scores
-from skimcoat.app.services.advice import Advice
-from skimcoat.app.services.progress import Loop
-from skimcoat.app.services.scores import Places, Scores
+from skimcoat.app.services.evaluation import advice, curves, dashboard, scores
+from skimcoat.app.services.evaluation.advice import Advice
+from skimcoat.app.services.evaluation.dashboard import Loop
+from skimcoat.app.services.evaluation.scores import Places, Scores
 from skimcoat.app.services.text import Text
 from skimcoat.app.web.access import Lead, Service
 
@@ -45,4 +45,4 @@ def get_advice(service: Service, lead: Lead, target: Target = None) -> Advice:
 def get_loop(service: Service, lead: Lead) -> Loop:
     """The running round and the latest ones. For leads."""
     with service.database.read() as connection:
-        return progress.loop(connection, lead.project)
+        return dashboard.loop(connection, lead.project)

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from skimcoat.app.services import studies
-from skimcoat.app.services.studies import StudyState
+from skimcoat.app.services.training import studies
+from skimcoat.app.services.training.studies import StudyState
 from skimcoat.app.web.access import API, Id, Lead, Service
 from skimcoat.app.web.downloads import attachment
 from skimcoat.app.web.rendering import project_url

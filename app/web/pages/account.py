@@ -2,8 +2,9 @@
 
 from fastapi import APIRouter, Request, Response
 
-from skimcoat.app.services import accounts, credentials
-from skimcoat.app.services.credentials import User
+from skimcoat.app.services.accounts import credentials, people
+from skimcoat.app.services.accounts.credentials import User
+from skimcoat.app.services.accounts.people import SHORTEST_PASSWORD
 from skimcoat.app.web.access import Id, Service, SignedIn, Turn, signed_in
 from skimcoat.app.web.forms import Field
 from skimcoat.app.web.problems import status_of, with_wait
@@ -15,9 +16,7 @@ router = APIRouter(prefix="/account")
 
 def _page(request: Request, service: Service, user: User, status: int = 200, **values: object) -> Response:
     tokens = credentials.list_tokens(service.database, user)
-    return render(
-        request, "account.html", None, status, tokens=tokens, shortest=accounts.SHORTEST_PASSWORD, **values
-    )
+    return render(request, "account.html", None, status, tokens=tokens, shortest=SHORTEST_PASSWORD, **values)
 
 
 @router.get("")
@@ -30,7 +29,7 @@ def set_password(
     request: Request, service: Service, user: SignedIn, _: Turn, current: Field = "", password: Field = ""
 ) -> Response:
     try:
-        cookies = accounts.set_password(service.database, user, current, password)
+        cookies = people.set_password(service.database, user, current, password)
     except InputError as error:
         return with_wait(_page(request, service, user, status_of(error), error=error), error)
     return signed_in(request, redirect("/account?saved=true"), cookies)

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from skimcoat.app.services.coverage import priorities, reports
-from skimcoat.app.services.coverage.priorities import Wish
-from skimcoat.app.services.coverage.reports import Measured
 from skimcoat.app.services.errors import Conflict, NotFound
-from skimcoat.app.services.members import Member
+from skimcoat.app.services.projects.members import Member
+from skimcoat.app.services.training.coverage import priorities, reports
+from skimcoat.app.services.training.coverage.priorities import Wish
+from skimcoat.app.services.training.coverage.reports import Measured
 from skimcoat.app.web.access import Id, Lead, Parts, Service
 from skimcoat.app.web.rendering import project_url, redirect, render
 from skimcoat.selection.coverage.findings import FEW, Figure
@@ -83,7 +83,7 @@ def add_priority(request: Request, service: Service, lead: Lead, wish: Annotated
 @router.post("/priorities/{number}/withdraw")
 def withdraw_priority(request: Request, service: Service, lead: Lead, number: Id) -> Response:
     return _after(
-        partial(priorities.withdraw, service.database, lead.project, number), request, service, lead
+        partial(priorities.withdraw_priority, service.database, lead.project, number), request, service, lead
     )
 
 

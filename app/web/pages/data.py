@@ -5,9 +5,17 @@ from collections.abc import Mapping
 from fastapi import APIRouter, Request, Response, UploadFile
 from pydantic import ValidationError
 
-from skimcoat.app.services import derivation
-from skimcoat.app.services.importing import jobs, removal, running
-from skimcoat.app.services.importing.jobs import ImportOptions, Mode, State
+from skimcoat.app.services.exchange import derivation
+from skimcoat.app.services.exchange.imports import removal
+from skimcoat.app.services.exchange.imports.runner import start_import
+from skimcoat.app.services.exchange.imports.state import (
+    ImportOptions,
+    ImportStatus,
+    Mode,
+    get_import,
+    list_imports,
+    resume_import,
+)
 from skimcoat.app.web.access import Id, Lead, Service
 from skimcoat.app.web.forms import Field, Fields, uploads_of
 from skimcoat.app.web.problems import explain
@@ -43,7 +51,7 @@ def data_page(request: Request, service: Service, lead: Lead) -> Response:
     with service.database.read() as connection:
         sources, imports = (
             derivation.possible_sources(connection, lead),
-            jobs.list_imports(connection, lead.project),
+            list_imports(connection, lead.project),
         )
     page = "data/state.html" if "hx-request" in request.headers else "data/index.html"
     return render(
@@ -53,7 +61,7 @@ def data_page(request: Request, service: Service, lead: Lead) -> Response:
 
 @router.post("/imports")
 def upload(service: Service, lead: Lead, file: list[UploadFile], form: Fields) -> Response:
-    job = running.start(
+    job = start_import(
         service.database, lead.project, uploads_of(file), _options(form), service.limits, preview=True
     )
     return redirect(f"{project_url(lead.project)}/imports/{job.id}")
@@ -62,8 +70,8 @@ def upload(service: Service, lead: Lead, file: list[UploadFile], form: Fields) -
 @router.get("/imports/{number}")
 def preview_page(request: Request, service: Service, lead: Lead, number: Id) -> Response:
     with service.database.read() as connection:
-        job = jobs.get_import(connection, lead.project, number)
-    if job.status not in (State.CHECKING, State.HELD):
+        job = get_import(connection, lead.project, number)
+    if job.status not in (ImportStatus.CHECKING, ImportStatus.HELD):
         return _to_data(lead)
     choices = [(choice.description, _as_form(job.options, choice)) for choice in job.choices]
     page = "data/preview.html" if "hx-request" in request.headers else "data/preview_page.html"
@@ -72,19 +80,19 @@ def preview_page(request: Request, service: Service, lead: Lead, number: Id) -> 
 
 @router.post("/imports/{number}")
 def preview_again(service: Service, lead: Lead, number: Id, form: Fields) -> Response:
-    jobs.go_on(service.database, lead.project, number, _options(form))
+    resume_import(service.database, lead.project, number, _options(form))
     return redirect(f"{project_url(lead.project)}/imports/{number}")
 
 
 @router.post("/imports/{number}/confirm")
 def confirm_import(service: Service, lead: Lead, number: Id) -> Response:
-    jobs.go_on(service.database, lead.project, number, None)
+    resume_import(service.database, lead.project, number, None)
     return _to_data(lead)
 
 
 @router.post("/imports/{number}/remove")
 def remove_import(service: Service, lead: Lead, number: Id) -> Response:
-    removal.remove_import(service.database, lead.project, number)
+    removal.remove_import(service.database, lead, number)
     return _to_data(lead)
 
 

@@ -5,9 +5,11 @@ from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Request, Response
 
-from skimcoat.app.services import accounts, members
-from skimcoat.app.services.credentials import Kind, User
+from skimcoat.app.services.accounts import people
+from skimcoat.app.services.accounts.credentials import CredentialKind, User
+from skimcoat.app.services.accounts.people import SHORTEST_PASSWORD, link_holder
 from skimcoat.app.services.errors import Throttled, Unauthenticated
+from skimcoat.app.services.projects import members
 from skimcoat.app.web.access import Service, Turn, Visitor, base_url, cookie_of, signed_in, signed_out
 from skimcoat.app.web.forms import Field
 from skimcoat.app.web.hosts import client_address, is_loopback
@@ -32,9 +34,9 @@ def sign_in_page(request: Request, user: Visitor, next: str = "/") -> Response:
 def sign_in(
     request: Request, service: Service, _: Turn, name: Field = "", password: Field = "", next: Field = "/"
 ) -> Response:
-    address, browser = client_address(request.scope), cookie_of(request, Kind.BROWSER)
+    address, browser = client_address(request.scope), cookie_of(request, CredentialKind.BROWSER)
     try:
-        cookies = accounts.sign_in(service.database, name, password, address, browser)
+        cookies = people.sign_in(service.database, name, password, address, browser)
     except (Unauthenticated, Throttled) as error:
         page = render(request, "sign_in.html", status=status_of(error), error=error, name=name, next=next)
         return with_wait(page, error)
@@ -48,7 +50,7 @@ def link_page(request: Request, service: Service, user: Visitor, secret: str) ->
         return sign_in_by_link(request, service, user, secret)
     try:
         with service.database.read() as connection:
-            holder = accounts.link_holder(connection, secret)
+            holder = link_holder(connection, secret)
     except Unauthenticated as error:
         return _spent_link(request, user, error)
     return render(request, "sign_in_link.html", holder=holder)
@@ -62,7 +64,7 @@ def _is_on_this_machine(request: Request) -> bool:
 @router.post("/sign-in/{secret}")
 def sign_in_by_link(request: Request, service: Service, user: Visitor, secret: str) -> Response:
     try:
-        cookies = accounts.sign_in_by_link(service.database, secret)
+        cookies = people.sign_in_by_link(service.database, secret)
     except Unauthenticated as error:
         return _spent_link(request, user, error)
     return signed_in(request, redirect("/"), cookies)
@@ -74,7 +76,7 @@ def _spent_link(request: Request, user: User | None, error: Unauthenticated) -> 
 
 @router.post("/sign-out")
 def sign_out(request: Request, service: Service) -> Response:
-    accounts.sign_out(service.database, cookie_of(request, Kind.SESSION))
+    people.sign_out(service.database, cookie_of(request, CredentialKind.SESSION))
     return signed_out(request, redirect("/sign-in"))
 
 
@@ -83,7 +85,7 @@ def _invitation_page(
 ) -> Response:
     with service.database.read() as connection:
         invitation = members.get_invitation(connection, secret)
-    shortest = accounts.SHORTEST_PASSWORD
+    shortest = SHORTEST_PASSWORD
     return render(request, "join.html", None, status, invitation=invitation, shortest=shortest, **values)
 
 

@@ -5,12 +5,12 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response, UploadFile
 
-from skimcoat.app.services import exports
-from skimcoat.app.services.archive.people import Decisions
-from skimcoat.app.services.archive.restoring import restore
+from skimcoat.app.services.corpus.items import Side
 from skimcoat.app.services.errors import Conflict
-from skimcoat.app.services.exports import View, Wanted
-from skimcoat.app.services.items import Side
+from skimcoat.app.services.exchange import exports
+from skimcoat.app.services.exchange.archive.people import Decisions
+from skimcoat.app.services.exchange.archive.restore import restore
+from skimcoat.app.services.exchange.exports import ExportOptions, View
 from skimcoat.app.web.access import API, Administrator, Lead, Service
 from skimcoat.app.web.api import exports as downloads
 from skimcoat.app.web.forms import Fields
@@ -23,10 +23,10 @@ from skimcoat.models.formats import FORMATS
 router = APIRouter()
 
 _PARTS = {
-    "all": Wanted(),
-    "training": Wanted(role=Side.TRAINING),
-    "evaluation": Wanted(role=Side.EVALUATION),
-    "random": Wanted(chosen="random"),
+    "all": ExportOptions(),
+    "training": ExportOptions(role=Side.TRAINING),
+    "evaluation": ExportOptions(role=Side.EVALUATION),
+    "random": ExportOptions(chosen="random"),
 }
 _LABELS: dict[str, dict[str, object]] = {
     "resolved": {},

@@ -6,12 +6,13 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import Field, StringConstraints
 
-from skimcoat.app.services.finding import changes, fixes, mistakes, renames, undoing
-from skimcoat.app.services.finding.changes import Change
-from skimcoat.app.services.finding.concordance import PagedSearch, Search, concordance
-from skimcoat.app.services.finding.fixes import Fix, Place
-from skimcoat.app.services.finding.renames import Rename
-from skimcoat.app.services.members import Member
+from skimcoat.app.services.ledger import changes
+from skimcoat.app.services.ledger.changes import Change
+from skimcoat.app.services.projects.members import Member
+from skimcoat.app.services.review import fixes, mistakes, renames, undo
+from skimcoat.app.services.review.fixes import Fix, HitPosition
+from skimcoat.app.services.review.renames import Rename
+from skimcoat.app.services.review.search import PagedSearch, Search, concordance
 from skimcoat.app.services.text import Text
 from skimcoat.app.web.access import LARGEST_ID, Id, Lead, Reviewer, Service
 from skimcoat.app.web.problems import status_of
@@ -34,7 +35,10 @@ class FixForm(Search):
     def fix(self) -> Fix:
         if self.ticked_only and not self.hit:
             raise InputError("Tick the hits to change, or change all of them.")
-        places = [Place(**dict(zip(Place.model_fields, hit.split("-"), strict=True))) for hit in self.hit]
+        places = [
+            HitPosition(**dict(zip(HitPosition.model_fields, hit.split("-"), strict=True)))
+            for hit in self.hit
+        ]
         return Fix(search=self, to=self.to, only=places if self.ticked_only else None, as_of=self.as_of)
 
 
@@ -134,7 +138,7 @@ def reopen_suspect(
     request: Request, service: Service, reviewer: Reviewer, number: Id, change: _Number = None
 ) -> Response:
     if change is not None:
-        undoing.undo(service.database, reviewer, change)
+        undo.undo_change(service.database, reviewer, change)
     mistakes.call_right(service.database, reviewer.project, number, right=False)
     return _row(request, service, reviewer, number)
 
@@ -157,7 +161,7 @@ def changes_page(
 @router.post("/changes/{number}/undo")
 def undo_change(request: Request, service: Service, reviewer: Reviewer, number: Id) -> Response:
     try:
-        return _to_change(reviewer, undoing.undo(service.database, reviewer, number))
+        return _to_change(reviewer, undo.undo_change(service.database, reviewer, number))
     except InputError as error:
         return _changes_page(request, service, reviewer, error=error)
 

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from skimcoat.app.services import members
 from skimcoat.app.services.errors import NotFound
-from skimcoat.app.services.members import Member, Role
+from skimcoat.app.services.projects import members
+from skimcoat.app.services.projects.members import Member, Role
+from skimcoat.app.services.review.agreement import list_members
 from skimcoat.app.web.access import Id, Lead, Service, base_url
 from skimcoat.app.web.forms import Field
 from skimcoat.app.web.rendering import project_url, redirect, render
@@ -20,7 +21,7 @@ def _page(request: Request, service: Service, lead: Member, status: int = 200, *
         "members.html",
         lead,
         status,
-        members=members.list_members(service.database, lead.project),
+        members=list_members(service.database, lead.project),
         invitations=members.list_invitations(service.database, lead.project),
         roles=list(Role),
         days=members.INVITATION_DAYS,

@@ -7,11 +7,13 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import ValidationError
 
-from skimcoat.app.services import members, progress, projects
-from skimcoat.app.services.label_sets import LabelsFrom
-from skimcoat.app.services.members import Member, Role
-from skimcoat.app.services.projects import Configuration
-from skimcoat.app.services.review import Cause
+from skimcoat.app.services.evaluation import dashboard
+from skimcoat.app.services.projects import members, project
+from skimcoat.app.services.projects.label_sets import LabelsFrom
+from skimcoat.app.services.projects.members import Member, Role
+from skimcoat.app.services.projects.settings import Configuration
+from skimcoat.app.services.review.queue import Cause
+from skimcoat.app.services.training.reconfiguration import configure_project
 from skimcoat.app.web.access import API, LARGEST_ID, Annotator, Lead, Parts, Service, SignedIn
 from skimcoat.app.web.forms import Fields
 from skimcoat.app.web.pages import settings
@@ -31,7 +33,7 @@ def project_list(request: Request, service: Service, user: SignedIn) -> Response
 
 
 @router.get("/projects/{project}")
-def dashboard(request: Request, service: Service, member: Annotator) -> Response:
+def dashboard_page(request: Request, service: Service, member: Annotator) -> Response:
     if member.role is not Role.LEAD:
         return redirect(f"{project_url(member.project)}/label")
     return _dashboard(request, service, member, settings.to_form(member.project))
@@ -49,7 +51,7 @@ def _dashboard(
         "parts/dashboard.html" if "hx-request" in request.headers else "dashboard.html",
         lead,
         status_of(error) if error else 200,
-        board=progress.dashboard(service.database, lead.project),
+        board=dashboard.dashboard(service.database, lead.project),
         form=form,
         error=error and explain(error),
         **settings.choices(lead.project.task),
@@ -59,7 +61,7 @@ def _dashboard(
 @router.post("/projects/{project}/method")
 def change_method(request: Request, service: Service, lead: Lead, form: Fields) -> Response:
     try:
-        projects.configure_project(service.database, lead.project, Configuration(**settings.from_form(form)))
+        configure_project(service.database, lead.project, Configuration(**settings.from_form(form)))
     except (InputError, ValidationError) as error:
         return _dashboard(request, service, lead, form, error)
     return redirect(project_url(lead.project))
@@ -67,7 +69,7 @@ def change_method(request: Request, service: Service, lead: Lead, form: Fields) 
 
 @router.post("/projects/{project}/rounds")
 def retrain(service: Service, lead: Lead) -> Response:
-    projects.retrain(service.database, lead.project)
+    project.retrain(service.database, lead.project)
     return redirect(project_url(lead.project))
 
 

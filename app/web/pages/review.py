@@ -6,20 +6,27 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from skimcoat.app.services import history, review, triage
+from skimcoat.app.services.corpus.items import Status
 from skimcoat.app.services.errors import Conflict, Forbidden
-from skimcoat.app.services.hours import Seconds
-from skimcoat.app.services.items import Status
-from skimcoat.app.services.members import Member, Role
-from skimcoat.app.services.remarks import LONGEST_COMMENT
-from skimcoat.app.services.review import Cause, Choices
+from skimcoat.app.services.ledger.timing import Seconds
+from skimcoat.app.services.projects.members import Member, Role
+from skimcoat.app.services.queue.remarks import LONGEST_COMMENT
+from skimcoat.app.services.review import history, queue, triage
+from skimcoat.app.services.review.queue import (
+    Cause,
+    Choices,
+    differences_of,
+    get_queue,
+    list_aside,
+    starting_label,
+)
+from skimcoat.app.services.review.triage import Note
 from skimcoat.app.services.text import Text
-from skimcoat.app.services.triage import Note
 from skimcoat.app.web.access import LARGEST_ID, Id, Reviewer, Service
 from skimcoat.app.web.rendering import project_url, redirect, render
 
 _LISTED = 8
-_TRIAGE = {"dismiss": triage.dismiss, "aside": triage.set_aside, "return": triage.return_item}
+_TRIAGE = {"dismiss": triage.dismiss, "aside": triage.set_item_aside, "return": triage.return_item}
 
 router = APIRouter(prefix="/projects/{project}")
 
@@ -51,10 +58,10 @@ def queue_page(
 ) -> Response:
     project = reviewer.project
     with service.database.read() as connection:
-        queue = review.get_queue(connection, project, place.cause, place.after, _LISTED)
+        queue = get_queue(connection, project, place.cause, place.after, _LISTED)
         if place.after and not queue.items:
-            queue = review.get_queue(connection, project, place.cause, 0, _LISTED)
-        aside = review.list_aside(connection, project)
+            queue = get_queue(connection, project, place.cause, 0, _LISTED)
+        aside = list_aside(connection, project)
     if "hx-request" in request.headers:
         # An empty queue asks whether it still is.
         return Response(status_code=204, headers={"HX-Refresh": "true"} if queue.items else None)
@@ -104,7 +111,7 @@ def ruling_page(
     shown = item.model_dump(include={"id", "version", "tokens", "tags", "text", "chosen_by"})
     ruling = {
         "item": shown | {"suggestion": None, "hints": {}, "reasons": [item.why], "revision": 0},
-        "label": review.starting_label(item),
+        "label": starting_label(item),
         "seen": item.seen,
         "back": back,
         "onwards": onwards,
@@ -116,7 +123,7 @@ def ruling_page(
         member,
         config=config,
         item=item,
-        differences=review.differences_of(member.project, item),
+        differences=differences_of(member.project, item),
     )
 
 
@@ -127,7 +134,7 @@ def _decide(
     try:
         if verdict.action == "choose":
             chosen = Choices(choices=verdict.choices, seen=verdict.seen, seconds=verdict.seconds)
-            review.choose(service.database, reviewer, item, chosen)
+            queue.choose(service.database, reviewer, item, chosen)
         else:
             note = Note(comment=verdict.comment, seen=verdict.seen)
             _TRIAGE[verdict.action](service.database, reviewer, item, note)

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from skimcoat.app.services import advice, curves, scores
+from skimcoat.app.services.evaluation import advice, curves, scores
 from skimcoat.app.web.access import Lead, Service
 from skimcoat.app.web.api.scores import Name, Offset
 from skimcoat.app.web.rendering import project_url, render

@@ -6,9 +6,11 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
-from skimcoat.app.services import projects
-from skimcoat.app.services.members import Member
-from skimcoat.app.services.projects import Configuration, NewProject, Project
+from skimcoat.app.services.projects import project, settings
+from skimcoat.app.services.projects.members import Member
+from skimcoat.app.services.projects.project import Project
+from skimcoat.app.services.projects.settings import Configuration, NewProject
+from skimcoat.app.services.training.reconfiguration import configure_project
 from skimcoat.app.web.access import Administrator, Lead, Service
 from skimcoat.app.web.forms import Field, Fields, read_share
 from skimcoat.app.web.problems import explain, status_of
@@ -79,7 +81,7 @@ def create_project(request: Request, service: Service, _: Administrator, form: F
     task = get_task(form.get("task", ""))
     try:
         new = NewProject(name=form.get("name", ""), task=task.public_name, **from_form(form))
-        project = projects.create_project(service.database, new)
+        project = settings.create_project(service.database, new)
     except (InputError, ValidationError) as error:
         return render(
             request,
@@ -110,7 +112,7 @@ def change_project(request: Request, service: Service, lead: Lead, form: Fields)
         values = from_form(form)
         if form.get("labels", "").split() == lead.project.labels:
             values.pop("labels", None)
-        projects.configure_project(service.database, lead.project, Configuration(**values))
+        configure_project(service.database, lead.project, Configuration(**values))
     except (InputError, ValidationError) as error:
         return _page(request, lead, form, status_of(error), error=explain(error))
     return redirect(f"{project_url(lead.project)}/settings?saved=true")
@@ -123,5 +125,5 @@ def delete_project(
     if name.strip() != lead.project.name:
         error = "That is not the project's name, so nothing was deleted."
         return _page(request, lead, to_form(lead.project), 422, error=error)
-    projects.delete_project(service.database, lead.project)
+    project.delete_project(service.database, lead.project)
     return redirect("/")

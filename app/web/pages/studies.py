@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Request, Response
 from pydantic import ValidationError
 
-from skimcoat.app.services import studies
-from skimcoat.app.services.members import Member
+from skimcoat.app.services.projects.members import Member
+from skimcoat.app.services.training import studies
 from skimcoat.app.web.access import API, Id, Lead, Service
 from skimcoat.app.web.forms import Fields
 from skimcoat.app.web.problems import explain

@@ -3,10 +3,12 @@
 from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
-from skimcoat.app.services import agreement, projects, second_opinions
-from skimcoat.app.services.members import Member
-from skimcoat.app.services.projects import Configuration
-from skimcoat.app.services.second_opinions import Wanted
+from skimcoat.app.services.projects.members import Member
+from skimcoat.app.services.projects.settings import Configuration
+from skimcoat.app.services.queue import second_opinions
+from skimcoat.app.services.queue.second_opinions import SecondOpinions
+from skimcoat.app.services.review import agreement
+from skimcoat.app.services.training.reconfiguration import configure_project
 from skimcoat.app.web.access import Lead, Service
 from skimcoat.app.web.forms import Field, read_share
 from skimcoat.app.web.problems import explain
@@ -41,21 +43,21 @@ def set_overlap(
         )
     except (InputError, ValidationError) as error:
         return _page(request, service, lead, 422, error=explain(error))
-    projects.configure_project(service.database, lead.project, wanted)
+    configure_project(service.database, lead.project, wanted)
     return redirect(f"{project_url(lead.project)}/team?saved=true")
 
 
 @router.post("/second-opinions")
 def ask_for_second_opinions(request: Request, service: Service, lead: Lead, share: Field = "") -> Response:
     try:
-        wanted = Wanted(share=read_share(share))
+        wanted = SecondOpinions(share=read_share(share))
     except (InputError, ValidationError) as error:
         return _page(request, service, lead, 422, error=explain(error))
-    asked = second_opinions.ask(service.database, lead.project, wanted)
+    asked = second_opinions.ask_for_second_opinions(service.database, lead.project, wanted)
     return redirect(f"{project_url(lead.project)}/team?added={asked.added}")
 
 
 @router.post("/second-opinions/withdraw")
 def withdraw_second_opinions(service: Service, lead: Lead) -> Response:
-    second_opinions.withdraw(service.database, lead.project)
+    second_opinions.withdraw_second_opinions(service.database, lead.project)
     return redirect(f"{project_url(lead.project)}/team?saved=true")

@@ -10,8 +10,13 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import event, insert
 from sqlalchemy.exc import IntegrityError
 
-from skimcoat.app.services import accounts, heartbeat, labelling, leases, members, projects
-from skimcoat.app.services.labelling import Answer
+from skimcoat.app.services import heartbeat
+from skimcoat.app.services.accounts import people
+from skimcoat.app.services.accounts.people import add_user, find_user, get_user
+from skimcoat.app.services.projects import members
+from skimcoat.app.services.projects.project import find_project, load_project
+from skimcoat.app.services.queue import answers, leases
+from skimcoat.app.services.queue.answers import Answer
 from skimcoat.app.settings import Settings
 from skimcoat.app.store import tables
 from skimcoat.app.store.migrate import open_database
@@ -56,10 +61,10 @@ def test_a_newer_database_is_refused(location):
 
 def test_a_reader_keeps_one_view_while_others_write(location):
     with closing(open_database(location)) as database, database.read() as connection:
-        assert accounts.find_user(connection, "late") is None
-        accounts.add_user(database, "late", admin=False)
-        assert accounts.find_user(connection, "late") is None
-        assert accounts.named(database, "late")
+        assert find_user(connection, "late") is None
+        add_user(database, "late", admin=False)
+        assert find_user(connection, "late") is None
+        assert people.named(database, "late")
 
 
 def test_a_deposed_coordinator_cannot_write(location):
@@ -79,7 +84,7 @@ def test_a_crowd_at_a_locked_project_holds_up_no_other(postgresql_server):
         project.upload(quads(5), mode="pool")
     with ThreadPoolExecutor(16) as threads:
         with postgresql_server.database.write() as connection:
-            projects.reload(connection, projects.find_project(connection, locked.name).id)
+            load_project(connection, find_project(connection, locked.name).id)
             crowd = [threads.submit(locked.lease) for _ in range(16)]
             time.sleep(1)
             assert free.lease()
@@ -122,7 +127,7 @@ def test_leasing_and_labelling_never_scan_or_sort_the_pool(sqlite_server):
     project.settled()
     database = open_database(server.database.location)
     with database.read() as connection:
-        user = accounts.get_user(connection, "admin")
+        user = get_user(connection, "admin")
         member = members.authorise(connection, user, project.name, members.Role.LEAD)
     statements = {}
 
@@ -132,7 +137,7 @@ def test_leasing_and_labelling_never_scan_or_sort_the_pool(sqlite_server):
             statements[statement] = parameters
 
     for item in leases.lease_items(database, member, 100, 60).items:
-        labelling.annotate(database, member, item.id, Answer(label="noun"))
+        answers.annotate(database, member, item.id, Answer(label="noun"))
     leases.lease_items(database, member, 1, 60)
 
     with closing(sqlite3.connect(database.location)) as plain:

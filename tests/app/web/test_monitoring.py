@@ -10,7 +10,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import update
 
 from skimcoat.app.logs import Lines
-from skimcoat.app.services import accounts, heartbeat
+from skimcoat.app.services import heartbeat
+from skimcoat.app.services.accounts.people import add_user
 from skimcoat.app.store import tables
 from skimcoat.app.store.migrate import revisions
 from support.samples import quads
@@ -136,7 +137,7 @@ def test_the_log_tells_what_happened_and_holds_no_secret(watched):
     project = watched.project("tags", name="logged", guidelines=text)
     project.upload([{"tokens": [text]}], f"{text}.jsonl")
     invitation = checked(project.call("POST", "/invitations", json={"role": "lead"}))["url"]
-    link, browser = accounts.add_user(watched.database, "linked", admin=False), watched.client()
+    link, browser = add_user(watched.database, "linked", admin=False), watched.client()
     secrets = [text, SCRAPE_TOKEN, watched.admin.headers["authorization"][7:], link[-48:], invitation[-48:]]
 
     def visit(method, path, **options):

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 import pytest
 from fastapi import FastAPI
 
-from skimcoat.app.services.projects import Configuration
+from skimcoat.app.services.projects.settings import Configuration
 from skimcoat.app.web import api, pages
 from skimcoat.selection.studies.study import Plan
 from support.furnished import furnished, stop_study

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from sqlalchemy import func, select
 
-from skimcoat.app.services import accounts
-from skimcoat.app.services.archive.parts import PARTS
-from skimcoat.app.services.archive.rows import VERSION, ProjectRow
+from skimcoat.app.services.accounts.people import get_user, reset_user
+from skimcoat.app.services.exchange.archive.parts import PARTS
+from skimcoat.app.services.exchange.archive.rows import VERSION, ProjectRow
 from skimcoat.app.store.tables import credentials, metadata, users
 from support.samples import label_from_gold, sample
 from support.server import Project, checked, jsonl, wait_for
@@ -166,7 +166,7 @@ def test_a_moved_project_is_the_same_and_labelling_goes_on(worked, files, other)
     again = unzipped(copy.call("GET", "/archive"))
     assert [name for name in files if again[name] != files[name]] == []
 
-    path = accounts.reset_user(other.database, "Ada Ö")
+    path = reset_user(other.database, "Ada Ö")
     browser = other.client()
     browser.get(path)
     ada = Project(other, copy.name, browser)
@@ -241,7 +241,7 @@ def test_the_administrator_decides_whether_a_namesake_is_the_same_person(server,
     copy = Project(other, project.name, other.admin)
     assert {record["annotator"] for record in copy.export(view="annotators")} == set(expected)
     with other.database.read() as connection:
-        account = accounts.get_user(connection, newcomer)
+        account = get_user(connection, newcomer)
         assert not connection.execute(select(credentials).filter_by(user_id=account.id)).all()
     assert (account.has_password, account.admin) == (False, False)
 

@@ -7,7 +7,8 @@ from threading import Event
 
 import pytest
 
-from skimcoat.app.services import accounts, backups
+from skimcoat.app.services.accounts.people import add_user, create_user, reset_user
+from skimcoat.app.services.exchange import backups
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import connect, open_database, revisions, schema_of
 from skimcoat.models.errors import InputError
@@ -45,7 +46,7 @@ def test_a_backup_and_a_restore_while_people_label(real_serve, tmp_path):
         assert backup.stat().st_mode & 0o077 == 0
         late = label_from_gold(annotator, RECORDS, 1)[0]["id"]
         checked(project.call("DELETE", f"/members/{dismissed.client.name}"))
-        accounts.reset_user(server.database, robbed.client.name)
+        reset_user(server.database, robbed.client.name)
 
         refused = server.command("restore", backup)
         assert (refused.returncode, "--replace" in refused.stderr) == (1, True)
@@ -71,7 +72,7 @@ def test_every_row_survives_the_way_there_and_back_and_no_id_is_given_twice(new_
     fill(start, revisions()[-1], tmp_path)
     with closing(open_database(start)) as first, closing(open_database(there)) as second:
         with first.write() as connection:
-            gone = accounts.create_user(connection, "gone", admin=False)
+            gone = create_user(connection, "gone", admin=False)
             connection.exec_driver_sql(f"DELETE FROM users WHERE id = {gone.id}")
         backups.back_up(first, tmp_path / "there.db")
         backups.restore(there, tmp_path / "there.db", tmp_path, keep_in=None)
@@ -80,7 +81,7 @@ def test_every_row_survives_the_way_there_and_back_and_no_id_is_given_twice(new_
             assert all_rows(first) == all_rows(second) == all_rows(third)
             for database in (second, third):
                 with database.write() as connection:
-                    assert accounts.create_user(connection, "new", admin=False).id == gone.id + 1
+                    assert create_user(connection, "new", admin=False).id == gone.id + 1
 
 
 def test_a_backup_before_an_upgrade_migrates_nothing_and_is_restored_after_it(new_database, tmp_path):
@@ -123,7 +124,7 @@ def test_a_bad_backup_is_refused_and_changes_nothing(new_database, tmp_path):
         (altered("DELETE FROM users"), "Nothing was restored"),
     ]
     with closing(open_database(new_database())) as database:
-        accounts.add_user(database, "kept", admin=False)
+        add_user(database, "kept", admin=False)
         before = all_rows(database)
         for damaged, cause in faults:
             (file := tmp_path / "bad.db").write_bytes(damaged)

@@ -2,12 +2,12 @@
 
 from sqlalchemy import func, select
 
-from skimcoat.app.services import projects
-from skimcoat.app.services.importing import running
-from skimcoat.app.services.importing.intake import Intake
-from skimcoat.app.services.importing.jobs import ImportOptions, Limits
-from skimcoat.app.services.importing.reading import Reading
-from skimcoat.app.services.importing.uploads import Upload, describe
+from skimcoat.app.services.exchange.imports.intake import Intake
+from skimcoat.app.services.exchange.imports.reading import Reading
+from skimcoat.app.services.exchange.imports.runner import start_import
+from skimcoat.app.services.exchange.imports.state import ImportOptions, Limits
+from skimcoat.app.services.exchange.imports.uploads import Upload, describe
+from skimcoat.app.services.projects.project import find_project
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.tables import items
 from support.samples import quads
@@ -21,7 +21,7 @@ def long_sentences(count, start=0):
 
 def rows_of(server, project):
     with server.database.read() as connection:
-        project_id = projects.find_project(connection, project.name).id
+        project_id = find_project(connection, project.name).id
         return connection.scalar(select(func.count()).select_from(items).filter_by(project_id=project_id))
 
 
@@ -93,10 +93,10 @@ def test_staged_items_are_hidden_and_a_crashed_import_starts_again(server, tmp_p
     project.upload(quads(2))
     (file := tmp_path / "more.jsonl").write_bytes(jsonl(quads(30, start=2) + quads(30, "noun", start=32)))
     with server.database.read() as connection:
-        stored = projects.find_project(connection, project.name)
+        stored = find_project(connection, project.name)
     with file.open("rb") as stream:
         upload, options, limits = Upload(file.name, stream), ImportOptions(), Limits.of(Settings())
-        job = running.start(server.database, stored, [upload], options, limits, preview=False)
+        job = start_import(server.database, stored, [upload], options, limits, preview=False)
         reading = Reading(stored, [describe(upload)], options, limits, earlier=[])
         [chunk] = reading.chunks([stream])
     with server.database.write() as connection:

@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import select
 
-from skimcoat.app.services import projects, rounds
-from skimcoat.app.services.items import fingerprint
+from skimcoat.app.services.corpus.items import fingerprint
+from skimcoat.app.services.projects.project import find_project
+from skimcoat.app.services.training import rounds
 from skimcoat.app.store.tables import items, queue
 from support.server import checked
 from support.teams import answer, team
@@ -219,7 +220,7 @@ def test_any_run_of_repairs_keeps_the_text_and_is_undone_exactly(server):
 
     def state():
         with server.database.read() as connection:
-            ours = select(items).filter_by(project_id=projects.find_project(connection, project.name).id)
+            ours = select(items).filter_by(project_id=find_project(connection, project.name).id)
             return connection.execute(ours.order_by(items.c.position)).all()
 
     def lasting():
@@ -270,7 +271,7 @@ def test_suggestions_follow_the_tokens_even_from_a_round_in_flight(server):
 
     queued = select(items.c.id, items.c.tokens, queue.c.suggestion).join(queue)
     with server.database.read() as connection:
-        project_id = projects.find_project(connection, project.name).id
+        project_id = find_project(connection, project.name).id
         queued = queued.where(items.c.project_id == project_id)
         waiting, other = connection.execute(queued).all()
 

@@ -6,8 +6,9 @@ from collections import Counter
 import pytest
 from sqlalchemy import text
 
-from skimcoat.app.services import projects, serving
-from skimcoat.app.services.coverage import latest_coverage
+from skimcoat.app.services.projects.project import find_project
+from skimcoat.app.services.queue.next_items import _AT_FRONT
+from skimcoat.app.services.training.coverage.reports import latest_coverage
 from skimcoat.models.capabilities import Outcome
 from skimcoat.models.files import load_model
 from skimcoat.models.structures import Sentence
@@ -91,7 +92,7 @@ def test_attachment_coverage_equals_a_plain_count(server):
         assert label["predicted_percent"] == pytest.approx(100 * predicted[label["name"]] / len(pool))
     assert (covered["contrast"]["compared"], covered["contrast"]["lengths"]) == ("preposition", [])
     with server.database.read() as connection:
-        latest = latest_coverage(connection, projects.find_project(connection, project.name))
+        latest = latest_coverage(connection, find_project(connection, project.name))
     assert latest == (covered["name"], pytest.approx(100 - 100 * used["default"] / len(pool)))
 
 
@@ -279,7 +280,7 @@ def test_evaluation_items_are_never_queued_and_keep_their_turns(server):
 
 
 def test_the_front_is_found_by_an_index(sqlite_server):
-    query = serving._AT_FRONT.params(project=1).compile(compile_kwargs={"literal_binds": True})
+    query = _AT_FRONT.params(project=1).compile(compile_kwargs={"literal_binds": True})
     with sqlite_server.database.read() as connection:
         plan = " ".join(row.detail for row in connection.execute(text(f"EXPLAIN QUERY PLAN {query}")))
     assert "ix_queue_project_id_priority_id" in plan

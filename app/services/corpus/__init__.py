@@ -1,0 +1,1 @@
+"""Items, the imports that bring them, and the split into training and evaluation."""

@@ -1,0 +1,66 @@
+"""What repairs leave of an item's past: its earlier tokens, and the items that it was cut from or joined to."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, and_, select
+
+from skimcoat.app.services.corpus.items import Item, fingerprint
+from skimcoat.app.services.projects.project import Project
+from skimcoat.app.store.tables import changes, item_versions, items, repairs
+
+
+def tokens_by_version(connection: Connection, item: Item) -> dict[int, Sequence[str]]:
+    earlier = select(item_versions.c.version, item_versions.c.tokens).filter_by(item_id=item.id)
+    found = {row.version: row.tokens for row in connection.execute(earlier)} if item.version > 1 else {}
+    return found | {item.version: item.tokens}
+
+
+class Repaired:
+    """A project's live repairs. People make them one at a time, so there are few enough to load whole."""
+
+    def __init__(self, connection: Connection, project: Project) -> None:
+        self.formerly: dict[int, dict[int, int]] = defaultdict(dict)
+        """For a fingerprint, the items that have had it, each with the last version that did."""
+        self._families: dict[int, set[int]] = {}
+        self._sentences: dict[int, set[int]] = {}
+        other = items.alias()
+        live = (
+            select(
+                *items.c["id", "fingerprint"],
+                *other.c["id", "fingerprint"],
+                *item_versions.c["version", "tokens"],
+            )
+            .join_from(repairs, changes)
+            .join(items, items.c.id == repairs.c.item_id)
+            .join(
+                item_versions,
+                and_(item_versions.c.item_id == items.c.id, item_versions.c.version == repairs.c.version - 1),
+            )
+            .outerjoin(other, other.c.id == repairs.c.other_id)
+            .where(changes.c.project_id == project.id, changes.c.kind == "repair", changes.c.live)
+        )
+        for item, now, other_item, other_now, version, tokens in connection.execute(
+            live.order_by(repairs.c.id)
+        ):
+            before = fingerprint(tokens)
+            if before != now:
+                self.formerly[before][item] = version
+            _unite(self._families, {item, other_item or item})
+            _unite(self._sentences, {before, now, other_now or now})
+
+    def __contains__(self, item_id: int) -> bool:
+        return item_id in self._families
+
+    def family(self, item_id: int) -> set[int]:
+        """The item, and all that splits and merges connect it with."""
+        return self._families.get(item_id) or {item_id}
+
+    def same_sentence(self, known_as: int) -> set[int]:
+        """The fingerprints under which these words are or were in the project."""
+        return self._sentences.get(known_as) or {known_as}
+
+
+def _unite(groups: dict[int, set[int]], members: set[int]) -> None:
+    united = members.union(*(groups.get(member, ()) for member in members))
+    groups.update(dict.fromkeys(united, united))

@@ -1,0 +1,139 @@
+"""Where words occur. An import stores its tokens as arrays, so that a search reads no item's row."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import chain, count
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, delete, insert, select, update
+
+from skimcoat.app.services.corpus.arrays import Numbers, first_array, joined, pack, unpack
+from skimcoat.app.services.projects.project import Project
+from skimcoat.app.store.tables import word_blocks
+
+_BLOCK_SIZE = 20_000
+
+
+class Matches(NamedTuple):
+    """Tokens are numbered through the whole project, in import order."""
+
+    items: Numbers
+    """[items] every id, ascending."""
+    offsets: Numbers
+    """[items] the number of the item's first token."""
+    starts: dict[int, Numbers]
+    """For each length in tokens, where the matches of that length start, ascending."""
+
+
+def index_words(
+    connection: Connection,
+    project_id: int,
+    import_id: int,
+    added: Sequence[int],
+    sentences: Sequence[Sequence[str]],
+) -> None:
+    """`sentences` are the tokens of the items `added`."""
+    ids = np.array(added, np.int64)
+    for start in range(0, len(ids), _BLOCK_SIZE):
+        # As `Corpus.of` does, but without an object for each sentence, which would double the time.
+        part = sentences[start : start + _BLOCK_SIZE]
+        vocabulary: dict[str, int] = defaultdict(count().__next__)
+        offsets = np.cumsum([0, *map(len, part)])
+        tokens = np.fromiter(map(vocabulary.__getitem__, chain.from_iterable(part)), np.int32, offsets[-1])
+        words = "\0".join(["", *vocabulary, ""])
+        block = {
+            "project_id": project_id,
+            "import_id": import_id,
+            "spelled": _spelled(words),
+            "folded": _folded(words),
+            "arrays": pack([ids[start : start + _BLOCK_SIZE], offsets, tokens]),
+        }
+        connection.execute(insert(word_blocks), block)
+
+
+def reindex_words(
+    connection: Connection, project_id: int, changed: Mapping[int, Sequence[str] | None]
+) -> None:
+    """For items that a repair has changed or added, by their ids. None is for one that is being deleted."""
+    blocks = select(word_blocks.c.id, word_blocks.c.arrays).filter_by(project_id=project_id)
+    waiting = dict(changed)
+    # The blocks hold ascending runs of ids. A new item has the highest, and so joins the last.
+    for block_id, arrays in (
+        connection.execute(blocks.order_by(word_blocks.c.id.desc())).all() if changed else ()
+    ):
+        first = first_array(arrays)[0]
+        if own := {item: waiting.pop(item) for item in list(waiting) if item >= first}:
+            _rewrite(connection, block_id, own)
+
+
+def _rewrite(connection: Connection, block_id: int, changed: Mapping[int, Sequence[str] | None]) -> None:
+    """New words go at the end of the block's vocabulary, which may hold a word twice."""
+    block = connection.execute(select(word_blocks).filter_by(id=block_id)).one()
+    ids, offsets, tokens = unpack(block.arrays)
+    added = {item: words for item, words in changed.items() if words is not None}
+    kept, lengths = ~np.isin(ids, list(changed)), np.diff(offsets)
+    words = list(chain.from_iterable(added.values()))
+    tokens = joined((tokens[np.repeat(kept, lengths)], np.arange(len(words)) + block.spelled.count(0) - 1))
+    ids = joined((ids[kept], np.array(list(added), np.int64)))
+    lengths = joined((lengths[kept], np.array(list(map(len, added.values())), np.int64)))
+    if not len(ids):
+        connection.execute(delete(word_blocks).filter_by(id=block_id))
+        return
+    order, by_item = np.argsort(ids), np.argsort(np.repeat(ids, lengths), kind="stable")
+    arrays = pack([ids[order], np.append(0, np.cumsum(lengths[order])), tokens[by_item]])
+    vocabulary = "".join(f"{word}\0" for word in words)
+    vocabularies = {
+        "spelled": block.spelled + _spelled(vocabulary),
+        "folded": block.folded + _folded(vocabulary),
+    }
+    connection.execute(update(word_blocks).filter_by(id=block_id).values(arrays=arrays, **vocabularies))
+
+
+def find_words(connection: Connection, project: Project, text: str, match_case: bool) -> Matches:
+    """Spaces part the words of a phrase. The whole text also matches one token that holds spaces."""
+    column, normal = (word_blocks.c.spelled, _spelled) if match_case else (word_blocks.c.folded, _folded)
+    readings = {
+        len(words): list(map(normal, words)) for words in ([text.strip()], text.split()) if any(words)
+    }
+    query = select(column, word_blocks.c.arrays).filter_by(project_id=project.id).order_by(word_blocks.c.id)
+    query = query.where(word_blocks.c.import_id != project.importing)
+    ids, firsts, before = [], [], 0
+    starts: dict[int, list[Numbers]] = {length: [] for length in readings}
+    for vocabulary, content in connection.execute(query):
+        block_ids, offsets, tokens = unpack(content)
+        for length, words in readings.items():
+            starts[length].append(before + _phrase_starts(vocabulary, offsets, tokens, words))
+        ids.append(block_ids)
+        firsts.append(before + offsets[:-1])
+        before += len(tokens)
+    return Matches(joined(ids), joined(firsts), {length: joined(found) for length, found in starts.items()})
+
+
+def _phrase_starts(vocabulary: bytes, offsets: Numbers, tokens: Numbers, words: Sequence[bytes]) -> Numbers:
+    starts = np.flatnonzero(_is_word(vocabulary, words[0])[tokens])
+    starts = starts[starts + len(words) <= offsets[np.searchsorted(offsets, starts, "right")]]
+    for place, word in enumerate(words[1:], 1):
+        if len(starts):
+            starts = starts[_is_word(vocabulary, word)[tokens[starts + place]]]
+    return starts
+
+
+def _is_word(vocabulary: bytes, word: bytes) -> NDArray[np.bool_]:
+    flags = np.zeros(vocabulary.count(0), bool)
+    for found in re.finditer(b"\0" + re.escape(word) + b"(?=\0)", vocabulary):
+        flags[vocabulary.count(0, 0, found.start())] = True
+    return flags
+
+
+def _spelled(text: str) -> bytes:
+    return unicodedata.normalize("NFC", text).encode()
+
+
+def _folded(text: str) -> bytes:
+    """By way of capitals, and without the dot of İ, so that Turkish words match in either case."""
+    caseless = unicodedata.normalize("NFKD", text).upper().casefold()
+    return _spelled(caseless.replace("i\N{COMBINING DOT ABOVE}", "i"))

@@ -1,0 +1,1 @@
+"""How good the model is, what it has cost, and whether to go on."""

@@ -1,0 +1,278 @@
+"""The worker's scoring of a new round.
+
+Earlier rounds are scored again as the evaluation set grows, so that the curve rests on one set. No model
+predicts an item twice unless its label has changed.
+"""
+
+import io
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, delete, insert, select, update
+
+from skimcoat.app.services.corpus.items import sentence_of
+from skimcoat.app.services.evaluation import stop_set
+from skimcoat.app.services.evaluation.curves import in_evaluation_set
+from skimcoat.app.services.evaluation.effort import Effort, effort_of
+from skimcoat.app.services.evaluation.scores import count_cells, store_cells
+from skimcoat.app.services.evaluation.stop_set import (
+    ItemVersion,
+    drop_predictions,
+    store_predictions,
+    stored_predictions,
+)
+from skimcoat.app.services.projects.project import Project, load_project, update_project
+from skimcoat.app.services.training.predictions import predicted_now
+from skimcoat.app.store.database import Database
+from skimcoat.app.store.tables import assessments, items, models, projects, rounds
+from skimcoat.models import scoring
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.files import load_model
+from skimcoat.models.structures import Json, Label, Sentence
+from skimcoat.selection import stopping
+
+MOST_POINTS = 30
+"""Models kept on a project's curve, and as many off it. Those whose rounds lie closest together go first."""
+
+
+class Example(NamedTuple):
+    item: int
+    version: int
+    label_revision: int
+    sentence: Sentence
+    label: Json
+
+
+class _Kept(NamedTuple):
+    """A round that still has its model."""
+
+    id: int
+    model: str
+    items: int
+    names_version: int
+    on_curve: bool
+    published_at: float
+    seconds: float
+    content: bytes
+    tallies: bytes | None
+
+
+@dataclass(frozen=True)
+class Frozen:
+    project: Project
+    examples: list[Example]
+    kept: list[_Kept]
+    dropped: list[int]
+    comparable: list[_Kept]
+    """The kept rounds that have the last one's kind of model."""
+    reference: _Kept | None
+    stop_set: dict[ItemVersion, Sentence]
+    known: dict[ItemVersion, Json]
+    """What the reference has predicted of it."""
+    renamed: bool
+    """Whether labels were renamed since the stored tallies were counted."""
+    effort: Effort | None
+
+
+class Inspection(NamedTuple):
+    """Of the last model."""
+
+    tallies: NDArray[np.int64]
+    cells: list[dict[str, Any]]
+    stop_labels: dict[ItemVersion, Json]
+
+
+def projects_due_a_score(connection: Connection) -> list[int]:
+    return list(connection.scalars(select(projects.c.id).where(projects.c.scored_round < projects.c.round)))
+
+
+def score_rounds(database: Database, project_id: int, executor: Executor) -> None:
+    with database.read() as connection:
+        project = load_project(connection, project_id)
+        if not project.round:
+            return
+        frozen = _freeze(connection, project)
+    if frozen is None:
+        with database.write() as connection:
+            update_project(connection, project, scored_round=project.round)
+        return
+    *earlier, last = frozen.kept
+    # One at a time, so that a round never waits behind a whole curve.
+    inspection = executor.submit(_inspect, project, last, frozen.examples, frozen.stop_set).result()
+    tallies = {row.id: _tallies(frozen, row, executor) for row in earlier} | {last.id: inspection.tallies}
+    figures = {row.id: _figures(frozen, row, tallies[row.id]) for row in frozen.kept}
+    stop_labels = {last.id: inspection.stop_labels}
+    if reference := frozen.reference:
+        stop_labels[reference.id], figures[last.id]["changed"] = executor.submit(
+            _compare, project, reference, frozen.stop_set, frozen.known, inspection.stop_labels
+        ).result()
+        if (change := figures[last.id]["changed"]) is not None:
+            figures[last.id]["changed"] = stopping.per_doubling(change, reference.items, last.items)
+    summary = _summary(frozen, tallies)
+    packed = {round_id: _packed(frozen.examples, counts) for round_id, counts in tallies.items()}
+    with database.write() as connection:
+        load_project(connection, project.id)
+        connection.execute(delete(models).where(models.c.round_id.in_(frozen.dropped)))
+        connection.execute(update(rounds).where(rounds.c.id.in_(frozen.dropped)).values(trained_on=None))
+        if frozen.renamed:
+            ours = select(rounds.c.id).filter_by(project_id=project.id)
+            connection.execute(update(models).where(models.c.round_id.in_(ours)).values(tallies=None))
+        for round_id, values in figures.items():
+            connection.execute(update(models).filter_by(round_id=round_id).values(tallies=packed[round_id]))
+            connection.execute(update(rounds).filter_by(id=round_id).values(values))
+        drop_predictions(connection, project, list(figures))
+        for round_id, labels in stop_labels.items():
+            store_predictions(connection, round_id, labels)
+        store_cells(connection, project, inspection.cells)
+        connection.execute(delete(assessments).filter_by(project_id=project.id))
+        connection.execute(insert(assessments).values(summary))
+        update_project(connection, project, scored_round=project.round)
+
+
+def _freeze(connection: Connection, project: Project) -> Frozen | None:
+    """None if the last round is not on the curve."""
+    labelled = select(*items.c["id", "version", "label_revision", "tokens", "tags", "label"])
+    examples = [
+        Example(item.id, item.version, item.label_revision, sentence_of(item.tokens, item.tags), item.label)
+        for item in connection.execute(labelled.where(in_evaluation_set(project)).order_by(items.c.id))
+    ]
+    query = select(*rounds.c[_Kept._fields[:-2]], models.c.content, models.c.tallies).join(models)
+    history = list(
+        map(
+            _Kept._make,
+            connection.execute(query.where(rounds.c.project_id == project.id).order_by(rounds.c.number)),
+        )
+    )
+    if not history[-1].on_curve:
+        return None
+    kept, waiting = (_thinned([row for row in history if row.on_curve is on]) for on in (True, False))
+    comparable = [row for row in kept if row.model == kept[-1].model]
+    place = stopping.reference([row.items for row in comparable])
+    reference = None if place is None else comparable[place]
+    counted_under = connection.scalar(select(assessments.c.names_version).filter_by(project_id=project.id))
+    renamed = counted_under != project.label_history.version
+    return Frozen(
+        project,
+        examples,
+        kept,
+        list({row.id for row in history} - {row.id for row in (*kept, *waiting)}),
+        comparable,
+        reference,
+        stop_set.stop_set(connection, project),
+        stored_predictions(connection, reference.id) if reference and not renamed else {},
+        renamed,
+        effort_of(connection, project),
+    )
+
+
+def _thinned(history: Sequence[_Kept]) -> list[_Kept]:
+    """The last round of each model at each size, spaced to suit a curve that bends most at its start."""
+    latest_at_size = {(row.items, row.model): row for row in history}
+    kept = [row for row in history if latest_at_size[row.items, row.model] is row]
+    while len(kept) > MOST_POINTS:
+        places = np.sqrt([row.items for row in kept])
+        del kept[1 + int(np.argmin(np.abs(places[2:] - places[:-2])))]
+    return kept
+
+
+def _tallies(frozen: Frozen, row: _Kept, executor: Executor) -> NDArray[np.int64]:
+    """[examples, 2]. The round's model predicts only the examples that it has not met before."""
+    earlier = np.load(io.BytesIO(row.tallies)).tolist() if row.tallies and not frozen.renamed else []
+    known = {(item, revision): counts[:2] for item, revision, *counts in earlier}
+    if new := [each for each in frozen.examples if (each.item, each.label_revision) not in known]:
+        tallies = executor.submit(_tally, frozen.project, row, new).result()
+        known.update(zip(((each.item, each.label_revision) for each in new), tallies.tolist(), strict=True))
+    return np.array([known[each.item, each.label_revision] for each in frozen.examples], np.int64)
+
+
+def _packed(examples: Sequence[Example], tallies: NDArray[np.int64]) -> bytes | None:
+    if not examples:
+        return None
+    np.save(
+        saved := io.BytesIO(), np.hstack([[(each.item, each.label_revision) for each in examples], tallies])
+    )
+    return saved.getvalue()
+
+
+def _figures(frozen: Frozen, row: _Kept, tallies: NDArray[np.int64]) -> dict[str, Any]:
+    score = low = high = None
+    if len(tallies):
+        score = float(scoring.score(tallies.sum(axis=0)))
+        low, high = scoring.interval(tallies, np.random.default_rng(row.id))
+    spent = frozen.effort.until(row.published_at - row.seconds) if frozen.effort else None
+    return {"evaluated": len(tallies), "score": score, "low": low, "high": high, "hours": spent}
+
+
+def _summary(frozen: Frozen, tallies: Mapping[int, NDArray[np.int64]]) -> dict[str, Any]:
+    last, trend = frozen.kept[-1], None
+    if frozen.examples:
+        sizes, counts = zip(*((row.items, tallies[row.id]) for row in frozen.comparable), strict=True)
+        trend = stopping.trend(sizes, counts, np.random.default_rng(last.id))
+    return {
+        "project_id": frozen.project.id,
+        "round_id": last.id,
+        "names_version": frozen.project.label_history.version,
+        "compared_with": frozen.reference.items if frozen.reference else None,
+        "stop_items": len(frozen.stop_set),
+        "trend": trend,
+        "timed": frozen.effort.timed if frozen.effort else None,
+        "hours_per_item": frozen.effort.per_item if frozen.effort else None,
+    }
+
+
+def _predict(project: Project, kept: _Kept, sentences: Sequence[Sentence]) -> list[Label | None]:
+    """Under today's names, whatever the model learned."""
+    labels = load_model(kept.content).model.predict(Corpus.of(sentences)) if sentences else []
+    return [predicted_now(project, kept.names_version, label) for label in labels]
+
+
+def _gold(project: Project, examples: Sequence[Example]) -> list[Label]:
+    return [project.task.codec.read(example.label, example.sentence.tokens) for example in examples]
+
+
+def _written(project: Project, label: Label | None) -> Json:
+    return None if label is None else project.task.codec.write(label)
+
+
+def _tally(project: Project, kept: _Kept, examples: Sequence[Example]) -> NDArray[np.int64]:
+    predicted = _predict(project, kept, [example.sentence for example in examples])
+    return scoring.tallies(project.task, _gold(project, examples), predicted)[:, :2]
+
+
+def _inspect(
+    project: Project, kept: _Kept, examples: Sequence[Example], stop_set: Mapping[ItemVersion, Sentence]
+) -> Inspection:
+    sentences = {(example.item, example.version): example.sentence for example in examples} | dict(stop_set)
+    labels = dict(zip(sentences, _predict(project, kept, list(sentences.values())), strict=True))
+    gold, predicted = _gold(project, examples), [labels[each.item, each.version] for each in examples]
+    return Inspection(
+        scoring.tallies(project.task, gold, predicted),
+        count_cells(project.task, [example.item for example in examples], gold, predicted),
+        {key: _written(project, labels[key]) for key in stop_set},
+    )
+
+
+def _compare(
+    project: Project,
+    kept: _Kept,
+    stop_set: Mapping[ItemVersion, Sentence],
+    known: Mapping[ItemVersion, Json],
+    latest: Mapping[ItemVersion, Json],
+) -> tuple[dict[ItemVersion, Json], float | None]:
+    """An earlier model's labels for the stop set, and how far the latest differ from them."""
+
+    def read(labels: Mapping[ItemVersion, Json]) -> list[Label | None]:
+        return [
+            None if labels[key] is None else project.task.codec.read(labels[key], tokens)
+            for key, (tokens, _) in stop_set.items()
+        ]
+
+    new = [key for key in stop_set if key not in known]
+    predicted = _predict(project, kept, [stop_set[key] for key in new])
+    earlier = {key: known.get(key) for key in stop_set}
+    earlier.update(zip(new, (_written(project, label) for label in predicted), strict=True))
+    return earlier, stopping.changed(project.task, read(earlier), read(latest))

@@ -1,0 +1,161 @@
+"""The last model's results on the evaluation set, label by label."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, delete, insert, select
+
+from skimcoat.app.services.evaluation.curves import last_assessment
+from skimcoat.app.services.projects.project import Project
+from skimcoat.app.store.tables import confusions, items
+from skimcoat.models.protocols import Task
+from skimcoat.models.scoring import percent
+from skimcoat.models.structures import Label
+
+PAGE_SIZE = 50
+MOST_PLACES = 500
+FEW = 30
+_MATRIX_LABELS = 20
+_LISTED_ERRORS = 17
+
+
+class LabelScore(BaseModel):
+    label: str
+    gold: int = Field(description="Times that the evaluation set has it.")
+    predicted: int
+    precision: float | None
+    recall: float | None
+    f1: float
+    few: bool = Field(description=f"Whether it occurs under {FEW} times, which is too few to tell.")
+
+
+class Cell(BaseModel):
+    gold: str | None = Field(description="Null where that side has nothing over the same tokens.")
+    predicted: str | None
+    count: int
+
+
+class Scores(BaseModel):
+    round: int = Field(description="0 until a round is scored.")
+    evaluation_items: int
+    labels: list[LabelScore] = Field(description="The most frequent first.")
+    confusions: list[Cell] = Field(description="The matrix's cells that are not empty, the largest first.")
+
+
+class Place(BaseModel):
+    id: int
+    tokens: list[str]
+    start: int
+    end: int
+
+
+class Places(Cell):
+    listed: int = Field(description=f"How many of them can be opened: at most {MOST_PLACES}.")
+    places: list[Place]
+
+
+class Matrix(NamedTuple):
+    names: list[str | None]
+    counts: dict[tuple[str | None, str | None], int]
+    errors: list[Cell]
+    """The most frequent, or all those of the label in focus."""
+    largest_error: int
+    left_out: int
+    """Labels that it has no room for."""
+
+
+def count_cells(
+    task: Task, item_ids: Sequence[int], gold: Sequence[Label], predicted: Sequence[Label | None]
+) -> list[dict[str, Any]]:
+    cells = defaultdict(list)
+    for item, wanted, found in zip(item_ids, gold, predicted, strict=True):
+        for pair in task.scorer.pairs(wanted, found):
+            cells[pair.gold, pair.predicted].append((item, pair.start, pair.end))
+    return [
+        {"gold": names[0], "predicted": names[1], "total": len(places), "places": places[:MOST_PLACES]}
+        for names, places in cells.items()
+    ]
+
+
+def store_cells(connection: Connection, project: Project, cells: Sequence[dict[str, Any]]) -> None:
+    connection.execute(delete(confusions).filter_by(project_id=project.id))
+    if cells:
+        connection.execute(insert(confusions).values(project_id=project.id), cells)
+
+
+def get_scores(connection: Connection, project: Project) -> Scores:
+    last = last_assessment(connection, project)
+    if last is None:
+        return Scores(round=0, evaluation_items=0, labels=[], confusions=[])
+    query = select(*confusions.c["gold", "predicted", "total"]).where(confusions.c.project_id == project.id)
+    cells = [
+        Cell(gold=gold, predicted=predicted, count=total)
+        for gold, predicted, total in connection.execute(
+            query.order_by(confusions.c.total.desc(), confusions.c.id)
+        )
+    ]
+    return Scores(
+        round=last.number, evaluation_items=last.evaluated, labels=_by_label(cells), confusions=cells
+    )
+
+
+def _by_label(cells: Sequence[Cell]) -> list[LabelScore]:
+    gold: Counter[str | None] = Counter()
+    predicted: Counter[str | None] = Counter()
+    for cell in cells:
+        gold[cell.gold] += cell.count
+        predicted[cell.predicted] += cell.count
+    right = Counter({cell.gold: cell.count for cell in cells if cell.gold == cell.predicted})
+    names = [name for name in gold.keys() | predicted.keys() if name is not None]
+    return [
+        LabelScore(
+            label=name,
+            gold=gold[name],
+            predicted=predicted[name],
+            precision=percent(right[name], predicted[name]) if predicted[name] else None,
+            recall=percent(right[name], gold[name]) if gold[name] else None,
+            f1=percent(2 * right[name], gold[name] + predicted[name]),
+            few=gold[name] < FEW,
+        )
+        for name in sorted(names, key=lambda name: (-gold[name], name))
+    ]
+
+
+def matrix(task: Task, scores: Scores, focus: str | None) -> Matrix:
+    """Of a large label set: the labels with the most errors, or those most confused with `focus`."""
+    errors = [cell for cell in scores.confusions if cell.gold != cell.predicted]
+    weights: Counter[str | None] = Counter()
+    relevant = [cell for cell in errors if focus is None or focus in (cell.gold, cell.predicted)]
+    for cell in relevant:
+        weights[cell.gold] += cell.count
+        weights[cell.predicted] += cell.count
+    labels = [each.label for each in scores.labels]
+    shown = set(sorted(labels, key=lambda name: (name != focus, -weights[name]))[:_MATRIX_LABELS])
+    names = task.scorer.axes(name for name in labels if name in shown)
+    counts = {(cell.gold, cell.predicted): cell.count for cell in scores.confusions}
+    listed = relevant[: _LISTED_ERRORS if focus is None else None]
+    return Matrix(names, counts, listed, errors[0].count if errors else 1, len(labels) - len(shown))
+
+
+def get_places(
+    connection: Connection, project: Project, gold: str | None, predicted: str | None, offset: int
+) -> Places:
+    query = select(confusions).filter_by(project_id=project.id, gold=gold, predicted=predicted)
+    cell = connection.execute(query).first() if last_assessment(connection, project) else None
+    listed = cell.places if cell else []
+    page = listed[offset : offset + PAGE_SIZE]
+    sentences = select(items.c.id, items.c.tokens).where(items.c.id.in_([item for item, _, _ in page]))
+    tokens = {item.id: item.tokens for item in connection.execute(sentences)}
+    return Places(
+        gold=gold,
+        predicted=predicted,
+        count=cell.total if cell else 0,
+        listed=len(listed),
+        places=[
+            Place(id=item, tokens=tokens[item], start=start, end=end)
+            for item, start, end in page
+            if item in tokens
+        ],
+    )

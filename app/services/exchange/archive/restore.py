@@ -1,0 +1,162 @@
+"""Making a project from an archive: all of it is checked first, and then stored in one transaction."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from itertools import groupby, islice, repeat
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
+
+from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from skimcoat.app.services.corpus.items import Status, relabelled_since, visible
+from skimcoat.app.services.corpus.word_index import index_words
+from skimcoat.app.services.evaluation.advice import get_advice
+from skimcoat.app.services.evaluation.curves import get_curve
+from skimcoat.app.services.evaluation.scores import get_scores
+from skimcoat.app.services.exchange.archive import people
+from skimcoat.app.services.exchange.archive.checks import Checker
+from skimcoat.app.services.exchange.archive.parts import NAMED, PARTS, PEOPLE, Part, Values
+from skimcoat.app.services.exchange.archive.people import Arrived, Decisions, check_decided, read_people
+from skimcoat.app.services.exchange.archive.reader import MISFITS, Archive, damaged
+from skimcoat.app.services.exchange.archive.rows import VERSION
+from skimcoat.app.services.exchange.archive.upgrade import upgraded
+from skimcoat.app.services.exchange.imports.state import Limits
+from skimcoat.app.services.ledger.entries import annotated_since
+from skimcoat.app.services.ledger.writer import count_items, settle_items
+from skimcoat.app.services.projects.project import (
+    Project,
+    check_name_is_free,
+    insert_project,
+    load_project,
+    update_project,
+)
+from skimcoat.app.services.text import read_name
+from skimcoat.app.store.database import Database, insert_columns
+from skimcoat.app.store.tables import checks, items, models
+from skimcoat.models.formats.spool import spooled
+
+_ROWS_AT_ONCE = 2000
+_INDEXED_AT_ONCE = 20_000
+
+
+class Restored(NamedTuple):
+    project: Project
+    people: list[Arrived]
+
+
+def restore(
+    database: Database, executor: Executor, stream: IO[bytes], decisions: Decisions, limits: Limits
+) -> Restored:
+    """`executor` opens the models."""
+    with ExitStack() as stack:
+        archive = Archive(stream, limits.max_bytes)
+        if archive.fields["version"] < VERSION:
+            archive = upgraded(archive, stack.enter_context(TemporaryFile()))
+        name, persons = (
+            read_name(decisions.name or archive.header.project.name, "project"),
+            read_people(archive),
+        )
+        checker = Checker(archive, limits, stack.enter_context(TemporaryFile()))
+        with database.read() as connection:
+            check_name_is_free(connection, name)
+            check_decided(connection, persons, decisions)
+        contents = [(part, stack.enter_context(spooled(checker.checked(part)))) for part in PARTS]
+        checker.check_models(executor)
+        with database.write() as connection:
+            project = insert_project(connection, archive.header.project.model_dump() | {"name": name})
+            accounts, arrived = people.admit(connection, project.id, persons, decisions)
+            ids: dict[str, Sequence[int]] = {PEOPLE: accounts}
+            for part, rows in contents:
+                _add_rows(connection, project, part, rows, ids)
+            for number in archive.header.models:
+                connection.execute(
+                    insert(models), {"round_id": ids["rounds"][number - 1], "content": archive.model(number)}
+                )
+            _index(connection, project)
+            project = _settled(connection, project, ids["items"])
+            if archive.header.mistakes_sought and project.labelled:
+                connection.execute(insert(checks).values(project_id=project.id, requests=1))
+            _try_the_figures(connection, project)
+    return Restored(project, arrived)
+
+
+def _add_rows(
+    connection: Connection,
+    project: Project,
+    part: Part,
+    rows: Iterable[Values],
+    ids: dict[str, Sequence[int]],
+) -> None:
+    """Adds the new rows' ids to `ids`, by line. Ids rise in the order of insertion."""
+    table = part.table
+    owner = {"project_id": repeat(project.id)} if "project_id" in table.c else {}
+    inward: list[tuple[int, str, int]] = []
+    stored = (_with_ids(part, line, row, ids, inward) for line, row in enumerate(rows, 1))
+    try:
+        while some := list(islice(stored, _ROWS_AT_ONCE)):
+            insert_columns(connection, table, {name: [row[name] for row in some] for name in some[0]} | owner)
+        if part.name in NAMED:
+            query = select(table.c.id).where(*part.conditions(project)).order_by(table.c.id)
+            own = ids[part.name] = connection.scalars(query).all()
+            for line, column, other in inward:
+                connection.execute(update(table).filter_by(id=own[line - 1]).values({column: own[other - 1]}))
+    except IntegrityError:
+        raise damaged(f"{part.name}.jsonl", "Two of its lines stand for the same thing.") from None
+
+
+def _with_ids(
+    part: Part, line: int, row: Values, ids: dict[str, Sequence[int]], inward: list[tuple[int, str, int]]
+) -> Values:
+    """Links within the part are left in `inward`, until its rows have their ids."""
+    if part.inner_links:
+        row |= part.inner_links(row, lambda name, other: ids[name][other - 1])
+    for name, link in part.links.items():
+        other = row.pop(name)
+        if other and link.part == part.name:
+            inward.append((line, link.column, other))
+            other = None
+        row[link.column] = other and ids[link.part][other - 1]
+    return row
+
+
+def _index(connection: Connection, project: Project) -> None:
+    query = select(items.c.import_id, items.c.id, items.c.tokens, items.c.merged_into).filter_by(
+        project_id=project.id
+    )
+    rows = connection.execute(query.order_by(items.c.id).execution_options(yield_per=_ROWS_AT_ONCE))
+    for import_id, run in groupby(rows, lambda item: item.import_id):
+        while some := list(islice(run, _INDEXED_AT_ONCE)):
+            sentences = [() if merged_into else tokens for _, _, tokens, merged_into in some]
+            index_words(connection, project.id, import_id, [item.id for item in some], sentences)
+
+
+def _settled(connection: Connection, project: Project, item_ids: Sequence[int]) -> Project:
+    """Has the ledger work out every label again, with the totals and agreement. None may come out otherwise."""
+    count_items(connection, project.id, items.c.project_id == project.id)
+    counted, loop = load_project(connection, project.id), ("revision", "due_revision", "requests")
+    begun = connection.scalars(
+        select(items.c.id).filter_by(project_id=project.id).where(items.c.status != Status.UNLABELLED)
+    )
+    try:
+        settle_items(connection, project.id, annotated_since(connection, project).union(begun))
+    except MISFITS as error:
+        raise damaged(
+            "annotations.jsonl", f"A label is not for the tokens that its item has. {error}"
+        ) from None
+    if load_project(connection, project.id).revision != counted.revision:
+        first = select(func.min(items.c.id)).where(visible(project), relabelled_since(counted.revision))
+        line = item_ids.index(connection.execute(first).scalar_one()) + 1
+        raise damaged(f"items.jsonl, line {line}", "Its label does not follow from its annotations.")
+    update_project(connection, project, **{name: getattr(project, name) for name in loop})
+    return load_project(connection, project.id)
+
+
+def _try_the_figures(connection: Connection, project: Project) -> None:
+    """Better refused now than a dashboard that fails for good."""
+    try:
+        get_scores(connection, project)
+        get_advice(connection, project, get_curve(connection, project))
+    except MISFITS:
+        raise damaged("rounds.jsonl", "The scores do not fit together.") from None

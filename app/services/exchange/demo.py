@@ -1,0 +1,79 @@
+"""The demo: a project for each task that has sample text in app/samples."""
+
+import io
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from skimcoat.app.services.accounts.people import create_user, find_user, link_path
+from skimcoat.app.services.exchange.imports.runner import import_now
+from skimcoat.app.services.exchange.imports.state import ImportOptions, Limits, Mode, list_imports
+from skimcoat.app.services.exchange.imports.uploads import Upload
+from skimcoat.app.services.projects.project import Project, find_project
+from skimcoat.app.services.projects.settings import NewProject, create_project
+from skimcoat.app.services.training.parses import can_parse
+from skimcoat.app.services.training.rounds import run_project_round
+from skimcoat.app.store.database import Database
+from skimcoat.models.protocols import Task
+from skimcoat.models.tasks import TASKS
+
+DEMO_DIR = Path("skimcoat-demo")
+_USER = "demo"
+_BATCH_SIZE = 5
+_TEST_ITEMS = 60
+_FIRST_LABELS = 20
+_NOTICE = (
+    "The sample text is fiction. The labels of its test set and first training items are model-labelled."
+)
+_SAMPLES = files("skimcoat.app") / "samples"
+
+
+def add_projects(database: Database, limits: Limits) -> None:
+    """Adds what is missing, so a second run keeps the first one's labels."""
+    for task in TASKS.values():
+        if not (_SAMPLES / f"{task.public_name}.jsonl").is_file():
+            continue
+        project = _add_project(database, task, limits)
+        # So that the first item has a suggestion. A parser compiles slowly, and is left to the worker.
+        if not project.round and not can_parse(project):
+            with ThreadPoolExecutor(1) as executor:
+                run_project_round(database, project.id, executor)
+
+
+def sign_in_path(database: Database) -> str:
+    with database.write() as connection:
+        user = find_user(connection, _USER) or create_user(connection, _USER, admin=True)
+        return link_path(connection, user)
+
+
+def _add_project(database: Database, task: Task, limits: Limits) -> Project:
+    name = f"sample-{task.public_name}"
+    with database.read() as connection:
+        project = find_project(connection, name)
+    guidelines = (_SAMPLES / f"{task.public_name}.md").read_text(encoding="utf-8")
+    project = project or create_project(
+        database,
+        NewProject(
+            name=name, task=task.public_name, batch_size=_BATCH_SIZE, guidelines=f"{guidelines}\n{_NOTICE}"
+        ),
+    )
+    lines = (_SAMPLES / f"{task.public_name}.jsonl").read_text(encoding="utf-8").splitlines()
+    test, rest = lines[-_TEST_ITEMS:], lines[:-_TEST_ITEMS]
+    first = [
+        rest[index] for index in np.random.default_rng(0).choice(len(rest), _FIRST_LABELS, replace=False)
+    ]
+    parts: Sequence[tuple[str, Mode, list[str]]] = (
+        ("model-labelled-test.jsonl", Mode.TEST, test),
+        ("pool.jsonl", Mode.POOL, rest),
+        ("model-labelled-start.jsonl", Mode.LABELLED, first),
+    )
+    with database.read() as connection:
+        done = {job.title for job in list_imports(connection, project)}
+    for filename, mode, records in parts:
+        if filename not in done:
+            upload = Upload(filename, io.BytesIO("\n".join(records).encode()))
+            import_now(database, project, [upload], ImportOptions(mode=mode), limits)
+    return project

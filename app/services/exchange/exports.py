@@ -1,0 +1,292 @@
+"""Writing a project's labels to a file."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from enum import StrEnum
+from functools import lru_cache
+from itertools import islice
+from typing import IO, Any, Literal, NamedTuple, cast
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import from_json, to_json
+from sqlalchemy import ColumnElement, Connection, and_, func, select
+
+from skimcoat.app.services.corpus.items import ChosenBy, Side, Status, visible
+from skimcoat.app.services.exchange.zips import ZipWriter
+from skimcoat.app.services.ledger.entries import histories
+from skimcoat.app.services.ledger.resolution import replay
+from skimcoat.app.services.projects.project import Project, load_project
+from skimcoat.app.services.training.predictions import Predictor, marked
+from skimcoat.app.services.training.published import current_round, model_file
+from skimcoat.app.store.database import AnySelect, Database
+from skimcoat.app.store.tables import items, users
+from skimcoat.models.confidence import (
+    PREDICTED_BY,
+    Rating,
+    check_threshold,
+    ratings,
+    without_prediction,
+)
+from skimcoat.models.errors import InputError
+from skimcoat.models.files import load_model
+from skimcoat.models.formats import writer_for
+from skimcoat.models.formats.spool import spooled
+from skimcoat.models.protocols import Format, Task
+from skimcoat.models.structures import Json, Record, Sentence
+
+AT_RANDOM = (ChosenBy.RANDOM, ChosenBy.EVALUATION)
+WITH_KEYS = ("jsonl", "csv", "tsv")
+"""The formats that hold an item's id beside its file's, its role, and further keys."""
+_HISTORY = ("source_id", "role", "chosen_by", "annotator")
+# An item that came from one of our own files may have brought these along, and they were true there.
+_STALE = {*_HISTORY, "split", "project_key"}
+_CHUNKS_IN_A_WINDOW = 50
+_ITEMS_AT_ONCE = 1000
+RECORDS = select(
+    *items.c[
+        "id", "source_id", "role", "chosen_by", "document", "tokens", "tags", "extra", "label", "prediction"
+    ]
+).order_by(items.c.position)
+
+
+class View(StrEnum):
+    RESOLVED = "resolved"
+    """Each labelled item once. Disputed items are left out."""
+    ANNOTATORS = "annotators"
+    """Each person's latest annotation of each item."""
+
+
+class ExportOptions(BaseModel):
+    """A mistyped option is refused: ignored, it could put evaluation items into a training file."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    format: str = "jsonl"
+    scheme: str | None = Field(None, description="How spans are written as tags. IOB2 by default.")
+    view: View = View.RESOLVED
+    role: Side | None = None
+    chosen: Literal["random"] | None = Field(None, description="Keep the items chosen at random alone.")
+    predictions: bool = Field(False, description="Add the pool, with the model's labels as `prediction`.")
+    min_confidence: float | None = Field(
+        None, description="Leave out less reliable predictions. From 0 to 1."
+    )
+
+
+class Export(NamedTuple):
+    filename: str
+    disputed: int
+    """The items asked for that have no label, since their annotators disagree."""
+    lacks: str
+
+
+class Sizes(NamedTuple):
+    """Items, by their status."""
+
+    labelled: int
+    disputed: int
+    unlabelled: int
+
+
+def writer_of(project: Project, wanted: ExportOptions) -> Format:
+    """Refuses options that do not go together."""
+    writer = writer_for(wanted.format, project.task, wanted.scheme)
+    check_threshold(wanted.min_confidence)
+    if wanted.min_confidence is not None and not wanted.predictions:
+        raise InputError(
+            "Only predictions have a confidence. Add predictions=true, or leave min_confidence out."
+        )
+    if wanted.predictions and writer.name != "jsonl":
+        raise InputError(
+            f"{writer.name} cannot mark a label as predicted, so readers would take it for a person's. "
+            "Export predictions as jsonl."
+        )
+    if wanted.predictions and (wanted.chosen or wanted.view is View.ANNOTATORS):
+        raise InputError(
+            "Predictions are for the pool, which nobody has chosen or labelled. "
+            "Export them with the resolved labels of all items."
+        )
+    return writer
+
+
+def sizes(connection: Connection, project: Project, wanted: ExportOptions) -> Sizes:
+    query = select(items.c.status, func.count()).where(_part(project, wanted)).group_by(items.c.status)
+    counts = {row[0]: row[1] for row in connection.execute(query)}
+    return Sizes._make(counts.get(status, 0) for status in Sizes._fields)
+
+
+def write_export(database: Database, project: Project, wanted: ExportOptions, file: IO[bytes]) -> Export:
+    writer = writer_of(project, wanted)
+    with database.read() as connection:
+        project = load_project(connection, project.id)
+        keyed = writer.name in WITH_KEYS
+        if _is_zipped(writer, wanted):
+            _write_each_annotator(connection, project, writer, _own_labels(connection, project, wanted), file)
+        else:
+            records = _records(
+                connection,
+                project.task,
+                RECORDS.where(_part(project, wanted), items.c.label.is_not(None)),
+                keyed,
+            )
+            if wanted.view is View.ANNOTATORS:
+                records = _own_records(
+                    connection, project.task, _own_labels(connection, project, wanted), keyed
+                )
+            records = _keyed(project, records) if writer.name == "jsonl" else records
+            file.writelines(map(str.encode, writer.write(records, project.task)))
+        return _described(connection, project, writer, wanted)
+
+
+def with_predictions(
+    database: Database, predictor: Predictor, project: Project, wanted: ExportOptions
+) -> tuple[Export, Iterator[bytes]]:
+    """The file comes as it is predicted, which may take long, and holds no transaction meanwhile."""
+    writer = writer_of(project, wanted)
+
+    def stages() -> Iterator[Export | bytes]:
+        with ExitStack() as stack:
+            with database.read() as connection:
+                now = load_project(connection, project.id)
+                published = current_round(connection, now)
+                model = model_file(connection, published.id)
+                query = RECORDS.where(_part(now, wanted), items.c.status != Status.DISPUTED)
+                keyed = _keyed(now, _records(connection, now.task, query, True))
+                records = iter(stack.enter_context(spooled(keyed)))
+                export = _described(connection, now, writer, wanted)
+            yield export
+            # Small enough for other callers of the predictor to get their turns.
+            while chunk := list(islice(records, max(now.method.learner.window // _CHUNKS_IN_A_WINDOW, 1))):
+                pool = [record for record in chunk if record.label is None]
+                found = (
+                    predictor.executor.submit(_predict, model, [each.sentence for each in pool]).result()
+                    if pool
+                    else []
+                )
+                predicted = {
+                    each.id: each for each in marked(now, published, pool, found, wanted.min_confidence)
+                }
+                yield "".join(writer.write(_with_predictions(now.task, chunk, predicted), now.task)).encode()
+
+    content = stages()
+    return cast(Export, next(content)), cast(Iterator[bytes], content)
+
+
+def all_records(connection: Connection, project: Project) -> Iterator[Record]:
+    """Labelled or not."""
+    return _records(connection, project.task, RECORDS.where(_part(project, ExportOptions())), with_keys=False)
+
+
+def record_of(task: Task, values: Mapping[Any, Json], with_keys: bool) -> Record:
+    """`values` are a row of `RECORDS`. A format with room for one id gets the file's."""
+    extra = {key: values[key] for key in _HISTORY if key in values} if with_keys else {}
+    extra |= {key: values[key] for key in ("document", "tags") if values[key]}
+    extra |= {key: value for key, value in without_prediction(values["extra"]).items() if key not in _STALE}
+    extra |= values["prediction"] or {}
+    label = None if values["label"] is None else task.codec.read(values["label"], values["tokens"])
+    return Record(tuple(values["tokens"]), label, values["id" if with_keys else "source_id"], extra)
+
+
+def _records(connection: Connection, task: Task, query: AnySelect, with_keys: bool) -> Iterator[Record]:
+    for row in connection.execute(query.execution_options(yield_per=1000)).mappings():
+        yield record_of(task, row, with_keys)
+
+
+def _keyed(project: Project, records: Iterable[Record]) -> Iterator[Record]:
+    key = {"project_key": project.key}
+    return (replace(record, extra={**record.extra, **key}) for record in records)
+
+
+def _part(project: Project, wanted: ExportOptions) -> ColumnElement[bool]:
+    conditions = [visible(project), items.c.status != Status.ASIDE]
+    if wanted.role:
+        conditions.append(items.c.role == wanted.role)
+    if wanted.chosen:
+        conditions.append(items.c.chosen_by.in_(AT_RANDOM))
+    return and_(*conditions)
+
+
+def _is_zipped(writer: Format, wanted: ExportOptions) -> bool:
+    return wanted.view is View.ANNOTATORS and writer.name not in WITH_KEYS
+
+
+def _described(connection: Connection, project: Project, writer: Format, wanted: ExportOptions) -> Export:
+    by_annotator = wanted.view is View.ANNOTATORS and wanted.view
+    words = (project.name, wanted.role, wanted.chosen, by_annotator, wanted.predictions and "predictions")
+    suffix = ".zip" if _is_zipped(writer, wanted) else writer.suffixes[0]
+    filename = "-".join(word for word in words if word) + suffix
+    return Export(filename, sizes(connection, project, wanted).disputed, writer.lacks(project.task))
+
+
+class _OwnLabel(NamedTuple):
+    entry_id: int
+    item_id: int
+    annotator: str | None
+    label: bytes
+    """As JSON, which takes a tenth of the memory."""
+    prediction: dict[str, Json] | None
+
+
+def _own_labels(connection: Connection, project: Project, wanted: ExportOptions) -> list[_OwnLabel]:
+    """Each person's latest, and each file's that counts, oldest first. What a repair guessed is nobody's."""
+    names = {user.id: user.name for user in connection.execute(select(users.c.id, users.c.name))}
+    annotated = select(items.c.id).where(_part(project, wanted), items.c.status != Status.UNLABELLED)
+    found: list[_OwnLabel] = []
+    for item, entries in histories(connection, connection.scalars(annotated)):
+        standing = replay(project.task, project.label_history, item, entries)
+        own = {
+            each.id: each for each in (*standing.latest.values(), *standing.counting()) if not each.guessed
+        }
+        found += (
+            _OwnLabel(each.id, item.id, names.get(each.user_id), to_json(each.label), each.prediction)
+            for each in own.values()
+            if each.user_id is None or each is standing.latest[each.user_id]
+        )
+    return sorted(found)
+
+
+def _own_records(
+    connection: Connection, task: Task, labels: Sequence[_OwnLabel], with_keys: bool
+) -> Iterator[Record]:
+    for start in range(0, len(labels), _ITEMS_AT_ONCE):
+        some = labels[start : start + _ITEMS_AT_ONCE]
+        rows = connection.execute(RECORDS.where(items.c.id.in_({each.item_id for each in some}))).mappings()
+        by_id = {row["id"]: row for row in rows}
+        for each in some:
+            own = {"annotator": each.annotator, "label": from_json(each.label), "prediction": each.prediction}
+            yield record_of(task, {**by_id[each.item_id], **own}, with_keys)
+
+
+def _write_each_annotator(
+    connection: Connection, project: Project, writer: Format, labels: Sequence[_OwnLabel], file: IO[bytes]
+) -> None:
+    with ZipWriter(file) as archive:
+        for number, name in enumerate(
+            sorted({each.annotator for each in labels}, key=lambda name: name or ""), 1
+        ):
+            records = _own_records(
+                connection, project.task, [each for each in labels if each.annotator == name], False
+            )
+            # Numbered, since two names may differ only in what a file system cannot hold.
+            stem = re.sub(r'[<>:"|?*]', "_", f"{number}-{name or 'imported files'}"[:60])
+            archive.add_text(stem + writer.suffixes[0], writer.write(records, project.task))
+
+
+def _with_predictions(
+    task: Task, records: Iterable[Record], predicted: Mapping[Any, Record]
+) -> Iterator[Record]:
+    """The label stays null, so whoever does not know the further key sees an unlabelled item."""
+    for record in records:
+        if record.label is not None:
+            yield record
+        elif found := predicted.get(record.id):
+            value = None if found.label is None else task.codec.write(found.label)
+            yield replace(record, extra={"prediction": value, **found.kept(PREDICTED_BY), **found.extra})
+
+
+_loaded = lru_cache(maxsize=1)(load_model)
+
+
+def _predict(model_file: bytes, sentences: list[Sentence]) -> list[Rating]:
+    return ratings(_loaded(model_file).model, sentences)

@@ -1,0 +1,204 @@
+"""What an import's records come to: which are new, on which side each falls, and whose label counts.
+
+It writes nothing, so a preview runs this very code.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from itertools import chain
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from skimcoat.app.services.corpus.copies import source_ids
+from skimcoat.app.services.corpus.items import ChosenBy, Claim, Item, Side, Status
+from skimcoat.app.services.corpus.split import Occurrence, side_of, test_set_since
+from skimcoat.app.services.corpus.versions import Repaired
+from skimcoat.app.services.exchange.imports.matching import Matcher, items_with
+from skimcoat.app.services.exchange.imports.reading import Arrival, Reading
+from skimcoat.app.services.exchange.imports.state import ImportOutcome, Mode
+from skimcoat.app.services.exchange.imports.twins import Twins, twin_key
+from skimcoat.app.services.ledger.entries import Entry, Kind, histories
+from skimcoat.app.services.ledger.resolution import resolve
+from skimcoat.app.services.projects.project import Project, load_project
+
+
+class Match(NamedTuple):
+    """A record of an item that is already there."""
+
+    arrival: Arrival
+    item: Item
+    version: int
+    """That of the item which has the record's tokens."""
+    entry: Entry | None = None
+    taken: bool = False
+    """Whether it gives the item another label, or makes it disputed."""
+
+
+class Sorted(NamedTuple):
+    new: list[Arrival]
+    matches: list[Match]
+    late: list[Arrival]
+    """Labels for items that an earlier file of this import adds."""
+
+
+class Intake:
+    def __init__(self, connection: Connection, reading: Reading) -> None:
+        self.reading, self.project = reading, reading.project
+        self.outcome = ImportOutcome()
+        self.new_for_evaluation = 0
+        self.sides: dict[int, str] = {}
+        """By fingerprint."""
+        self.moved: set[int] = set()
+        """The fingerprints whose side the import may change."""
+        self._test = reading.options.mode is Mode.TEST
+        self._repaired = Repaired(connection, self.project)
+        self._side_of = cache(partial(_side_of_claims, test_set_since(connection, self.project)))
+        self._matcher = Matcher(test=self._test)
+        self._twins = Twins([file.name for file in reading.files])
+        self._homes: dict[tuple[str, int], list[Match]] = defaultdict(list)
+        """What unlabelled records matched, in case a later file has their labels."""
+
+    def sort(self, connection: Connection, chunk: Sequence[Arrival]) -> Sorted:
+        project = load_project(connection, self.project.id)
+        sentences = {each for arrival in chunk for each in self._repaired.same_sentence(arrival.fingerprint)}
+        present = items_with(connection, project, sentences)
+        self._choose_sides(present, chunk)
+        first, second = self._part_twins(chunk)
+        found = Sorted([], [], [])
+        ids, by_id = source_ids(connection, project, present), {item.id: item for item in present}
+        for arrival, item in self._matcher.pair(first, present, ids):
+            # An item that was merged into another has had no labels of its own since the version before.
+            match = (
+                Match(arrival, item, item.version - bool(item.merged_into))
+                if item
+                else self._repaired_match(arrival, by_id, ids)
+            )
+            if match is None:
+                found.new.append(arrival)
+                continue
+            found.matches.append(match)
+            if arrival.label is None and len(self.reading.files) > 1:
+                self._homes[twin_key(arrival.source_id, arrival.fingerprint)].append(match)
+        for arrival in second:
+            if homes := self._homes.get(twin_key(arrival.source_id, arrival.fingerprint)):
+                found.matches.append(homes.pop(0)._replace(arrival=arrival))
+            else:
+                found.late.append(arrival)
+        self._count_new(found)
+        self.outcome.duplicates += self.reading.given_twice if self.reading.finished else 0
+        labelled = (match.item.id for match in found.matches if match.arrival.label is not None)
+        entries = {item.id: own for item, own in histories(connection, labelled)}
+        return found._replace(
+            matches=[self._weigh(project, match, entries.get(match.item.id, [])) for match in found.matches]
+        )
+
+    def entry(self, arrival: Arrival, item_id: int = 0, version: int = 1) -> Entry:
+        return Entry(
+            item_id=item_id,
+            item_version=version,
+            kind=Kind.IMPORT,
+            chosen_by=ChosenBy.TEST if self._test else ChosenBy.IMPORT,
+            names_version=self.project.label_history.version,
+            label=arrival.label_as_given,
+            source_id=None if arrival.source_id is None else str(arrival.source_id),
+            prediction=arrival.prediction,
+        )
+
+    def _count_new(self, found: Sorted) -> None:
+        self.outcome.added += len(found.new)
+        self.new_for_evaluation += sum(self.sides[each.fingerprint] == Side.EVALUATION for each in found.new)
+        given = [each for each in (*found.new, *found.late) if each.label is not None]
+        refused = sum(
+            bool(each.prediction) and self.sides[each.fingerprint] == Side.EVALUATION for each in given
+        )
+        self.outcome.labelled += len(given) - refused
+        self.outcome.outranked += refused
+
+    def _repaired_match(
+        self, arrival: Arrival, present: Mapping[int, Item], ids: Mapping[int, set[str]]
+    ) -> Match | None:
+        versions = self._repaired.formerly.get(arrival.fingerprint)
+        item = versions and self._matcher.pair_repaired(arrival, (present[each] for each in versions), ids)
+        return Match(arrival, item, versions[item.id]) if versions and item else None
+
+    def _part_twins(self, chunk: Sequence[Arrival]) -> tuple[Sequence[Arrival], list[Arrival]]:
+        """The records that no earlier file has, and those that bring the label for an earlier file's."""
+        if len(self.reading.files) == 1:
+            return chunk, []
+        first, second = [], []
+        for arrival in chunk:
+            adds_label = self._twins.adds_label(arrival)
+            if adds_label is None:
+                first.append(arrival)
+            elif adds_label:
+                second.append(arrival)
+            else:
+                self.outcome.duplicates += 1
+        return first, second
+
+    def _weigh(self, project: Project, match: Match, entries: Sequence[Entry]) -> Match:
+        """Asks the ledger what the item would come to with the record's label, and counts the answer."""
+        arrival, item = match.arrival, match.item._replace(role=self.sides[match.arrival.fingerprint])
+        if arrival.label is None:
+            self.outcome.duplicates += 1
+            return match
+        outcome = partial(resolve, project.task, project.label_history, item)
+        entry, before = self.entry(arrival, item.id, match.version), outcome(entries)
+        if ours := arrival.item_id == item.id:
+            entry = entry._replace(corrects=True)
+            # A new label in this project's own export is a lead's. One that the item had only shows its age.
+            had = (outcome(entries[:end]).parties for end in range(len(entries), 0, -1))
+            if (
+                arrival.may_rule
+                and entries
+                and all(arrival.label != each.label for each in chain(entries, chain.from_iterable(had)))
+            ):
+                entry = entry._replace(kind=Kind.RULING)
+        after = outcome([*entries, entry])
+        taken = after[:2] != before[:2] and item.status != Status.ASIDE
+        if arrival.repeated or (
+            not taken
+            and arrival.label
+            in (
+                before.label,
+                *(each.label for each in entries if each.item_version == match.version != item.version),
+            )
+        ):
+            self.outcome.duplicates += 1
+            # A file that was imported before undoes no correction, and our own labels are no file's.
+            return match if taken or ours else match._replace(entry=entry)
+        if after.status == Status.DISPUTED and any(not each.id for each in after.parties):
+            self.outcome.disputed += 1
+        elif taken:
+            self.outcome.attached += 1
+        else:
+            self.outcome.outranked += 1
+        return match._replace(entry=entry, taken=taken)
+
+    def _choose_sides(self, present: Sequence[Item], chunk: Sequence[Arrival]) -> None:
+        """All copies of a sentence fall on one side. The earliest import decides, unless one claims evaluation."""
+        same, claims = self._repaired.same_sentence, defaultdict(set)
+        for arrival in chunk:
+            claims[arrival.fingerprint].add(arrival.claim)
+        self.moved |= (claims.keys() & self.sides.keys()).difference(item.fingerprint for item in present)
+        for item in present:
+            for each in same(item.fingerprint):
+                self.sides.setdefault(each, item.role)
+        held_out: set[int] = set()
+        for sentence, claimed in claims.items():
+            if sentence not in self.sides:
+                self.sides[sentence] = self._side_of(frozenset(claimed))
+            elif Claim.EVALUATION in claimed and self.sides[sentence] == Side.TRAINING:
+                held_out |= same(sentence)
+        self.sides |= dict.fromkeys(held_out, Side.EVALUATION)
+        self.moved |= held_out
+        labelled = (Status.LABELLED, Status.DISPUTED)
+        self.outcome.held_out += sum(
+            item.fingerprint in held_out and item.status in labelled for item in present
+        )
+
+
+def _side_of_claims(test_since: float | None, claims: frozenset[Claim]) -> str:
+    return side_of([Occurrence(0, claim) for claim in claims], test_since).value

@@ -1,0 +1,45 @@
+"""What a lead sees of an import before it is carried out."""
+
+from collections import Counter
+
+from pydantic import BaseModel, Field
+
+from skimcoat.models.protocols import Task
+from skimcoat.models.structures import Json, Label, Record, Unit
+
+_FIRST_ITEMS = 5
+
+
+class PreviewedItem(BaseModel):
+    tokens: list[str]
+    label: Json
+    units: list[Unit]
+
+
+class ImportPreview(BaseModel):
+    items: list[PreviewedItem] = Field(description="The first few, with the labels that would be taken.")
+    labels: dict[str, int] = Field(description="How often the files use each label.")
+    new_labels: list[str] = Field(description="Those that the project's label set lacks.")
+    evaluation: int = Field(
+        0, description="Of the new items, those for evaluation. The rest are for training."
+    )
+
+
+class Previewer:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._items: list[PreviewedItem] = []
+        self._names = Counter[str]()
+
+    def see(self, record: Record, label: Label | None, taken: Json) -> None:
+        if label is not None:
+            self._names.update(self._task.codec.names(label))
+        if len(self._items) < _FIRST_ITEMS:
+            units = [] if taken is None else [Unit(*unit[:3]) for unit in self._task.codec.units(label)]
+            self._items.append(PreviewedItem(tokens=list(record.tokens), label=taken, units=units))
+
+    def result(self, known: list[str], evaluation: int) -> ImportPreview:
+        new = sorted(self._names.keys() - set(known))
+        return ImportPreview(
+            items=self._items, labels=dict(self._names.most_common()), new_labels=new, evaluation=evaluation
+        )

@@ -1,0 +1,208 @@
+"""From an import's files to checked records, in the form in which they are stored."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import BinaryIO, NamedTuple
+
+from skimcoat.app.library.messages import as_setting
+from skimcoat.app.services.corpus.items import Claim, Side, fingerprint
+from skimcoat.app.services.corpus.split import claim_of
+from skimcoat.app.services.errors import Conflict
+from skimcoat.app.services.exchange.imports.preview import Previewer
+from skimcoat.app.services.exchange.imports.state import (
+    File,
+    Import,
+    ImportOptions,
+    ImportStatus,
+    Limits,
+    Mode,
+)
+from skimcoat.app.services.projects.label_sets import LabelsFrom, check_names
+from skimcoat.app.services.projects.methods import check_accepted
+from skimcoat.app.services.projects.project import Project
+from skimcoat.app.services.text import unstorable
+from skimcoat.models.confidence import MARK_KEYS, PREDICTED_BY
+from skimcoat.models.errors import Choice, InputError, quoted, worded
+from skimcoat.models.formats import find_format, read_stream
+from skimcoat.models.protocols import ReadOptions
+from skimcoat.models.structures import Json, Record
+
+_CHUNK_WEIGHT = 200_000
+_ITEM_WEIGHT = 10
+"""An item weighs this much, and 1 for each token."""
+# Keys of our own files that describe one project's history, not the item.
+_NOT_KEPT = ("chosen_by", "reasons", "suggestion")
+
+
+class Arrival(NamedTuple):
+    number: int
+    """Among the import's records, from 0."""
+    file: int
+    """The index of its file."""
+    repeated: bool
+    """Whether that file was imported before."""
+    fingerprint: int
+    tokens: Sequence[str]
+    label: Json
+    """Under today's names."""
+    label_as_given: Json
+    prediction: dict[str, Json] | None
+    """The mark of the model that made the label, if one did."""
+    source_id: str | int | None
+    item_id: str | int | None
+    """For a record of one of our exports, the id that it had there."""
+    may_rule: bool
+    """Whether it comes from this very project's export, and is no prediction."""
+    claim: Claim
+    document: str | None
+    tags: Sequence[str] | None
+    extra: dict[str, Json]
+
+
+class Reading:
+    """One pass over the files. It fills in their formats and counts as it goes."""
+
+    def __init__(
+        self,
+        project: Project,
+        files: Sequence[File],
+        options: ImportOptions,
+        limits: Limits,
+        earlier: Iterable[Import],
+    ) -> None:
+        self.project, self.files, self.options = project, files, options
+        self.names: set[str] = set()
+        """Of the labels, as the files have them."""
+        self.given_twice = 0
+        """The records of files that this import holds more than once, and reads once."""
+        self.previewer: Previewer | None = None
+        self.progress, self.finished = 0.0, False
+        self._key, self._numbers = project.key, count()
+        self._known: dict[str, list[tuple[File, ImportOptions]]] = defaultdict(list)
+        for job in earlier:
+            for file in job.files if job.status == ImportStatus.DONE else ():
+                self._known[file.digest].append((file, job.options))
+        self._how = ReadOptions(
+            labelled=None if options.mode is None else options.mode is not Mode.POOL,
+            **options.model_dump(exclude={"mode"}),
+            **limits.model_dump(),
+        )
+
+    def chunks(self, streams: Iterable[BinaryIO]) -> Iterator[list[Arrival]]:
+        chunk: list[Arrival] = []
+        weight, done, total = 0, 0, max(sum(file.size for file in self.files), 1)
+        for index, (file, stream) in enumerate(zip(self.files, streams, strict=True)):
+            for arrival in self._arrivals(index, file, stream):
+                chunk.append(arrival)
+                weight += _ITEM_WEIGHT + len(arrival.tokens)
+                if weight >= _CHUNK_WEIGHT:
+                    self.progress = (done + stream.tell()) / total
+                    yield chunk
+                    chunk, weight = [], 0
+            done += file.size
+        self.progress, self.finished = 1, True
+        yield chunk
+
+    def _arrivals(self, index: int, file: File, stream: BinaryIO) -> Iterator[Arrival]:
+        if twin := next((other for other in self.files[:index] if other.digest == file.digest), None):
+            file.format, file.records = twin.format, twin.records
+            self.given_twice += twin.records
+            return
+        repeated, file.records = self._imported_before(file), 0
+        with worded(as_setting):
+            file.format = find_format(stream, file.name, self.project.task, self._how)
+            for record in read_stream(stream, file.name, self.project.task, self._how):
+                file.records += 1
+                try:
+                    yield self._arrival(record, index, repeated)
+                except InputError as error:
+                    raise InputError(f"{file.name}, line {record.line}: ", error) from None
+
+    def _imported_before(self, file: File) -> bool:
+        same = self._known[file.digest]
+        if any(_column(known, options) != _column(known, self.options) for known, options in same):
+            raise Conflict(
+                f"{file.name} was imported before, with another label column. Remove that import first."
+            )
+        return any(options == self.options for _, options in same)
+
+    def _arrival(self, record: Record, file: int, repeated: bool) -> Arrival:
+        label, as_given = self._label(record)
+        extra = {key: value for key, value in record.extra.items() if key not in _NOT_KEPT}
+        if (document := extra.pop("document", None)) and (fault := unstorable(document)):
+            raise InputError(f"In the document name {quoted(document)}, {fault}. Remove it.")
+        key = extra.pop("project_key", None)
+        item_id = record.id if "source_id" in extra and key in (None, self._key) else None
+        source_id, role = extra.pop("source_id", record.id), extra.pop("role", None)
+        # SQLite would round a longer number.
+        if isinstance(source_id, int) and source_id.bit_length() > 63:
+            source_id = str(source_id)
+        prediction = record.kept(*MARK_KEYS) if label is not None and extra.get(PREDICTED_BY) else None
+        role, sentence = (
+            Side.EVALUATION if self.options.mode is Mode.TEST else role,
+            fingerprint(record.tokens),
+        )
+        return Arrival(
+            next(self._numbers),
+            file,
+            repeated,
+            sentence,
+            record.tokens,
+            label,
+            as_given,
+            prediction,
+            source_id,
+            item_id,
+            key == self._key and not prediction,
+            claim_of(role, label is not None, sentence, self.project.evaluation_share),
+            document,
+            extra.pop("tags", None),
+            extra,
+        )
+
+    def _label(self, record: Record) -> tuple[Json, Json]:
+        """Under today's names, and as given."""
+        task, mode, label = self.project.task, self.options.mode, record.label
+        taken = as_given = None
+        if label is None and mode in (Mode.LABELLED, Mode.TEST):
+            raise InputError(
+                f"This item has no label, but the file is imported as {mode}. "
+                "Label it, or let the file itself say which items are labelled."
+            )
+        if label is not None:
+            label = self.project.label_history.translate(task, label)
+            if not self.names.issuperset(task.codec.names(record.label)):
+                if self.project.labels_from == LabelsFrom.LEAD and mode is not Mode.POOL:
+                    check_names(sorted(task.codec.names(label)), self.project.labels)
+                self.names.update(task.codec.names(record.label))
+            if mode is not Mode.POOL:
+                _check_is_gold(record, mode)
+                check_accepted(task, label)
+                taken = task.codec.write(label)
+                as_given = taken if label is record.label else task.codec.write(record.label)
+        if self.previewer:
+            self.previewer.see(record, label, taken)
+        return taken, as_given
+
+
+def _column(file: File, options: ImportOptions) -> str | None:
+    if file.format == "conllu":
+        return "xpos" if (options.label_column or "").lower() in ("xpos", "5") else "upos"
+    return options.label_column
+
+
+def _check_is_gold(record: Record, mode: Mode | None) -> None:
+    if record.extra.get(PREDICTED_BY) and mode is not Mode.LABELLED:
+        raise InputError(
+            f"This label is a prediction, by {quoted(record.extra[PREDICTED_BY])}. "
+            "Import the file with as=pool, or with as=labelled to train on a model's labels.",
+            choices=[
+                Choice("labelled", False, "Set all labels aside, and put the items in the pool"),
+                Choice("labelled", True, "Train on these labels, which stay marked as a model's"),
+            ],
+        )
+    if "annotator" in record.extra:
+        raise InputError(
+            "This file has each annotator's own labels, which may conflict. Import the resolved export."
+        )

@@ -1,0 +1,50 @@
+"""Uploaded files wait in the database, where a worker on any machine finds them."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from functools import partial
+from tempfile import TemporaryFile
+from typing import Any, BinaryIO, NamedTuple, cast
+
+from sqlalchemy import insert, select
+
+from skimcoat.app.services.exchange.imports.state import File, update_import
+from skimcoat.app.store.database import Database
+from skimcoat.app.store.tables import uploads
+
+_PART_BYTES = 4 << 20
+
+
+class Upload(NamedTuple):
+    name: str
+    stream: BinaryIO
+
+
+def describe(upload: Upload) -> File:
+    upload.stream.seek(0)
+    digest = hashlib.file_digest(cast(Any, upload.stream), "sha256").hexdigest()
+    name = "".join(char if char.isprintable() else "?" for char in upload.name)
+    return File(name=name, size=upload.stream.seek(0, 2), digest=digest)
+
+
+def store_uploads(database: Database, import_id: int, files: Sequence[Upload]) -> None:
+    """A transaction for each part, so that annotators get their turns."""
+    for number, (_, stream) in enumerate(files):
+        stream.seek(0)
+        for part, content in enumerate(iter(partial(stream.read, _PART_BYTES), b"")):
+            with database.write() as connection:
+                update_import(connection, import_id, progress=0)
+                connection.execute(
+                    insert(uploads).values(import_id=import_id, file=number, part=part, content=content)
+                )
+
+
+def upload_streams(database: Database, import_id: int, count: int) -> Iterator[BinaryIO]:
+    """Each is closed when the next is asked for."""
+    for number in range(count):
+        parts = select(uploads.c.content).filter_by(import_id=import_id, file=number).order_by(uploads.c.part)
+        with TemporaryFile() as stream:
+            with database.read() as connection:
+                stream.writelines(connection.scalars(parts.execution_options(yield_per=1)))
+            stream.seek(0)
+            yield cast(BinaryIO, stream)

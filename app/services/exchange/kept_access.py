@@ -1,0 +1,38 @@
+"""A restore takes the work back in time. It must not let anyone back in who has been shut out since."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, RowMapping, Table, delete, insert, select, update
+
+from skimcoat.app.store.tables import credentials, invitations, members, projects, users
+
+
+@contextmanager
+def keeping_access(connection: Connection) -> Iterator[None]:
+    """People who are there both before and after keep their present passwords, secrets and roles."""
+
+    def rows(table: Table) -> list[RowMapping]:
+        return list(connection.execute(select(table)).mappings())
+
+    def surviving(table: Table) -> list[int]:
+        """An id alone could be another installation's."""
+        now = {(row["id"], row["created_at"]) for row in rows(table)}
+        return [row["id"] for row in before[table] if (row["id"], row["created_at"]) in now]
+
+    before = {table: rows(table) for table in (users, projects, credentials, members, invitations)}
+    yield
+    people, shared = surviving(users), surviving(projects)
+    for user in before[users]:
+        if user["id"] in people:
+            kept = {"password_hash": user["password_hash"], "admin": user["admin"], "active": user["active"]}
+            connection.execute(update(users).filter_by(id=user["id"]).values(kept))
+    for table in (credentials, members, invitations):
+        theirs = [dict(row) for row in before[table] if row["user_id"] in people]
+        outdated = delete(table).where(table.c.user_id.in_(people))
+        if table is members:
+            # A deleted project comes back with its team.
+            outdated = outdated.where(table.c.project_id.in_(shared))
+        connection.execute(outdated)
+        if theirs := [row for row in theirs if table is credentials or row["project_id"] in shared]:
+            connection.execute(insert(table), theirs)

@@ -1,1 +1,0 @@
-"""Finding errors in labels, and mending many at once."""

@@ -1,0 +1,173 @@
+"""The only writer of items' labels, of the comparisons between answers, and of a project's totals."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select
+
+from skimcoat.app.services.corpus.items import UPDATE_ITEM, ChosenBy, Item, Status, get_item
+from skimcoat.app.services.corpus.split import update_sides
+from skimcoat.app.services.corpus.word_index import reindex_words
+from skimcoat.app.services.ledger.comparisons import compare_answers
+from skimcoat.app.services.ledger.entries import Entry, Kind, histories
+from skimcoat.app.services.ledger.resolution import Outcome, Standing, replay
+from skimcoat.app.services.projects.project import Project, load_project, request_round, update_project
+from skimcoat.app.store.database import in_parts, insert_columns
+from skimcoat.app.store.tables import comparisons, items
+from skimcoat.models.structures import Json
+
+_BATCH_SIZE = 2000
+_FROM_FILES = (ChosenBy.IMPORT, ChosenBy.TEST)
+_FORGET_COMPARISONS = delete(comparisons).where(comparisons.c.item_id == bindparam("item"))
+
+History = tuple[Item, Sequence[Entry]]
+
+
+def settle(
+    connection: Connection, project: Project, histories: Iterable[History], *, appended: bool = False
+) -> None:
+    """Brings items up to date with their live entries. `project` must be as it is now, and locked.
+
+    `appended` says that entries were only added, so that no comparison can have lost its answers.
+    """
+    totals, revision, remaining = Counter[str](), project.revision, iter(histories)
+    while batch := list(islice(remaining, _BATCH_SIZE)):
+        updates, compared, outdated = [], [], []
+        for item, entries in batch:
+            standing = replay(project.task, project.label_history, item, entries)
+            outcome = standing.outcome()
+            rows = compare_answers(project, item, entries, standing, outcome.label)
+            compared += rows
+            outdated += [{"item": item.id}] if rows or not appended else []
+            state = _state(item, standing, outcome)
+            if state != tuple(getattr(item, name) for name in _State._fields):
+                relabelled = (state.status, state.label) != (item.status, item.label)
+                revision += relabelled
+                stamp = revision if relabelled else item.label_revision
+                updates.append({"item": item.id, "label_revision": stamp, **state._asdict()})
+                totals.update(_counted(state.status, state.chosen_by))
+                totals.subtract(_counted(item.status, item.chosen_by))
+        for statement, values in (
+            (UPDATE_ITEM, updates),
+            (_FORGET_COMPARISONS, outdated),
+            (insert(comparisons), compared),
+        ):
+            if values:
+                connection.execute(statement, values)
+    _add_to_totals(connection, project, totals, revision)
+
+
+def settle_items(connection: Connection, project_id: int, item_ids: Iterable[int]) -> None:
+    settle(connection, load_project(connection, project_id), histories(connection, item_ids))
+
+
+def resettle(connection: Connection, project_id: int, sentences: Iterable[int]) -> list[int]:
+    """Moves the sentences with these fingerprints to their sides, on which a model's label counts or not.
+
+    Returns the items that moved.
+    """
+    moved = update_sides(connection, load_project(connection, project_id), sentences)
+    settle_items(connection, project_id, moved)
+    return moved
+
+
+def set_aside(connection: Connection, project_id: int, item_id: int, aside: bool) -> None:
+    """An item that is aside has no label. Its entries stay, and give it one again when it returns."""
+    project = load_project(connection, project_id)
+    item = get_item(connection, project, item_id)
+    status = Status.ASIDE if aside else Status.UNLABELLED
+    emptied = {"status": status, "label": None, "prediction": None, "label_revision": project.revision + 1}
+    connection.execute(UPDATE_ITEM, {"item": item.id, **emptied})
+    totals = _counted(status, item.chosen_by)
+    totals.subtract(_counted(item.status, item.chosen_by))
+    _add_to_totals(connection, project, totals, project.revision + bool(totals["labelled"]))
+    settle_items(connection, project_id, [item_id])
+
+
+def add_items(
+    connection: Connection, project: Project, new: Sequence[History], extras: Iterable[Mapping[str, Json]]
+) -> list[int]:
+    """Inserts items with the labels that their entries give. They are in the totals after `count_items`."""
+    added = []
+    for item, entries in new:
+        if entries:
+            standing = replay(project.task, project.label_history, item, entries)
+            item = item._replace(**_state(item, standing, standing.outcome())._asdict())
+        added.append(item)
+    columns: dict[str, Iterable[Any]] = dict(zip(Item._fields, zip(*added, strict=True), strict=True))
+    del columns["id"]
+    insert_columns(connection, items, columns | {"extra": extras})
+    positions = items.c.position.between(added[0].position, added[-1].position)
+    return list(
+        connection.scalars(
+            select(items.c.id).filter_by(project_id=project.id).where(positions).order_by(items.c.id)
+        )
+    )
+
+
+def count_items(connection: Connection, project_id: int, which: ColumnElement[bool], sign: int = 1) -> None:
+    """Takes items into the project's totals or, with a `sign` of -1, out of them."""
+    project, totals = load_project(connection, project_id), Counter[str]()
+    kinds = items.c.status, items.c.chosen_by
+    for status, chosen_by, number in connection.execute(
+        select(*kinds, func.count()).where(which).group_by(*kinds)
+    ):
+        totals.update({name: sign * number * one for name, one in _counted(status, chosen_by).items()})
+    _add_to_totals(connection, project, totals, project.revision + abs(totals["labelled"]))
+
+
+def delete_items(connection: Connection, project_id: int, item_ids: Collection[int]) -> None:
+    reindex_words(connection, project_id, dict.fromkeys(item_ids))
+    for part in in_parts(item_ids):
+        count_items(connection, project_id, items.c.id.in_(part), -1)
+        connection.execute(delete(items).where(items.c.id.in_(part)))
+
+
+class _State(NamedTuple):
+    status: str
+    label: Json
+    prediction: dict[str, Json] | None
+    chosen_by: str | None
+
+
+def _state(item: Item, standing: Standing, outcome: Outcome) -> _State:
+    chosen_by = item.chosen_by
+    if chosen_by in (None, *_FROM_FILES) or outcome.parties:
+        chosen_by = _chosen_by(item, list(standing.labels.values()) if outcome.parties else [])
+    if item.status == Status.ASIDE:
+        return _State(Status.ASIDE, None, None, chosen_by or ChosenBy.DIRECT)
+    return _State(outcome.status, outcome.label, outcome.prediction, chosen_by)
+
+
+def _chosen_by(item: Item, labels: Sequence[Entry]) -> str | None:
+    """An item counts as imported for as long as it has a file's label."""
+    files = [each.chosen_by for each in labels if each.kind == Kind.IMPORT]
+    if ChosenBy.TEST in files:
+        return ChosenBy.TEST
+    if item.chosen_by not in (None, *_FROM_FILES):
+        return item.chosen_by
+    if files:
+        return ChosenBy.IMPORT
+    return ChosenBy.DIRECT if labels or item.overlap else None
+
+
+def _counted(status: str, chosen_by: str | None) -> Counter[str]:
+    labelled = status in (Status.LABELLED, Status.DISPUTED)
+    return Counter(
+        items=status != Status.ASIDE,
+        aside=status == Status.ASIDE,
+        labelled=labelled,
+        disputed=status == Status.DISPUTED,
+        test_items=labelled and chosen_by == ChosenBy.TEST,
+    )
+
+
+def _add_to_totals(connection: Connection, project: Project, added: Mapping[str, int], revision: int) -> None:
+    totals = {name: getattr(project, name) + number for name, number in added.items()}
+    if revision != project.revision or any(added.values()):
+        update_project(connection, project, revision=revision, **totals)
+        if totals["labelled"] == totals["items"]:
+            # The batch will never fill.
+            request_round(connection, project.id)

@@ -1,0 +1,1 @@
+"""Projects, with their settings, label sets and members."""

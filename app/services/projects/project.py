@@ -1,0 +1,161 @@
+"""A project's row, and asking for its next round."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Connection, RowMapping, bindparam, delete, insert, select, update
+
+from skimcoat.app.services.errors import Conflict, NotFound
+from skimcoat.app.services.jobs import JobKind, reset_attempts
+from skimcoat.app.services.projects.label_history import LabelHistory
+from skimcoat.app.services.projects.label_sets import LabelsFrom
+from skimcoat.app.store.database import Database, is_reading
+from skimcoat.app.store.tables import projects
+from skimcoat.models.errors import quoted
+from skimcoat.models.protocols import Task
+from skimcoat.models.tasks import get_task
+from skimcoat.selection.rounds import Method, configure
+
+OVERLAP_DRAWS = 2**20
+"""Overlap is drawn from the low end of an item's fingerprint, and the reserve from the high end."""
+
+
+@dataclass(frozen=True)
+class Project:
+    """A row of the `projects` table, which says what each field holds."""
+
+    id: int
+    name: str
+    task: Task
+    created_at: float
+    labels: list[str]
+    labels_from: LabelsFrom
+    label_history: LabelHistory
+    guidelines: str
+    partial: bool
+    model: str
+    selector: str
+    resource: str
+    batch_size: int
+    overlap: int
+    overlap_share: float
+    evaluation_share: float
+    random_share: float
+    select_after: int
+    items: int
+    labelled: int
+    disputed: int
+    aside: int
+    test_items: int
+    served: int
+    revision: int
+    importing: int
+    round: int
+    last_round: int
+    scored_round: int
+    due_revision: int
+    requests: int
+    requests_met: int
+
+    @classmethod
+    def of(cls, row: RowMapping) -> "Project":
+        task, history = get_task(row["task"], row["partial"]), LabelHistory.of(row["label_history"])
+        return cls(**{**row, "task": task, "label_history": history})
+
+    @property
+    def method(self) -> Method:
+        return _configured(self.task.public_name, self.model, self.selector, self.resource)
+
+    @property
+    def unit_names(self) -> list[str]:
+        """What can be searched for."""
+        return self.task.codec.searchable_names(self.labels)
+
+    @property
+    def key(self) -> str:
+        """Tells this project's exports from those of any other, whose items may have the same ids."""
+        return hashlib.sha256(f"{self.id} {self.created_at!r}".encode()).hexdigest()[:12]
+
+    @property
+    def reserved_share(self) -> float:
+        """A test set takes the place of items reserved from the pool."""
+        return 0 if self.test_items else self.evaluation_share
+
+    def overlap_of(self, fingerprint: int) -> int:
+        """How many people label an item."""
+        return self.overlap if fingerprint % OVERLAP_DRAWS < self.overlap_share * OVERLAP_DRAWS else 1
+
+    @property
+    def until_round(self) -> int:
+        return max(self.due_revision - self.revision, 0)
+
+    @property
+    def training(self) -> bool:
+        """Whether a round is due or running."""
+        return not self.until_round or self.requests > self.requests_met
+
+
+@lru_cache
+def _configured(task: str, model: str, selector: str, resource: str) -> Method:
+    return configure(get_task(task), model, selector, resource)
+
+
+_BY_NAME = select(projects).where(projects.c.name == bindparam("name"))
+_BY_ID = select(projects).where(projects.c.id == bindparam("id"))
+_LOCKED = _BY_ID.with_for_update()
+_UPDATE = update(projects).where(projects.c.id == bindparam("project"))
+
+
+def find_project(connection: Connection, name: str) -> Project | None:
+    row = connection.execute(_BY_NAME, {"name": name}).mappings().first()
+    return Project.of(row) if row else None
+
+
+def load_project(connection: Connection, project_id: int) -> Project:
+    """The project as it is now. In a writing transaction, nobody else changes it until the end."""
+    row = (
+        connection.execute(_BY_ID if is_reading(connection) else _LOCKED, {"id": project_id})
+        .mappings()
+        .first()
+    )
+    if row is None:
+        raise NotFound("The project was deleted.")
+    return Project.of(row)
+
+
+def insert_project(connection: Connection, values: Mapping[str, Any]) -> Project:
+    check_name_is_free(connection, values["name"])
+    return Project.of(
+        connection.execute(insert(projects).values(values).returning(projects)).mappings().one()
+    )
+
+
+def check_name_is_free(connection: Connection, name: str) -> None:
+    if find_project(connection, name):
+        raise Conflict(f"There is already a project called {quoted(name)}. Give this one another name.")
+
+
+def update_project(connection: Connection, project: Project, **values: Any) -> None:
+    connection.execute(_UPDATE, {"project": project.id, **values})
+
+
+def request_round(connection: Connection, project_id: int) -> None:
+    """Makes a round due now, if there is a model to train or withdraw, and counts the next batch from here."""
+    project = load_project(connection, project_id)
+    if project.labelled or project.round or not project.method.learner.needs_labels:
+        due = project.revision + project.batch_size
+        update_project(connection, project, requests=project.requests + 1, due_revision=due)
+        reset_attempts(connection, project.id, JobKind.ROUND)
+
+
+def retrain(database: Database, project: Project) -> None:
+    with database.write() as connection:
+        request_round(connection, project.id)
+
+
+def delete_project(database: Database, project: Project) -> None:
+    with database.write() as connection:
+        connection.execute(delete(projects).where(projects.c.id == project.id))

@@ -1,0 +1,70 @@
+"""What a lead can set, and creating a project. `training.reconfiguration` changes a running one."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from skimcoat.app.services.projects.label_sets import LabelsFrom, check_names
+from skimcoat.app.services.projects.methods import method_settings
+from skimcoat.app.services.projects.project import Project, insert_project
+from skimcoat.app.services.text import Text, read_name
+from skimcoat.app.store.database import Database
+from skimcoat.models.errors import InputError
+from skimcoat.models.protocols import Task
+from skimcoat.models.tasks import get_task
+
+
+class Configuration(BaseModel):
+    """What a lead can set, when creating a project or later."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    labels: list[Text] | None = Field(None, description="Left out, the set is learned from imported files.")
+    guidelines: Text = ""
+    partial: bool | None = Field(
+        None, description="Take unlabelled and partial brackets. Left out at creation, it follows the model."
+    )
+    model: Text | None = Field(None, description="NAME or NAME:key=value,…; the task's best by default.")
+    selector: Text | None = None
+    resource: Text = Field("", description="Text for a model that takes some, such as a parser's head rules.")
+    batch_size: int = Field(50, ge=1, le=10_000, description="Labels between rounds.")
+    overlap: int = Field(1, ge=1, le=100, description="People for each item.")
+    overlap_share: float = Field(1, ge=0, le=1, description="The share of items that get that many people.")
+    evaluation_share: float = Field(0.1, ge=0, lt=1, description="Of the pool, reserved at import.")
+    random_share: float = Field(0, ge=0, le=1, description="Of training items, chosen at random.")
+    select_after: int = Field(0, ge=0, le=10**9, description="Labels before selection begins.")
+
+
+class NewProject(Configuration):
+    name: str
+    task: str
+
+
+def create_project(database: Database, new: NewProject) -> Project:
+    name, task = read_name(new.name, "project"), get_task(new.task)
+    values = (
+        new.model_dump()
+        | method_settings(task.public_name, new.partial, new.model, new.selector, new.resource)
+        | label_settings(task, new.labels or ())
+        | {"name": name, "created_at": time.time(), "due_revision": new.batch_size}
+    )
+    with database.write() as connection:
+        project = insert_project(connection, values)
+        check_resource(project)
+        return project
+
+
+def label_settings(task: Task, names: Iterable[str]) -> dict[str, Any]:
+    labels = task.codec.read_label_set(names)
+    return {"labels": labels, "labels_from": LabelsFrom.LEAD if labels else LabelsFrom.ANNOTATORS}
+
+
+def check_resource(project: Project) -> None:
+    """A suggestion with a label from outside the set could not be accepted."""
+    if project.labels_from != LabelsFrom.ANNOTATORS:
+        try:
+            check_names(sorted(project.method.learner.resource_names()), project.labels)
+        except InputError as error:
+            raise InputError("The model's resource does not fit the labels. ", error) from None

@@ -1,0 +1,1 @@
+"""Which item a person gets next, their leases, and what they send back."""

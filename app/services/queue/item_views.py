@@ -1,0 +1,109 @@
+"""An item as one person is shown it: with their own suggestion and label, and nobody else's."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, RowMapping, and_, bindparam, select
+
+from skimcoat.app.services.corpus.items import ChosenBy
+from skimcoat.app.services.ledger.entries import Entry, entries_of
+from skimcoat.app.services.ledger.resolution import translated
+from skimcoat.app.services.projects.members import Member
+from skimcoat.app.services.projects.project import Project
+from skimcoat.app.services.queue.vacancies import LeaseState
+from skimcoat.app.store.database import AnySelect
+from skimcoat.app.store.tables import items, leases
+from skimcoat.models.structures import Json
+
+
+class LeasedItem(BaseModel):
+    id: int
+    source_id: str | int | None = Field(description="The item's id in the file that it came from.")
+    version: int = Field(description="Of the tokens, which a repair changes. Send it with the label.")
+    tokens: list[str]
+    tags: list[str] | None = Field(description="Tags that were supplied with the words.")
+    suggestion: Json
+    hints: dict[str, Json]
+    reasons: list[str]
+    round: int
+    chosen_by: ChosenBy
+    text: str | None
+    before: str | None = Field(description="The sentence before this one in its document.")
+    after: str | None
+    revision: int = Field(0, description="The `base_revision` of a first answer.")
+
+
+class ShownItem(LeasedItem):
+    label: Json = Field(description="The caller's own latest label, if any.")
+    guessed: bool = Field(description="Whether that is a repair's guess, which waits to be settled.")
+
+
+def _with_neighbours() -> AnySelect:
+    near = items.alias("near")
+    nearest = select(near.c.id).where(near.c.project_id == items.c.project_id, near.c.merged_into.is_(None))
+    query: AnySelect = select(
+        *items.c["id", "source_id", "version", "tokens", "tags", "chosen_by", "extra"],
+        *leases.c["suggestion", "hints", "reasons", "round"],
+    )
+    for name, side in (
+        ("before", nearest.where(near.c.position < items.c.position).order_by(near.c.position.desc())),
+        ("after", nearest.where(near.c.position > items.c.position).order_by(near.c.position)),
+    ):
+        other = items.alias(f"item_{name}")
+        is_neighbour = and_(
+            other.c.id == side.limit(1).correlate(items).scalar_subquery(),
+            other.c.import_id == items.c.import_id,
+            other.c.document == items.c.document,
+        )
+        query = query.outerjoin_from(items, other, is_neighbour).add_columns(
+            other.c.tokens.label(f"tokens_{name}"), other.c.extra.label(f"extra_{name}")
+        )
+    return query
+
+
+_THEIRS = and_(leases.c.item_id == items.c.id, leases.c.user_id == bindparam("user"))
+_ONE = _with_neighbours().outerjoin_from(items, leases, _THEIRS).where(items.c.id == bindparam("item"))
+_HELD = (
+    _with_neighbours()
+    .join_from(items, leases, _THEIRS)
+    .where(leases.c.project_id == bindparam("project"), leases.c.state == LeaseState.LIVE)
+    .order_by(leases.c.id)
+    .limit(bindparam("count"))
+)
+
+
+def held_items(connection: Connection, member: Member, count: int) -> list[LeasedItem]:
+    rows = connection.execute(_HELD, {"project": member.project.id, "user": member.user.id, "count": count})
+    return [LeasedItem(**_fields(row, member.project)) for row in rows.mappings()]
+
+
+def show_item(connection: Connection, member: Member, item_id: int) -> ShownItem:
+    row = connection.execute(_ONE, {"item": item_id, "user": member.user.id}).mappings().one()
+    mine = own_latest(member, row["tokens"], entries_of(connection, item_id))
+    return ShownItem(
+        **_fields(row, member.project),
+        revision=mine.revision if mine else 0,
+        label=mine and mine.label,
+        guessed=bool(mine and mine.guessed),
+    )
+
+
+def own_latest(member: Member, tokens: Sequence[str], entries: Sequence[Entry]) -> Entry | None:
+    """The person's latest label, under today's names."""
+    own = next((each for each in reversed(entries) if each.user_id == member.user.id and each.revision), None)
+    return own and translated(member.project.task, member.project.label_history, tokens, own)
+
+
+def _fields(row: RowMapping, project: Project) -> dict[str, Json]:
+    def text(side: str) -> str | None:
+        return (row[f"extra_{side}"] or {}).get("text") or " ".join(row[f"tokens_{side}"] or ()) or None
+
+    return {name: row[name] for name in ("id", "source_id", "version", "tokens", "tags", "suggestion")} | {
+        "chosen_by": row["chosen_by"] or ChosenBy.DIRECT,
+        "hints": row["hints"] or {},
+        "reasons": row["reasons"] or [],
+        "round": project.round if row["round"] is None else row["round"],
+        "text": row["extra"].get("text"),
+        "before": text("before"),
+        "after": text("after"),
+    }

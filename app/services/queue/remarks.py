@@ -1,0 +1,114 @@
+"""Skips and flags: what annotators say of an item in place of a label, or beside one."""
+
+import time
+from enum import StrEnum
+
+from sqlalchemy import Connection, and_, exists, func, insert, select, update
+
+from skimcoat.app.services.corpus.items import Status, get_item
+from skimcoat.app.services.errors import Conflict
+from skimcoat.app.services.ledger.entries import Kind
+from skimcoat.app.services.projects.members import Member
+from skimcoat.app.services.projects.project import load_project
+from skimcoat.app.services.queue.leases import end_lease, find_lease
+from skimcoat.app.services.queue.vacancies import LeaseState
+from skimcoat.app.store.database import Database
+from skimcoat.app.store.tables import LIVE, annotations, remarks
+
+LONGEST_COMMENT = 2000
+
+
+class RemarkKind(StrEnum):
+    SKIP = "skip"
+    FLAG = "flag"
+    REPAIR = "repair"
+    DISMISS = "dismiss"
+    ASIDE = "aside"
+    RETURN = "return"
+
+
+_RULED_ON_SINCE = exists().where(
+    annotations.c.item_id == remarks.c.item_id,
+    annotations.c.created_at >= remarks.c.created_at,
+    annotations.c.kind == Kind.RULING,
+    annotations.c.user_id.is_not(None),
+    annotations.c.source_change_id.is_(None),
+    LIVE,
+)
+OPEN_REMARK = and_(remarks.c.open, ~_RULED_ON_SINCE)
+"""It waits for a reviewer. A ruling closes it, for as long as the ruling is not undone."""
+
+
+def skip(database: Database, member: Member, item_id: int, reason: str) -> None:
+    """The item goes to other people, and never again to this one."""
+    with database.write() as connection:
+        item = get_item(connection, load_project(connection, member.project.id), item_id)
+        lease = find_lease(connection, item.id, member.user)
+        if lease is None:
+            raise Conflict(f"You hold no lease on item {item_id}, so there is nothing to skip.")
+        if lease.state != LeaseState.SKIPPED:
+            end_lease(connection, lease, LeaseState.SKIPPED)
+            if item.status != Status.ASIDE:
+                add_remark(connection, member, item.id, RemarkKind.SKIP, reason, for_review=True)
+
+
+def flag(database: Database, member: Member, item_id: int, comment: str) -> None:
+    with database.write() as connection:
+        item = get_item(connection, load_project(connection, member.project.id), item_id)
+        # A retry leaves no second copy.
+        if not has_open_remark(
+            connection, item.id, user_id=member.user.id, kind=RemarkKind.FLAG, comment=comment
+        ):
+            add_remark(connection, member, item.id, RemarkKind.FLAG, comment, for_review=True)
+
+
+def add_remark(
+    connection: Connection,
+    member: Member,
+    item_id: int,
+    kind: RemarkKind,
+    comment: str,
+    *,
+    for_review: bool = False,
+) -> int:
+    row = {
+        "project_id": member.project.id,
+        "item_id": item_id,
+        "user_id": member.user.id,
+        "created_at": time.time(),
+    }
+    added = insert(remarks).values(**row, kind=kind, open=for_review, comment=comment)
+    return int(connection.execute(added.returning(remarks.c.id)).scalar_one())
+
+
+def has_open_remark(connection: Connection, item_id: int, **like: object) -> bool:
+    query = select(remarks.c.id).filter_by(item_id=item_id, **like).where(OPEN_REMARK)
+    return connection.scalar(query.limit(1)) is not None
+
+
+def close_remarks(connection: Connection, item_id: int) -> bool:
+    """Whether the item had any open flag or skip."""
+    had_any = has_open_remark(connection, item_id)
+    connection.execute(update(remarks).filter_by(item_id=item_id, open=True).values(open=False))
+    return had_any
+
+
+def count_events(connection: Connection, item_id: int) -> int:
+    """An item's `seen`: its labels and fixes, the undos of those, and its remarks, which include repairs."""
+    given = select(func.count()).where(
+        annotations.c.item_id == item_id,
+        annotations.c.source_change_id.is_(None),
+        annotations.c.kind != Kind.REPAIR,
+    )
+    remarked = select(func.count()).where(remarks.c.item_id == item_id)
+    return sum(connection.execute(count).scalar_one() for count in (given, given.where(~LIVE), remarked))
+
+
+def check_seen(connection: Connection, item_id: int, seen: int | None) -> None:
+    """Refuses a reviewer's decision if more has happened to the item since they looked."""
+    if seen is not None and seen != (events := count_events(connection, item_id)):
+        raise Conflict(
+            f"Someone has labelled, reviewed or remarked on item {item_id} since you opened it. "
+            "Look at it again before you decide.",
+            seen=events,
+        )

@@ -1,0 +1,81 @@
+"""How many more people an item waits for. Live leases and answers together never exceed its overlap."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from sqlalchemy import Connection, bindparam, case, delete, exists, literal_column, or_, select, update
+
+from skimcoat.app.services.corpus.items import FRESH, UPDATE_ITEM, ChosenBy, Status
+from skimcoat.app.services.ledger.entries import Kind, histories
+from skimcoat.app.services.ledger.resolution import replay
+from skimcoat.app.services.projects.project import OVERLAP_DRAWS, Project
+from skimcoat.app.store.database import rows_among
+from skimcoat.app.store.tables import items, leases, queue
+
+UNQUEUE = delete(queue).where(queue.c.item_id == bindparam("item"))
+
+# SQLite uses a partial index only when the query spells out the same constant.
+HAS_VACANCY = items.c.vacancies > literal_column("0")
+
+
+class LeaseState(StrEnum):
+    LIVE = "live"
+    EXPIRED = "expired"
+    SKIPPED = "skipped"
+
+
+def begin_item(
+    connection: Connection, project: Project, item_id: int, sentence: int, chosen_by: ChosenBy
+) -> int:
+    """Gives a fresh item to its first person. `sentence` is its fingerprint. Returns its overlap."""
+    overlap = project.overlap_of(sentence)
+    connection.execute(
+        UPDATE_ITEM, {"item": item_id, "chosen_by": chosen_by, "overlap": overlap, "vacancies": overlap - 1}
+    )
+    connection.execute(UNQUEUE, {"item": item_id})
+    return overlap
+
+
+def close_vacancies(connection: Connection, item_id: int) -> None:
+    """Nobody else is served the item. Whoever holds it can still answer, as after an expired lease."""
+    connection.execute(
+        update(leases).filter_by(item_id=item_id, state=LeaseState.LIVE).values(state=LeaseState.EXPIRED)
+    )
+    connection.execute(UPDATE_ITEM, {"item": item_id, "vacancies": 0})
+    connection.execute(UNQUEUE, {"item": item_id})
+
+
+def recount_vacancies(connection: Connection, project: Project, item_ids: Iterable[int]) -> None:
+    """For items whose labels have come or gone other than by an answer."""
+    begun = select(items.c.id).where(or_(items.c.overlap > 0, items.c.chosen_by == ChosenBy.DIRECT))
+    for item, entries in histories(
+        connection, [item for (item,) in rows_among(connection, begun, items.c.id, item_ids)]
+    ):
+        standing = replay(project.task, project.label_history, item, entries)
+        kinds = [each.kind for each in standing.counting()]
+        held = connection.scalars(select(leases.c.state).filter_by(item_id=item.id)).all()
+        if item.status == Status.ASIDE or Kind.RULING in kinds or Kind.IMPORT in kinds:
+            close_vacancies(connection, item.id)
+        elif item.chosen_by == ChosenBy.DIRECT and not kinds and not held:
+            connection.execute(
+                UPDATE_ITEM, {"item": item.id, "chosen_by": None, "overlap": 0, "vacancies": 0}
+            )
+        else:
+            overlap = item.overlap or 1
+            vacancies = overlap - len(kinds) - held.count(LeaseState.LIVE)
+            connection.execute(UPDATE_ITEM, {"item": item.id, "overlap": overlap, "vacancies": vacancies})
+    begun_since = exists().where(items.c.id == queue.c.item_id, ~FRESH)
+    connection.execute(delete(queue).where(queue.c.project_id == project.id, begun_since))
+
+
+def close_spare_vacancies(connection: Connection, project: Project) -> None:
+    """Items that were begun under a larger overlap wait for no more people than the present one."""
+    wanted = case(
+        (items.c.fingerprint % OVERLAP_DRAWS < project.overlap_share * OVERLAP_DRAWS, project.overlap),
+        else_=1,
+    )
+    connection.execute(
+        update(items)
+        .where(items.c.project_id == project.id, items.c.overlap > wanted)
+        .values(overlap=wanted, vacancies=items.c.vacancies - (items.c.overlap - wanted))
+    )

@@ -1,0 +1,146 @@
+"""Searching by words, by the name of a unit, or by both."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection
+
+from skimcoat.app.services.corpus.arrays import Numbers, joined
+from skimcoat.app.services.corpus.items import Item, Status, items_by_id
+from skimcoat.app.services.corpus.word_index import Matches, find_words
+from skimcoat.app.services.projects.label_sets import check_is_category
+from skimcoat.app.services.projects.project import Project
+from skimcoat.app.services.review.previews import Snippet
+from skimcoat.app.services.review.unit_index import Units, current_units
+from skimcoat.app.services.text import Text
+from skimcoat.models.errors import InputError, unknown
+from skimcoat.models.protocols import Task
+from skimcoat.models.structures import Unit
+
+
+class Scope(StrEnum):
+    LABELLED = "labelled"
+    ALL = "all"
+
+
+class Search(BaseModel):
+    words: Text = Field("", max_length=2000, description="A word, or words in a row with spaces between.")
+    name: Text = Field("", description="A member of the label set, or ( ) for unlabelled phrases.")
+    scope: Scope = Scope.LABELLED
+    match_case: bool = False
+
+    @property
+    def empty(self) -> bool:
+        return not (self.words.strip() or self.name)
+
+
+class PagedSearch(Search):
+    offset: int = Field(0, ge=0, le=10**12)
+    limit: int = Field(50, ge=1, le=500)
+
+
+class NamedUnit(BaseModel):
+    start: int
+    end: int
+    name: str
+
+    @classmethod
+    def of(cls, unit: Unit) -> "NamedUnit":
+        return cls(**unit._asdict())
+
+
+class Hit(Snippet):
+    status: Status
+    unit: NamedUnit | None = Field(description="What a fix would rename: the smallest unit around the hit.")
+
+
+class Concordance(BaseModel):
+    total: int
+    items: int
+    names: dict[str, int] = Field(description="The hits that the same words have with each name.")
+    hits: list[Hit]
+
+
+class Found(NamedTuple):
+    places: Numbers
+    """[hits, 3] item, start and end, in import order."""
+    names: dict[str, int]
+
+
+def concordance(connection: Connection, project: Project, search: PagedSearch) -> Concordance:
+    places, names = find_hits(connection, project, search)
+    shown = places[search.offset : search.offset + search.limit].tolist()
+    rows = items_by_id(connection, (item for item, _, _ in shown))
+    units = {item: units_of(project.task, row) for item, row in rows.items()}
+    hits = [
+        Hit.of(
+            rows[item],
+            start,
+            end,
+            status=rows[item].status,
+            unit=NamedUnit.of(unit) if (unit := unit_at(units[item], start, end, search.name)) else None,
+        )
+        for item, start, end in shown
+    ]
+    return Concordance(
+        total=len(places),
+        items=np.count_nonzero(np.diff(places[:, 0], prepend=-1)),
+        names=names,
+        hits=hits,
+    )
+
+
+def units_of(task: Task, item: Item) -> list[Unit]:
+    return [] if item.label is None else task.codec.units(task.codec.read(item.label, item.tokens))
+
+
+def unit_at(units: Iterable[Unit], start: int, end: int, name: str) -> Unit | None:
+    """The innermost unit that covers a hit."""
+    around = [unit for unit in units if unit.start <= start and end <= unit.end and name in ("", unit.name)]
+    return min(reversed(around), key=lambda unit: unit.end - unit.start, default=None)
+
+
+def find_hits(connection: Connection, project: Project, search: Search) -> Found:
+    """With a name, the hits are the units of that name which hold the words, or lie within them."""
+    if search.empty:
+        raise InputError("Give words to search for, a name from the label set, or both.")
+    if search.name and search.name not in project.unit_names:
+        check_is_category(project.task, search.name, project.labels)
+        raise unknown("label", search.name, project.labels)
+    matches = find_words(connection, project, search.words, search.match_case)
+    units = current_units(connection, project)
+    chosen = np.flatnonzero(np.isin(units.items, matches.items))
+    if matches.starts:
+        chosen = _at_words(units, chosen, matches)
+    counts = np.bincount(units.codes[chosen], minlength=len(units.names)).tolist()
+    names = {name: n for name, n in sorted(zip(units.names, counts, strict=True), key=lambda e: -e[1]) if n}
+    if search.name:
+        chosen = chosen[np.array([name == search.name for name in units.names], bool)[units.codes[chosen]]]
+        places = np.column_stack([column[chosen] for column in (units.items, units.starts, units.ends)])
+    else:
+        places = _places(matches)
+        if search.scope is Scope.LABELLED:
+            places = places[np.isin(places[:, 0], units.labelled)]
+    return Found(places[np.lexsort((places[:, 1], places[:, 0]))], names)
+
+
+def _at_words(units: Units, chosen: Numbers, matches: Matches) -> Numbers:
+    firsts = matches.offsets[np.searchsorted(matches.items, units.items[chosen])]
+    starts, ends = firsts + units.starts[chosen], firsts + units.ends[chosen]
+    touched = np.zeros(len(chosen), bool)
+    for length, found in matches.starts.items():
+        # One holds the other just when the words start between these two.
+        low, high = np.minimum(starts, ends - length), np.maximum(starts, ends - length)
+        touched |= np.searchsorted(found, low) < np.searchsorted(found, high, "right")
+    return chosen[touched]
+
+
+def _places(matches: Matches) -> Numbers:
+    firsts = joined(matches.starts.values())
+    lengths = joined(np.full(len(found), length) for length, found in matches.starts.items())
+    owners = np.searchsorted(matches.offsets, firsts, "right") - 1
+    starts = firsts - matches.offsets[owners]
+    return np.column_stack((matches.items[owners], starts, starts + lengths))

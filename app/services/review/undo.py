@@ -1,0 +1,70 @@
+"""Undoing a change: an answer, a ruling, a fix, a rename or a merge. Repairs and imports end the same way."""
+
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import Connection, exists, select, update
+
+from skimcoat.app.services.corpus.copies import refresh_content
+from skimcoat.app.services.corpus.versions import Repaired
+from skimcoat.app.services.errors import Conflict, Forbidden
+from skimcoat.app.services.ledger.changes import Change, ChangeKind, get_change, items_of_change
+from skimcoat.app.services.ledger.retraction import check_independent, delete_abandoned, retract
+from skimcoat.app.services.ledger.writer import resettle, settle_items
+from skimcoat.app.services.projects.members import Member, Role
+from skimcoat.app.services.projects.project import Project, load_project, request_round
+from skimcoat.app.services.queue.remarks import RemarkKind
+from skimcoat.app.services.queue.vacancies import recount_vacancies
+from skimcoat.app.services.review.mistakes import reopen_accepted
+from skimcoat.app.services.review.renames import prepare_undo
+from skimcoat.app.store.database import Database, rows_among
+from skimcoat.app.store.tables import LIVE, annotations, items, remarks
+
+_ELSEWHERE = {
+    ChangeKind.UNDO: "An undo cannot be undone. Make the change again.",
+    ChangeKind.IMPORT: "An import is undone by removing it, on the project's Data page.",
+    ChangeKind.REPAIR: "A repair is undone in the editor, or with POST /repairs/{id}/undo.",
+}
+
+
+def undo_change(database: Database, member: Member, change_id: int) -> Change:
+    with database.write() as connection:
+        project = load_project(connection, member.project.id)
+        change = get_change(connection, project, change_id)
+        if change.kind in _ELSEWHERE:
+            raise Conflict(_ELSEWHERE[change.kind])
+        if change.undone:
+            raise Conflict(f"Change {change.id} is already undone.")
+        item_ids = items_of_change(connection, change.id)
+        if change.kind in (ChangeKind.RENAME, ChangeKind.MERGE):
+            if not member.role.covers(Role.LEAD):
+                raise Forbidden("Only a lead can undo a change to the label set.")
+            item_ids |= prepare_undo(connection, project, change)
+        else:
+            check_independent(connection, project, change, item_ids)
+        reopen_accepted(connection, project, change.id)
+        undo_id = retract(connection, project, change, member.user.id, item_ids)
+        settle_after_undo(connection, project, item_ids)
+        request_round(connection, project.id)
+        return get_change(connection, project, undo_id)
+
+
+def settle_after_undo(
+    connection: Connection, project: Project, item_ids: Collection[int], sentences: Iterable[int] = ()
+) -> None:
+    """All that follows from a retraction that touched these items, and the sentences with these fingerprints."""
+    repaired = Repaired(connection, project)
+    affected = {member for item in item_ids for member in repaired.family(item)}
+    known_as = {each for (each,) in rows_among(connection, select(items.c.fingerprint), items.c.id, affected)}
+    delete_abandoned(connection, project, affected)
+    refresh_content(connection, project, affected)
+    # An item that has lost its last label is fresh again, which bears on its side.
+    settle_items(connection, project.id, affected)
+    recount_vacancies(connection, project, affected)
+    recount_vacancies(connection, project, resettle(connection, project.id, known_as.union(sentences)))
+    carried = exists().where(
+        annotations.c.item_id == remarks.c.item_id, annotations.c.source_change_id.is_not(None), LIVE
+    )
+    emptied = (
+        update(remarks).filter_by(project_id=project.id, kind=RemarkKind.REPAIR, open=True).where(~carried)
+    )
+    connection.execute(emptied.values(open=False))

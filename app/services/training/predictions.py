@@ -1,0 +1,121 @@
+"""Predictions on request. They run in processes of their own, and so never wait behind a round."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, TypeVar
+
+from skimcoat.app.library.prediction import mark_and_filter
+from skimcoat.app.services.errors import NotFound
+from skimcoat.app.services.projects.project import Project, load_project
+from skimcoat.app.services.training.published import Round, current_round, model_file
+from skimcoat.app.store.database import Database, Location
+from skimcoat.app.store.migrate import connect
+from skimcoat.models.confidence import Rating, check_threshold, ratings
+from skimcoat.models.errors import InputError
+from skimcoat.models.files import SavedModel, load_model
+from skimcoat.models.formats.jsonl import read_record, write_record
+from skimcoat.models.structures import Json, Label, Record, Sentence
+
+T = TypeVar("T")
+# These would pass a prediction off as an item's own label.
+_NOT_RETURNED = ("source_id", "role", "chosen_by", "annotator", "project_key", "prediction")
+
+
+class _ModelKey(NamedTuple):
+    database: Location
+    project_id: int
+    published_at: float
+    """Not the round's number, which comes again after a backup is restored."""
+
+
+class Predictor:
+    """Runs the projects' current models on an executor, whose process keeps them loaded."""
+
+    def __init__(self, database: Database, executor: Executor) -> None:
+        self.executor = executor
+        self._database = database
+        self._prepared: dict[int, _ModelKey] = {}
+
+    def ask(self, project: Project, question: Callable[..., T], *arguments: Any) -> T:
+        """The result of `question(saved_model, *arguments)`."""
+        job = partial(_answer, self._key(project), question, *arguments)
+        try:
+            return self.executor.submit(job).result()
+        except BrokenExecutor:
+            return self.executor.submit(job).result()
+
+    def round_of(self, project: Project) -> Round:
+        with self._database.read() as connection:
+            return current_round(connection, load_project(connection, project.id))
+
+    def _key(self, project: Project) -> _ModelKey:
+        return _ModelKey(self._database.location, project.id, self.round_of(project).published_at)
+
+    def prepare(self, project: Project, sentence: Sentence) -> None:
+        """Load a new round's model and try it on a sentence, before anyone is waiting for it."""
+        with suppress(NotFound):
+            if project.round and self._prepared.get(project.id) != (key := self._key(project)):
+                self._prepared[project.id] = key
+                self.executor.submit(_answer, key, _predict, [sentence])
+
+
+def _answer(key: _ModelKey, question: Callable[..., T], *arguments: Any) -> T:
+    return question(_load(key), *arguments)
+
+
+@lru_cache(maxsize=8)
+def _load(key: _ModelKey) -> SavedModel:
+    database = connect(key.database)
+    try:
+        with database.read() as connection:
+            current = current_round(connection, load_project(connection, key.project_id))
+            return load_model(model_file(connection, current.id))
+    finally:
+        database.close()
+
+
+def predict_records(
+    predictor: Predictor, project: Project, values: Sequence[Json], max_tokens: int, least: float | None
+) -> list[Json]:
+    """The records with the current model's labels in place of their own, but for the unreliable ones."""
+    check_threshold(least)
+    records = [_read(number, value, project, max_tokens) for number, value in enumerate(values, 1)]
+    found = predictor.ask(project, _predict, [record.sentence for record in records])
+    return [
+        write_record(record, project.task)
+        for record in marked(project, predictor.round_of(project), records, found, least)
+    ]
+
+
+def marked(
+    project: Project,
+    published: Round,
+    records: Sequence[Record],
+    found: Iterable[Rating],
+    least: float | None,
+) -> list[Record]:
+    """The records with a round's predictions, under today's names, but for the unreliable ones."""
+    named = [
+        rating._replace(label=predicted_now(project, published.names_version, rating.label))
+        for rating in found
+    ]
+    return mark_and_filter(records, named, least, published.mark)
+
+
+def predicted_now(project: Project, names_version: int, label: Label | None) -> Label | None:
+    """A model knows the labels by the names that they had in its round."""
+    return None if label is None else project.label_history.translate(project.task, label, names_version)
+
+
+def _read(number: int, value: Json, project: Project, max_tokens: int) -> Record:
+    kept = {key: further for key, further in value.items() if key not in _NOT_RETURNED}
+    try:
+        return read_record({**kept, "label": None}, project.task, max_tokens)
+    except InputError as error:
+        raise InputError(f"Record {number}: ", error) from None
+
+
+def _predict(saved: SavedModel, sentences: list[Sentence]) -> list[Rating]:
+    return ratings(saved.model, sentences)

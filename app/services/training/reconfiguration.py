@@ -1,0 +1,79 @@
+"""Changing a running project's settings, with all that follows for its labels, sides, queue and curve."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from skimcoat.app.services.corpus.items import visible
+from skimcoat.app.services.corpus.split import apply_share, reserved_sentences
+from skimcoat.app.services.errors import Conflict
+from skimcoat.app.services.ledger.retraction import first_uses
+from skimcoat.app.services.ledger.writer import resettle
+from skimcoat.app.services.projects.methods import changed_method_settings
+from skimcoat.app.services.projects.project import Project, load_project, request_round, update_project
+from skimcoat.app.services.projects.settings import Configuration, check_resource, label_settings
+from skimcoat.app.services.queue.suggestions import drop_suggestions
+from skimcoat.app.services.queue.vacancies import close_spare_vacancies
+from skimcoat.app.services.training.published import choose_curve_rounds
+from skimcoat.app.store.database import Database
+from skimcoat.app.store.tables import items
+from skimcoat.models.errors import InputError, quoted
+
+
+def configure_project(database: Database, project: Project, wanted: Configuration) -> Project:
+    """Changes the settings that `wanted` was given, and leaves the rest."""
+    with database.write() as connection:
+        project = load_project(connection, project.id)
+        values = wanted.model_dump(exclude_unset=True)
+        values |= changed_method_settings(project.task.public_name, vars(project), values)
+        if "labels" in values:
+            values |= _changed_label_set(connection, project, values["labels"] or ())
+        if "batch_size" in values:
+            values["due_revision"] = project.due_revision - project.batch_size + wanted.batch_size
+        update_project(connection, project, **values)
+        changed = load_project(connection, project.id)
+        check_resource(changed)
+        if changed.task is not project.task:
+            _check_all_accepted(connection, changed)
+            drop_suggestions(connection, changed)
+        moved: list[int] = []
+        if changed.evaluation_share != project.evaluation_share:
+            apply_share(connection, changed)
+            moved = resettle(connection, project.id, reserved_sentences(connection, changed))
+        if changed.overlap < project.overlap or changed.overlap_share < project.overlap_share:
+            close_spare_vacancies(connection, changed)
+        if moved or _ranking_settings(changed) != _ranking_settings(project):
+            choose_curve_rounds(connection, changed)
+            request_round(connection, project.id)
+        return load_project(connection, project.id)
+
+
+def _ranking_settings(project: Project) -> tuple[object, ...]:
+    return project.model, project.selector, project.resource, project.random_share, project.select_after
+
+
+def _check_all_accepted(connection: Connection, project: Project) -> None:
+    codec = project.task.codec
+    labelled = select(items.c.id, items.c.tokens, items.c.label).where(
+        visible(project), items.c.label.is_not(None)
+    )
+    for item_id, tokens, label in connection.execute(labelled.order_by(items.c.id)):
+        try:
+            codec.check_complete(codec.read(label, tokens))
+        except InputError as error:
+            raise Conflict(
+                f"The setting partial cannot be turned off, because of item {item_id}. {error} "
+                "Complete such labels, or set their items aside."
+            ) from None
+
+
+def _changed_label_set(connection: Connection, project: Project, names: Iterable[str]) -> dict[str, Any]:
+    values = label_settings(project.task, names)
+    if values["labels"] == project.labels:
+        return {"labels": project.labels}
+    if used := first_uses(connection, project, set(project.labels).difference(values["labels"])):
+        raise Conflict(f"The label {quoted(min(used))} cannot be removed: item {used[min(used)]} uses it.")
+    return values | {
+        "label_history": project.label_history.for_label_set(project.labels, values["labels"]).steps
+    }

@@ -1,0 +1,223 @@
+"""A project's round: freeze the labels, fit and rank elsewhere, then publish in one transaction."""
+
+import time
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, delete, insert, or_, select, update
+
+from skimcoat.app.services.corpus.items import FRESH, Side, relabelled_since, sentence_of, trainable, visible
+from skimcoat.app.services.jobs import JobKind, forget_job
+from skimcoat.app.services.projects.project import Project, load_project, request_round, update_project
+from skimcoat.app.services.queue.suggestions import drop_suggestions
+from skimcoat.app.services.training.published import choose_curve_rounds
+from skimcoat.app.store.database import Database, rows_among
+from skimcoat.app.store.tables import items, models, projects, queue, rounds
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.files import dump_model
+from skimcoat.models.protocols import Model, Task, suggest
+from skimcoat.models.structures import Json, Label, Sentence
+from skimcoat.selection.rounds import choose_window, run_round
+
+_BATCHES_AHEAD = 3
+_SUGGESTION_SHARD = 64
+_SENTENCE = select(items.c.id, items.c.tokens, items.c.tags)
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """Everything that a round reads, as it stood at one revision. Sentences are by their items' ids."""
+
+    project: Project
+    labelled: dict[int, Sentence]
+    labels: list[Label]
+    pool: dict[int, Sentence]
+    unranked: dict[int, Sentence]
+    """Items that will be served without being picked: the front of the queue, and the next at random."""
+    batches: int
+
+
+class Computed(NamedTuple):
+    model_file: bytes
+    queue: list[dict[str, Any]]
+
+
+def projects_due_a_round(connection: Connection) -> list[int]:
+    due = or_(projects.c.revision >= projects.c.due_revision, projects.c.requests > projects.c.requests_met)
+    return list(connection.scalars(select(projects.c.id).where(due)))
+
+
+def run_project_round(database: Database, project_id: int, executor: Executor) -> None:
+    started = time.time()
+    with database.read() as connection:
+        project = load_project(connection, project_id)
+        rng = np.random.default_rng([project.id, project.last_round])
+        frozen = freeze(connection, project, rng)
+    computed = (
+        compute(frozen, rng, executor) if frozen.labelled or not project.method.learner.needs_labels else None
+    )
+    with database.write() as connection:
+        if computed:
+            publish(connection, frozen, computed, time.time() - started)
+        else:
+            _withdraw(connection, load_project(connection, project_id))
+        _close(connection, project)
+        forget_job(connection, project_id, JobKind.ROUND)
+
+
+def give_up_round(connection: Connection, project_id: int, _error: str) -> None:
+    """The last ranking stays, and the next batch tries again."""
+    _close(connection, load_project(connection, project_id))
+
+
+def freeze(connection: Connection, project: Project, rng: np.random.Generator) -> Frozen:
+    labelled = connection.execute(
+        _SENTENCE.add_columns(items.c.label).where(trainable(project)).order_by(items.c.id)
+    ).all()
+    batches = max(_BATCHES_AHEAD, ceil(project.method.learner.lookahead / project.batch_size))
+    ahead = batches * project.batch_size
+    unselected = max(project.select_after - project.labelled, 0) if labelled else ahead
+    at_random = ceil(ahead * project.random_share) + min(unselected, ahead)
+    fresh = visible(project), items.c.role == Side.TRAINING, FRESH
+    window: list[int] = []
+    if labelled:
+        # The selector never sees the head of the random order, or the random sample would lack its picks.
+        selectable = select(items.c.id).where(*fresh, items.c.lottery >= project.random_share)
+        ids = np.fromiter(connection.scalars(selectable.order_by(items.c.position)), np.int64)
+        window = choose_window(project.method, ids, ahead, rng).tolist()
+    at_front = _SENTENCE.join(queue).where(queue.c.project_id == project.id, queue.c.priority_id > 0)
+    next_at_random = _SENTENCE.where(*fresh).order_by(items.c.lottery).limit(at_random)
+    return Frozen(
+        project,
+        _sentences(labelled),
+        [project.task.codec.read(label, tokens) for _, tokens, _, label in labelled],
+        _sentences(rows_among(connection, _SENTENCE.order_by(items.c.id), items.c.id, window)),
+        _sentences([*connection.execute(at_front), *connection.execute(next_at_random)]),
+        batches,
+    )
+
+
+def _sentences(rows: Iterable[Sequence[Any]]) -> dict[int, Sentence]:
+    return {row[0]: sentence_of(row[1], row[2]) for row in rows}
+
+
+def compute(frozen: Frozen, rng: np.random.Generator, executor: Executor) -> Computed:
+    method, known = frozen.project.method, len(frozen.labelled)
+    corpus = Corpus.of([*frozen.labelled.values(), *frozen.pool.values()])
+    labelled = corpus.take(np.arange(known))
+    model, picks = run_round(
+        method,
+        labelled,
+        frozen.labels,
+        corpus.take(np.arange(known, len(corpus))),
+        batch_size=frozen.project.batch_size,
+        batches=frozen.batches,
+        rng=rng,
+        executor=executor,
+    )
+    assert model is not None
+    pool = list(frozen.pool)
+    ranked = {pool[pick.index]: {"rank": rank, "reasons": pick.reasons} for rank, pick in enumerate(picks)}
+    queued = {item: frozen.pool[item] for item in ranked} | frozen.unranked
+    sentences = list(queued.values())
+    shards = [
+        executor.submit(suggestions, method.task, model, sentences[start : start + _SUGGESTION_SHARD])
+        for start in range(0, len(sentences), _SUGGESTION_SHARD)
+    ]
+    content = executor.submit(dump_model, method.task, method.learner, model, labelled, frozen.labels)
+    rows = [
+        {
+            "item_id": item,
+            "project_id": frozen.project.id,
+            "rank": None,
+            "reasons": [],
+            **ranked.get(item, {}),
+            **suggestion,
+        }
+        for item, suggestion in zip(
+            queued, (each for shard in shards for each in shard.result()), strict=True
+        )
+    ]
+    return Computed(content.result(), rows)
+
+
+def suggestions(task: Task, model: Model, sentences: Sequence[Sentence]) -> list[dict[str, Json]]:
+    return [
+        {"suggestion": None if label is None else task.codec.write(label), "hints": hints}
+        for label, hints in suggest(model, Corpus.of(sentences))
+    ]
+
+
+def publish(connection: Connection, frozen: Frozen, computed: Computed, seconds: float) -> None:
+    project, now = frozen.project, load_project(connection, frozen.project.id)
+    if (now.last_round, now.label_history, now.task) != (
+        project.last_round,
+        project.label_history,
+        project.task,
+    ):
+        request_round(connection, project.id)
+        return
+    number, sentences = project.last_round + 1, (sentence.tokens for sentence in frozen.labelled.values())
+    summary = insert(rounds).values(
+        project_id=project.id,
+        number=number,
+        revision=project.revision,
+        names_version=project.label_history.version,
+        task=project.task.name,
+        model=project.model,
+        selector=project.selector,
+        items=len(frozen.labels),
+        trained_on=list(frozen.labelled),
+        cost=sum(map(project.task.scorer.cost, frozen.labels, sentences)),
+        seconds=seconds,
+        published_at=time.time(),
+    )
+    round_id = connection.execute(summary.returning(rounds.c.id)).scalar_one()
+    connection.execute(insert(models).values(round_id=round_id, content=computed.model_file))
+    _replace_queue(connection, project, computed.queue)
+    update_project(connection, project, round=number, last_round=number)
+    if now.requests > project.requests_met:
+        choose_curve_rounds(connection, now)
+
+
+def _replace_queue(connection: Connection, frozen: Project, rows: Iterable[dict[str, Any]]) -> None:
+    """The front stays as it is now: what a lead added during the round keeps its suggestion."""
+    # These include repaired items, whose tokens the round's suggestions no longer fit.
+    changed = set(
+        connection.scalars(
+            select(items.c.id).filter_by(project_id=frozen.id).where(relabelled_since(frozen.revision))
+        )
+    )
+    merged = {row["item_id"]: {**row, "priority_id": None} for row in rows if row["item_id"] not in changed}
+    front = select(queue).where(queue.c.project_id == frozen.id, queue.c.priority_id > 0)
+    for old in connection.execute(front):
+        merged.setdefault(old.item_id, {**old._asdict(), "rank": None})["priority_id"] = old.priority_id
+    connection.execute(delete(queue).filter_by(project_id=frozen.id))
+    still_fresh = select(items.c.id).where(FRESH, items.c.role == Side.TRAINING)
+    if kept := [merged[item] for (item,) in rows_among(connection, still_fresh, items.c.id, merged)]:
+        connection.execute(insert(queue), kept)
+
+
+def _withdraw(connection: Connection, project: Project) -> None:
+    """With nothing left to train on, no model is in use. Its rounds stay, in case the labels come back."""
+    if project.round:
+        connection.execute(
+            delete(queue).where(queue.c.project_id == project.id, queue.c.priority_id.is_(None))
+        )
+        connection.execute(update(queue).filter_by(project_id=project.id).values(rank=None))
+        drop_suggestions(connection, project)
+        update_project(connection, project, round=0)
+        choose_curve_rounds(connection, project)
+
+
+def _close(connection: Connection, frozen: Project) -> None:
+    """The next round is due at the end of the batch in progress: a late round does not shift the batches."""
+    now = load_project(connection, frozen.id)
+    passed = max((frozen.revision - now.due_revision) // now.batch_size + 1, 0)
+    update_project(
+        connection, now, due_revision=now.due_revision + passed * now.batch_size, requests_met=frozen.requests
+    )

@@ -1,0 +1,209 @@
+"""Studies on a project's own labelled items, carried out by the worker."""
+
+import json
+import time
+import zlib
+from concurrent.futures import Executor
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+
+from skimcoat.app.services.corpus.items import ACTIVELY_CHOSEN, trainable
+from skimcoat.app.services.errors import Conflict, NotFound
+from skimcoat.app.services.jobs import JobKind, reset_attempts
+from skimcoat.app.services.projects.project import Project, load_project
+from skimcoat.app.services.projects.settings import Configuration
+from skimcoat.app.services.training.reconfiguration import configure_project
+from skimcoat.app.store.database import AnySelect, Database
+from skimcoat.app.store.tables import items, studies, study_runs
+from skimcoat.models.protocols import Task
+from skimcoat.models.structures import Json, Record
+from skimcoat.selection.selectors import selectors_for
+from skimcoat.selection.studies.conduct import conduct, total_rounds
+from skimcoat.selection.studies.study import Plan, Study
+from skimcoat.selection.studies.summary import Summary, summarise
+
+_SUGGESTED_RUNS = 5
+_SUGGESTED_STEPS = 20
+
+
+class StudyStatus(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class StudyState(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int
+    plan: Plan
+    state: StudyStatus
+    rounds_done: int
+    rounds: int
+    error: str | None
+    created_at: float
+    summary: Summary | None = Field(description="Once it is done: the content of summary.json.")
+
+
+class Material(BaseModel):
+    """What a study would have to go on. Evaluation items must not help to choose a selector either."""
+
+    items: int
+    actively_chosen: int
+
+
+_STATE = select(*(studies.c[name] for name in StudyState.model_fields))
+
+
+def material(connection: Connection, project: Project) -> Material:
+    counts = select(func.count(), func.count().filter(items.c.chosen_by.in_(ACTIVELY_CHOSEN))).where(
+        trainable(project)
+    )
+    total, chosen = connection.execute(counts).one()
+    return Material(items=total, actively_chosen=chosen)
+
+
+def suggested_plan(project: Project, available: int) -> Plan:
+    step = max(int(float(f"{available / _SUGGESTED_STEPS:.1g}")), 1)
+    rival = [each.name for each in selectors_for(project.method.learner) if each.name == "uncertainty"]
+    selectors = list(dict.fromkeys(("random", project.selector, *rival)))
+    # Short of the whole pool, at whose end all selectors have the same items.
+    until = step * max(available * 3 // 5 // step, 2)
+    return Plan(
+        model=project.model, selectors=selectors, initial=step, batch=step, until=until, runs=_SUGGESTED_RUNS
+    )
+
+
+def start_study(database: Database, project: Project, plan: Plan) -> StudyState:
+    """The items are copied as they are now, so that a study resumes on the data that it began with."""
+    plan = plan.model_copy(update={"model": plan.model or project.model})
+    query = select(items.c.tokens, items.c.tags, items.c.label, items.c.chosen_by).where(trainable(project))
+    with database.read() as connection:
+        rows = [list(row) for row in connection.execute(query.order_by(items.c.position))]
+    data = {"rows": rows, "resource": project.resource if plan.model == project.model else ""}
+    values = {
+        "project_id": project.id,
+        "plan": plan.model_dump(),
+        "state": StudyStatus.RUNNING,
+        "rounds": total_rounds(_study(project.task, plan, data)),
+        "created_at": time.time(),
+        "data": zlib.compress(json.dumps(data).encode(), 1),
+    }
+    with database.write() as connection:
+        load_project(connection, project.id)
+        study_id = connection.execute(insert(studies).values(values).returning(studies.c.id)).scalar_one()
+        return get_study(connection, project, study_id)
+
+
+def _study(task: Task, plan: Plan, data: Json) -> Study:
+    records = [
+        Record(tuple(tokens), task.codec.read(label, tokens), extra={"tags": tags, "chosen_by": chosen_by})
+        for tokens, tags, label, chosen_by in data["rows"]
+    ]
+    return Study.of(task, plan, records, resource=data["resource"])
+
+
+def get_study(connection: Connection, project: Project, study_id: int) -> StudyState:
+    if row := connection.execute(_STATE.filter_by(id=study_id, project_id=project.id)).first():
+        return StudyState.model_validate(row)
+    raise NotFound(f"The project has no study {study_id}.")
+
+
+def list_studies(connection: Connection, project: Project) -> list[StudyState]:
+    rows = connection.execute(_STATE.filter_by(project_id=project.id).order_by(studies.c.id.desc()))
+    return list(map(StudyState.model_validate, rows))
+
+
+def finished_summary(database: Database, project: Project, study_id: int) -> Summary:
+    with database.read() as connection:
+        study = get_study(connection, project, study_id)
+    if study.summary is None:
+        raise Conflict(f"Study {study_id} has no result: it is {study.state}.")
+    return study.summary
+
+
+def adopt_winner(database: Database, project: Project, study_id: int) -> Project:
+    summary = finished_summary(database, project, study_id)
+    selector, model = summary.winning_method
+    wanted = Configuration(model=model, selector=selector)
+    return configure_project(database, project, wanted)
+
+
+def delete_study(database: Database, project: Project, study_id: int) -> None:
+    """A running study stops at its next stretch."""
+    with database.write() as connection:
+        load_project(connection, project.id)
+        connection.execute(delete(studies).filter_by(id=get_study(connection, project, study_id).id))
+
+
+def projects_due_a_study(connection: Connection) -> list[int]:
+    return list(
+        connection.scalars(select(studies.c.project_id).filter_by(state=StudyStatus.RUNNING).distinct())
+    )
+
+
+def run_next_study(database: Database, project_id: int, executor: Executor, workers: int) -> None:
+    """Carries out the project's oldest running study, from wherever it had got to."""
+    with database.read() as connection:
+        task = load_project(connection, project_id).task
+        job = connection.execute(_oldest_running(project_id, *studies.c["id", "plan", "data"])).first()
+    if job:
+        study, results = (
+            _study(task, Plan(**job.plan), json.loads(zlib.decompress(job.data))),
+            _Results(database, project_id, job.id),
+        )
+        summary = executor.submit(
+            summarise, study, conduct(study, executor, workers, results, results.report)
+        ).result()
+        with database.write() as connection:
+            _end(connection, job.id, StudyStatus.DONE, summary=summary.model_dump())
+
+
+def give_up_study(connection: Connection, project_id: int, error: str) -> None:
+    if study_id := connection.scalar(_oldest_running(project_id, studies.c.id)):
+        _end(connection, study_id, StudyStatus.FAILED, error=error)
+
+
+def _oldest_running(project_id: int, *columns: ColumnElement[Any]) -> AnySelect:
+    return (
+        select(*columns)
+        .filter_by(project_id=project_id, state=StudyStatus.RUNNING)
+        .order_by(studies.c.id)
+        .limit(1)
+    )
+
+
+def _change(connection: Connection, study_id: int, **values: object) -> None:
+    if not connection.execute(update(studies).filter_by(id=study_id).values(**values)).rowcount:
+        raise NotFound("The study was deleted.")
+
+
+def _end(connection: Connection, study_id: int, state: StudyStatus, **values: object) -> None:
+    _change(connection, study_id, state=state, data=None, **values)
+    connection.execute(delete(study_runs).filter_by(study_id=study_id))
+
+
+class _Results:
+    def __init__(self, database: Database, project_id: int, study_id: int) -> None:
+        self._database, self._project_id, self._study_id = database, project_id, study_id
+
+    def load(self, key: str) -> bytes | None:
+        with self._database.read() as connection:
+            query = select(study_runs.c.content).filter_by(study_id=self._study_id, key=key)
+            content: bytes | None = connection.scalar(query)
+        return content
+
+    def save(self, key: str, content: bytes) -> None:
+        """Progress forgives the earlier attempts."""
+        with self._database.write() as connection:
+            reset_attempts(connection, self._project_id, JobKind.STUDY)
+            _change(connection, self._study_id, error=None)
+            connection.execute(delete(study_runs).filter_by(study_id=self._study_id, key=key))
+            connection.execute(insert(study_runs).values(study_id=self._study_id, key=key, content=content))
+
+    def report(self, rounds_done: int) -> None:
+        with self._database.write() as connection:
+            _change(connection, self._study_id, rounds_done=rounds_done)
