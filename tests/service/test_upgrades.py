@@ -1,13 +1,20 @@
 """What an earlier release stored opens whole."""
 
 from contextlib import closing
+from itertools import zip_longest
 
 import pytest
 
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import connect, open_database, revisions, schema_of
-from support.server import Project, Server, checked
-from support.stored import all_rows, fill, released_answers
+from support.server import Project, Server, checked, jsonl, skimcoat
+from support.stored import RELEASE_0003, all_rows, fill, released_answers, released_file
+from support.zips import lines, unzipped
+
+PROJECTS, MODELS = (released_answers(RELEASE_0003)[part] for part in ("projects", "models"))
+SETTINGS = ("task", "partial", "labels", "guidelines", "model", "selector", "overlap", "evaluation_share")
+PEOPLE = ["lead-1", "reviewer-1", "annotator-1", "annotator-2", "annotator-3"]
+TOTALS = ("items", "labelled", "disputed", "aside")
 
 
 @pytest.mark.parametrize("revision", revisions()[:-1])
@@ -50,3 +57,120 @@ def test_the_first_releases_projects_export_and_predict_as_they_did_and_go_on(ne
             )
         ada = server.client()
         assert ada.post("/sign-in", data={"name": "Ada Ö", "password": "correct horse"}).status_code == 303
+
+
+def only(records, *keys):
+    return [{key: record[key] for key in keys} for record in records]
+
+
+def without(records, *keys):
+    return [{key: value for key, value in record.items() if key not in keys} for record in records]
+
+
+def assert_same_predictions(now, then):
+    assert without(now, "confidence") == without(then, "confidence")
+    assert [each["confidence"] for each in now] == pytest.approx(
+        [each["confidence"] for each in then], abs=2e-4
+    )
+
+
+def assert_as_released(project, then, *, moved=False):
+    """A project that was `moved` in an archive has new ids."""
+    new = ("id", "project_key") if moved else ()
+    assert only([project.get()], *SETTINGS, *TOTALS) == only([then["summary"]], *SETTINGS, *TOTALS)
+    assert without(project.export(), *new) == without(then["export"], *new)
+    assert without(project.export(view="annotators"), *new) == without(then["annotators"], *new)
+    customary = project.call("GET", "/export", params={"format": then["format"]}).text
+    assert customary == then["customary"]
+    assert lines(unzipped(project.call("GET", "/release"))["items.jsonl"]) == then["release"]
+    assert_same_predictions(checked(project.call("POST", "/predict", json=then["asked"])), then["predicted"])
+
+    case = ("tokens", "causes", "differences")
+    assert only(project.get("/review?count=100")["items"], *case) == only(then["review"]["items"], *case)
+    assert only(project.get("/curve")["points"], "items", "score") == only(then["curve"], "items", "score")
+    assert only(project.get("/members"), "name", "role") == only(then["members"], "name", "role")
+    assert only(project.get("/studies"), "state", "summary") == only(then["studies"], "state", "summary")
+    assert without(project.get("/coverage/priorities"), "id") == without(then["priorities"], "id")
+    agreement = project.get("/agreement")
+    for figure in ("items", "alpha", "kappa", "f1"):
+        assert agreement[figure] == pytest.approx(then["agreement"][figure]), figure
+    change = ("kind", "summary", "by", "undone")
+    listed = only(project.get("/changes"), *change)
+    assert [
+        each for each in only(then["changes"], *change) if each["kind"] != "undo" and each not in listed
+    ] == []
+    if not moved:
+        items = [project.get(f"/items/{item['id']}") for item in then["items"]]
+        assert only(items, "role", "status", "label") == without(then["items"], "id")
+
+
+@pytest.fixture(scope="module", params=["database", "backup"])
+def upgraded(request, new_url, tmp_path_factory):
+    """A server on the data of schema 0003, found in its database or put there by `skimcoat restore`."""
+    folder, url = tmp_path_factory.mktemp("upgraded"), new_url()
+    if request.param == "database":
+        fill(Settings(data_dir=folder, database_url=url).database, "0003", folder, RELEASE_0003)
+    else:
+        backup = released_file(RELEASE_0003, "backup.db", folder)
+        restored = skimcoat("restore", backup, "--data-dir", folder, SKIMCOAT_DATABASE_URL=url)
+        assert restored.returncode == 0, restored.stderr
+    with Server(folder, database_url=url) as server:
+        yield server
+        assert "Traceback" not in server.log.read_text()
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_project_of_schema_0003_is_as_it_was(upgraded, name):
+    assert_as_released(Project(upgraded, name, upgraded.admin), PROJECTS[name])
+
+
+@pytest.fixture(scope="module")
+def elsewhere(new_url, tmp_path_factory):
+    """A server with the archives' people, so that the order of the tests does not matter."""
+    with Server(tmp_path_factory.mktemp("elsewhere"), database_url=new_url()) as server:
+        for name in PEOPLE:
+            server.person(name)
+        yield server
+        assert "Traceback" not in server.log.read_text()
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_an_archive_of_version_2_gives_the_project_as_it_was(elsewhere, tmp_path, name):
+    archive = released_file(RELEASE_0003, f"archives/{name}.zip", tmp_path).read_bytes()
+    checked(
+        elsewhere.admin.post("/api/v1/archives", files={"file": ("a.zip", archive)}, params={"same": PEOPLE})
+    )
+    assert_as_released(Project(elsewhere, name, elsewhere.admin), PROJECTS[name], moved=True)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_released_model_file_predicts_as_it_did(tmp_path, name):
+    model = released_file(RELEASE_0003, f"models/{name}.model", tmp_path)
+    (asked := tmp_path / "asked.jsonl").write_bytes(jsonl(MODELS[name]["asked"]))
+    done = skimcoat("predict", model, asked, "--out", tmp_path / "predicted.jsonl")
+    assert done.returncode == 0, done.stderr
+    assert_same_predictions(lines((tmp_path / "predicted.jsonl").read_bytes()), MODELS[name]["predicted"])
+
+
+def was_undone_whole(undo):
+    # Removing that file also deleted a later file's labels, which is no result to keep.
+    lost_labels = undo["what"] == "the first of two files without ids"
+    return undo["export"] and not undo["skipped"] and not lost_labels
+
+
+def test_a_change_that_schema_0003_could_undo_whole_is_undone_in_the_same_way(new_url, tmp_path):
+    whole = [
+        [(name, undo) for undo in then["undos"] if was_undone_whole(undo)] for name, then in PROJECTS.items()
+    ]
+    backup = released_file(RELEASE_0003, "backup.db", tmp_path)
+    with Server(tmp_path, database_url=new_url()) as server:
+        # Each undo needs its project as it was, so one restore serves one undo in every project.
+        for turn, undos in enumerate(zip_longest(*whole)):
+            restored = server.command("restore", backup, "--replace")
+            assert restored.returncode == 0, restored.stderr
+            next(tmp_path.glob("before-restore-*.db")).unlink()
+            admin = server.person(f"admin-{turn}", admin=True)
+            for name, undo in filter(None, undos):
+                project = Project(server, name, admin)
+                checked(project.call(undo["method"], undo["path"]))
+                assert project.export() == undo["export"], f"{name}: {undo['what']}"

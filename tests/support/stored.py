@@ -2,6 +2,34 @@
 
 database-0001.zip was written by the first release, from the demo's model-labelled sample. Beside the
 database it has what that release exported and predicted.
+
+released-0003.zip was written by commit 461f305, the last with schema 0003, through its REST API. A script
+gave the answers: the demo's model-labelled sample, with some labels changed on purpose.
+
+    backup.db                  from `skimcoat backup`. It is also a SQLite database of schema 0003
+    archives/PROJECT.zip       each project's archive, version 2
+    models/TASK-LEARNER.model  from `skimcoat train`, for every learner
+    expected.json              what that version answered
+
+The projects `attachment`, `tags`, `spans`, `brackets` and `partial` each hold every kind of change that
+their task allows, live and undone, alone and on top of each other: answers, corrections, extras, disputes,
+rulings, second opinions, remarks, leases, imports, fixes, renames, merges and repairs. They also have a
+scored curve, a coverage priority, a study and a release. `spans` and `partial` have a test set that holds
+out copies. `renames` has chains, a swap, an old name that was added again, and undos that left items alone.
+`mistakes` has verdicts on likely mistakes.
+
+In expected.json, `models` has each file's `asked` and `predicted` records. `projects` has for each project:
+
+    export, annotators  the JSONL exports, resolved and with `view=annotators`
+    customary           the text of the export in the task's own `format`
+    items               every item's id, role, status and label
+    release             the lines of a release's items.jsonl
+    asked, predicted    records, and what `/predict` made of them
+    undos               for some live changes: `what` it was, the `method` and `path` that undo it, and the
+                        `status`, `skipped` items and `export` after that one call on a copy of the data
+
+Its summary, review, changes, agreement, curve, members, suspects, priorities and studies are the answers of
+those calls.
 """
 
 import json
@@ -15,18 +43,25 @@ from sqlalchemy import select
 from skimcoat.app.store.copying import copy_tables, stored_tables
 from skimcoat.app.store.migrate import open_database
 
-RELEASED = Path(__file__).parent / "database-0001.zip"
+FIRST_RELEASE = Path(__file__).parent / "database-0001.zip"
+RELEASE_0003 = Path(__file__).parent / "released-0003.zip"
+_DATABASES = {FIRST_RELEASE: "skimcoat.db", RELEASE_0003: "backup.db"}
 
 
-def released_answers():
-    with ZipFile(RELEASED) as archive:
+def released_answers(release=FIRST_RELEASE):
+    with ZipFile(release) as archive:
         return json.loads(archive.read("expected.json"))
 
 
-def fill(location, revision, scratch):
+def released_file(release, name, scratch):
+    """The path of a fresh copy."""
+    with ZipFile(release) as archive:
+        return Path(archive.extract(name, mkdtemp(dir=scratch)))
+
+
+def fill(location, revision, scratch, release=FIRST_RELEASE):
     """Makes the database at that schema, and returns its rows."""
-    with ZipFile(RELEASED) as archive:
-        file = Path(archive.extract("skimcoat.db", mkdtemp(dir=scratch)))
+    file = released_file(release, _DATABASES[release], scratch)
     with closing(open_database(file, revision)) as source:
         if isinstance(location, Path):
             source.copy_to(location)
