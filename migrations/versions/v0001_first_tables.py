@@ -1,644 +1,430 @@
 """The first tables."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.types import TypeEngine
 
 revision = "0001"
 down_revision = None
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+INTEGER, BIG_INTEGER, BOOLEAN = sa.Integer(), sa.BigInteger(), sa.Boolean()
+DOUBLE = sa.Double[float]()
+TEXT, JSON, BYTES = sa.Text(), sa.JSON(none_as_null=True), sa.LargeBinary()
+
+Columns = list[sa.Column[Any]]
 
 
 def upgrade() -> None:
-    op.create_table(
-        "heartbeats",
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("seen_at", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("name", name="pk_heartbeats"),
-    )
-    op.create_table(
+    _create_table("heartbeats", _required(TEXT, "name"), _required(DOUBLE, "seen_at"), key=["name"])
+    _create_table(
         "projects",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("task", sa.Text(), nullable=False),
-        sa.Column("created_at", sa.Double(), nullable=False),
-        sa.Column("labels", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("labels_from", sa.Text(), nullable=False),
-        sa.Column("renames", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("guidelines", sa.Text(), nullable=False),
-        sa.Column("model", sa.Text(), nullable=False),
-        sa.Column("selector", sa.Text(), nullable=False),
-        sa.Column("resource", sa.Text(), nullable=False),
-        sa.Column("batch_size", sa.Integer(), nullable=False),
-        sa.Column("overlap", sa.Integer(), nullable=False),
-        sa.Column("overlap_share", sa.Double(), nullable=False),
-        sa.Column("evaluation_share", sa.Double(), nullable=False),
-        sa.Column("random_share", sa.Double(), nullable=False),
-        sa.Column("select_after", sa.Integer(), nullable=False),
-        sa.Column("items", sa.Integer(), nullable=False),
-        sa.Column("labelled", sa.Integer(), nullable=False),
-        sa.Column("disputed", sa.Integer(), nullable=False),
-        sa.Column("aside", sa.Integer(), nullable=False),
-        sa.Column("test_items", sa.Integer(), nullable=False),
-        sa.Column("served", sa.Integer(), nullable=False),
-        sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("importing", sa.Integer(), nullable=False),
-        sa.Column("round", sa.Integer(), nullable=False),
-        sa.Column("scored_round", sa.Integer(), nullable=False),
-        sa.Column("curve_revision", sa.Integer(), nullable=False),
-        sa.Column("due_revision", sa.Integer(), nullable=False),
-        sa.Column("requests", sa.Integer(), nullable=False),
-        sa.Column("requests_met", sa.Integer(), nullable=False),
-        sa.Column("attempts", sa.Integer(), nullable=False),
-        sa.Column("training_since", sa.Double(), nullable=True),
-        sa.Column("error", sa.Text(), nullable=True),
-        sa.PrimaryKeyConstraint("id", name="pk_projects"),
-        sa.UniqueConstraint("name", name="uq_projects_name"),
-        sqlite_autoincrement=True,
+        _required(TEXT, "name", "task"),
+        _required(DOUBLE, "created_at"),
+        _required(JSON, "labels"),
+        _required(TEXT, "labels_from"),
+        _required(JSON, "renames"),
+        _required(TEXT, "guidelines", "model", "selector", "resource"),
+        _required(INTEGER, "batch_size", "overlap"),
+        _required(DOUBLE, "overlap_share", "evaluation_share", "random_share"),
+        _required(
+            INTEGER,
+            "select_after",
+            "items",
+            "labelled",
+            "disputed",
+            "aside",
+            "test_items",
+            "served",
+            "revision",
+            "importing",
+            "round",
+            "scored_round",
+            "curve_revision",
+            "due_revision",
+            "requests",
+            "requests_met",
+            "attempts",
+        ),
+        _optional(DOUBLE, "training_since"),
+        _optional(TEXT, "error"),
+        unique=[["name"]],
     )
-    op.create_table(
+    _create_table(
         "users",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("folded_name", sa.Text(), nullable=False),
-        sa.Column("password_hash", sa.Text(), nullable=True),
-        sa.Column("admin", sa.Boolean(), nullable=False),
-        sa.Column("active", sa.Boolean(), nullable=False),
-        sa.Column("created_at", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name="pk_users"),
-        sa.UniqueConstraint("folded_name", name="uq_users_folded_name"),
-        sqlite_autoincrement=True,
+        _required(TEXT, "name", "folded_name"),
+        _optional(TEXT, "password_hash"),
+        _required(BOOLEAN, "admin", "active"),
+        _required(DOUBLE, "created_at"),
+        unique=[["folded_name"]],
     )
-    op.create_table(
+    _create_table(
         "changes",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("user_id", ID, nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("summary", sa.Text(), nullable=False),
-        sa.Column("old", sa.Text(), nullable=True),
-        sa.Column("new", sa.Text(), nullable=True),
-        sa.Column("place", sa.Integer(), nullable=True),
-        sa.Column("undoes", ID, nullable=True),
-        sa.Column("changed", sa.Integer(), nullable=False),
-        sa.Column("skipped", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("created_at", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_changes_project_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["undoes"], ["changes.id"], name="fk_changes_undoes", ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_changes_user_id"),
-        sa.PrimaryKeyConstraint("id", name="pk_changes"),
-        sa.UniqueConstraint("undoes", name="uq_changes_undoes"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _reference("user_id", "users", on_delete=None),
+        _required(TEXT, "kind", "summary"),
+        _optional(TEXT, "old", "new"),
+        _optional(INTEGER, "place"),
+        _reference("undoes", "changes", nullable=True),
+        _required(INTEGER, "changed"),
+        _required(JSON, "skipped"),
+        _required(DOUBLE, "created_at"),
+        unique=[["undoes"]],
     )
-    op.create_index("ix_changes_project_id", "changes", ["project_id"], unique=False)
-    op.create_table(
+    _create_index("changes", "project_id")
+    _create_table(
         "checks",
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("requests", sa.Integer(), nullable=False),
-        sa.Column("requests_met", sa.Integer(), nullable=False),
-        sa.Column("attempts", sa.Integer(), nullable=False),
-        sa.Column("checked", sa.Integer(), nullable=False),
-        sa.Column("predicted", sa.Integer(), nullable=False),
-        sa.Column("finished_at", sa.Double(), nullable=True),
-        sa.Column("error", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_checks_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("project_id", name="pk_checks"),
+        _reference("project_id", "projects"),
+        _required(INTEGER, "requests", "requests_met", "attempts", "checked", "predicted"),
+        _optional(DOUBLE, "finished_at"),
+        _optional(TEXT, "error"),
+        key=["project_id"],
     )
-    op.create_table(
+    _create_table(
         "confusions",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("gold", sa.Text(), nullable=True),
-        sa.Column("predicted", sa.Text(), nullable=True),
-        sa.Column("total", sa.Integer(), nullable=False),
-        sa.Column("places", sa.JSON(none_as_null=True), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_confusions_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name="pk_confusions"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _optional(TEXT, "gold", "predicted"),
+        _required(INTEGER, "total"),
+        _required(JSON, "places"),
     )
-    op.create_index("ix_confusions_project_id", "confusions", ["project_id"], unique=False)
-    op.create_table(
+    _create_index("confusions", "project_id")
+    _create_table(
         "credentials",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("user_id", ID, nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("purpose", sa.Text(), nullable=False),
-        sa.Column("created_at", sa.Double(), nullable=False),
-        sa.Column("expires_at", sa.Double(), nullable=True),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_credentials_user_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name="pk_credentials"),
-        sa.UniqueConstraint("digest", name="uq_credentials_digest"),
-        sqlite_autoincrement=True,
+        _reference("user_id", "users"),
+        _required(TEXT, "kind", "digest", "purpose"),
+        _required(DOUBLE, "created_at"),
+        _optional(DOUBLE, "expires_at"),
+        unique=[["digest"]],
     )
-    op.create_index("ix_credentials_user_id", "credentials", ["user_id"], unique=False)
-    op.create_table(
+    _create_index("credentials", "user_id")
+    _create_table(
         "events",
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("wanted", sa.Text(), nullable=False),
-        sa.Column("occurrences", sa.JSON(none_as_null=True), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_events_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("project_id", "key", name="pk_events"),
+        _reference("project_id", "projects"),
+        _required(TEXT, "key", "wanted"),
+        _required(JSON, "occurrences"),
+        key=["project_id", "key"],
     )
-    op.create_table(
+    _create_table(
         "imports",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("status", sa.Text(), nullable=False),
-        sa.Column("files", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("limits", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("progress", sa.Double(), nullable=False),
-        sa.Column("choices", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("preview", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("names", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("attempts", sa.Integer(), nullable=False),
-        sa.Column("added", sa.Integer(), nullable=False),
-        sa.Column("attached", sa.Integer(), nullable=False),
-        sa.Column("duplicates", sa.Integer(), nullable=False),
-        sa.Column("labelled", sa.Integer(), nullable=False),
-        sa.Column("outranked", sa.Integer(), nullable=False),
-        sa.Column("held_out", sa.Integer(), nullable=False),
-        sa.Column("error", sa.Text(), nullable=True),
-        sa.Column("created_at", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_imports_project_id", ondelete="CASCADE"
+        _reference("project_id", "projects"),
+        _required(TEXT, "status"),
+        _required(JSON, "files", "options", "limits"),
+        _required(DOUBLE, "progress"),
+        _required(JSON, "choices"),
+        _optional(JSON, "preview", "names"),
+        _required(
+            INTEGER, "attempts", "added", "attached", "duplicates", "labelled", "outranked", "held_out"
         ),
-        sa.PrimaryKeyConstraint("id", name="pk_imports"),
-        sqlite_autoincrement=True,
+        _optional(TEXT, "error"),
+        _required(DOUBLE, "created_at"),
     )
-    op.create_index("ix_imports_project_id", "imports", ["project_id"], unique=False)
-    op.create_index("ix_imports_status", "imports", ["status"], unique=False)
-    op.create_table(
+    _create_index("imports", "project_id")
+    _create_index("imports", "status")
+    _create_table(
         "invitations",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("user_id", ID, nullable=False),
-        sa.Column("role", sa.Text(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("expires_at", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_invitations_project_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_invitations_user_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name="pk_invitations"),
-        sa.UniqueConstraint("digest", name="uq_invitations_digest"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _reference("user_id", "users"),
+        _required(TEXT, "role", "digest"),
+        _required(DOUBLE, "expires_at"),
+        unique=[["digest"]],
     )
-    op.create_table(
+    _create_table(
         "members",
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("user_id", ID, nullable=False),
-        sa.Column("role", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_members_project_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_members_user_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("project_id", "user_id", name="pk_members"),
+        _reference("project_id", "projects"),
+        _reference("user_id", "users"),
+        _required(TEXT, "role"),
+        key=["project_id", "user_id"],
     )
-    op.create_table(
+    _create_table(
         "priorities",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("event", sa.Text(), nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
-        sa.Column("reasons", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("queued", sa.Integer(), nullable=False),
-        sa.Column("created_at", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_priorities_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name="pk_priorities"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _required(TEXT, "event", "text"),
+        _required(JSON, "reasons"),
+        _required(INTEGER, "queued"),
+        _required(DOUBLE, "created_at"),
     )
-    op.create_index("ix_priorities_project_id", "priorities", ["project_id"], unique=False)
-    op.create_table(
+    _create_index("priorities", "project_id")
+    _create_table(
         "rounds",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("model", sa.Text(), nullable=False),
-        sa.Column("selector", sa.Text(), nullable=False),
-        sa.Column("items", sa.Integer(), nullable=False),
-        sa.Column("cost", sa.Integer(), nullable=False),
-        sa.Column("seconds", sa.Double(), nullable=False),
-        sa.Column("published_at", sa.Double(), nullable=False),
-        sa.Column("evaluated", sa.Integer(), nullable=True),
-        sa.Column("score", sa.Double(), nullable=True),
-        sa.Column("low", sa.Double(), nullable=True),
-        sa.Column("high", sa.Double(), nullable=True),
-        sa.Column("hours", sa.Double(), nullable=True),
-        sa.Column("changed", sa.Double(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_rounds_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name="pk_rounds"),
-        sa.UniqueConstraint("project_id", "number", name="uq_rounds_project_id_number"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _required(INTEGER, "number", "revision"),
+        _required(TEXT, "model", "selector"),
+        _required(INTEGER, "items", "cost"),
+        _required(DOUBLE, "seconds", "published_at"),
+        _optional(INTEGER, "evaluated"),
+        _optional(DOUBLE, "score", "low", "high", "hours", "changed"),
+        unique=[["project_id", "number"]],
     )
-    op.create_table(
+    _create_table(
         "studies",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("plan", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("rounds", sa.Integer(), nullable=False),
-        sa.Column("rounds_done", sa.Integer(), nullable=False),
-        sa.Column("attempts", sa.Integer(), nullable=False),
-        sa.Column("error", sa.Text(), nullable=True),
-        sa.Column("created_at", sa.Double(), nullable=False),
-        sa.Column("summary", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("data", sa.LargeBinary(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_studies_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name="pk_studies"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _required(JSON, "plan"),
+        _required(TEXT, "state"),
+        _required(INTEGER, "rounds", "rounds_done", "attempts"),
+        _optional(TEXT, "error"),
+        _required(DOUBLE, "created_at"),
+        _optional(JSON, "summary"),
+        _optional(BYTES, "data"),
     )
-    op.create_index("ix_studies_project_id", "studies", ["project_id"], unique=False)
-    op.create_index("ix_studies_state", "studies", ["state"], unique=False)
-    op.create_table(
+    _create_index("studies", "project_id")
+    _create_index("studies", "state")
+    _create_table(
         "unit_indexes",
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("last_item", ID, nullable=False),
-        sa.Column("names", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("arrays", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_unit_indexes_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("project_id", name="pk_unit_indexes"),
+        _reference("project_id", "projects"),
+        _required(INTEGER, "revision"),
+        _required(ID, "last_item"),
+        _required(JSON, "names"),
+        _required(BYTES, "arrays"),
+        key=["project_id"],
     )
-    op.create_table(
+    _create_table(
         "assessments",
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("round_id", ID, nullable=False),
-        sa.Column("renames", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("compared_with", sa.Integer(), nullable=True),
-        sa.Column("stop_items", sa.Integer(), nullable=False),
-        sa.Column("trend", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("timed", sa.Double(), nullable=True),
-        sa.Column("hours_per_item", sa.Double(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_assessments_project_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["round_id"], ["rounds.id"], name="fk_assessments_round_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("project_id", name="pk_assessments"),
+        _reference("project_id", "projects"),
+        _reference("round_id", "rounds"),
+        _required(JSON, "renames"),
+        _optional(INTEGER, "compared_with"),
+        _required(INTEGER, "stop_items"),
+        _optional(JSON, "trend"),
+        _optional(DOUBLE, "timed", "hours_per_item"),
+        key=["project_id"],
     )
-    op.create_table(
+    _create_table(
         "items",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("import_id", ID, nullable=False),
-        sa.Column("position", sa.Integer(), nullable=False),
-        sa.Column("version", sa.Integer(), nullable=False),
-        sa.Column("merged_into", sa.BigInteger(), nullable=True),
-        sa.Column("fingerprint", sa.BigInteger(), nullable=False),
-        sa.Column("lottery", sa.Double(), nullable=False),
-        sa.Column("role", sa.Text(), nullable=False),
-        sa.Column("held_out", sa.Boolean(), nullable=False),
-        sa.Column("chosen_by", sa.Text(), nullable=True),
-        sa.Column("overlap", sa.Integer(), nullable=False),
-        sa.Column("vacancies", sa.Integer(), nullable=False),
-        sa.Column("status", sa.Text(), nullable=False),
-        sa.Column("label_revision", sa.Integer(), nullable=False),
-        sa.Column("label", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("source_id", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("document", sa.Text(), nullable=True),
-        sa.Column("tokens", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("tags", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("extra", sa.JSON(none_as_null=True), nullable=False),
-        sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name="fk_items_import_id", ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_items_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name="pk_items"),
-        sa.UniqueConstraint("project_id", "position", name="uq_items_project_id_position"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _reference("import_id", "imports"),
+        _required(INTEGER, "position", "version"),
+        _optional(BIG_INTEGER, "merged_into"),
+        _required(BIG_INTEGER, "fingerprint"),
+        _required(DOUBLE, "lottery"),
+        _required(TEXT, "role"),
+        _required(BOOLEAN, "held_out"),
+        _optional(TEXT, "chosen_by"),
+        _required(INTEGER, "overlap", "vacancies"),
+        _required(TEXT, "status"),
+        _required(INTEGER, "label_revision"),
+        _optional(JSON, "label", "source_id"),
+        _optional(TEXT, "document"),
+        _required(JSON, "tokens"),
+        _optional(JSON, "tags"),
+        _required(JSON, "extra"),
+        unique=[["project_id", "position"]],
     )
-    op.create_index(
-        "ix_items_fresh_at_random",
-        "items",
-        ["project_id", "role", "lottery"],
-        unique=False,
-        sqlite_where=sa.text("chosen_by IS NULL"),
-        postgresql_where=sa.text("chosen_by IS NULL"),
+    _create_partial_index(
+        "ix_items_fresh_at_random", "items", ["project_id", "role", "lottery"], where="chosen_by IS NULL"
     )
-    op.create_index(
-        "ix_items_fresh_in_order",
-        "items",
-        ["project_id", "role", "position"],
-        unique=False,
-        sqlite_where=sa.text("chosen_by IS NULL"),
-        postgresql_where=sa.text("chosen_by IS NULL"),
+    _create_partial_index(
+        "ix_items_fresh_in_order", "items", ["project_id", "role", "position"], where="chosen_by IS NULL"
     )
-    op.create_index("ix_items_import_id", "items", ["import_id"], unique=False)
-    op.create_index("ix_items_project_id_fingerprint", "items", ["project_id", "fingerprint"], unique=False)
-    op.create_index(
-        "ix_items_project_id_status_role_chosen_by",
-        "items",
-        ["project_id", "status", "role", "chosen_by"],
-        unique=False,
+    _create_index("items", "import_id")
+    _create_index("items", "project_id", "fingerprint")
+    _create_index("items", "project_id", "status", "role", "chosen_by")
+    _create_partial_index(
+        "ix_items_relabelled", "items", ["project_id", "label_revision"], where="label_revision > 0"
     )
-    op.create_index(
-        "ix_items_relabelled",
-        "items",
-        ["project_id", "label_revision"],
-        unique=False,
-        sqlite_where=sa.text("label_revision > 0"),
-        postgresql_where=sa.text("label_revision > 0"),
-    )
-    op.create_index(
-        "ix_items_vacant",
-        "items",
-        ["project_id", "id"],
-        unique=False,
-        sqlite_where=sa.text("vacancies > 0"),
-        postgresql_where=sa.text("vacancies > 0"),
-    )
-    op.create_table(
+    _create_partial_index("ix_items_vacant", "items", ["project_id", "id"], where="vacancies > 0")
+    _create_table(
         "models",
-        sa.Column("round_id", ID, nullable=False),
-        sa.Column("content", sa.LargeBinary(), nullable=False),
-        sa.Column("tallies", sa.LargeBinary(), nullable=True),
-        sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name="fk_models_round_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("round_id", name="pk_models"),
+        _reference("round_id", "rounds"),
+        _required(BYTES, "content"),
+        _optional(BYTES, "tallies"),
+        key=["round_id"],
     )
-    op.create_table(
-        "stop_predictions",
-        sa.Column("round_id", ID, nullable=False),
-        sa.Column("labels", sa.JSON(none_as_null=True), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["round_id"], ["rounds.id"], name="fk_stop_predictions_round_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("round_id", name="pk_stop_predictions"),
+    _create_table(
+        "stop_predictions", _reference("round_id", "rounds"), _required(JSON, "labels"), key=["round_id"]
     )
-    op.create_table(
+    _create_table(
         "study_runs",
-        sa.Column("study_id", ID, nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("content", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["study_id"], ["studies.id"], name="fk_study_runs_study_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("study_id", "key", name="pk_study_runs"),
+        _reference("study_id", "studies"),
+        _required(TEXT, "key"),
+        _required(BYTES, "content"),
+        key=["study_id", "key"],
     )
-    op.create_table(
+    _create_table(
         "surveys",
-        sa.Column("round_id", ID, nullable=False),
-        sa.Column("pool", sa.Integer(), nullable=False),
-        sa.Column("percents", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("report", sa.JSON(none_as_null=True), nullable=True),
-        sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name="fk_surveys_round_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("round_id", name="pk_surveys"),
+        _reference("round_id", "rounds"),
+        _required(INTEGER, "pool"),
+        _required(JSON, "percents"),
+        _optional(JSON, "report"),
+        key=["round_id"],
     )
-    op.create_table(
+    _create_table(
         "uploads",
-        sa.Column("import_id", ID, nullable=False),
-        sa.Column("file", sa.Integer(), nullable=False),
-        sa.Column("part", sa.Integer(), nullable=False),
-        sa.Column("content", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["import_id"], ["imports.id"], name="fk_uploads_import_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("import_id", "file", "part", name="pk_uploads"),
+        _reference("import_id", "imports"),
+        _required(INTEGER, "file", "part"),
+        _required(BYTES, "content"),
+        key=["import_id", "file", "part"],
     )
-    op.create_table(
+    _create_table(
         "word_blocks",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("import_id", ID, nullable=False),
-        sa.Column("spelled", sa.LargeBinary(), nullable=False),
-        sa.Column("folded", sa.LargeBinary(), nullable=False),
-        sa.Column("arrays", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["import_id"], ["imports.id"], name="fk_word_blocks_import_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_word_blocks_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name="pk_word_blocks"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _reference("import_id", "imports"),
+        _required(BYTES, "spelled", "folded", "arrays"),
     )
-    op.create_index("ix_word_blocks_import_id", "word_blocks", ["import_id"], unique=False)
-    op.create_index("ix_word_blocks_project_id", "word_blocks", ["project_id"], unique=False)
-    op.create_table(
+    _create_index("word_blocks", "import_id")
+    _create_index("word_blocks", "project_id")
+    _create_table(
         "comparisons",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("item_id", ID, nullable=False),
-        sa.Column("user_id", ID, nullable=False),
-        sa.Column("other_id", ID, nullable=True),
-        sa.Column("people", sa.Integer(), nullable=False),
-        sa.Column("matched", sa.Integer(), nullable=False),
-        sa.Column("compared", sa.Integer(), nullable=False),
-        sa.Column("confusion", sa.JSON(none_as_null=True), nullable=True),
-        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_comparisons_item_id", ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["other_id"], ["users.id"], name="fk_comparisons_other_id"),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_comparisons_project_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_comparisons_user_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name="pk_comparisons"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _reference("item_id", "items"),
+        _reference("user_id", "users"),
+        _reference("other_id", "users", nullable=True, on_delete=None),
+        _required(INTEGER, "people", "matched", "compared"),
+        _optional(JSON, "confusion"),
     )
-    op.create_index("ix_comparisons_item_id", "comparisons", ["item_id"], unique=False)
-    op.create_index("ix_comparisons_project_id", "comparisons", ["project_id"], unique=False)
-    op.create_table(
+    _create_index("comparisons", "item_id")
+    _create_index("comparisons", "project_id")
+    _create_table(
         "item_versions",
-        sa.Column("item_id", ID, nullable=False),
-        sa.Column("version", sa.Integer(), nullable=False),
-        sa.Column("tokens", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("shown_to", sa.JSON(none_as_null=True), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["item_id"], ["items.id"], name="fk_item_versions_item_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("item_id", "version", name="pk_item_versions"),
+        _reference("item_id", "items"),
+        _required(INTEGER, "version"),
+        _required(JSON, "tokens", "shown_to"),
+        key=["item_id", "version"],
     )
-    op.create_table(
+    _create_table(
         "leases",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("item_id", ID, nullable=False),
-        sa.Column("user_id", ID, nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("expires_at", sa.Double(), nullable=False),
-        sa.Column("round", sa.Integer(), nullable=False),
-        sa.Column("reasons", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("suggestion", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("hints", sa.JSON(none_as_null=True), nullable=True),
-        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_leases_item_id", ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_leases_project_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_leases_user_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name="pk_leases"),
-        sa.UniqueConstraint("item_id", "user_id", name="uq_leases_item_id_user_id"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _reference("item_id", "items"),
+        _reference("user_id", "users"),
+        _required(TEXT, "state"),
+        _required(DOUBLE, "expires_at"),
+        _required(INTEGER, "round"),
+        _required(JSON, "reasons"),
+        _optional(JSON, "suggestion", "hints"),
+        unique=[["item_id", "user_id"]],
     )
-    op.create_index(
-        "ix_leases_project_id_state_expires_at", "leases", ["project_id", "state", "expires_at"], unique=False
-    )
-    op.create_table(
+    _create_index("leases", "project_id", "state", "expires_at")
+    _create_table(
         "placements",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("item_id", ID, nullable=True),
-        sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("dev", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_placements_item_id", ondelete="SET NULL"),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_placements_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name="pk_placements"),
-        sa.UniqueConstraint("item_id", name="uq_placements_item_id"),
-        sa.UniqueConstraint("project_id", "number", name="uq_placements_project_id_number"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _reference("item_id", "items", nullable=True, on_delete="SET NULL"),
+        _required(INTEGER, "number"),
+        _required(BOOLEAN, "dev"),
+        unique=[["item_id"], ["project_id", "number"]],
     )
-    op.create_table(
+    _create_table(
         "queue",
-        sa.Column("item_id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("rank", sa.Integer(), nullable=True),
-        sa.Column("reasons", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("suggestion", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("hints", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("priority_id", ID, nullable=True),
-        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_queue_item_id", ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(
-            ["priority_id"], ["priorities.id"], name="fk_queue_priority_id", ondelete="SET NULL"
-        ),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_queue_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("item_id", name="pk_queue"),
+        _reference("item_id", "items"),
+        _reference("project_id", "projects"),
+        _optional(INTEGER, "rank"),
+        _required(JSON, "reasons"),
+        _optional(JSON, "suggestion", "hints"),
+        _reference("priority_id", "priorities", nullable=True, on_delete="SET NULL"),
+        key=["item_id"],
     )
-    op.create_index("ix_queue_project_id_priority_id", "queue", ["project_id", "priority_id"], unique=False)
-    op.create_index("ix_queue_project_id_rank", "queue", ["project_id", "rank"], unique=False)
-    op.create_table(
+    _create_index("queue", "project_id", "priority_id")
+    _create_index("queue", "project_id", "rank")
+    _create_table(
         "remarks",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("item_id", ID, nullable=False),
-        sa.Column("user_id", ID, nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("open", sa.Boolean(), nullable=False),
-        sa.Column("comment", sa.Text(), nullable=False),
-        sa.Column("created_at", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_remarks_item_id", ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_remarks_project_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_remarks_user_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name="pk_remarks"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _reference("item_id", "items"),
+        _reference("user_id", "users"),
+        _required(TEXT, "kind"),
+        _required(BOOLEAN, "open"),
+        _required(TEXT, "comment"),
+        _required(DOUBLE, "created_at"),
     )
-    op.create_index("ix_remarks_item_id", "remarks", ["item_id"], unique=False)
-    op.create_index("ix_remarks_project_id", "remarks", ["project_id"], unique=False)
-    op.create_table(
+    _create_index("remarks", "item_id")
+    _create_index("remarks", "project_id")
+    _create_table(
         "repairs",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("item_id", ID, nullable=False),
-        sa.Column("other_id", ID, nullable=True),
-        sa.Column("user_id", ID, nullable=False),
-        sa.Column("summary", sa.Text(), nullable=False),
-        sa.Column("undone", sa.Boolean(), nullable=False),
-        sa.Column("trace", sa.JSON(none_as_null=True), nullable=False),
-        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_repairs_item_id", ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_repairs_user_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name="pk_repairs"),
-        sqlite_autoincrement=True,
+        _reference("item_id", "items"),
+        _optional(ID, "other_id"),
+        _reference("user_id", "users"),
+        _required(TEXT, "summary"),
+        _required(BOOLEAN, "undone"),
+        _required(JSON, "trace"),
     )
-    op.create_index("ix_repairs_item_id", "repairs", ["item_id"], unique=False)
-    op.create_index("ix_repairs_other_id", "repairs", ["other_id"], unique=False)
-    op.create_table(
+    _create_index("repairs", "item_id")
+    _create_index("repairs", "other_id")
+    _create_table(
         "suspects",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("item_id", ID, nullable=False),
-        sa.Column("label_revision", sa.Integer(), nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("change_id", ID, nullable=True),
-        sa.Column("score", sa.Double(), nullable=False),
-        sa.Column("edit", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("reasons", sa.JSON(none_as_null=True), nullable=False),
-        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_suspects_item_id", ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_suspects_project_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name="pk_suspects"),
-        sqlite_autoincrement=True,
+        _reference("project_id", "projects"),
+        _reference("item_id", "items"),
+        _required(INTEGER, "label_revision"),
+        _required(TEXT, "state"),
+        _optional(ID, "change_id"),
+        _required(DOUBLE, "score"),
+        _required(JSON, "edit", "reasons"),
     )
-    op.create_index("ix_suspects_item_id", "suspects", ["item_id"], unique=False)
-    op.create_index("ix_suspects_project_id_state", "suspects", ["project_id", "state"], unique=False)
+    _create_index("suspects", "item_id")
+    _create_index("suspects", "project_id", "state")
+    _create_table(
+        "annotations",
+        _reference("project_id", "projects"),
+        _reference("item_id", "items"),
+        _reference("user_id", "users", nullable=True, on_delete=None),
+        _required(INTEGER, "revision", "item_version"),
+        _required(TEXT, "kind"),
+        _required(JSON, "label"),
+        _optional(JSON, "suggestion"),
+        _required(TEXT, "chosen_by"),
+        _optional(INTEGER, "round"),
+        _optional(DOUBLE, "seconds"),
+        _optional(INTEGER, "cost"),
+        _optional(BOOLEAN, "accepted"),
+        _optional(INTEGER, "kept", "kept_of"),
+        _required(DOUBLE, "created_at"),
+        _reference("change_id", "changes", nullable=True),
+        _reference("repair_id", "repairs", nullable=True),
+        _required(BOOLEAN, "guessed"),
+        unique=[["item_id", "user_id", "revision"]],
+    )
+    _create_partial_index(
+        "ix_annotations_carried", "annotations", ["repair_id"], where="repair_id IS NOT NULL"
+    )
+    _create_partial_index(
+        "ix_annotations_changed", "annotations", ["change_id"], where="change_id IS NOT NULL"
+    )
+    _create_index("annotations", "project_id", "user_id", "revision")
+
+
+def _required(kind: TypeEngine[Any], *names: str) -> Columns:
+    return [sa.Column(name, kind, nullable=False) for name in names]
+
+
+def _optional(kind: TypeEngine[Any], *names: str) -> Columns:
+    return [sa.Column(name, kind, nullable=True) for name in names]
+
+
+def _reference(
+    name: str, parent: str, *, nullable: bool = False, on_delete: str | None = "CASCADE"
+) -> Columns:
+    """A column for which `_create_table` makes a foreign key."""
+    return [sa.Column(name, ID, nullable=nullable, info={"parent": parent, "on_delete": on_delete})]
+
+
+def _create_table(
+    table: str, *groups: Columns, key: Sequence[str] = (), unique: Sequence[Sequence[str]] = ()
+) -> None:
+    """Without a `key`, the table begins with an `id` that is never given twice."""
+    columns = [column for group in groups for column in group]
+    foreign_keys = [
+        sa.ForeignKeyConstraint(
+            [column.name],
+            [f"{column.info['parent']}.id"],
+            name=f"fk_{table}_{column.name}",
+            ondelete=column.info["on_delete"],
+        )
+        for column in sorted(columns, key=lambda column: column.name)
+        if column.info
+    ]
     op.create_table(
-        "annotations",
-        sa.Column("id", ID, nullable=False),
-        sa.Column("project_id", ID, nullable=False),
-        sa.Column("item_id", ID, nullable=False),
-        sa.Column("user_id", ID, nullable=True),
-        sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("item_version", sa.Integer(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("label", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("suggestion", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("chosen_by", sa.Text(), nullable=False),
-        sa.Column("round", sa.Integer(), nullable=True),
-        sa.Column("seconds", sa.Double(), nullable=True),
-        sa.Column("cost", sa.Integer(), nullable=True),
-        sa.Column("accepted", sa.Boolean(), nullable=True),
-        sa.Column("kept", sa.Integer(), nullable=True),
-        sa.Column("kept_of", sa.Integer(), nullable=True),
-        sa.Column("created_at", sa.Double(), nullable=False),
-        sa.Column("change_id", ID, nullable=True),
-        sa.Column("repair_id", ID, nullable=True),
-        sa.Column("guessed", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["change_id"], ["changes.id"], name="fk_annotations_change_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_annotations_item_id", ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_annotations_project_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["repair_id"], ["repairs.id"], name="fk_annotations_repair_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_annotations_user_id"),
-        sa.PrimaryKeyConstraint("id", name="pk_annotations"),
-        sa.UniqueConstraint("item_id", "user_id", "revision", name="uq_annotations_item_id_user_id_revision"),
-        sqlite_autoincrement=True,
+        table,
+        *([] if key else _required(ID, "id")),
+        *columns,
+        *foreign_keys,
+        sa.PrimaryKeyConstraint(*(key or ["id"]), name=f"pk_{table}"),
+        *(sa.UniqueConstraint(*names, name="_".join(["uq", table, *names])) for names in unique),
+        sqlite_autoincrement=not key,
     )
-    op.create_index(
-        "ix_annotations_carried",
-        "annotations",
-        ["repair_id"],
-        unique=False,
-        sqlite_where=sa.text("repair_id IS NOT NULL"),
-        postgresql_where=sa.text("repair_id IS NOT NULL"),
-    )
-    op.create_index(
-        "ix_annotations_changed",
-        "annotations",
-        ["change_id"],
-        unique=False,
-        sqlite_where=sa.text("change_id IS NOT NULL"),
-        postgresql_where=sa.text("change_id IS NOT NULL"),
-    )
-    op.create_index(
-        "ix_annotations_project_id_user_id_revision",
-        "annotations",
-        ["project_id", "user_id", "revision"],
-        unique=False,
-    )
+
+
+def _create_index(table: str, *columns: str) -> None:
+    op.create_index("_".join(["ix", table, *columns]), table, list(columns))
+
+
+def _create_partial_index(name: str, table: str, columns: list[str], *, where: str) -> None:
+    op.create_index(name, table, columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
