@@ -9,7 +9,7 @@ RUN useradd --uid 10001 --create-home --home-dir /var/lib/skimcoat skimcoat
 COPY --from=build /opt/skimcoat /opt/skimcoat
 ENV PATH=/opt/skimcoat/bin:$PATH
 ENV SKIMCOAT_DATA_DIR=/var/lib/skimcoat/data
-# The installed package is not the user's to write to, so compiled kernels go here.
+# Compiled kernels go in the volume, so that a new container need not compile them again.
 ENV NUMBA_CACHE_DIR=/var/lib/skimcoat/kernels
 USER 10001
 WORKDIR /var/lib/skimcoat

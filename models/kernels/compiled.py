@@ -5,12 +5,17 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 
+from skimcoat.models.kernels.cache import cache_for
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
     """Without the GIL, so that a worker's other threads run meanwhile."""
-    return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled: Any = njit(nogil=True, error_model="numpy")(function)
+    # This is what `cache=True` does, which has no option for the cache's folder.
+    compiled._cache = cache_for(function)
+    return cast(F, compiled)
 
 
 def step(function: F) -> F:
