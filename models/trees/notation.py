@@ -125,17 +125,22 @@ def with_words(top: Tree, words: Sequence[str | None]) -> Tree:
 def read_tree(text: str, tokens: Sequence[str] | None = None) -> Tree:
     """The one tree of a string, whose leaves must be `tokens` if they are given."""
     try:
-        trees = parse(text)
-        written = next(trees, None)
-        if written is None:
-            raise NotationError(0, "There is no tree. One is written (S (NP (NNS Birds)) (VP (VBP sing))).")
-        if second := next(trees, None):
-            raise NotationError(second.start, "A second tree starts here. Is there a ) too many before it?")
-        words = own_words(written) if tokens is None else _aligned(written, tokens)
-        as_written = words == [leaf.word for leaf, _ in written.leaves]
-        return written.top if as_written else with_words(written.top, words)
+        return read_one(text, tokens)
     except NotationError as error:
         raise InputError(f"Character {error.offset + 1} of the tree: {error}") from None
+
+
+def read_one(text: str, tokens: Sequence[str] | None) -> Tree:
+    """As `read_tree`, but raises NotationError, which keeps the offset apart from the message."""
+    trees = parse(text)
+    written = next(trees, None)
+    if written is None:
+        raise NotationError(0, "There is no tree. One is written (S (NP (NNS Birds)) (VP (VBP sing))).")
+    if second := next(trees, None):
+        raise NotationError(second.start, "A second tree starts here. Is there a ) too many before it?")
+    words = own_words(written) if tokens is None else _aligned(written, tokens)
+    as_written = words == [leaf.word for leaf, _ in written.leaves]
+    return written.top if as_written else with_words(written.top, words)
 
 
 def _aligned(written: Written, tokens: Sequence[str]) -> list[str | None]:

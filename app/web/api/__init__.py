@@ -14,6 +14,7 @@ from skimcoat.app.web.api import (
     review,
     scores,
     studies,
+    trees,
 )
 from skimcoat.app.web.problems import PROBLEM_JSON, Problem
 
@@ -26,6 +27,7 @@ router = APIRouter(responses={"4XX": _REFUSAL})
 for module in (
     labelling,
     repair,
+    trees,
     review,
     projects,
     finding,

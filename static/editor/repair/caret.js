@@ -1,7 +1,7 @@
 // The sentence in the repair dialog, with a caret that stands within a token or between two.
 
-import { contraryRuns, directionOf, kindOf } from "../direction.js";
-import { element } from "../dom.js";
+import { directionOf, kindOf, layOutTokens } from "../common/direction.js";
+import { element } from "../common/dom.js";
 
 const graphemes = new Intl.Segmenter();
 
@@ -16,24 +16,18 @@ export class Caret {
     this.#holder = holder;
     this.#tokens = tokens;
     holder.dir = directionOf(tokens.join(""));
-    const boxes = tokens.map((token, place) => this.#draw(token, place));
-    holder.replaceChildren(...boxes);
-    for (const [start, end] of contraryRuns(tokens, holder.dir)) {
-      const run = element("span", { class: "repair-run", dir: holder.dir === "rtl" ? "ltr" : "rtl" });
-      boxes[start].before(run);
-      run.append(...boxes.slice(start, end));
-    }
+    layOutTokens(holder, tokens, tokens.map((token, index) => this.#draw(token, index)));
     this.#goTo(this.#stops.findIndex(({ token }) => token === startToken));
   }
 
-  get place() {
+  get position() {
     const { token, at } = this.#stops[this.#index];
     return { token, at };
   }
 
   /** What stands on either side of the caret. Nothing stands before the sentence. */
   get sides() {
-    const { token, at } = this.place;
+    const { token, at } = this.position;
     const characters = [...this.#tokens[token]];
     return [at ? characters.slice(0, at).join("") : this.#tokens[token - 1], characters.slice(at).join("")];
   }
@@ -63,13 +57,13 @@ export class Caret {
     this.#goTo(distances.indexOf(distances.reduce((least, each) => Math.min(least, each))));
   }
 
-  #draw(token, place) {
+  #draw(token, index) {
     const direction = { rtl: "rtl", neutral: this.#holder.dir }[kindOf(token)] ?? "ltr";
     const box = element("span", { class: "repair-token", dir: direction });
     let at = 0;
     for (const { segment } of graphemes.segment(token)) {
       const letter = box.appendChild(element("span", {}, segment));
-      this.#stops.push({ token: place, at, letter });
+      this.#stops.push({ token: index, at, letter });
       at += [...segment].length;
     }
     return box;

@@ -1,0 +1,35 @@
+// Building elements. Strings always become text nodes, so users' text is never read as markup.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+/** A button for the mouse, left out of the tab order because a key does the same. */
+export function button(className, action, ...children) {
+  const node = element("button", { type: "button", class: className, tabindex: -1 }, ...children);
+  node.addEventListener("click", action);
+  return node;
+}
+
+export const kbd = (key) => element("kbd", {}, key);
+
+/** Leaves equal text alone, since a screen reader speaks a live region again whenever it is written. */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A real input, since input methods compose nowhere else. Calls `changed(text)` for text that came without a key press. */
+export function labelInput(prompt, changed, attributes = {}) {
+  const plain = { class: "label-field", autocomplete: "off", autocapitalize: "off", spellcheck: "false", dir: "auto" };
+  const input = element("input", { ...plain, placeholder: prompt, "aria-label": prompt, ...attributes });
+  input.addEventListener("input", (event) => event.isComposing || changed(input.value));
+  input.addEventListener("compositionend", () => changed(input.value));
+  return input;
+}

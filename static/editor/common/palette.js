@@ -1,0 +1,46 @@
+// The label set as buttons, which narrows to what is being typed.
+
+import { button, element } from "./dom.js";
+
+// Up to this many, names that do not match fade but stay in place. Beyond it they make way.
+const ALWAYS_SHOWN = 50;
+
+export class Palette {
+  element = element("div", { class: "palette", role: "group", "aria-label": "Labels", tabindex: -1 });
+  #labels;
+  #choose;
+  #decorate;
+  #names;
+  #buttons = [];
+
+  /** `decorate(button, name)` fills each button. */
+  constructor(labels, choose, decorate) {
+    this.#labels = labels;
+    this.#choose = choose;
+    this.#decorate = decorate;
+  }
+
+  show({ candidates, highlighted }, current) {
+    if (this.#names !== this.#labels.names) this.#build();
+    const matching = new Set(candidates);
+    this.#names.forEach((name, index) => {
+      const node = this.#buttons[index];
+      node.classList.toggle("faded", !matching.has(name));
+      node.classList.toggle("highlighted", name === highlighted);
+      node.hidden = !matching.has(name) && this.#names.length > ALWAYS_SHOWN;
+      node.setAttribute("aria-pressed", name === current);
+    });
+    this.element.querySelector(".highlighted")?.scrollIntoView({ block: "nearest" });
+  }
+
+  #build() {
+    this.#names = this.#labels.names;
+    this.#buttons = this.#names.map((name) => {
+      const node = button("chip", () => this.#choose(name));
+      this.#decorate(node, name);
+      return node;
+    });
+    this.element.classList.toggle("long", this.#names.length > ALWAYS_SHOWN);
+    this.element.replaceChildren(...this.#buttons);
+  }
+}

@@ -1,0 +1,53 @@
+// The annotator's page: leased items, one after another, in the task's editor.
+
+import { byId } from "./common/dom.js";
+import { ask } from "./shell/dialogs.js";
+import { LeaseQueue } from "./shell/lease-queue.js";
+import { Outbox } from "./shell/outbox.js";
+import { bindActions, config, focusEditor, labels, request, task } from "./shell/page.js";
+import { Progress } from "./shell/progress.js";
+import { RecentItems } from "./shell/recent-items.js";
+import { showItem, showMessage, showStatus } from "./shell/screen.js";
+import { Session } from "./shell/session.js";
+import { RecordStore } from "./shell/storage.js";
+
+const [drafts, unsent, finished] = ["draft", "outbox", "recent"].map((name) => new RecordStore(config.draftKey, name));
+const recent = new RecentItems(finished);
+const outbox = new Outbox(unsent, request, recent);
+const queue = new LeaseQueue(request, outbox);
+const progress = new Progress(request, labels);
+const session = new Session({ task, request, labels, drafts, recent, outbox, queue, showMessage });
+
+const isStorageFull = () => drafts.isFull || unsent.isFull;
+
+function askAboutItem(action) {
+  const { id } = session.current.item;
+  ask(byId(`${action}-dialog`), (answer) => {
+    // Another tab may have finished the item while the question was open.
+    if (session.isShowing(id)) session[action](answer);
+    focusEditor(session);
+  });
+}
+
+function noteActivity() {
+  session.current?.stopwatch.tick();
+  queue.renew();
+}
+
+bindActions(session, {
+  back: { keys: ["Alt+ArrowUp"], run: () => session.back() },
+  forward: { keys: ["Alt+ArrowDown"], needsItem: true, run: () => session.forward() },
+  skip: { keys: [">"], needsItem: true, run: () => (session.labelledBefore ? session.leaveAsSaved() : askAboutItem("skip")) },
+  flag: { keys: ["!"], needsItem: true, run: () => askAboutItem("flag") },
+});
+session.addEventListener("open", () => showItem(session.current));
+for (const source of [session, outbox, queue]) source.addEventListener("change", () => showStatus(session, isStorageFull()));
+outbox.addEventListener("delivered", () => progress.refreshSoon());
+addEventListener("keydown", noteActivity);
+addEventListener("pointerdown", noteActivity);
+addEventListener("beforeunload", (event) => isStorageFull() && event.preventDefault());
+
+session.advance();
+outbox.send();
+queue.refill();
+progress.refresh();

@@ -1,0 +1,88 @@
+// Turns key events into presses, and hands each to the editor or else to the page's actions.
+//
+// A press has `name` ("Enter", "Shift+ArrowLeft", "Ctrl+z", "Alt+1"), `repeat`, and `texts`: the character
+// typed, if any, and then what the same key types on a US keyboard when the layout is not a Latin one.
+
+const US_PUNCTUATION = { BracketLeft: "[{", BracketRight: "]}", Comma: ",<", Period: ".>", Slash: "/?" };
+// Keys typed ahead wait this long for their item. Any later, and they would answer something unread.
+const TYPE_AHEAD_MS = 2000;
+
+function usCharacter({ code, shiftKey }) {
+  return /^(?:Key|Digit)(.)$/.exec(code)?.[1].toLowerCase() ?? US_PUNCTUATION[code]?.[Number(shiftKey)];
+}
+
+export function readPress(event) {
+  const { key, repeat } = event;
+  const printable = [...key].length === 1 && key !== " ";
+  const us = printable && key > "~" ? usCharacter(event) : undefined;
+  const altGraph = event.getModifierState("AltGraph");
+  const control = (event.ctrlKey || event.metaKey) && !altGraph;
+  const alt = event.altKey && !altGraph;
+  const base = printable ? (us ?? key).toLowerCase() : key.replace(" ", "Space");
+  const shift = event.shiftKey && (control || !printable);
+  const name = [control && "Ctrl", alt && "Alt", shift && "Shift", base].filter(Boolean).join("+");
+  // On a Mac, Alt is how many layouts type brackets.
+  const types = printable && !control && !(alt && /^[a-z0-9>!?]$/.test(base));
+  return { name, repeat, texts: types ? [key, us].filter(Boolean) : [] };
+}
+
+function belongsToBrowser(event) {
+  // Safari ends a composition before the Enter that ended it, which only the old keyCode gives away.
+  if (event.isComposing || event.keyCode === 229 || document.querySelector("dialog[open]")) return true;
+  if (event.key === "Tab") return !event.target.closest("#sheet");
+  return ["Enter", " "].includes(event.key) && event.target.matches("a, button");
+}
+
+/** `commands` maps a press's name to `{ run, needsItem }`. */
+export function listen(session, commands) {
+  const { queue, showMessage } = session.parts;
+  let ahead = [];
+  let expiry;
+
+  function dispatch(press) {
+    const editor = session.current?.editor;
+    if (editor?.busy && press.name !== "Escape") {
+      editor.busy.then((succeeded) => succeeded && editor === session.current?.editor && replay(press));
+      return true;
+    }
+    if (editor?.handleKey(press)) {
+      session.current?.editor.focus();
+      return true;
+    }
+    const command = commands[press.name] ?? commands[press.name.replace(/^Alt\+(?=[>!?]$)/, "")];
+    if (command && (editor || !command.needsItem)) {
+      command.run();
+      return true;
+    }
+    return !editor && queue.state === "loading" && !queue.problem && keepForNextItem(press);
+  }
+
+  function keepForNextItem(press) {
+    if (press.repeat || /^(Ctrl|Alt|Meta|Control|Shift\+Shift|F\d)/.test(press.name)) return false;
+    if (!ahead.length) expiry = setTimeout(dropAhead, TYPE_AHEAD_MS);
+    ahead.push(press);
+    return true;
+  }
+
+  function dropAhead() {
+    ahead = [];
+    showMessage("The next item had not arrived, so the keys typed meanwhile were not used.");
+  }
+
+  function replay(press) {
+    const field = document.querySelector("dialog[open] input");
+    if (!field) dispatch(press);
+    else if (press.name === "Enter") field.form.requestSubmit();
+    else field.value += press.name === "Space" ? " " : (press.texts[0] ?? "");
+  }
+
+  session.addEventListener("open", () => {
+    clearTimeout(expiry);
+    queueMicrotask(() => ahead.splice(0).forEach(replay));
+  });
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.repeat) return event.preventDefault();
+    if (belongsToBrowser(event)) return;
+    if (dispatch(readPress(event))) event.preventDefault();
+  });
+}

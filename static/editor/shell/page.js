@@ -1,0 +1,47 @@
+// What the annotator's page and the reviewer's share: the config, the task's editor module, keys and buttons.
+
+import { byId, element } from "../common/dom.js";
+import { LabelSet } from "../common/label-set.js";
+import { Repairs } from "../repair/repairs.js";
+import { connect, decodingLabels } from "./api.js";
+import { prepareDialogs } from "./dialogs.js";
+import { listen } from "./keyboard.js";
+
+export const config = JSON.parse(byId("config").textContent);
+export const labels = new LabelSet(config.labels, config.openLabels);
+/** docs/annotating.md lists what this module exports. */
+export const task = await import(config.editor);
+export const request = decodingLabels(connect(config.api, config.user), task);
+
+// Editors measure what they draw, so their styles must be there first.
+await new Promise((done) => {
+  if (!task.stylesheet) return done();
+  document.head.append(Object.assign(element("link", { rel: "stylesheet", href: task.stylesheet }), { onload: done, onerror: done }));
+});
+
+export const focusEditor = (session) => document.querySelector("dialog[open]") || session.current?.editor.focus();
+
+/** Gives the shared actions, and the page's own, their keys and their buttons. */
+export function bindActions(session, pageActions = {}) {
+  const actions = {
+    // `once`: the second click of a double click would act on the next item, unread.
+    save: { keys: ["Enter"], needsItem: true, once: true, run: () => session.save() },
+    undo: { keys: ["Ctrl+z"], needsItem: true, run: () => session.undo() },
+    redo: { keys: ["Ctrl+Shift+z", "Ctrl+y"], needsItem: true, run: () => session.redo() },
+    guidelines: { keys: ["F1"], run: () => byId("guidelines-dialog").showModal() },
+    keys: { keys: ["?"], run: () => byId("keys-dialog").showModal() },
+    leave: { keys: ["Escape"], run: () => document.querySelector("[data-action=save]").focus() },
+    ...(config.repairable && task.transfer && new Repairs(session).actions),
+    ...pageActions,
+  };
+  listen(session, Object.fromEntries(Object.values(actions).flatMap((action) => action.keys.map((key) => [key, action]))));
+  prepareDialogs(task.keys, actions, () => focusEditor(session));
+  for (const control of document.querySelectorAll("[data-action]")) {
+    const action = actions[control.dataset.action];
+    control.hidden = !action;
+    control.addEventListener("click", ({ detail }) => (action.once && detail > 1) || action.run());
+  }
+  // A clicked button would keep the focus, and take the next Enter for itself.
+  document.addEventListener("click", ({ target, detail }) => detail && target.closest("button") && focusEditor(session));
+  document.addEventListener("visibilitychange", () => session.current?.stopwatch[document.hidden ? "tick" : "resume"]());
+}

@@ -1,0 +1,218 @@
+// The item on screen: which one it is, its draft, and what saving, skipping and reopening do.
+
+import { same } from "../common/values.js";
+import { transferDraft } from "../repair/draft-transfer.js";
+import { History } from "./history.js";
+import { Stopwatch } from "./stopwatch.js";
+
+const LABELLED_ELSEWHERE = "You saved another label for this item elsewhere. Save to replace it with this one, or skip to keep it.";
+const REPAIRED = "The tokens have been repaired meanwhile. Your work is carried over: check it, and save again.";
+
+/** Events: "change" when its state may have changed, "open" when an item comes on screen. */
+export class Session extends EventTarget {
+  /** `{ item, editor, history, stopwatch, initial, saved, reopened, refusal, repair }`, or null with no item on screen. */
+  current = null;
+  #interruptedId = null;
+
+  constructor(parts) {
+    super();
+    this.parts = parts;
+    const { queue, outbox, drafts } = parts;
+    queue.addEventListener("change", () => this.current || this.advance());
+    outbox.addEventListener("refused", ({ detail }) => this.#restoreRefused(detail));
+    outbox.addEventListener("finished-elsewhere", ({ detail }) => this.#finishedElsewhere(detail));
+    drafts.watch((draft) => (draft ? this.#editedElsewhere(draft) : this.#emit("change")));
+  }
+
+  isShowing(id) {
+    return this.current?.item.id === id;
+  }
+
+  /** Unfinished work comes before new items. */
+  advance() {
+    const { drafts, queue } = this.parts;
+    const waiting = [...drafts.all().map((draft) => draft.item), ...queue.items];
+    const item = waiting.find(({ id }) => id === this.#interruptedId) ?? waiting[0];
+    this.#interruptedId = null;
+    if (item) return this.#open(item);
+    this.current = null;
+    this.#emit("change");
+  }
+
+  save() {
+    const label = this.current.editor.labelToSave();
+    if (label === undefined) return;
+    const { history, stopwatch } = this.current;
+    this.#finish("annotation", { label, seconds: stopwatch.tick() }, history.value);
+  }
+
+  skip(reason) {
+    this.#finish("skip", { reason }, null);
+    this.parts.showMessage("Skipped.");
+  }
+
+  /** Whether the annotator has labelled this item before, so that it can be left as it is but not skipped. */
+  get labelledBefore() {
+    return this.current.saved !== null || this.parts.recent.revision(this.current.item) > 0;
+  }
+
+  leaveAsSaved() {
+    const { drafts, recent, queue, showMessage } = this.parts;
+    const { item, refusal } = this.current;
+    drafts.remove(item.id);
+    if (refusal) recent.remove(item.id);
+    queue.finish(item.id);
+    this.advance();
+    showMessage("The label that you saved before stays.");
+  }
+
+  flag(comment) {
+    this.parts.outbox.add("flag", this.current.item, { comment });
+    this.parts.showMessage("Flagged. The item stays here to label or skip.");
+  }
+
+  undo() {
+    this.#stepHistory((history) => history.undo(), "Nothing to undo here. Alt+↑ reopens the last item.");
+  }
+
+  redo() {
+    this.#stepHistory((history) => history.redo(), "Nothing to redo.");
+  }
+
+  back() {
+    const { current } = this;
+    const record = this.parts.recent.neighbour(current?.reopened ? current.item.id : null, -1);
+    if (!record) return this.parts.showMessage("There is no earlier item to reopen.");
+    if (current && !current.reopened) this.#interruptedId = current.item.id;
+    this.#open(record.item, true);
+  }
+
+  forward() {
+    if (!this.current.reopened) return;
+    const record = this.parts.recent.neighbour(this.current.item.id, 1);
+    if (record) this.#open(record.item, true);
+    else this.advance();
+  }
+
+  /** The item on screen, with the work on it so far. */
+  get draft() {
+    const { item, history, stopwatch, refusal, repair } = this.current;
+    const known = { ...item, revision: this.parts.recent.revision(item) };
+    return { item: known, value: history.value, seconds: stopwatch.tick(), refusal, repair, at: Date.now() };
+  }
+
+  /** Shows an item whose draft has been replaced by one for other tokens. */
+  reopen(item) {
+    this.#open(item, this.isShowing(item.id) && this.current.reopened);
+  }
+
+  #open(wanted, reopened = false) {
+    const { task, drafts, recent } = this.parts;
+    const draft = drafts.get(wanted.id);
+    // A value fits only the tokens that it was made for.
+    const item = !draft || draft.item.version === wanted.version ? wanted : draft.item;
+    const last = recent.get(item.id);
+    const saved = draft?.refusal || !same(last?.item.tokens, item.tokens) ? null : last.value;
+    const { refusal, repair } = draft ?? {};
+    const initial = repair?.value ?? saved ?? task.initialValue(item);
+    const history = new History(initial);
+    if (draft) history.push(draft.value);
+    const stopwatch = new Stopwatch(draft?.seconds ?? 0);
+    const current = { item, history, stopwatch, initial, saved, reopened, refusal, repair };
+    current.editor = new task.Editor(this.#host(current));
+    this.current = current;
+    this.#emit("open");
+    this.#emit("change");
+  }
+
+  /** What an editor may use. An answer to its own request that comes after the item has left is ignored. */
+  #host(current) {
+    const { labels, request, showMessage } = this.parts;
+    const whileOpen = (action) => (argument) => current === this.current && action(argument);
+    return {
+      item: current.item,
+      labels,
+      request,
+      get value() {
+        return current.history.value;
+      },
+      change: whileOpen((value) => current.history.push(value) && this.#storeDraft()),
+      // Replaces the last change, so that one undo takes back both.
+      amend: whileOpen((value) => {
+        current.history.value = value;
+        this.#storeDraft();
+      }),
+      save: whileOpen(() => this.save()),
+      showMessage: whileOpen(showMessage),
+    };
+  }
+
+  #storeDraft() {
+    const { item, history, initial, refusal, repair } = this.current;
+    const { drafts } = this.parts;
+    if (!refusal && !repair && same(history.value, initial)) drafts.remove(item.id);
+    else drafts.put(item.id, this.draft);
+    this.#emit("change");
+  }
+
+  #stepHistory(step, otherwise) {
+    const { history, editor } = this.current;
+    const previous = history.value;
+    if (!step(history)) return this.parts.showMessage(otherwise);
+    this.#storeDraft();
+    editor.show(previous);
+  }
+
+  #finish(kind, body, value) {
+    const { drafts, outbox, recent, queue } = this.parts;
+    const { item } = this.current;
+    // First, or another tab that moves on at the news of the outbox would take up this draft.
+    drafts.remove(item.id);
+    outbox.add(kind, item, body, value);
+    recent.add(item, value);
+    queue.finish(item.id);
+    this.advance();
+  }
+
+  /** A refused label becomes a draft again. It waits its turn, so that no key lands on the wrong item. */
+  #restoreRefused({ entry, problem }) {
+    const { task, drafts, recent, showMessage } = this.parts;
+    if (entry.kind !== "annotation") return showMessage(`The ${entry.kind} was refused. ${problem.message}`);
+    const work = drafts.get(entry.item.id) ?? entry;
+    const { label, revision = entry.revision, items: repaired } = problem.body;
+    const refusal = repaired ? REPAIRED : label ? LABELLED_ELSEWHERE : problem.message;
+    const parts = repaired ? transferDraft(task, work, repaired) : [{ item: { ...work.item, revision }, value: work.value }];
+    parts.forEach((part, at) => {
+      // Work that was begun on a sentence that was split off is the newer.
+      if (at && drafts.get(part.item.id)) return;
+      recent.setRevision(part.item, part.item.revision);
+      drafts.put(part.item.id, { ...part, seconds: at ? 0 : entry.body.seconds, refusal, at });
+    });
+    const [{ item }] = parts;
+    if (!this.current || this.current.item.id === item.id) return this.#open(item);
+    showMessage("An earlier label was refused. That item comes back after this one.");
+    this.#emit("change");
+  }
+
+  #finishedElsewhere(item) {
+    const { queue, showMessage } = this.parts;
+    queue.finish(item.id);
+    if (this.isShowing(item.id)) {
+      this.advance();
+      showMessage("You finished that item in another tab.");
+    }
+  }
+
+  #editedElsewhere({ item, value }) {
+    if (this.isShowing(item.id)) {
+      if (this.current.item.version !== item.version) return this.reopen(item);
+      const previous = this.current.history.value;
+      if (this.current.history.push(value)) this.current.editor.show(previous);
+    }
+    this.#emit("change");
+  }
+
+  #emit(name) {
+    this.dispatchEvent(new Event(name));
+  }
+}
