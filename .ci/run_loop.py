@@ -38,7 +38,7 @@ def label_a_batch(base, name):
     assert settled(api)["round"] == before["round"] + 1
     assert len(call(f"{api}/export").splitlines()) == before["labelled"] + before["batch_size"]
     assert b"Learning curve" in call(f"{base}/projects/{name}")
-    assert call(f"{base}/static/editor/tasks/{before['task']}.js")
+    assert call(f"{base}/static/editor/tasks/{before['task']}/editor.js")
 
 
 def main():

@@ -13,13 +13,12 @@ class Editor:
     module: str | None
     """The module's URL path. Without one, the task is labelled over REST only."""
     repairable: bool = False
-    partial: bool = False
     folder: Path | None = None
     """Files that the server serves under `folder_url`."""
 
     @classmethod
-    def builtin(cls, task: str, *, repairable: bool = True, partial: bool = False) -> "Editor":
-        return cls(task, f"/static/editor/tasks/{task}.js", repairable, partial)
+    def builtin(cls, task: str, *, repairable: bool = True) -> "Editor":
+        return cls(task, f"/static/editor/tasks/{task}/editor.js", repairable)
 
     @classmethod
     def from_file(cls, task: str, file: Path, *, repairable: bool = False) -> "Editor":
@@ -29,7 +28,7 @@ class Editor:
     @property
     def config(self) -> dict[str, Json]:
         """What the label page passes to its script."""
-        return {key: getattr(self, key) for key in ("task", "module", "repairable", "partial")}
+        return {key: getattr(self, key) for key in ("task", "module", "repairable")}
 
 
 def folder_url(task: str) -> str:

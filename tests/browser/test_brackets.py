@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -45,10 +47,15 @@ def on_screen(screen):
     return text
 
 
-def write(screen, text):
+def enter_text(screen, text):
     screen.press(":", "Control+a")
     screen.page.keyboard.insert_text(text)
     screen.press("Enter")
+
+
+def write(screen, text):
+    enter_text(screen, text)
+    expect(text_area(screen)).to_be_hidden()
 
 
 def play(screen, script):
@@ -112,18 +119,59 @@ def test_bracket_text_is_checked_with_the_position_of_an_error(by_hand):
     screen = by_hand(SAW)
     verdict = screen.page.locator("#text-verdict")
     for text, at, complaint in [
-        (HIGH.replace("man", "men"), "men", "“men” stands where word 4, “man”, is due."),
+        (HIGH.replace("man", "men"), "men", "'men' stands where token 4, 'man', is due."),
         (HIGH.replace("(PP", "(QQ"), "QQ", "QQ is not a category"),
-        (HIGH[:-1], "(S", "This ( is never closed."),
+        (HIGH[:-1], "(S", "This ( is never closed"),
     ]:
-        write(screen, text)
+        enter_text(screen, text)
         expect(verdict).to_contain_text(f"Line 1, column {text.index(at) + 1}: {complaint}")
-        assert text_area(screen).evaluate("area => area.selectionStart") == text.index(at)
+        expect(text_area(screen)).to_have_js_property("selectionStart", text.index(at))
         screen.press("Escape")
     screen.press(":", "Control+a")
     screen.type(HIGH.replace("-SBJ", "-SBJ?"))
     play(screen, "Enter Enter")
     assert screen.exported() == [HIGH.replace("-SBJ", "-SBJ?")]
+
+
+def test_without_a_connection_a_tree_is_edited_and_saved_but_its_text_waits(by_hand):
+    screen = by_hand(SAW)
+    screen.expect_failed_requests("ERR_INTERNET_DISCONNECTED")
+    screen.page.context.set_offline(True)
+    enter_text(screen, LOW)
+    expect(screen.page.locator("#text-verdict")).to_contain_text("Not checked. The server cannot be reached.")
+    screen.page.context.set_offline(False)
+    screen.click("Save")
+    expect(screen.page.get_by_role("heading", name="All done")).to_be_visible()
+    screen.page.context.set_offline(True)
+    play(screen, "Alt+ArrowUp End < ArrowDown > ArrowDown > , : Enter Enter")
+    expect(screen.saving).to_have_text("Not saved yet: 1 waiting")
+    screen.page.context.set_offline(False)
+    assert screen.exported() == [HIGH]
+
+
+def test_a_draft_and_an_unsent_label_stored_by_the_first_release_are_kept(by_hand):
+    screen = by_hand(SAW, tagged("cats slept", "NNS VBD"))
+    unsent, drafted = screen.mine.lease(2)
+    words = [{"label": "NNS", "start": 0, "end": 1}, {"label": "VBD", "start": 1, "end": 2}]
+    trace = {"at": 2, "tree": {"label": "-NONE-", "word": "*"}}
+    tree = {"label": "S", "start": 0, "end": 2, "children": words, "silent": [trace], "fixed": True}
+    records = {
+        "outbox:k": {
+            **{"key": "k", "at": 1, "kind": "annotation", "revision": 0},
+            **{"item": unsent | {"suggestion": LOW}, "body": {"label": HIGH, "seconds": 3}},
+        },
+        f"draft:{drafted['id']}": {
+            **{"item": drafted | {"suggestion": "(NP (NNS cats) (VBD slept))"}, "seconds": 2, "at": 1},
+            "value": {"tree": tree, "outer": [], "forbidden": []},
+        },
+    }
+    prefix = json.loads(screen.page.locator("#config").text_content())["draftKey"]
+    for key, record in records.items():
+        stored = [f"skimcoat:{prefix}:{key}", json.dumps(record)]
+        screen.page.evaluate("stored => localStorage.setItem(...stored)", stored)
+    screen.open()
+    screen.press("Enter")
+    assert screen.exported() == [HIGH, "(S (NNS cats) (VBD slept) (-NONE- *))"]
 
 
 def test_silent_leaves_move_up_when_their_parent_is_removed(by_hand):

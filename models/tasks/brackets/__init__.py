@@ -56,4 +56,4 @@ class PartialBrackets(Brackets):
     default_selector = "tree-entropy"
     codec = PartialTreeCodec()
     scorer = Consistency(codec)
-    editor = Editor.builtin("brackets", partial=True)
+    editor = Editor.builtin(name)

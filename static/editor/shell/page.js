@@ -10,7 +10,7 @@ import { listen } from "./keyboard.js";
 export const config = JSON.parse(byId("config").textContent);
 export const labels = new LabelSet(config.labels, config.openLabels);
 /** docs/annotating.md lists what this module exports. */
-export const task = await import(config.editor);
+export const task = await import(config.module);
 export const request = decodingLabels(connect(config.api, config.user), task);
 
 // Editors measure what they draw, so their styles must be there first.
