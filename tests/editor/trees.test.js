@@ -1,0 +1,156 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Reparser } from "../../static/editor/tasks/brackets/reparser.js";
+import { nextProposal, proposalsIn } from "../../static/editor/tasks/partial-brackets/proposals.js";
+import { lower, raise, relabel, release, remove, rewrite, wrapSpan } from "../../static/editor/trees/edits.js";
+import { TextCheck } from "../../static/editor/trees/text-check.js";
+import { TreeState } from "../../static/editor/trees/tree-state.js";
+import { contentsOf, isSilent, nodesOf } from "../../static/editor/trees/tree.js";
+import { hostFor, manualServer, settle, valueOf } from "./support.js";
+
+// She saw the man with a hat
+const NP = ["NP", "DT", "NN"];
+const PP = ["PP", "IN", NP];
+const HIGH = ["S", ["NP", "PRP"], ["VP", "VBD", NP, PP]];
+const LOW = ["S", ["NP", "PRP"], ["VP", "VBD", ["NP", NP, PP]]];
+
+const shapeOf = (node) => (isSilent(node) ? "*" : node.children ? [node.label, ...contentsOf(node).map(shapeOf)] : node.label);
+
+/** With the first node of this label selected. */
+function editing(shape, label, request) {
+  const host = hostFor(valueOf(shape), { item: { id: 1, tokens: [] }, request });
+  const state = new TreeState(host, (node) => !node.label);
+  const { tree } = host.value;
+  state.selection.select(tree, nodesOf(tree).find((node) => node.label === label));
+  const required = () => nodesOf(host.value.tree).flatMap((node) => (node.fixed ? [node.label] : []));
+  return { host, state, selection: state.selection, required, shape: () => shapeOf(host.value.tree) };
+}
+
+test("a PP moves between the verb and the noun, with the NP that Penn style adds", () => {
+  const { state, shape, selection } = editing(HIGH, "PP");
+  state.edit(lower);
+  assert.deepEqual(shape(), LOW);
+  state.edit(raise);
+  assert.deepEqual([shape(), selection.node.label], [HIGH, "PP"]);
+});
+
+test("a move by one level adds no bracket", () => {
+  const { state, shape } = editing(HIGH, "PP");
+  state.edit((value, node) => lower(value, node, true));
+  assert.deepEqual(shape(), ["S", ["NP", "PRP"], ["VP", "VBD", ["NP", "DT", "NN", PP]]]);
+});
+
+test("an impossible edit says why, and is no step of undo", () => {
+  for (const [label, edit, message] of [["VP", raise, /as high/], ["PRP", lower, /no phrase beside/], ["NN", remove, /no bracket/]]) {
+    const { host, state } = editing(HIGH, label);
+    assert.equal(state.edit(edit), false);
+    assert.match(host.messages[0], message);
+    assert.ok(host.history.atStart);
+  }
+});
+
+test("a new phrase is required, and the brackets that cross it go", () => {
+  const { state, shape, required } = editing(HIGH, "S");
+  state.edit((value) => wrapSpan(value, { start: 3, end: 5 }, "X"));
+  assert.deepEqual([shape(), required()], [["S", ["NP", "PRP"], ["VP", "VBD", "DT", ["X", "NN", "IN"], NP]], ["X"]]);
+});
+
+test("a removed phrase is forbidden until it is made again, and its empty elements move up", () => {
+  const { host, state, shape } = editing(["S", "NN", ["VP", "VBD", "*"]], "VP");
+  state.edit(remove);
+  assert.deepEqual([shape(), host.value.forbidden], [["S", "NN", "VBD", "*"], [{ start: 1, end: 2, category: "VP" }]]);
+  state.edit((value) => wrapSpan(value, { start: 1, end: 2 }, "VP"));
+  assert.deepEqual(host.value.forbidden, []);
+});
+
+test("bracket text requires what is new and forbids what is gone, until both are released", () => {
+  const { host, state, required } = editing(["S", NP, ["VP", "VBD"]], "S");
+  state.edit((value) => rewrite(value, valueOf(["S", NP, ["ADJP", "JJ"]])));
+  assert.deepEqual([required(), host.value.forbidden], [["ADJP", "JJ"], [{ start: 2, end: 3, category: "VP" }]]);
+  state.edit((value, node) => release(value, node) ?? node);
+  assert.deepEqual([required(), host.value.forbidden], [[], []]);
+});
+
+test("an edit leaves the earlier value untouched for undo", () => {
+  const { host, state } = editing(HIGH, "PP");
+  state.edit(lower);
+  host.history.undo();
+  assert.deepEqual(host.value, valueOf(HIGH));
+});
+
+test("arrows go to the child, the siblings, past the last sibling, and the parent", () => {
+  const { selection } = editing(HIGH, "NP");
+  const moves = [["down"], ["sideways", 1], ["down"], ["sideways", 1], ["sideways", 1], ["sideways", 1], ["up"], ["up"], ["up"]];
+  const labels = moves.map(([move, step]) => selection[move](step) ?? selection.node.label);
+  assert.deepEqual(labels, ["PRP", "VP", "VBD", "NP", "PP", "PP", "VP", "S", "S"]);
+});
+
+test("a selection grows by siblings or by words, and the opposite arrow takes a step back", () => {
+  const { selection } = editing(HIGH, "VBD");
+  selection.extend(1);
+  assert.deepEqual(selection.span, { start: 1, end: 4 });
+  selection.extend(1, true);
+  assert.deepEqual(selection.nodes.map((node) => node.label), ["VBD", "NP", "IN"]);
+  selection.extend(-1);
+  selection.extend(-1);
+  assert.equal(selection.isRange, false);
+});
+
+test("proposals pass over brackets that the tree has or crosses", () => {
+  const proposals = proposalsIn(valueOf(HIGH).tree);
+  const { selection } = editing(["", "PRP", "VBD", "DT", ["", "NN", "IN"], NP], "PRP");
+  const { start, end } = nextProposal(proposals, selection, -1);
+  assert.deepEqual([start, end], [1, 7]);
+});
+
+async function answerParse(calls, shape) {
+  calls.at(-1).resolve({ parses: [{ label: "text", probability: 1, doubtful: [] }] });
+  await settle();
+  calls.at(-1).resolve([valueOf(shape)]);
+  await settle();
+}
+
+test("parsing again keeps function tags and empty elements, in one step of undo", async () => {
+  const { calls, request } = manualServer();
+  const before = ["S", ["NP-SBJ", "PRP"], ["VP", "VBD", NP, PP, "*"]];
+  const { host, state, shape, required } = editing(before, "PP", request);
+  new Reparser(host, state, () => {}).constrain((_, node) => relabel(node, "PP-LOC"));
+  assert.deepEqual(calls[0].body.required, [{ start: 4, end: 7, category: "PP" }]);
+  await answerParse(calls, LOW);
+  assert.deepEqual(shape(), ["S", ["NP-SBJ", "PRP"], ["VP", "VBD", ["NP", NP, ["PP-LOC", "IN", NP]], "*"]]);
+  assert.deepEqual(required(), ["PP-LOC"]);
+  host.history.undo();
+  assert.deepEqual(shape(), before);
+});
+
+test("a parse that comes after the next edit is dropped", async () => {
+  const { calls, request } = manualServer();
+  const { host, state, shape } = editing(HIGH, "S", request);
+  new Reparser(host, state, () => {}).showParse(0);
+  state.edit((_, node) => relabel(node, "SQ"));
+  await answerParse(calls, LOW);
+  assert.deepEqual(shape(), HIGH.with(0, "SQ"));
+});
+
+test("text is checked after a pause, and an answer for earlier text is ignored", async ({ mock }) => {
+  mock.timers.enable({ apis: ["setTimeout"] });
+  const { calls, request } = manualServer();
+  const check = new TextCheck(request, () => {});
+  for (const [text, pause] of [["a", 100], ["ab", 200], ["abc", 200]]) {
+    check.setText(text);
+    mock.timers.tick(pause);
+  }
+  assert.deepEqual(calls.map((call) => call.args[0]), ["ab", "abc"]);
+  calls[1].resolve("new");
+  calls[0].resolve("old");
+  await settle();
+  assert.equal(check.result, "new");
+});
+
+test("a check that failed is asked again", async () => {
+  const outcomes = [() => Promise.reject(new Error("offline")), async () => "tree"];
+  const check = new TextCheck(() => outcomes.shift()(), () => {});
+  check.setText("a");
+  assert.deepEqual([await check.checkNow(), await check.checkNow(), check.result], [false, true, "tree"]);
+});
