@@ -5,7 +5,7 @@ import { ask } from "./shell/dialogs.js";
 import { LeaseQueue } from "./shell/lease-queue.js";
 import { Outbox } from "./shell/outbox.js";
 import { bindActions, config, focusEditor, labels, request, task } from "./shell/page.js";
-import { Progress } from "./shell/progress.js";
+import { pollProgress } from "./shell/progress.js";
 import { RecentItems } from "./shell/recent-items.js";
 import { showItem, showMessage, showStatus } from "./shell/screen.js";
 import { Session } from "./shell/session.js";
@@ -15,7 +15,6 @@ const [drafts, unsent, finished] = ["draft", "outbox", "recent"].map((name) => n
 const recent = new RecentItems(finished);
 const outbox = new Outbox(unsent, request, recent);
 const queue = new LeaseQueue(request, outbox);
-const progress = new Progress(request, labels);
 const session = new Session({ task, request, labels, drafts, recent, outbox, queue, showMessage });
 
 const isStorageFull = () => drafts.isFull || unsent.isFull;
@@ -42,7 +41,6 @@ bindActions(session, {
 });
 session.addEventListener("open", () => showItem(session.current));
 for (const source of [session, outbox, queue]) source.addEventListener("change", () => showStatus(session, isStorageFull()));
-outbox.addEventListener("delivered", () => progress.refreshSoon());
 addEventListener("keydown", noteActivity);
 addEventListener("pointerdown", noteActivity);
 addEventListener("beforeunload", (event) => isStorageFull() && event.preventDefault());
@@ -50,4 +48,4 @@ addEventListener("beforeunload", (event) => isStorageFull() && event.preventDefa
 session.advance();
 outbox.send();
 queue.refill();
-progress.refresh();
+pollProgress(session.parts);

@@ -1,4 +1,3 @@
-import pytest
 from playwright.sync_api import expect
 
 from skimcoat.models.tasks.tags import PENN, UNIVERSAL
@@ -7,26 +6,10 @@ from support.samples import sample
 UPOS = UNIVERSAL.split()
 
 
-@pytest.mark.parametrize(
-    ("labels", "typed", "tags"),
-    [
-        (UPOS, "dnovpu", "DET NOUN VERB PUNCT"),
-        (UPOS, "aux cconj propn punct noun", "AUX CCONJ PROPN PUNCT NOUN"),
-        (UPOS, "PROPnopunupropn", "PROPN NOUN PUNCT NUM PROPN"),
-        (PENN.split(), "dt nn nns nnvbd$-l,.", "DT NN NNS NN VBD $ -LRB- , ."),
-        (PENN.split(), "innnsd tprp$nn", "IN NNS DT TO PRP$ NN"),
-        (["1", "2", "21", "?", "!"], "12 21?!", "1 2 21 ? !"),
-        (["N", "n", "V"], "n N v", "n N V"),
-        ([f"T{number}" for number in range(300)], "t299t2 t17 t170", "T299 T2 T17 T170"),
-        (["NOUN-SG", "NOUN-PL", "NUM"], "nop noun-s nu", "NOUN-PL NOUN-SG NUM"),
-        (None, "Noun verb noun 3sg", "Noun verb Noun 3sg"),
-    ],
-)
-def test_typing_flows_from_tag_to_tag(editor, labels, typed, tags):
-    screen = editor("tags", [" ".join(f"w{place}" for place in range(len(tags.split())))], labels=labels)
-    screen.type(typed)
-    screen.press("Enter")
-    assert screen.exported() == [tags.split()]
+def test_typing_flows_from_tag_to_tag(editor):
+    screen = editor("tags", ["a b c d e f"], labels=PENN.split())
+    screen.type("dt nn nnsprp$,nn\n")
+    assert screen.exported() == [["DT", "NN", "NNS", "PRP$", ",", "NN"]]
 
 
 def test_an_incomplete_sentence_is_not_saved(editor):

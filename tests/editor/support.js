@@ -18,6 +18,7 @@ export function hostFor(value, { labels = null, item = {}, request } = {}) {
     },
     change: (next) => history.push(next),
     amend: (next) => (history.value = next),
+    redraw() {},
     showMessage: (message) => messages.push(message),
   };
 }

@@ -115,7 +115,7 @@ test("parsing again keeps function tags and empty elements, in one step of undo"
   const { calls, request } = manualServer();
   const before = ["S", ["NP-SBJ", "PRP"], ["VP", "VBD", NP, PP, "*"]];
   const { host, state, shape, required } = editing(before, "PP", request);
-  new Reparser(host, state, () => {}).constrain((_, node) => relabel(node, "PP-LOC"));
+  new Reparser(host, state).constrain((_, node) => relabel(node, "PP-LOC"));
   assert.deepEqual(calls[0].body.required, [{ start: 4, end: 7, category: "PP" }]);
   await answerParse(calls, LOW);
   assert.deepEqual(shape(), ["S", ["NP-SBJ", "PRP"], ["VP", "VBD", ["NP", NP, ["PP-LOC", "IN", NP]], "*"]]);
@@ -127,7 +127,7 @@ test("parsing again keeps function tags and empty elements, in one step of undo"
 test("a parse that comes after the next edit is dropped", async () => {
   const { calls, request } = manualServer();
   const { host, state, shape } = editing(HIGH, "S", request);
-  new Reparser(host, state, () => {}).showParse(0);
+  new Reparser(host, state).showParse(0);
   state.edit((_, node) => relabel(node, "SQ"));
   await answerParse(calls, LOW);
   assert.deepEqual(shape(), HIGH.with(0, "SQ"));

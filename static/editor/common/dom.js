@@ -1,6 +1,7 @@
-// Building elements. Strings always become text nodes, so users' text is never read as markup.
+// Elements and events. Strings always become text nodes, so users' text is never read as markup.
 
 export const byId = (id) => document.getElementById(id);
+export const emit = (target, name, detail) => target.dispatchEvent(new CustomEvent(name, { detail }));
 
 export function element(tag, attributes = {}, ...children) {
   const node = document.createElement(tag);

@@ -4,55 +4,44 @@
 import { askForRepair } from "./dialog.js";
 import { concatenateDrafts, transferDraft } from "./draft-transfer.js";
 
-export class Repairs {
-  #session;
-  #parts;
-  #undoing = false;
+/** The page's actions for repairs. Their undo takes the place of the plain one. */
+export function repairActions(session) {
+  const { task, request, requestRepair = request, drafts, outbox, queue, showMessage } = session.parts;
+  let undoing = false;
 
-  constructor(session) {
-    this.#session = session;
-    this.#parts = { requestRepair: session.parts.request, ...session.parts };
-    this.actions = {
-      repair: { keys: ["Alt+r"], needsItem: true, run: () => this.#ask() },
-      undo: { keys: ["Ctrl+z"], needsItem: true, run: () => this.#undo() },
-    };
-  }
-
-  #ask() {
-    const { item } = this.#session.current;
+  function ask() {
+    const { item } = session.current;
     const selected = document.querySelector("#stage .token[aria-selected=true]");
-    askForRepair(item.tokens, Number(selected?.dataset.position ?? 0), (wanted) => this.#repair(item, wanted));
+    askForRepair(item.tokens, Number(selected?.dataset.position ?? 0), (wanted) => repairItem(item, wanted));
   }
 
-  async #repair(item, wanted) {
-    const { task, requestRepair, outbox } = this.#parts;
-    if (!this.#session.isShowing(item.id)) throw new Error("You finished that item in another tab.");
+  async function repairItem(item, wanted) {
+    if (!session.isShowing(item.id)) throw new Error("You finished that item in another tab.");
     if (outbox.entries.some((entry) => entry.kind === "annotation")) throw new Error("Wait until your labels are saved.");
-    const sent = this.#session.draft;
+    const sent = session.draft;
     let answer;
     try {
       answer = await requestRepair("POST", `/items/${item.id}/repairs`, { ...wanted, version: item.version });
     } catch (problem) {
       if (!problem.body?.items) throw problem;
-      const parts = transferDraft(task, this.#latest(sent), problem.body.items);
-      return this.#showRepaired(parts, null, "The tokens had been repaired meanwhile. Check them, and repair again if need be.");
+      const parts = transferDraft(task, latest(sent), problem.body.items);
+      return showRepaired(parts, null, "The tokens had been repaired meanwhile. Check them, and repair again if need be.");
     }
-    const own = this.#latest(sent);
-    const merged = answer.removed && this.#draftOf(answer.removed);
+    const own = latest(sent);
+    const merged = answer.removed && draftOf(answer.removed);
     const items = answer.items.map((each) => ({ ...each, reasons: item.reasons }));
     const [first, ...others] = transferDraft(task, merged ? concatenateDrafts(task, own, merged) : own, items);
     const repair = { id: answer.id, value: first.value, before: merged ? [own, merged] : [own] };
-    this.#showRepaired([{ ...first, seconds: own.seconds, repair }, ...others], answer.removed, `${answer.summary}. Ctrl+Z undoes it.`);
+    showRepaired([{ ...first, seconds: own.seconds, repair }, ...others], answer.removed, `${answer.summary}. Ctrl+Z undoes it.`);
   }
 
   /** Another tab, or a dialog closed early, may have added to the work while the server was asked. */
-  #latest(sent) {
-    return this.#session.isShowing(sent.item.id) ? this.#session.draft : sent;
+  function latest(sent) {
+    return session.isShowing(sent.item.id) ? session.draft : sent;
   }
 
   /** For a sentence that a merge removed: its draft, or else its label or suggestion. */
-  #draftOf(item) {
-    const { task, drafts } = this.#parts;
+  function draftOf(item) {
     const draft = drafts.get(item.id);
     if (draft) return transferDraft(task, draft, [item])[0];
     const suggestion = item.label ?? item.suggestion;
@@ -60,31 +49,31 @@ export class Repairs {
   }
 
   /** Edits since the repair are undone first. */
-  async #undo() {
-    const { requestRepair, showMessage } = this.#parts;
-    const { repair, history } = this.#session.current;
-    if (!repair || !history.atStart) return this.#session.undo();
-    if (this.#undoing) return;
-    this.#undoing = true;
+  async function undo() {
+    const { repair, history } = session.current;
+    if (!repair || !history.atStart) return session.undo();
+    if (undoing) return;
+    undoing = true;
     try {
       const { items, removed, summary } = await requestRepair("POST", `/repairs/${repair.id}/undo`);
       const parts = repair.before.map((part, index) => ({ ...part, item: { ...items[index], reasons: part.item.reasons } }));
-      this.#showRepaired(parts.filter((part) => !part.untouched), removed, `${summary}.`);
+      showRepaired(parts.filter((part) => !part.untouched), removed, `${summary}.`);
     } catch (problem) {
       showMessage(`Not undone. ${problem.message}`);
     }
-    this.#undoing = false;
+    undoing = false;
   }
 
-  #showRepaired(parts, removed, message) {
-    const { drafts, queue, showMessage } = this.#parts;
+  function showRepaired(parts, removed, message) {
     if (removed) {
       drafts.remove(removed.id);
       queue.finish(removed.id);
     }
     parts.forEach((part, at) => drafts.put(part.item.id, { ...part, at }));
     queue.replace(parts.map((part) => part.item));
-    this.#session.reopen(parts[0].item);
+    session.reopen(parts[0].item);
     showMessage(message);
   }
+
+  return { repair: { keys: ["Alt+r"], needsItem: true, run: ask }, undo: { keys: ["Ctrl+z"], needsItem: true, run: undo } };
 }

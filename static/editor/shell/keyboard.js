@@ -46,7 +46,7 @@ export function listen(session, commands) {
       return true;
     }
     if (editor?.handleKey(press)) {
-      session.current?.editor.focus();
+      session.redraw();
       return true;
     }
     const command = commands[press.name] ?? commands[press.name.replace(/^Alt\+(?=[>!?]$)/, "")];

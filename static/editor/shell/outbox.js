@@ -1,6 +1,8 @@
 // Annotations, skips and flags on their way to the server, in order. Each stays in storage until the
 // server has answered it. Every request is safe to repeat, so several tabs may send at once.
 
+import { emit } from "../common/dom.js";
+
 const RETRY_MS = 2000;
 // Sending these again cannot help. Any other failure, such as being signed out, may pass.
 const REFUSALS = [400, 404, 409, 413, 422];
@@ -21,7 +23,7 @@ export class Outbox extends EventTarget {
     this.#recent = recent;
     store.watch((entry) => {
       this.#sendLater();
-      if (entry && finishes(entry)) this.#emit("finished-elsewhere", entry.item);
+      if (entry && finishes(entry)) emit(this, "finished-elsewhere", entry.item);
     });
     addEventListener("online", () => this.send());
   }
@@ -40,7 +42,7 @@ export class Outbox extends EventTarget {
     const at = (this.entries.at(-1)?.at ?? 0) + 1;
     const key = Math.random().toString(36).slice(2);
     this.#store.put(key, { key, at, kind, item, body, value, revision: this.#recent.revision(item) });
-    this.#emit("change");
+    emit(this, "change");
     this.send();
   }
 
@@ -51,7 +53,7 @@ export class Outbox extends EventTarget {
       for (let entry; (entry = this.entries[0]); ) {
         await this.#deliver(entry);
         this.problem = null;
-        this.#emit("change");
+        emit(this, "change");
       }
       this.problem = null;
     } catch (problem) {
@@ -59,11 +61,11 @@ export class Outbox extends EventTarget {
       this.#sendLater();
     }
     this.#sending = false;
-    this.#emit("change");
+    emit(this, "change");
   }
 
   #sendLater() {
-    this.#emit("change");
+    emit(this, "change");
     clearTimeout(this.#retry);
     this.#retry = setTimeout(() => this.send(), RETRY_MS);
   }
@@ -83,7 +85,7 @@ export class Outbox extends EventTarget {
       return this.#refuse(entry, problem);
     }
     this.#store.remove(key);
-    this.#emit("delivered");
+    emit(this, "delivered");
   }
 
   #corrections({ key, item }) {
@@ -100,11 +102,7 @@ export class Outbox extends EventTarget {
     const settledByAnotherTab = !this.#store.get(entry.key);
     const superseded = finishes(entry) && this.#corrections(entry).length > 0;
     this.#store.remove(entry.key);
-    if (!settledByAnotherTab && !superseded) this.#emit("refused", { entry, problem });
-  }
-
-  #emit(name, detail) {
-    this.dispatchEvent(new CustomEvent(name, { detail }));
+    if (!settledByAnotherTab && !superseded) emit(this, "refused", { entry, problem });
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { byId, element } from "../common/dom.js";
 import { LabelSet } from "../common/label-set.js";
-import { Repairs } from "../repair/repairs.js";
+import { repairActions } from "../repair/repairs.js";
 import { connect, decodingLabels } from "./api.js";
 import { prepareDialogs } from "./dialogs.js";
 import { listen } from "./keyboard.js";
@@ -31,7 +31,7 @@ export function bindActions(session, pageActions = {}) {
     guidelines: { keys: ["F1"], run: () => byId("guidelines-dialog").showModal() },
     keys: { keys: ["?"], run: () => byId("keys-dialog").showModal() },
     leave: { keys: ["Escape"], run: () => document.querySelector("[data-action=save]").focus() },
-    ...(config.repairable && task.transfer && new Repairs(session).actions),
+    ...(config.repairable && task.transfer && repairActions(session)),
     ...pageActions,
   };
   listen(session, Object.fromEntries(Object.values(actions).flatMap((action) => action.keys.map((key) => [key, action]))));

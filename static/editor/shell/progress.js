@@ -5,59 +5,50 @@ import { byId, counted, setText } from "../common/dom.js";
 const IDLE_POLL_MS = 10_000;
 const TRAINING_POLL_MS = 1500;
 const AFTER_SAVE_MS = 300;
-
-export class Progress {
-  #request;
-  #labels;
-  #round = null;
-  #timer;
-  #dueAt = Infinity;
-
-  constructor(request, labels) {
-    this.#request = request;
-    this.#labels = labels;
-    document.addEventListener("visibilitychange", () => this.refreshSoon());
-  }
-
-  refreshSoon() {
-    this.#schedule(AFTER_SAVE_MS);
-  }
-
-  async refresh() {
-    this.#dueAt = Infinity;
-    if (document.hidden) return;
-    // The status beside the editor reports a lost connection; these figures just wait.
-    const project = await this.#request("GET", "").catch(() => null);
-    if (project) this.#show(project);
-    this.#schedule(project && isTraining(project) ? TRAINING_POLL_MS : IDLE_POLL_MS);
-  }
-
-  #schedule(delay) {
-    if (performance.now() + delay >= this.#dueAt) return;
-    this.#dueAt = performance.now() + delay;
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.refresh(), delay);
-  }
-
-  #show(project) {
-    const { round, batch_size: batch, until_round: left, test_items: test, mine } = project;
-    const [labelled, items] = [project.labelled - test, project.items - test];
-    this.#labels.add(project.labels);
-    setText(byId("round"), round ? `Round ${round}` : "No model yet");
-    if (this.#round !== null && round > this.#round) announceRound();
-    this.#round = round;
-    Object.assign(byId("batch"), { max: batch, value: isTraining(project) ? batch : batch - left });
-    const next = round ? "the next round" : "the first round";
-    setText(byId("until-round"), isTraining(project) ? "Training…" : `${counted(left, "label")} to ${next}`);
-    const share = `${labelled.toLocaleString("en")} of ${counted(items, "item")} labelled`;
-    setText(byId("totals"), `${share} · ${mine.toLocaleString("en")} by you`);
-  }
-}
+const NEW_ROUND_BADGE_MS = 6000;
 
 const isTraining = (project) => project.training || project.until_round <= 0;
 
-function announceRound() {
-  const badge = byId("new-round");
-  badge.hidden = false;
-  setTimeout(() => (badge.hidden = true), 6000);
+function show(project, earlierRound) {
+  const { round, batch_size: batch, until_round: left, test_items: test, mine } = project;
+  setText(byId("round"), round ? `Round ${round}` : "No model yet");
+  if (round > earlierRound) {
+    byId("new-round").hidden = false;
+    setTimeout(() => (byId("new-round").hidden = true), NEW_ROUND_BADGE_MS);
+  }
+  Object.assign(byId("batch"), { max: batch, value: isTraining(project) ? batch : batch - left });
+  const next = round ? "the next round" : "the first round";
+  setText(byId("until-round"), isTraining(project) ? "Training…" : `${counted(left, "label")} to ${next}`);
+  const share = `${(project.labelled - test).toLocaleString("en")} of ${counted(project.items - test, "item")} labelled`;
+  setText(byId("totals"), `${share} · ${mine.toLocaleString("en")} by you`);
+}
+
+/** Keeps the figures and the label set up to date. */
+export function pollProgress({ request, labels, outbox }) {
+  let round;
+  let timer;
+  let dueAt = Infinity;
+
+  async function refresh() {
+    dueAt = Infinity;
+    if (document.hidden) return;
+    // The status beside the editor reports a lost connection; these figures just wait.
+    const project = await request("GET", "").catch(() => null);
+    refreshWithin(project && isTraining(project) ? TRAINING_POLL_MS : IDLE_POLL_MS);
+    if (!project) return;
+    labels.add(project.labels);
+    show(project, round);
+    round = project.round;
+  }
+
+  function refreshWithin(delay) {
+    if (performance.now() + delay >= dueAt) return;
+    dueAt = performance.now() + delay;
+    clearTimeout(timer);
+    timer = setTimeout(refresh, delay);
+  }
+
+  outbox.addEventListener("delivered", () => refreshWithin(AFTER_SAVE_MS));
+  document.addEventListener("visibilitychange", () => refreshWithin(AFTER_SAVE_MS));
+  refresh();
 }

@@ -1,5 +1,6 @@
 // The item on screen: which one it is, its draft, and what saving, skipping and reopening do.
 
+import { emit } from "../common/dom.js";
 import { same } from "../common/values.js";
 import { transferDraft } from "../repair/draft-transfer.js";
 import { History } from "./history.js";
@@ -21,7 +22,7 @@ export class Session extends EventTarget {
     queue.addEventListener("change", () => this.current || this.advance());
     outbox.addEventListener("refused", ({ detail }) => this.#restoreRefused(detail));
     outbox.addEventListener("finished-elsewhere", ({ detail }) => this.#finishedElsewhere(detail));
-    drafts.watch((draft) => (draft ? this.#editedElsewhere(draft) : this.#emit("change")));
+    drafts.watch((draft) => (draft ? this.#editedElsewhere(draft) : emit(this, "change")));
   }
 
   isShowing(id) {
@@ -36,14 +37,19 @@ export class Session extends EventTarget {
     this.#interruptedId = null;
     if (item) return this.#open(item);
     this.current = null;
-    this.#emit("change");
+    emit(this, "change");
   }
 
   save() {
     const label = this.current.editor.labelToSave();
-    if (label === undefined) return;
+    if (label === undefined) return this.redraw();
     const { history, stopwatch } = this.current;
     this.#finish("annotation", { label, seconds: stopwatch.tick() }, history.value);
+  }
+
+  redraw() {
+    this.current?.editor.show();
+    this.current?.editor.focus();
   }
 
   skip(reason) {
@@ -119,14 +125,14 @@ export class Session extends EventTarget {
     if (draft) history.push(draft.value);
     const stopwatch = new Stopwatch(draft?.seconds ?? 0);
     const current = { item, history, stopwatch, initial, saved, reopened, refusal, repair };
-    current.editor = new task.Editor(this.#host(current));
+    current.editor = new task.Editor(this.#hostFor(current));
     this.current = current;
-    this.#emit("open");
-    this.#emit("change");
+    emit(this, "open");
+    emit(this, "change");
   }
 
-  /** What an editor may use. An answer to its own request that comes after the item has left is ignored. */
-  #host(current) {
+  /** What an editor may use: see docs/annotating.md. An answer to its own request that comes after the item has left is ignored. */
+  #hostFor(current) {
     const { labels, request, showMessage } = this.parts;
     const whileOpen = (action) => (argument) => current === this.current && action(argument);
     return {
@@ -144,6 +150,12 @@ export class Session extends EventTarget {
       }),
       save: whileOpen(() => this.save()),
       showMessage: whileOpen(showMessage),
+      redraw: whileOpen(() => current.editor.show()),
+      handler: (action) => (...details) => {
+        showMessage("");
+        action(...details);
+        this.redraw();
+      },
     };
   }
 
@@ -152,7 +164,7 @@ export class Session extends EventTarget {
     const { drafts } = this.parts;
     if (!refusal && !repair && same(history.value, initial)) drafts.remove(item.id);
     else drafts.put(item.id, this.draft);
-    this.#emit("change");
+    emit(this, "change");
   }
 
   #stepHistory(step, otherwise) {
@@ -191,7 +203,7 @@ export class Session extends EventTarget {
     const [{ item }] = parts;
     if (!this.current || this.current.item.id === item.id) return this.#open(item);
     showMessage("An earlier label was refused. That item comes back after this one.");
-    this.#emit("change");
+    emit(this, "change");
   }
 
   #finishedElsewhere(item) {
@@ -209,10 +221,6 @@ export class Session extends EventTarget {
       const previous = this.current.history.value;
       if (this.current.history.push(value)) this.current.editor.show(previous);
     }
-    this.#emit("change");
-  }
-
-  #emit(name) {
-    this.dispatchEvent(new Event(name));
+    emit(this, "change");
   }
 }

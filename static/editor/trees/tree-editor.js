@@ -49,26 +49,26 @@ export class TreeEditor {
 
   /** `options` has `lacksLabel(node)`, the field's `prompt`, `buttons`, the message `needsOneNode`, and maybe `marksOf(node)`. */
   constructor(host, options) {
-    const redraw = () => this.show();
+    const { handler, redraw } = host;
     this.host = host;
     this.#options = options;
     this.state = new TreeState(host, options.lacksLabel);
     this.#selection = this.state.selection;
     this.#view = new View(host.item, options, {
-      select: this.onClick((node, extending) => this.#text.isOpen || this.#selectByMouse(node, extending)),
-      relabel: this.onClick(() => this.#text.isOpen || this.runCommand("F2")),
+      select: handler((node, extending) => this.#text.isOpen || this.#selectByMouse(node, extending)),
+      relabel: handler(() => this.#text.isOpen || this.runCommand("F2")),
     });
     this.#entry = new LabelEntry(host.labels, {
       prompt: options.prompt,
       kinds: () => this.#kinds(),
-      choose: this.onClick((name) => this.#commit(name) && this.#goToUntagged(name)),
+      choose: handler((name) => this.#commit(name) && this.#goToUntagged(name)),
       changed: redraw,
     });
     this.#text = new TextPanel({
       read: async (text) => (await readTrees([text], host.item.tokens, host.request, this.#allowedNames()))[0],
       checked: redraw,
-      apply: this.onClick(() => this.#applyText()),
-      cancel: this.onClick(() => this.#text.close()),
+      apply: handler(() => this.#applyText()),
+      cancel: handler(() => this.#text.close()),
     });
     const buttons = [...options.buttons, [":", "Text"]].map(([name, caption, key]) =>
       button("quiet small", () => this.clickCommand(name), caption, kbd(key ?? name)),
@@ -87,17 +87,9 @@ export class TreeEditor {
     return this.#text.isOpen && this.#checking;
   }
 
-  /** Makes a mouse handler of an action. */
-  onClick(action) {
-    return (...details) => {
-      this.host.showMessage("");
-      action(...details);
-      this.show();
-      this.focus();
-    };
+  clickCommand(name) {
+    this.host.handler(() => this.#endLabel() && this.runCommand(name))();
   }
-
-  clickCommand = this.onClick((name) => this.#endLabel() && this.runCommand(name));
 
   focus() {
     if (this.#text.isOpen) this.#text.focus();
@@ -123,26 +115,20 @@ export class TreeEditor {
   handleKey(press) {
     if (/^(\w+\+)*(Shift|Control|Alt|Meta)$/.test(press.name)) return false;
     this.host.showMessage("");
-    let used;
-    if (this.#text.isOpen) used = this.#handleKeyInText(press.name);
-    else if (this.#entry.active) used = this.#handleKeyInLabel(press);
-    else used = this.#handleKeyInTree(press);
-    if (used) this.show();
-    return used;
+    if (this.#text.isOpen) return this.#handleKeyInText(press.name);
+    return this.#entry.active ? this.#handleKeyInLabel(press) : this.#handleKeyInTree(press);
   }
 
   labelToSave() {
     const ended = this.#text.isOpen ? this.#applyText(this.host.save) : this.#endLabel();
+    if (!ended) return;
     const { value, item, showMessage } = this.host;
     const untagged = wordsOf(value.tree).filter(this.#options.lacksLabel);
-    const [unlabelled] = [...untagged, ...phrasesOf(value.tree).filter(this.#options.lacksLabel)];
-    if (ended && !unlabelled) return writeTree(value, item.tokens);
-    if (ended) {
-      this.#selection.select(value.tree, unlabelled);
-      if (untagged.length) showMessage(`Not saved: ${counted(untagged.length, "word")} still without a tag.`);
-      else showMessage("Not saved: this phrase has no label yet. Type one.");
-    }
-    this.show();
+    const unlabelled = untagged[0] ?? phrasesOf(value.tree).find(this.#options.lacksLabel);
+    if (!unlabelled) return writeTree(value, item.tokens);
+    this.#selection.select(value.tree, unlabelled);
+    if (untagged.length) showMessage(`Not saved: ${counted(untagged.length, "word")} still without a tag.`);
+    else showMessage("Not saved: this phrase has no label yet. Type one.");
   }
 
   /** Runs the command of the key with this name, and returns whether there is one. */
@@ -277,8 +263,9 @@ export class TreeEditor {
     if (!result) {
       this.#checking = this.#text.check.checkNow().then((answered) => {
         this.#checking = null;
-        if (answered) this.onClick(() => this.#applyText())();
-        const applied = answered && !this.#text.isOpen;
+        const applied = answered && this.#applyText();
+        this.host.redraw();
+        if (answered) this.focus();
         if (applied) then?.();
         return applied;
       });

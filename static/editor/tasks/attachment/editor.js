@@ -82,7 +82,7 @@ export class Editor {
     const attributes = { role: "group", tabindex: 0, "aria-label": label };
     this.element = element("div", attributes, ...drawItem(item));
     this.#choices = Object.entries(ANSWERS).map(([key, head]) => this.#drawChoice(key, head));
-    this.#suggestion = button("quiet small", () => this.#toggleSuggestion());
+    this.#suggestion = button("quiet small", host.handler(() => this.#toggleSuggestion()));
     this.#suggestion.ariaLive = "polite";
     this.#suggestion.hidden = !item.suggestion;
     const choices = element("div", { class: "readings" }, ...this.#choices);
@@ -122,7 +122,6 @@ export class Editor {
   #toggleSuggestion() {
     if (!this.#host.item.suggestion) return this.#host.showMessage("This item has no guess.");
     this.#revealed = !this.#revealed;
-    this.show();
   }
 
   #drawChoice(key, head) {

@@ -2,7 +2,7 @@
 
 import { allow, fix, release, remove, wrapSpan } from "../../trees/edits.js";
 import { EDIT_BUTTONS, EDIT_KEYS, MOVE_KEYS, suggestedValue, TreeEditor } from "../../trees/tree-editor.js";
-import { ParserBar } from "./parser-bar.js";
+import { parserBar } from "./parser-bar.js";
 import { Reparser } from "./reparser.js";
 
 export { concatenate, decodeLabel, stylesheet, transfer } from "../../trees/tree-editor.js";
@@ -29,23 +29,22 @@ const OPTIONS = {
 
 export class Editor extends TreeEditor {
   #reparser;
-  #bar;
+  #showBar;
 
   constructor(host) {
     super(host, OPTIONS);
-    this.#reparser = new Reparser(host, this.state, () => this.show());
-    this.#bar = new ParserBar(host.item.tokens, {
+    this.#reparser = new Reparser(host, this.state);
+    this.#showBar = parserBar(this.footer, host.item.tokens, {
       choose: (rank) => this.clickCommand(`${rank + 1}`),
-      allow: this.onClick((constituent) => this.state.edit((value, node) => allow(value, constituent) ?? node)),
+      allow: host.handler((constituent) => this.state.edit((value, node) => allow(value, constituent) ?? node)),
     });
-    this.footer.append(...this.#bar.elements);
   }
 
   show(previous) {
     super.show(previous);
     // A parse that came now would take away the nodes that are being labelled.
     if (this.isTyping) this.#reparser.cancel();
-    this.#bar.show(this.#reparser, this.host.value.forbidden);
+    this.#showBar(this.#reparser, this.host.value.forbidden);
   }
 
   runCommand(name) {

@@ -24,17 +24,15 @@ export class Reparser {
   rank = null;
   #host;
   #state;
-  #answered;
   #cache = new Map();
   /** The tree from before the annotator began to look through the parses. */
   #baseline = null;
   #pending = null;
 
-  /** `state` is the TreeState. Calls `answered()` when the parser's answer has been dealt with. */
-  constructor(host, state, answered) {
+  /** `state` is the TreeState. */
+  constructor(host, state) {
     this.#host = host;
     this.#state = state;
-    this.#answered = answered;
     state.addEventListener("edit", () => {
       this.status = "";
       this.rank = this.#baseline = this.#pending = null;
@@ -63,7 +61,7 @@ export class Reparser {
     this.cancel();
     if (parses[rank]) this.#adopt(parses[rank], rank, store);
     else this.#host.showMessage(parses.message ?? `The parser has only ${counted(parses.length, "parse")} of this sentence.`);
-    this.#answered();
+    this.#host.redraw();
   }
 
   cancel() {

@@ -43,8 +43,8 @@ export class Editor {
     this.#sentence = new Sentence(host.item);
     this.#goTo(this.#sentence.marked[0] ?? 0);
     this.#typing = new NameTyping(host, "type", (type) => this.#mark(type));
-    this.#input = labelInput("Name of the type", (text) => this.#click(() => this.#typing.retype(text)));
-    this.#palette = new Palette(host.labels, (type) => this.#click(() => this.#mark(type)), this.#drawChip);
+    this.#input = labelInput("Name of the type", host.handler((text) => this.#typing.retype(text)));
+    this.#palette = new Palette(host.labels, host.handler((type) => this.#mark(type)), this.#drawChip);
 
     this.element = this.#sentence.element;
     this.element.classList.add("spans");
@@ -54,8 +54,8 @@ export class Editor {
     const byName = host.labels.open ? "New type" : "By name";
     const controls = [
       this.#summary,
-      button("quiet small", () => this.#click(() => this.#delete()), "Delete", kbd("⌫")),
-      button("quiet small", () => this.#click(() => (this.#naming = true)), byName, kbd("/")),
+      button("quiet small", host.handler(() => this.#delete()), "Delete", kbd("⌫")),
+      button("quiet small", host.handler(() => (this.#naming = true)), byName, kbd("/")),
       this.#input,
       this.#sentence.legend(),
     ];
@@ -88,9 +88,7 @@ export class Editor {
   }
 
   handleKey(press) {
-    const used = this.#naming ? this.#handleNameKey(press) : this.#handleCharacter(press) || this.#runCommand(press.name);
-    if (used) this.show();
-    return used;
+    return this.#naming ? this.#handleNameKey(press) : this.#handleCharacter(press) || this.#runCommand(press.name);
   }
 
   labelToSave() {
@@ -190,13 +188,7 @@ export class Editor {
   #selectByMouse({ target, buttons }, extend) {
     const position = this.#sentence.positionOf(target);
     if (buttons !== 1 || position === undefined) return;
-    this.#click(() => (extend ? (this.#cursor = position) : this.#goTo(position)));
-  }
-
-  #click(action) {
-    action();
-    this.show();
-    this.focus();
+    this.#host.handler(() => (extend ? (this.#cursor = position) : this.#goTo(position)))();
   }
 
   #drawChip = (node, type) => {

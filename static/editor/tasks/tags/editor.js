@@ -33,18 +33,12 @@ export class Editor {
     this.#host = host;
     this.#sentence = new Sentence(host.item);
     const state = (this.#state = new TagsState(host, this.#sentence));
-    const retype = (text) => {
-      state.typing.retype(text);
-      this.show();
-    };
+    const retype = host.handler((text) => state.typing.retype(text));
     this.#input = labelInput("Type a tag", retype, { role: "combobox", "aria-expanded": true, "aria-controls": "sentence" });
-    this.#palette = new Palette(host.labels, (tag) => this.#click(() => state.setAndAdvance(tag)), this.#drawChip);
+    this.#palette = new Palette(host.labels, host.handler((tag) => state.choose(tag, 1)), this.#drawChip);
     this.element = this.#sentence.element;
     this.element.classList.add("tags");
-    this.element.addEventListener("click", ({ target }) => {
-      const position = this.#sentence.positionOf(target);
-      if (position !== undefined) this.#click(() => state.moveTo(() => position));
-    });
+    this.#sentence.cells.forEach((cell, position) => (cell.onclick = host.handler(() => state.moveTo(() => position))));
     const controls = [this.#input, this.#alternatives, this.#remaining, this.#sentence.legend()];
     this.controls = element("div", {}, element("div", { class: "controls" }, ...controls), this.#palette.element);
   }
@@ -76,9 +70,7 @@ export class Editor {
   }
 
   handleKey(press) {
-    const used = this.#state.handleKey(press);
-    if (used) this.show();
-    return used;
+    return this.#state.handleKey(press);
   }
 
   labelToSave() {
@@ -86,20 +78,12 @@ export class Editor {
     const { untagged } = this.#state;
     if (!untagged.length) return this.#host.value;
     this.#state.cursor = untagged[0];
-    this.show();
     this.#host.showMessage(`Not saved: ${counted(untagged.length, "token")} still without a tag.`);
-  }
-
-  #click(action) {
-    action();
-    this.#state.matcher.clear();
-    this.show();
-    this.focus();
   }
 
   #drawAlternative(tag, index) {
     const key = kbd(`${this.#state.digitsBeginTags ? "Alt+" : ""}${index + 1}`);
-    const node = button("chip", () => this.#click(() => this.#state.set(tag)), key, element("bdi", {}, tag));
+    const node = button("chip", this.#host.handler(() => this.#state.choose(tag, 0)), key, element("bdi", {}, tag));
     node.ariaPressed = tag === this.#host.value[this.#state.cursor];
     return node;
   }

@@ -14,7 +14,7 @@ export class TagsState {
     this.#host = host;
     this.#sentence = sentence;
     this.cursor = this.untagged[0] ?? sentence.marked[0] ?? 0;
-    this.typing = new NameTyping(host, "tag", (tag) => this.setAndAdvance(tag));
+    this.typing = new NameTyping(host, "tag", (tag) => this.#set(tag, 1));
     this.matcher = this.typing.matcher;
   }
 
@@ -30,13 +30,10 @@ export class TagsState {
     return this.#host.labels.names.some((name) => /^[123]/.test(name));
   }
 
-  set(tag) {
-    this.#host.change(this.#host.value.with(this.cursor, tag));
-  }
-
-  setAndAdvance(tag) {
-    this.set(tag);
-    this.#step(1);
+  /** Sets a tag that was not typed, or null, and moves on by `step`. */
+  choose(tag, step) {
+    this.matcher.clear();
+    this.#set(tag, step);
   }
 
   /** Moving away keeps a tag that was typed in full, and drops anything less. */
@@ -51,6 +48,11 @@ export class TagsState {
     return this.typing.handleKey(press) || this.#takeAlternative(press) || this.#type(press) || this.#runCommand(press.name);
   }
 
+  #set(tag, step) {
+    this.#host.change(this.#host.value.with(this.cursor, tag));
+    this.#step(step);
+  }
+
   #step(step) {
     this.cursor = clamp(this.cursor + step, 0, this.#host.value.length - 1);
   }
@@ -62,7 +64,7 @@ export class TagsState {
     if (!alt && (this.matcher.typed || this.matcher.continuesLastName(digit) || beginsTag)) return false;
     this.matcher.clear();
     const tag = this.alternatives[digit - 1];
-    if (tag) this.set(tag);
+    if (tag) this.#set(tag, 0);
     return true;
   }
 
@@ -86,10 +88,10 @@ export class TagsState {
       if (!typing.accept() && !endsName) this.#step(1);
     } else if (name === "Tab" || name === "Shift+Tab") {
       this.moveTo((from) => this.#nextMarked(from, name === "Tab" ? 1 : -1));
-    } else if (name === "Backspace" || name === "Delete") {
-      matcher.clear();
-      if (name === "Delete") this.set(null);
-      else this.#step(-1);
+    } else if (name === "Backspace") {
+      this.moveTo((from) => Math.max(from - 1, 0));
+    } else if (name === "Delete") {
+      this.choose(null, 0);
     } else {
       const target = this.#sentence.move(this.cursor, name);
       if (target === undefined) return false;
