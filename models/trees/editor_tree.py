@@ -61,6 +61,6 @@ def _check_labels(
 
 
 def _with_offsets(tree: Tree, text: str) -> Iterator[tuple[Tree, int]]:
-    """Each node has one opening bracket. They are paired from the end, since reading changes the outer ones."""
+    """Pairs nodes with opening brackets from the end, since reading changes the outer ones."""
     openings = [offset for offset, character in enumerate(text) if character == "("]
     return reversed(list(zip(reversed(list(trees.nodes(tree))), reversed(openings), strict=False)))

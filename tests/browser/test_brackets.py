@@ -157,11 +157,17 @@ def test_a_draft_and_an_unsent_label_stored_by_the_first_release_are_kept(by_han
     tree = {"label": "S", "start": 0, "end": 2, "children": words, "silent": [trace], "fixed": True}
     records = {
         "outbox:k": {
-            **{"key": "k", "at": 1, "kind": "annotation", "revision": 0},
-            **{"item": unsent | {"suggestion": LOW}, "body": {"label": HIGH, "seconds": 3}},
+            "key": "k",
+            "at": 1,
+            "kind": "annotation",
+            "revision": 0,
+            "item": unsent | {"suggestion": LOW},
+            "body": {"label": HIGH, "seconds": 3},
         },
         f"draft:{drafted['id']}": {
-            **{"item": drafted | {"suggestion": "(NP (NNS cats) (VBD slept))"}, "seconds": 2, "at": 1},
+            "item": drafted | {"suggestion": "(NP (NNS cats) (VBD slept))"},
+            "seconds": 2,
+            "at": 1,
             "value": {"tree": tree, "outer": [], "forbidden": []},
         },
     }
