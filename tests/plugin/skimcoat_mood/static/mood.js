@@ -4,13 +4,13 @@ const ANSWERS = { g: "glad", s: "sad" };
 
 export const keys = Object.entries(ANSWERS).map(([key, mood]) => [[key], `It is ${mood}; save and go on`]);
 
-export const start = () => null;
+export const initialValue = () => null;
 
 export class Editor {
   constructor(host) {
     this.host = host;
     this.element = Object.assign(document.createElement("p"), { tabIndex: 0, textContent: host.item.tokens.join(" ") });
-    this.dock = document.createElement("p");
+    this.controls = document.createElement("p");
   }
 
   focus() {
@@ -18,10 +18,10 @@ export class Editor {
   }
 
   show() {
-    this.dock.textContent = this.host.value ?? "Press g for glad or s for sad.";
+    this.controls.textContent = this.host.value ?? "Press g for glad or s for sad.";
   }
 
-  press({ texts }) {
+  handleKey({ texts }) {
     const mood = ANSWERS[texts.find((text) => text in ANSWERS)];
     if (mood) {
       this.host.change(mood);
@@ -30,7 +30,7 @@ export class Editor {
     return Boolean(mood);
   }
 
-  finish() {
+  labelToSave() {
     return this.host.value ?? undefined;
   }
 }
