@@ -47,6 +47,7 @@ REACHABLE = {
         "GET /api/v1/projects/{project}/items/{item}/annotation",
         "PUT /api/v1/projects/{project}/items/{item}/annotation",
         "POST /api/v1/projects/{project}/items/{item}/parses",
+        "POST /api/v1/projects/{project}/trees",
         "POST /api/v1/projects/{project}/items/{item}/skip",
         "POST /api/v1/projects/{project}/items/{item}/flag",
         "POST /api/v1/projects/{project}/items/{item}/repairs",
