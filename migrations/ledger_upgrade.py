@@ -16,7 +16,6 @@ from skimcoat.app.services.ledger.changes import IMPORT_OF
 from skimcoat.app.services.ledger.entries import Entry, Kind
 from skimcoat.app.services.ledger.resolution import Standing, between_repairs, patches_between
 from skimcoat.app.services.projects.label_history import LabelHistory, Step, StepKind
-from skimcoat.models.confidence import MARK_KEYS, PREDICTED_BY
 from skimcoat.models.tasks import get_task
 
 Row = dict[str, Any]
@@ -63,7 +62,9 @@ class LedgerUpgrade:
         self._renamed_at: list[float] = []
         self._names = self._label_history()
         self.changes = list(self._old.values())
-        self._imports = {row["id"]: self._import(row) for row in tables["imports"] if row["status"] == "done"}
+        self._imports = {
+            row["id"]: self._import(row) for row in tables["imports"] if row.get("status", "done") == "done"
+        }
         self._repairs = {row["id"]: self._repair(row) for row in tables["repairs"]}
         self._repairs_of = defaultdict(list)
         for repair in tables["repairs"]:
@@ -84,12 +85,7 @@ class LedgerUpgrade:
                 latest[row["user_id"], row["kind"]] = row
             marks = list(self._repair_marks(item))
             upgraded.annotations.extend([*self._best_form(item, rows, marks), *marks])
-            item["prediction"] = (
-                self._standing(item, upgraded.annotations).outcome().prediction
-                if item["label"] is not None and rows[0]["prediction"]
-                else None
-            )
-            item["claim"] = self._claim(upgraded)
+            item.update(claim=self._claim(upgraded), prediction=None)
             if rows and item["role"] == Side.TRAINING:
                 self._first_labels.append((rows[0]["created_at"], item["id"]))
             yield upgraded
@@ -233,8 +229,6 @@ class LedgerUpgrade:
             row.update(change_id=job["change_id"], of_fix=False)
             if job["id"] != item["import_id"]:
                 upgraded.copies.append(_record_of(item, job, row))
-            elif item["extra"].get(PREDICTED_BY):
-                row["prediction"] = {key: item["extra"][key] for key in MARK_KEYS if key in item["extra"]}
         else:
             kind = "ruling" if row["kind"] == Kind.RULING else "answer"
             summary = f"{kind.title()} on item {item['id']}"
@@ -273,14 +267,14 @@ class LedgerUpgrade:
 
     def _best_form(self, item: Row, rows: list[Row], marks: list[Row]) -> list[Row]:
         """With its fixes as patches, if that changes no label. Otherwise they stay the rulings that they were."""
-        if not self._names.steps and not any(row["of_fix"] or row["prediction"] for row in rows):
+        if not self._names.steps and not any(row["of_fix"] for row in rows):
             return rows
 
         def labels(form: list[Row]) -> object:
             standing = self._standing(item, [*form, *marks])
             return standing.outcome()[:2], {user: entry.label for user, entry in standing.latest.items()}
 
-        as_stored = [row | {"names_version": self._names.version, "prediction": None} for row in rows]
+        as_stored = [row | {"names_version": self._names.version} for row in rows]
         unread = self._standing(
             item, [*(row | {"names_version": 0} for row in as_stored), *marks], LabelHistory()
         )
@@ -336,7 +330,6 @@ def _copy_of(row: Row, original: Row | None) -> None:
     row["source_change_id"] = (
         (original["source_change_id"] or original["change_id"]) if original else row["change_id"]
     )
-    row["prediction"] = original and original["prediction"]
 
 
 def _record_of(item: Row, job: Row, row: Row) -> Row:

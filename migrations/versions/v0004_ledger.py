@@ -190,7 +190,7 @@ class _Project:
             annotations = [row for each in batch for row in each.annotations]
             self._insert("changes", [row for each in batch for row in each.changes])
             self._insert("copies", [row for each in batch for row in each.copies])
-            self._update("items", [each.item for each in batch], "claim", "prediction")
+            self._update("items", [each.item for each in batch], "claim")
             self._update("annotations", [row for row in annotations if row["id"]], *Entry._fields[:-1])
             self._insert(
                 "annotations",

@@ -67,7 +67,9 @@ class Service:
         self.environment = {f"SKIMCOAT_{name.upper()}": str(value) for name, value in settings.items()}
         url = settings.get("database_url", "")
         self.environment["SKIMCOAT_DATABASE_URL"] = url
-        self.database = open_database(Settings(data_dir=data_dir, database_url=url).database)
+        self.database = open_database(
+            Settings(data_dir=data_dir, database_url=url).database, backup_dir=data_dir
+        )
         self.log = data_dir / "server.log"
         self.port = 0
         self.admin = None

@@ -75,8 +75,8 @@ def fill(location, revision, scratch, release=FIRST_RELEASE):
         return all_rows(source)
 
 
-def all_rows(database, like=None):
-    """Each table's columns, each with its values. With `like`, only the columns that it has."""
+def all_rows(database):
+    """Each table's columns, each with its values."""
     with database.read() as connection:
         found = {}
         for table in stored_tables(connection):
@@ -85,6 +85,14 @@ def all_rows(database, like=None):
                 key=lambda row, table=table: [row[column.name] for column in table.primary_key],
             )
             found[table.name] = {name: [row[name] for row in rows] for name in table.c.keys()}  # noqa: SIM118
-    if like is None:
-        return found
-    return {table: {name: found[table][name] for name in columns} for table, columns in like.items()}
+    return found
+
+
+def assert_all_kept(database, rows):
+    """Every value that an earlier schema held, in the columns that still hold it as it was."""
+    # The ledger gives every annotation a change, and makes patches of fixes. Exports show what those hold.
+    recast = {"annotations": {"change_id", "kind", "label", "revision"}, "repairs": {"trace"}}
+    now = all_rows(database)
+    for table, columns in rows.items():
+        for name in columns.keys() & now[table].keys() - recast.get(table, set()):
+            assert now[table][name][: len(columns[name])] == columns[name], (table, name)

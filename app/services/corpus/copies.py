@@ -1,21 +1,36 @@
 """Records that an import brought for items which were already there. They keep an item alive."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, select
 
-from skimcoat.app.services.corpus.items import SPACING, UPDATE_ITEM, Claim, Item
+from skimcoat.app.services.corpus.items import SPACING, UPDATE_ITEM, Claim, Item, items_by_id
 from skimcoat.app.services.corpus.versions import Repaired
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.store.database import in_parts, rows_among
 from skimcoat.app.store.tables import copies, imports, items
-
-_OWN_FIELDS = ("import_id", "claim", "source_id", "document", "tags", "extra")
-"""What an item has from the record that added it. Each copy has its own."""
+from skimcoat.models.structures import Json
 
 _FILE_COLUMNS = ("conllu", "columns")
 """The keys under which a record keeps its file's other columns, and which of them had the label."""
+
+
+class _Copy(NamedTuple):
+    id: int
+    item_id: int
+    import_id: int
+    position: int
+    claim: str
+    attached: bool
+    source_id: str | int | None
+    document: str | None
+    tags: list[str] | None
+    extra: dict[str, Json]
+
+
+_COPIES = select(*copies.c[_Copy._fields]).order_by(copies.c.position)
 
 
 def next_position(connection: Connection, project: Project) -> int:
@@ -48,42 +63,51 @@ def still_imported(connection: Connection, item_ids: Collection[int]) -> set[int
 
 
 def refresh_content(connection: Connection, project: Project, item_ids: Iterable[int]) -> None:
-    """An item whose import was removed takes its next record's place, id and fields.
+    """An item whose import was removed takes its next record's position, id and fields.
 
-    The record whose label it took last lends it that file's other columns, for export. A repaired item
-    stays as it is, since no record fits its tokens.
+    The records whose labels it took lend it their files' other columns, for export. A repaired item keeps
+    its fields, since no record fits its tokens, and merged sentences also stay where they are.
     """
     repaired = Repaired(connection, project)
     own = select(*items.c["id", "claim", "extra", "own_extra"], imports.c.status == "removed").join(imports)
-    for part in in_parts(item for item in item_ids if item not in repaired):
+    for part in in_parts(item_ids):
         records = defaultdict(list)
-        for record in connection.execute(
-            select(copies).where(copies.c.item_id.in_(part)).order_by(copies.c.position)
-        ):
-            records[record.item_id].append(record)
-        adopted, lent = [], []
+        for row in rows_among(connection, _COPIES, copies.c.item_id, part):
+            records[row[1]].append(_Copy._make(row))
+        adopted, fields = [], []
         for item, claim, extra, own_extra, orphaned in rows_among(connection, own, items.c.id, part):
             base = extra if own_extra is None else own_extra
-            if orphaned and records[item]:
+            if orphaned and records[item] and not repaired.was_merged(item):
                 adopted.append(first := records[item].pop(0))
-                base, extra = first.extra, None
+                base = first.extra
             elif orphaned and claim in (Claim.EVALUATION, Claim.TRAINING):
                 connection.execute(UPDATE_ITEM, {"item": item, "claim": Claim.POOL})
-            attached = (record.extra for record in records[item] if record.attached)
-            columns = {key: each[key] for each in attached for key in _FILE_COLUMNS if each.get(key)}
-            if base | columns != extra:
-                lent.append({"item": item, "extra": base | columns, "own_extra": base if columns else None})
+            lent = (record.extra for record in records[item] if record.attached)
+            columns = {key: each[key] for each in lent for key in _FILE_COLUMNS if each.get(key)}
+            if item not in repaired and (base | columns != extra or own_extra is not None):
+                fields.append({"item": item, "extra": base | columns, "own_extra": base if columns else None})
         if adopted:
-            fields = [
-                {"item": each.item_id} | {name: getattr(each, name) for name in _OWN_FIELDS}
-                for each in adopted
-            ]
+            _adopt(connection, project, repaired, adopted)
+        if fields:
             connection.execute(UPDATE_ITEM, fields)
-            # Splitting a sentence many times can have filled the position that was kept for the record.
-            other = items.alias()
-            taken = exists().where(other.c.project_id == project.id, other.c.position == bindparam("to"))
-            moves = [{"item": each.item_id, "to": each.position} for each in adopted]
-            connection.execute(UPDATE_ITEM.where(~taken).values(position=bindparam("to")), moves)
-            connection.execute(delete(copies).where(copies.c.id.in_([each.id for each in adopted])))
-        if lent:
-            connection.execute(UPDATE_ITEM, lent)
+
+
+def _adopt(connection: Connection, project: Project, repaired: Repaired, records: Sequence[_Copy]) -> None:
+    """The parts of a split sentence follow their first, as far as there are free positions."""
+    values, moves = [], []
+    for record in records:
+        family = (
+            items_by_id(connection, repaired.family(record.item_id)) if record.item_id in repaired else {}
+        )
+        parts = sorted(family.values(), key=lambda part: part.position)
+        for offset, (item, tags) in enumerate(
+            [(part.id, part.tags) for part in parts] or [(record.item_id, record.tags)]
+        ):
+            kept = {name: getattr(record, name) for name in ("import_id", "claim", "source_id", "document")}
+            values.append({"item": item, "tags": tags, **kept})
+            moves.append({"item": item, "to": record.position + offset})
+    other = items.alias()
+    taken = exists().where(other.c.project_id == project.id, other.c.position == bindparam("to"))
+    connection.execute(UPDATE_ITEM, values)
+    connection.execute(UPDATE_ITEM.where(~taken).values(position=bindparam("to")), moves)
+    connection.execute(delete(copies).where(copies.c.id.in_([record.id for record in records])))

@@ -24,11 +24,12 @@ class Repaired:
         """For a fingerprint, the items that have had it, each with the last version that did."""
         self._families: dict[int, set[int]] = {}
         self._sentences: dict[int, set[int]] = {}
+        self._merged: set[int] = set()
         other = items.alias()
         live = (
             select(
                 *items.c["id", "fingerprint"],
-                *other.c["id", "fingerprint"],
+                *other.c["id", "fingerprint", "merged_into"],
                 *item_versions.c["version", "tokens"],
             )
             .join_from(repairs, changes)
@@ -40,10 +41,12 @@ class Repaired:
             .outerjoin(other, other.c.id == repairs.c.other_id)
             .where(changes.c.project_id == project.id, changes.c.kind == "repair", changes.c.live)
         )
-        for item, now, other_item, other_now, version, tokens in connection.execute(
+        for item, now, other_item, other_now, merged_into, version, tokens in connection.execute(
             live.order_by(repairs.c.id)
         ):
             before = fingerprint(tokens)
+            if merged_into == item:
+                self._merged.add(item)
             if before != now:
                 self.formerly[before][item] = version
             _unite(self._families, {item, other_item or item})
@@ -55,6 +58,9 @@ class Repaired:
     def family(self, item_id: int) -> set[int]:
         """The item, and all that splits and merges connect it with."""
         return self._families.get(item_id) or {item_id}
+
+    def was_merged(self, item_id: int) -> bool:
+        return not self._merged.isdisjoint(self.family(item_id))
 
     def same_sentence(self, known_as: int) -> set[int]:
         """The fingerprints under which these words are or were in the project."""

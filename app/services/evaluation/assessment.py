@@ -172,7 +172,14 @@ def _freeze(connection: Connection, project: Project) -> Frozen | None:
 def _thinned(history: Sequence[_Kept]) -> list[_Kept]:
     """The last round of each model at each size, spaced to suit a curve that bends most at its start."""
     latest_at_size = {(row.items, row.model): row for row in history}
-    kept = [row for row in history if latest_at_size[row.items, row.model] is row]
+    # A smaller round between two of one size had lost labels only for a while.
+    returns = [(row, latest_at_size[row.items, row.model]) for row in history]
+    kept = [
+        row
+        for row, latest in returns
+        if row is latest
+        and not any(left.id < row.id < back.id and row.items < back.items for left, back in returns)
+    ]
     while len(kept) > MOST_POINTS:
         places = np.sqrt([row.items for row in kept])
         del kept[1 + int(np.argmin(np.abs(places[2:] - places[:-2])))]

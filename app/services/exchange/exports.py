@@ -1,7 +1,7 @@
 """Writing a project's labels to a file."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from enum import StrEnum
@@ -10,7 +10,6 @@ from itertools import islice
 from typing import IO, Any, Literal, NamedTuple, cast
 
 from pydantic import BaseModel, ConfigDict, Field
-from pydantic_core import from_json, to_json
 from sqlalchemy import ColumnElement, Connection, and_, func, select
 
 from skimcoat.app.services.corpus.items import ChosenBy, Side, Status, visible
@@ -43,7 +42,6 @@ _HISTORY = ("source_id", "role", "chosen_by", "annotator")
 # An item that came from one of our own files may have brought these along, and they were true there.
 _STALE = {*_HISTORY, "split", "project_key"}
 _CHUNKS_IN_A_WINDOW = 50
-_ITEMS_AT_ONCE = 1000
 RECORDS = select(
     *items.c[
         "id", "source_id", "role", "chosen_by", "document", "tokens", "tags", "extra", "label", "prediction"
@@ -121,19 +119,16 @@ def write_export(database: Database, project: Project, wanted: ExportOptions, fi
     with database.read() as connection:
         project = load_project(connection, project.id)
         keyed = writer.name in WITH_KEYS
+        own = _own_records(connection, project, wanted, keyed)
         if _is_zipped(writer, wanted):
-            _write_each_annotator(connection, project, writer, _own_labels(connection, project, wanted), file)
+            _write_each_annotator(project.task, writer, own, file)
         else:
-            records = _records(
-                connection,
-                project.task,
-                RECORDS.where(_part(project, wanted), items.c.label.is_not(None)),
-                keyed,
+            labelled = RECORDS.where(_part(project, wanted), items.c.label.is_not(None))
+            records = (
+                _records(connection, project.task, labelled, keyed)
+                if wanted.view is View.RESOLVED
+                else (record for _, record in own)
             )
-            if wanted.view is View.ANNOTATORS:
-                records = _own_records(
-                    connection, project.task, _own_labels(connection, project, wanted), keyed
-                )
             records = _keyed(project, records) if writer.name == "jsonl" else records
             file.writelines(map(str.encode, writer.write(records, project.task)))
         return _described(connection, project, writer, wanted)
@@ -219,58 +214,40 @@ def _described(connection: Connection, project: Project, writer: Format, wanted:
     return Export(filename, sizes(connection, project, wanted).disputed, writer.lacks(project.task))
 
 
-class _OwnLabel(NamedTuple):
-    entry_id: int
-    item_id: int
-    annotator: str | None
-    label: bytes
-    """As JSON, which takes a tenth of the memory."""
-    prediction: dict[str, Json] | None
-
-
-def _own_labels(connection: Connection, project: Project, wanted: ExportOptions) -> list[_OwnLabel]:
-    """Each person's latest, and each file's that counts, oldest first. What a repair guessed is nobody's."""
-    names = {user.id: user.name for user in connection.execute(select(users.c.id, users.c.name))}
-    annotated = select(items.c.id).where(_part(project, wanted), items.c.status != Status.UNLABELLED)
-    found: list[_OwnLabel] = []
-    for item, entries in histories(connection, connection.scalars(annotated)):
-        standing = replay(project.task, project.label_history, item, entries)
-        own = {
-            each.id: each for each in (*standing.latest.values(), *standing.counting()) if not each.guessed
-        }
-        found += (
-            _OwnLabel(each.id, item.id, names.get(each.user_id), to_json(each.label), each.prediction)
-            for each in own.values()
-            if each.user_id is None or each is standing.latest[each.user_id]
-        )
-    return sorted(found)
-
-
 def _own_records(
-    connection: Connection, task: Task, labels: Sequence[_OwnLabel], with_keys: bool
-) -> Iterator[Record]:
-    for start in range(0, len(labels), _ITEMS_AT_ONCE):
-        some = labels[start : start + _ITEMS_AT_ONCE]
-        rows = connection.execute(RECORDS.where(items.c.id.in_({each.item_id for each in some}))).mappings()
-        by_id = {row["id"]: row for row in rows}
-        for each in some:
-            own = {"annotator": each.annotator, "label": from_json(each.label), "prediction": each.prediction}
-            yield record_of(task, {**by_id[each.item_id], **own}, with_keys)
+    connection: Connection, project: Project, wanted: ExportOptions, with_keys: bool
+) -> Iterator[tuple[str | None, Record]]:
+    """Each person's latest label, and each file's that counts, with its annotator. A repair's guess is nobody's."""
+    names = {user.id: user.name for user in connection.execute(select(users.c.id, users.c.name))}
+    query = RECORDS.where(_part(project, wanted), items.c.status != Status.UNLABELLED)
+    for rows in connection.execute(query.execution_options(yield_per=1000)).mappings().partitions():
+        found = histories(connection, (row["id"] for row in rows))
+        standings = {
+            item.id: replay(project.task, project.label_history, item, entries) for item, entries in found
+        }
+        for row in rows:
+            standing = standings[row["id"]]
+            files = (each for each in standing.counting() if each.user_id is None)
+            for _, each in sorted({each.id: each for each in (*standing.latest.values(), *files)}.items()):
+                own = {
+                    "annotator": names.get(each.user_id),
+                    "label": each.label,
+                    "prediction": each.prediction,
+                }
+                if not each.guessed:
+                    yield own["annotator"], record_of(project.task, {**row, **own}, with_keys)
 
 
 def _write_each_annotator(
-    connection: Connection, project: Project, writer: Format, labels: Sequence[_OwnLabel], file: IO[bytes]
+    task: Task, writer: Format, own: Iterable[tuple[str | None, Record]], file: IO[bytes]
 ) -> None:
-    with ZipWriter(file) as archive:
-        for number, name in enumerate(
-            sorted({each.annotator for each in labels}, key=lambda name: name or ""), 1
-        ):
-            records = _own_records(
-                connection, project.task, [each for each in labels if each.annotator == name], False
-            )
+    with ZipWriter(file) as archive, spooled(own) as labels:
+        for number, name in enumerate(sorted({name for name, _ in labels}, key=lambda name: name or ""), 1):
             # Numbered, since two names may differ only in what a file system cannot hold.
             stem = re.sub(r'[<>:"|?*]', "_", f"{number}-{name or 'imported files'}"[:60])
-            archive.add_text(stem + writer.suffixes[0], writer.write(records, project.task))
+            archive.add_text(
+                stem + writer.suffixes[0], writer.write((record for by, record in labels if by == name), task)
+            )
 
 
 def _with_predictions(

@@ -116,9 +116,8 @@ class Standing:
         self.fixes.append(entry)
 
     def counting(self) -> list[Entry]:
-        """The labels of the weightiest rank. Of rulings only the latest counts, and of predictions the first."""
-        # A model that was scored against its own predictions would look perfect.
-        ranked = [each for each in self.labels.values() if not (each.prediction and self._for_evaluation)]
+        """The labels of the weightiest rank. Of rulings only the latest, and of predictions the first."""
+        ranked = list(self.labels.values())
         if len(ranked) < 2:
             return ranked
         best = min(map(_rank, ranked))
@@ -128,7 +127,8 @@ class Standing:
     def outcome(self) -> Outcome:
         """The labels that count must all agree, and not all be guesses, or the item is disputed."""
         parties = self.counting()
-        if not parties:
+        # A model that was scored against its own predictions would look perfect.
+        if not parties or (parties[0].prediction and self._for_evaluation):
             return Outcome(Status.UNLABELLED, None, [])
         if self.fixes:
             parties = [each._replace(label=self.fixed(each.label)) for each in parties]

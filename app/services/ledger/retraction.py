@@ -35,12 +35,12 @@ def retract(
     )
 
 
-def depended_on(connection: Connection, project: Project, later: int) -> Conflict:
+def depended_on(
+    connection: Connection, project: Project, later: int, advice: str = "Undo that first."
+) -> Conflict:
     """The refusal of an undo, which names the later change that is in its way."""
     change = get_change(connection, project, later)
-    return Conflict(
-        f"Nothing was undone, because {change} depends on it. Undo that first.", blocked_by=change.id
-    )
+    return Conflict(f"Nothing was undone, because {change} depends on it. {advice}", blocked_by=change.id)
 
 
 def check_independent(

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, case, delete, exists, literal_colu
 
 from skimcoat.app.services.corpus.items import FRESH, UPDATE_ITEM, ChosenBy, Status
 from skimcoat.app.services.ledger.entries import Kind, histories
-from skimcoat.app.services.ledger.resolution import replay
+from skimcoat.app.services.ledger.resolution import resolve
 from skimcoat.app.services.projects.project import OVERLAP_DRAWS, Project
 from skimcoat.app.store.database import rows_among
 from skimcoat.app.store.tables import items, leases, queue
@@ -51,8 +51,8 @@ def recount_vacancies(connection: Connection, project: Project, item_ids: Iterab
     for item, entries in histories(
         connection, [item for (item,) in rows_among(connection, begun, items.c.id, item_ids)]
     ):
-        standing = replay(project.task, project.label_history, item, entries)
-        kinds = [each.kind for each in standing.counting()]
+        parties = resolve(project.task, project.label_history, item, entries).parties
+        kinds = [each.kind for each in parties if each.kind != Kind.FIX]
         held = connection.scalars(select(leases.c.state).filter_by(item_id=item.id)).all()
         if item.status == Status.ASIDE or Kind.RULING in kinds or Kind.IMPORT in kinds:
             close_vacancies(connection, item.id)

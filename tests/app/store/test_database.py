@@ -152,4 +152,4 @@ def test_leasing_and_labelling_never_scan_or_sort_the_pool(sqlite_server):
     for statement, plan in over_items.items():
         assert "SCAN items" not in plan, statement
         assert "(project_id=?)" not in plan or "ix_items_vacant" in plan, (statement, plan)
-        assert "TEMP B-TREE" not in plan or "FROM leases JOIN" in statement, (statement, plan)
+        assert "TEMP B-TREE" not in plan or "JOIN leases ON" in statement, (statement, plan)

@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from sqlalchemy import update
+from sqlalchemy import insert, update
 
 from skimcoat.app.logs import Lines
 from skimcoat.app.services import heartbeat
 from skimcoat.app.services.accounts.people import add_user
+from skimcoat.app.services.projects.project import find_project
 from skimcoat.app.store import tables
 from skimcoat.app.store.migrate import revisions
 from support.samples import quads
@@ -102,8 +103,10 @@ def test_the_metrics_follow_a_project(server):
     assert busy == before | {"labelled_items": 2, "label_changes_total": 2, "live_leases": 3, "round": 1}
 
     with server.database.write() as connection:
-        failing = update(tables.projects).filter_by(name=project.name).values(error="MemoryError")
-        number = connection.scalar(failing.returning(tables.projects.c.id))
+        number = find_project(connection, project.name).id
+        connection.execute(
+            insert(tables.jobs).values(project_id=number, kind="round", attempts=1, error="MemoryError")
+        )
         connection.execute(update(tables.leases).filter_by(project_id=number).values(expires_at=0))
     scrape = server.admin.get("/metrics")
     assert samples(scrape, project=project.name).items() >= {"round_failing": 1, "live_leases": 0}.items()

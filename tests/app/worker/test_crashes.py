@@ -5,9 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import update
 
-from skimcoat.app.store.tables import items, projects
+from skimcoat.app.services.jobs import JobKind, job_state
+from skimcoat.app.services.projects.project import find_project
+from skimcoat.app.store.tables import items, jobs
 from support.programs import is_gone, spawned_by
 from support.samples import label_from_gold, quads
 from support.server import wait_for
@@ -96,9 +98,9 @@ def test_a_round_that_a_clean_stop_drops_is_not_a_failure(server, project):
 
     def stored():
         with server.database.read() as connection:
-            return connection.execute(select(projects).filter_by(name=project.name)).one()
+            return job_state(connection, find_project(connection, project.name).id, JobKind.ROUND)
 
-    wait_for(lambda: stored().training_since)
+    wait_for(lambda: stored().started_at)
     worker.terminate()
     wait_for(lambda: is_gone(worker))
     assert stored().error is None
@@ -117,7 +119,7 @@ def test_a_round_that_keeps_failing_shows_its_error_and_waits_for_the_next_batch
     label_from_gold(project, RECORDS, 10)
     wait_for(lambda: project.get()["error"])
     with server.database.write() as connection:
-        connection.execute(update(projects).filter_by(name=project.name).values(attempts=99))
+        connection.execute(update(jobs).filter_by(kind=JobKind.ROUND).values(attempts=99))
     given_up = project.settled()
     assert given_up["round"] == 1
     assert "damaged" in given_up["error"]

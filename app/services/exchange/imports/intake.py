@@ -48,6 +48,8 @@ class Intake:
         self.reading, self.project = reading, reading.project
         self.outcome = ImportOutcome()
         self.new_for_evaluation = 0
+        self.refused: set[int] = set()
+        """The numbers of the records whose labels are not taken."""
         self.sides: dict[int, str] = {}
         """By fingerprint."""
         self.moved: set[int] = set()
@@ -90,9 +92,9 @@ class Intake:
         self.outcome.duplicates += self.reading.given_twice if self.reading.finished else 0
         labelled = (match.item.id for match in found.matches if match.arrival.label is not None)
         entries = {item.id: own for item, own in histories(connection, labelled)}
-        return found._replace(
-            matches=[self._weigh(project, match, entries.get(match.item.id, [])) for match in found.matches]
-        )
+        weighed = [self._weigh(project, match, entries.get(match.item.id, [])) for match in found.matches]
+        self.outcome.outranked = len(self.refused)
+        return found._replace(matches=weighed)
 
     def entry(self, arrival: Arrival, item_id: int = 0, version: int = 1) -> Entry:
         return Entry(
@@ -110,11 +112,13 @@ class Intake:
         self.outcome.added += len(found.new)
         self.new_for_evaluation += sum(self.sides[each.fingerprint] == Side.EVALUATION for each in found.new)
         given = [each for each in (*found.new, *found.late) if each.label is not None]
-        refused = sum(
-            bool(each.prediction) and self.sides[each.fingerprint] == Side.EVALUATION for each in given
-        )
-        self.outcome.labelled += len(given) - refused
-        self.outcome.outranked += refused
+        refused = [
+            each.number
+            for each in given
+            if each.prediction and self.sides[each.fingerprint] == Side.EVALUATION
+        ]
+        self.outcome.labelled += len(given) - len(refused)
+        self.refused.update(refused)
 
     def _repaired_match(
         self, arrival: Arrival, present: Mapping[int, Item], ids: Mapping[int, set[str]]
@@ -149,12 +153,9 @@ class Intake:
         if ours := arrival.item_id == item.id:
             entry = entry._replace(corrects=True)
             # A new label in this project's own export is a lead's. One that the item had only shows its age.
-            had = (outcome(entries[:end]).parties for end in range(len(entries), 0, -1))
-            if (
-                arrival.may_rule
-                and entries
-                and all(arrival.label != each.label for each in chain(entries, chain.from_iterable(had)))
-            ):
+            counted = (each for end in range(len(entries)) for each in outcome(entries[: end + 1]).parties)
+            had = (each.label for each in chain((each for each in entries if each.user_id), counted))
+            if arrival.may_rule and entries and arrival.label not in had:
                 entry = entry._replace(kind=Kind.RULING)
         after = outcome([*entries, entry])
         taken = after[:2] != before[:2] and item.status != Status.ASIDE
@@ -174,7 +175,7 @@ class Intake:
         elif taken:
             self.outcome.attached += 1
         else:
-            self.outcome.outranked += 1
+            self.refused.add(arrival.number)
         return match._replace(entry=entry, taken=taken)
 
     def _choose_sides(self, present: Sequence[Item], chunk: Sequence[Arrival]) -> None:

@@ -1,6 +1,7 @@
 """What a lead sees of an import before it is carried out."""
 
 from collections import Counter
+from collections.abc import Container
 
 from pydantic import BaseModel, Field
 
@@ -38,7 +39,11 @@ class Previewer:
             units = [] if taken is None else [Unit(*unit[:3]) for unit in self._task.codec.units(label)]
             self._items.append(PreviewedItem(tokens=list(record.tokens), label=taken, units=units))
 
-    def result(self, known: list[str], evaluation: int) -> ImportPreview:
+    def result(self, known: list[str], evaluation: int, refused: Container[int]) -> ImportPreview:
+        """`refused` are the numbers of the records whose labels would not be taken."""
+        for number, item in enumerate(self._items):
+            if number in refused:
+                item.label, item.units = None, []
         new = sorted(self._names.keys() - set(known))
         return ImportPreview(
             items=self._items, labels=dict(self._names.most_common()), new_labels=new, evaluation=evaluation

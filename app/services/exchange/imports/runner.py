@@ -170,7 +170,9 @@ def _preview(database: Database, intake: Intake, import_id: int, streams: Iterab
             import_id,
             status=ImportStatus.HELD,
             files=[file.model_dump() for file in reading.files],
-            preview=previewer.result(reading.project.labels, intake.new_for_evaluation).model_dump(),
+            preview=previewer.result(
+                reading.project.labels, intake.new_for_evaluation, intake.refused
+            ).model_dump(),
             **intake.outcome.model_dump(),
         )
 

@@ -121,7 +121,9 @@ def _check_not_built_on(
             .where(copies.c.item_id == item.id, copies.c.item_version >= version)
         )
         if later := later[-1:] or list(connection.scalars(imported)):
-            raise depended_on(connection, member.project, later[-1])
+            raise depended_on(
+                connection, member.project, later[-1], "Repair the tokens the other way instead."
+            )
         if item.status == Status.ASIDE and item.merged_into is None:
             raise Conflict("The repaired sentence has been set aside since, so the repair stays.")
         if any(

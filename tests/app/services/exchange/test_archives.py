@@ -27,14 +27,13 @@ NOT_IN_PARTS = {
         users.folded_name users.password_hash users.admin users.active users.created_at
         credentials guesses invitations heartbeats imports.limits""",
     "worked out again on arrival": """
-        projects.items projects.labelled projects.disputed projects.aside projects.round
+        projects.items projects.labelled projects.disputed projects.aside projects.test_items
         items.fingerprint comparisons word_blocks""",
     "worked out again by the worker": """
         unit_indexes checks events surveys.report models.tallies stop_predictions""",
     "work in progress": """
-        projects.importing projects.attempts projects.training_since projects.error
-        imports.status imports.progress imports.choices imports.preview imports.attempts imports.error uploads
-        studies.attempts studies.data study_runs""",
+        projects.importing jobs imports.progress imports.choices imports.preview imports.error uploads
+        studies.data study_runs""",
     "whole rows with their ids, so a repair cannot be undone after a move": "repairs.trace",
 }
 

@@ -14,7 +14,7 @@ from skimcoat.app.store.migrate import connect, open_database, revisions, schema
 from skimcoat.models.errors import InputError
 from support.samples import label_from_gold, quads
 from support.server import checked, skimcoat, wait_for
-from support.stored import all_rows, fill
+from support.stored import all_rows, assert_all_kept, fill
 
 RECORDS = quads(3000, "noun")
 
@@ -93,7 +93,7 @@ def test_a_backup_before_an_upgrade_migrates_nothing_and_is_restored_after_it(ne
     content = backup.read_bytes()
     with closing(open_database(new_database())) as database:
         backups.restore(database.location, backup, tmp_path, keep_in=None)
-        assert all_rows(database, like=rows) == rows
+        assert_all_kept(database, rows)
     assert backup.read_bytes() == content
 
 

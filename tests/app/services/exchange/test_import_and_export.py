@@ -184,14 +184,15 @@ def test_a_mistyped_import_option_is_refused(server):
     assert project.get()["items"] == 0
 
 
-def test_an_import_can_be_removed_until_someone_labels_it(server):
+def test_an_import_is_removed_but_for_what_people_have_labelled(server):
     project = server.project("attachment")
     mistake, pool = project.upload(quads(5, "noun")), project.upload(quads(5, start=5))
     checked(project.call("DELETE", f"/imports/{mistake['id']}"))
     assert project.get().items() >= {"items": 5, "labelled": 0}.items()
     assert project.upload(quads(5, "noun"), mode="test")["added"] == 5
     project.annotate(project.lease()[0]["id"], "verb")
-    assert project.call("DELETE", f"/imports/{pool['id']}").status_code == 409
+    checked(project.call("DELETE", f"/imports/{pool['id']}"))
+    assert project.get()["items"] == 6
     assert [len(project.export(role=role)) for role in ("training", "evaluation")] == [1, 5]
 
 

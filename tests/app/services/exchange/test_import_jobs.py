@@ -5,6 +5,7 @@ from sqlalchemy import func, select
 from skimcoat.app.services.exchange.imports.intake import Intake
 from skimcoat.app.services.exchange.imports.reading import Reading
 from skimcoat.app.services.exchange.imports.runner import start_import
+from skimcoat.app.services.exchange.imports.staging import Staging
 from skimcoat.app.services.exchange.imports.state import ImportOptions, Limits
 from skimcoat.app.services.exchange.imports.uploads import Upload, describe
 from skimcoat.app.services.projects.project import find_project
@@ -100,8 +101,8 @@ def test_staged_items_are_hidden_and_a_crashed_import_starts_again(server, tmp_p
         reading = Reading(stored, [describe(upload)], options, limits, earlier=[])
         [chunk] = reading.chunks([stream])
     with server.database.write() as connection:
-        intake = Intake(reading, job.id)
-        intake.stage(connection, intake.sort(connection, chunk))
+        intake = Intake(connection, reading)
+        Staging(connection, intake, job.id).stage(connection, intake.sort(connection, chunk))
 
     assert (rows_of(server, project), project.get()["items"], project.export()) == (62, 2, [])
     leased = project.lease(100)
@@ -119,14 +120,22 @@ def labels_of(project, **parameters):
     return ["".join(record["label"]) for record in project.export(**parameters)]
 
 
-def test_a_file_comes_in_again_once_its_items_are_removed(server):
+def test_items_stay_until_the_last_import_that_brings_them_is_removed(server):
     project = server.project("attachment")
-    first = project.upload(quads(2))
-    project.upload(quads(2))
-    project.upload(quads(3))
-    checked(project.call("DELETE", f"/imports/{first['id']}"))
-    assert project.upload(quads(2))["added"] == 2
-    assert project.upload(quads(3))["duplicates"] == 3
+    jobs = [project.upload(quads(count, "noun")) for count in (2, 2, 3)]
+    left = []
+    for job in (jobs[0], jobs[2], jobs[1]):
+        checked(project.call("DELETE", f"/imports/{job['id']}"))
+        left.append(len(project.export()))
+    assert left == [3, 2, 0]
+    assert project.upload(quads(2, "noun"))["added"] == 2
+
+
+def test_a_file_that_comes_again_undoes_no_correction(server):
+    project = server.project("tags")
+    for tags in "ABA":
+        result = project.upload([tagged("one", tags, id="s1")])
+    assert (result["duplicates"], labels_of(project)) == (1, ["B"])
 
 
 def test_predictions_are_gold_only_if_the_lead_says_so_and_never_rule(server):
@@ -198,15 +207,15 @@ def test_naming_the_default_column_is_no_other_column(server):
     assert project.upload(content, "a.conllu", label_column="upos")["duplicates"] == 1
 
 
-def test_a_corrected_file_without_ids_revises_but_leaves_the_test_set_alone(server):
+def test_a_corrected_file_without_ids_is_disputed_and_leaves_the_test_set_alone(server):
     project = server.project("tags")
     project.upload([tagged("a", "A"), tagged("a", "B")])
     project.upload([tagged("t", "A")], mode="test")
     result = project.upload([tagged("a", "C"), tagged("a", "A"), tagged("t", "B")])
-    assert (result["added"], result["attached"], result["outranked"]) == (0, 1, 1)
-    assert labels_of(project) == ["A", "C", "A"]
+    assert (result["added"], result["disputed"], result["outranked"]) == (0, 1, 1)
+    assert labels_of(project) == ["A", "A"]
     project.upload([tagged("t", "C")], mode="test")
-    assert labels_of(project, role="evaluation") == ["C"]
+    assert (labels_of(project, role="evaluation"), project.get()["disputed"]) == ([], 2)
 
 
 def split_sentence(project):

@@ -51,7 +51,7 @@ def test_a_fix_is_previewed_applied_listed_and_undone(server):
     assert project.settled()["round"] > rounds
 
     project.annotate(ids[1], list("PVM"), ruling=True)
-    assert checked(undo(project, change))["skipped"] == ids[1:2]
+    checked(undo(project, change))
     assert labels(project) == ["MNN", "PVM", "PNN"]
     assert [(each["kind"], each["undone"]) for each in reviewer.get("/changes")] == [
         ("undo", False),
@@ -59,10 +59,9 @@ def test_a_fix_is_previewed_applied_listed_and_undone(server):
     ]
     assert undo(project, change).status_code == 409
     history = project.get(f"/items/{ids[2]}")["annotations"]
-    assert [(each["annotator"], "".join(each["label"]), bool(each["change"])) for each in history] == [
+    assert [(each["annotator"], "".join(each["label"]), each["undone"]) for each in history] == [
         (None, "PNN", False),
         (reviewer.client.name, "PVN", True),
-        ("admin", "PNN", True),
     ]
 
 
@@ -165,20 +164,19 @@ def test_an_old_name_does_not_come_back(server):
     project.upload([{"tokens": ["late"], "label": ["N"]}])
     assert (labels(project), project.get()["labels"]) == (["PXX"] * 4 + ["X"], ["P", "X", "V", "M"])
     checked(undo(project, change))
-    assert labels(project) == ["PYY"] * 3 + ["PXX", "X"]
-    assert project.get()["labels"] == ["P", "Y", "X", "V", "M"]
+    assert labels(project) == ["PYY"] * 4 + ["Y"]
+    assert project.get()["labels"] == ["P", "Y", "V", "M"]
 
 
-def test_changes_are_undone_in_reverse_order(server):
+def test_changes_are_undone_in_any_order_unless_one_depends_on_another(server):
     project, _ = saws(server)
     first = post(project, "/fixes", search=SAW, to="V")
     second = post(project, "/renames", old="N", new="X")
     third = post(project, "/fixes", search={"words": "we"}, to="M")
     fourth = post(project, "/renames", old="X", new="Z")
-    assert [undo(project, change).status_code for change in (first, second, third)] == [409] * 3
-    assert [checked(undo(project, change))["skipped"] for change in (fourth, third, second, first)] == [
-        []
-    ] * 4
+    assert undo(project, second).json()["blocked_by"] == fourth["id"]
+    for change in (first, fourth, second, third):
+        checked(undo(project, change))
     assert (labels(project), project.get()["labels"]) == (["PNN"] * 3, ["P", "N", "V", "M"])
     checked(project.call("DELETE"))
 

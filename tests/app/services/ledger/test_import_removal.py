@@ -32,7 +32,7 @@ def test_a_model_goes_with_the_import_that_it_learned_from(server):
         assert project.client.get(project.page + page).status_code == 200
 
     project.upload(sentences("r", 9, ["GOOD", "GOOD"]))
-    assert project.settled()["round"] == 1 and "GOOD" in predict(project).text
+    assert project.settled()["round"] == 2 and "GOOD" in predict(project).text
     assert [point["score"] for point in wait_for(lambda: project.get("/curve")["points"])] == [100]
 
 
@@ -63,7 +63,7 @@ def scores(project):
     return [point["score"] for point in project.get("/curve")["points"]]
 
 
-def test_no_round_is_scored_under_a_name_that_has_changed_its_meaning(server):
+def test_earlier_rounds_are_scored_under_todays_names(server):
     project = server.project("tags", model="tnt")
     project.upload(sentences("t", 3, ["N", "V"]), mode="test")
     for prefix in "ab":
@@ -79,4 +79,4 @@ def test_no_round_is_scored_under_a_name_that_has_changed_its_meaning(server):
     assert scores(project) == before == [100, 100]
     for old, new in (("N", "TMP"), ("V", "N"), ("TMP", "V")):
         rename(old, new)
-    assert scores(project) == [100]
+    assert scores(project) == [100, 100]

@@ -108,7 +108,7 @@ def test_a_label_for_older_tokens_is_refused_unless_it_is_a_retry(server):
     cy.annotate(item, [span(5, 6)])
     assert ana.annotate(item, [span(5, 6), span(0, 1)], version=2, base_revision=1)["changed"]
     assert project.get("/agreement")["items"] == 1
-    assert "A label has been saved" in refusal(undo(cy, done))
+    assert "(Answer on item" in refusal(undo(cy, done))
 
 
 def test_a_split_sentence_stays_in_order_with_everyones_labels_and_places(server):
@@ -283,6 +283,6 @@ def test_suggestions_follow_the_tokens_even_from_a_round_in_flight(server):
             return super().submit(*work, **options)
 
     with Interrupted(1) as executor:
-        rounds.run_project_round(server.database, project_id, executor, 3)
+        rounds.run_project_round(server.database, project_id, executor)
     with server.database.read() as connection:
         assert [row.id for row in connection.execute(queued)] == [other.id]

@@ -8,7 +8,7 @@ import pytest
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import connect, open_database, revisions, schema_of
 from support.server import Project, Server, checked, jsonl, skimcoat
-from support.stored import RELEASE_0003, all_rows, fill, released_answers, released_file
+from support.stored import RELEASE_0003, all_rows, assert_all_kept, fill, released_answers, released_file
 from support.zips import lines, unzipped
 
 PROJECTS, MODELS = (released_answers(RELEASE_0003)[part] for part in ("projects", "models"))
@@ -18,15 +18,14 @@ TOTALS = ("items", "labelled", "disputed", "aside")
 
 
 @pytest.mark.parametrize("revision", revisions()[:-1])
-def test_every_row_of_an_earlier_schema_is_there_after_migration(engine, new_url, tmp_path, revision):
+def test_every_row_of_an_earlier_schema_is_there_after_migration_and_in_a_backup(new_url, tmp_path, revision):
     location = Settings(data_dir=tmp_path, database_url=new_url()).database
     rows = fill(location, revision, tmp_path)
-    with closing(open_database(location)) as database:
+    with closing(open_database(location, backup_dir=tmp_path)) as database:
         assert schema_of(database) == revisions()[-1]
-        assert all_rows(database, like=rows) == rows
-    if engine == "sqlite":
-        with closing(connect(tmp_path / f"skimcoat.schema-{revision}.db")) as backup:
-            assert (schema_of(backup), all_rows(backup)) == (revision, rows)
+        assert_all_kept(database, rows)
+    with closing(connect(tmp_path / f"skimcoat.schema-{revision}.db")) as backup:
+        assert (schema_of(backup), all_rows(backup)) == (revision, rows)
 
 
 def test_the_released_database_has_rows_in_every_table(tmp_path):
@@ -173,4 +172,8 @@ def test_a_change_that_schema_0003_could_undo_whole_is_undone_in_the_same_way(ne
             for name, undo in filter(None, undos):
                 project = Project(server, name, admin)
                 checked(project.call(undo["method"], undo["path"]))
-                assert project.export() == undo["export"], f"{name}: {undo['what']}"
+                # Removing a test set now also gives the evaluation reserve back.
+                ignored = ["role"] * undo["what"].startswith("a test set")
+                assert without(project.export(), *ignored) == without(undo["export"], *ignored), (
+                    f"{name}: {undo['what']}"
+                )

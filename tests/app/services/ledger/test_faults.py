@@ -269,7 +269,10 @@ def test_the_preview_of_a_corrected_csv_row_agrees_with_the_import(server):
     counts = ("added", "labelled", "attached", "outranked", "duplicates")
     assert [held[name] for name in counts] == [done[name] for name in counts]
     taken = labels(project) == ["verb"]
-    assert (held["attached"], held["preview"]["labels"].get("verb", 0)) == (taken, taken)
+    assert (held["attached"], [each["label"] for each in held["preview"]["items"]].count("verb")) == (
+        taken,
+        taken,
+    )
 
 
 # A model's labels
