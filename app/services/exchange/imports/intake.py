@@ -158,7 +158,10 @@ class Intake:
             if arrival.may_rule and entries and arrival.label not in had:
                 entry = entry._replace(kind=Kind.RULING)
         after = outcome([*entries, entry])
-        taken = after[:2] != before[:2] and item.status != Status.ASIDE
+        taken = (*after[:2], after.prediction) != (
+            *before[:2],
+            before.prediction,
+        ) and item.status != Status.ASIDE
         if arrival.repeated or (
             not taken
             and arrival.label

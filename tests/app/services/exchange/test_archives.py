@@ -113,6 +113,7 @@ def worked(server):
     checked(bo.call("POST", f"/repairs/{repair(bo, imported[5], 'split_sentence', token=2)['id']}/undo"))
     usual, odd = ["PRON", "VERB", "NOUN", "PUNCT"], ["PRON", "NOUN", "NOUN", "PUNCT"]
     project.upload([{"tokens": ["We", "like", "tea", "."], "label": label} for label in [*[usual] * 6, odd]])
+    project.upload([{"id": "again", "tokens": ["We", "like", "tea", "."]}], mode="pool")
     checked(project.call("POST", "/suspects"))
     suspects = wait_for(lambda: not (found := project.get("/suspects"))["running"] and found)["suspects"]
     checked(bo.call("PUT", f"/suspects/{suspects[0]['id']}/right"))

@@ -18,6 +18,7 @@ from support.server import Project, checked
 
 pytestmark = pytest.mark.both_engines
 
+FIRST = int(os.environ.get("FIRST", 0))
 RUNS, STEPS = int(os.environ.get("SKIMCOAT_TEST_HISTORIES", 8)), 40
 NAMES = ("A", "B", "C", "D")
 # Every character of a word's end tells its sentence, whatever repairs make of it.
@@ -47,6 +48,8 @@ class Change:
     facts: dict
     undo: tuple = ()
     removed: bool = False
+    item: int | None = None
+    """That a repair was made on."""
     during: list = field(default_factory=list)
     """For an import, what people did while it was there."""
     sentences: set = field(default_factory=set)
@@ -261,6 +264,7 @@ def run(server, people, task, seed, seen):
                     for earlier in live if change.kind != "import" else ():
                         earlier.during.append(change)
                     if change.kind == "repair":
+                        change.item = response.json()["items"][0]["id"]
                         new = (item.tokens for item in world.items() if item.tokens != before.get(item.id))
                         change.sentences = set().union(*map(sentences_in, new))
             continue
@@ -269,20 +273,19 @@ def run(server, people, task, seed, seen):
         print("undo", response.status_code, change.kind, change.facts)
         if not response.is_success:
             assert world.state(True) == before
-            if change.kind == "repair" and response.status_code == 404:
-                assert not change.sentences & {
-                    each for item in world.items() for each in sentences_in(item.tokens)
-                }
-            else:
-                assert response.status_code == 409
-                assert f"change {response.json()['blocked_by']} (" in response.json()["detail"]
-                seen[f"{change.kind} refused"] += 1
+            assert response.status_code == 409
+            assert f"change {response.json()['blocked_by']} (" in response.json()["detail"]
+            seen[f"{change.kind} refused"] += 1
             continue
         change.removed = True
         history = [each for each in history if each.kind == "import" or not each.removed]
         present = {each for item in world.items() for each in sentences_in(item.tokens)}
         assert present == alive(history)
-        history = [each for each in history if each.kind != "repair" or each.sentences & present]
+        history = [
+            each
+            for each in history
+            if not each.item or world.lead.call("GET", f"/items/{each.item}").is_success
+        ]
         again = World(server, people, task)
         whole = made_again(again, history, present)
         if whole is not None:
@@ -316,7 +319,7 @@ def alive(history):
 @pytest.mark.parametrize("task", ["tags", "spans", "brackets"])
 def test_an_undo_gives_the_history_without_that_change_or_is_refused_whole(server, task):
     people, seen = [server.person(), server.person()], Counter()
-    for seed in range(RUNS):
+    for seed in range(FIRST, FIRST + RUNS):
         print("seed", seed)
         run(server, people, task, seed, seen)
     assert {
