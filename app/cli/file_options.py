@@ -1,7 +1,10 @@
 """What the commands on files share: their options, and how they write a note."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option, echo
 
@@ -15,22 +18,8 @@ TaskName = Annotated[str, Option("--task", help="attachment, tags, spans or brac
 ModelSpec = Annotated[str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")]
 Out = Annotated[Path, Option(help="The file to write. Its suffix gives the format.")]
 Resource = Annotated[Path | None, Option(help="A UTF-8 file for the model, such as a parser's head rules.")]
-InFormat = Annotated[
-    str | None,
-    Option(
-        help="The format of what is read: quads, columns, conllu, penn, jsonl, jsonl-partial, csv, tsv, "
-        "xlsx, text, paragraphs, lines or tokens."
-    ),
-]
 OutFormat = Annotated[
     str | None, Option(help="The format to write: quads, columns, conllu, penn, jsonl, csv or tsv.")
-]
-Encoding = Annotated[str | None, Option(help="The encoding of what is read, if not UTF-8.")]
-LabelColumn = Annotated[
-    str | None, Option(help="Where the labels are: a number from 1, a header, a JSON key, upos or xpos.")
-]
-TextColumn = Annotated[
-    str | None, Option(help="Where a table has its words: a number from 1, or a name in the header.")
 ]
 Scheme = Annotated[
     str | None, Option(help="How spans are written as tags: iob2, iob1, bioes, bilou or bmes.")
@@ -41,12 +30,21 @@ def say(*parts: str | errors.Option) -> None:
     echo(errors.join_message(parts, as_flag), err=True)
 
 
-def reading(
-    format: str | None,
-    encoding: str | None,
-    label_column: str | None,
-    text_column: str | None,
-    labelled: bool | None,
+def _read_options(
+    format: Annotated[
+        str | None,
+        Option(
+            help="The format of what is read: quads, columns, conllu, penn, jsonl, jsonl-partial, csv, tsv, "
+            "xlsx, text, paragraphs, lines or tokens."
+        ),
+    ] = None,
+    encoding: Annotated[str | None, Option(help="The encoding of what is read, if not UTF-8.")] = None,
+    label_column: Annotated[
+        str | None, Option(help="Where the labels are: a number from 1, a header, a JSON key, upos or xpos.")
+    ] = None,
+    text_column: Annotated[
+        str | None, Option(help="Where a table has its words: a number from 1, or a name in the header.")
+    ] = None,
 ) -> "ReadOptions":
     """With the limits that the service would have."""
     from skimcoat.app.settings import Settings
@@ -54,5 +52,19 @@ def reading(
 
     limits = Settings.load()
     return ReadOptions(
-        format, encoding, label_column, labelled, limits.max_tokens, text_column, limits.max_file_bytes
+        format, encoding, label_column, None, limits.max_tokens, text_column, limits.max_file_bytes
     )
+
+
+def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options of `_read_options` to a command, which receives them together as `reading`."""
+    shared = signature(_read_options).parameters
+    own = [parameter for parameter in signature(command).parameters.values() if parameter.name != "reading"]
+
+    @wraps(command, assigned=("__name__", "__doc__"))
+    def run(**arguments: Any) -> None:
+        reading = _read_options(**{name: arguments.pop(name) for name in shared})
+        command(reading, **arguments)
+
+    run.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    return run

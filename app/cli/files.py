@@ -5,31 +5,26 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from skimcoat.app.cli.file_options import (
-    Encoding,
-    InFormat,
-    LabelColumn,
-    ModelSpec,
-    Out,
-    OutFormat,
-    Resource,
-    Scheme,
-    TaskName,
-    TextColumn,
-    reading,
-    say,
-)
+from skimcoat.app.cli.file_options import ModelSpec, Out, OutFormat, Resource, Scheme, TaskName, say
 from skimcoat.app.library.messages import items
 from skimcoat.models.errors import InputError
 from skimcoat.models.structures import Record
 
+if TYPE_CHECKING:
+    from skimcoat.models.protocols import ReadOptions
+
+MinConfidence = Annotated[
+    float | None, Option(help="Keep only the items with at least this confidence, from 0 to 1.")
+]
+
 
 def convert(
+    reading: "ReadOptions",
     source: Annotated[Path, Argument(metavar="IN")],
     out: Annotated[Path, Argument(metavar="OUT")],
     task_name: TaskName,
@@ -37,12 +32,8 @@ def convert(
         bool | None,
         Option("--labelled/--unlabelled", help="Take the labels as meant, even if all are O, or drop them."),
     ] = None,
-    format: InFormat = None,
     out_format: OutFormat = None,
     scheme: Scheme = None,
-    encoding: Encoding = None,
-    label_column: LabelColumn = None,
-    text_column: TextColumn = None,
 ) -> None:
     """Write a file's items in another format."""
     from skimcoat.app.library.datasets import note_lost_marks, stream
@@ -51,12 +42,11 @@ def convert(
     from skimcoat.models.tasks import get_task
 
     task = get_task(task_name)
-    options = reading(format, encoding, label_column, text_column, labelled)
     writer = writer_for_path(out, task, out_format, scheme)
     counts = Counter[str]()
 
     def counted() -> Iterator[Record]:
-        for record in stream(source, task, options):
+        for record in stream(source, task, replace(reading, labelled=labelled)):
             counts["items"] += 1
             counts["labels"] += record.label is not None
             counts["predictions"] += is_prediction(record)
@@ -68,16 +58,13 @@ def convert(
 
 
 def train(
+    reading: "ReadOptions",
     file: Path,
     task_name: TaskName,
     out: Annotated[Path, Option(help="The model file to write.")],
     model: ModelSpec = None,
     resource: Resource = None,
     limit: Annotated[int | None, Option(min=1, help="Use only the first N items.")] = None,
-    format: InFormat = None,
-    encoding: Encoding = None,
-    label_column: LabelColumn = None,
-    text_column: TextColumn = None,
 ) -> None:
     """Train a model on a file's labelled items."""
     from skimcoat.app.library import training
@@ -90,13 +77,14 @@ def train(
     if out.resolve() == file.resolve():
         raise InputError(f"--out would replace {file} with the model. Give the model a file of its own.")
     learner = learner.with_resource(training.read_resource(resource, learner))
-    data = Dataset.read(file, task, reading(format, encoding, label_column, text_column, labelled=None))
+    data = Dataset.read(file, task, reading)
     trained, count = training.train(task, learner, replace(data, records=data.records[:limit]), say)
     trained.write(out)
     say(f"Trained {learner.name} on {items(count)} and wrote {out}.")
 
 
 def select(
+    reading: "ReadOptions",
     task_name: TaskName,
     labelled: Annotated[Path, Option(help="The items labelled so far. The file may be empty.")],
     pool: Annotated[Path, Option(help="The items to choose from. Their labels are ignored.")],
@@ -108,14 +96,10 @@ def select(
         str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")
     ] = None,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same choice.")] = 0,
-    format: InFormat = None,
     pool_format: Annotated[
         str | None, Option(help="The pool's format, if --format is not right for it.")
     ] = None,
     out_format: OutFormat = None,
-    encoding: Encoding = None,
-    label_column: LabelColumn = None,
-    text_column: TextColumn = None,
 ) -> None:
     """Choose the pool's items that are most worth labelling, best first."""
     from skimcoat.app.library import picking
@@ -130,30 +114,23 @@ def select(
     method = configure(task, model, selector, read_resource(resource, get_learner(task, model)))
     writer = writer_for_path(out, task, out_format)
     try:
-        known = Dataset.read(
-            labelled, task, reading(format, encoding, label_column, text_column, labelled=True)
-        )
+        known = Dataset.read(labelled, task, replace(reading, labelled=True))
     except EmptyFileError:
         known = Dataset(str(labelled), [])
     training = training_set(task, method.learner, known, say)
-    offered = read_file(
-        pool, task, reading(pool_format or format, encoding, label_column, text_column, labelled=False)
-    )
+    offered = read_file(pool, task, replace(reading, format=pool_format or reading.format, labelled=False))
     picks = picking.select(method, training, offered, count, seed)
     write_file(out, picks, task, writer.name)
     say(f"Wrote {items(len(picks))} of the pool's {len(offered):,} to {out}.")
 
 
 def score(
+    reading: "ReadOptions",
     gold: Path,
     predicted: Path,
     task_name: TaskName,
     max_length: Annotated[int | None, Option(min=1, help="Score only items of at most N tokens.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the figures as one JSON object.")] = False,
-    format: InFormat = None,
-    encoding: Encoding = None,
-    label_column: LabelColumn = None,
-    text_column: TextColumn = None,
 ) -> None:
     """Score predicted labels against gold ones for the same items."""
     from skimcoat.app.library import scoring
@@ -161,7 +138,7 @@ def score(
     from skimcoat.models.tasks import get_task
 
     task = get_task(task_name)
-    options = reading(format, encoding, label_column, text_column, labelled=True)
+    options = replace(reading, labelled=True)
     right, guessed = Dataset.read(gold, task, options), Dataset.read(predicted, task, options)
     figures = scoring.score(task, right, guessed, max_length, say)
     if as_json:
@@ -170,3 +147,72 @@ def score(
     width = max(12, *map(len, figures))
     for name, value in figures.items():
         typer.echo(f"{name:<{width}} {value:{'.2f' if isinstance(value, float) else ''}}")
+
+
+def predict(
+    reading: "ReadOptions",
+    model: Path,
+    file: Path,
+    out: Out,
+    min_confidence: MinConfidence = None,
+    out_format: OutFormat = None,
+    scheme: Scheme = None,
+) -> None:
+    """Label a file's items with a model, in place of any labels that they have."""
+    from skimcoat.app.library import prediction, training
+    from skimcoat.app.library.datasets import note_lost_marks
+    from skimcoat.models.confidence import check_threshold
+    from skimcoat.models.formats import read_file, write_file, writer_for_path
+    from skimcoat.models.formats.conllu import aim
+
+    check_threshold(min_confidence)
+    saved = training.read_model(model).saved
+    writer = writer_for_path(out, saved.task, out_format, scheme)
+    records = read_file(file, saved.task, replace(reading, labelled=False))
+    records = [aim(record, reading.label_column) for record in records]
+    kept = prediction.predict(saved, records, min_confidence)
+    write_file(out, kept, saved.task, writer.name, scheme)
+    _say_kept(len(kept), len(records), min_confidence)
+    lines = [record.line for record in kept if record.label is None]
+    say(f"Wrote predictions for {items(len(kept) - len(lines))} to {out}.")
+    if lines:
+        say(
+            f"Wrote {items(len(lines))} without a label, from {file}, line {lines[0]}. "
+            "The model has none to give, as for a sentence that is too long for it."
+        )
+    note_lost_marks(len(kept) - len(lines), writer.name, say)
+
+
+def rate(
+    reading: "ReadOptions",
+    model: Path,
+    file: Path,
+    out: Out,
+    min_confidence: MinConfidence = None,
+    out_format: OutFormat = None,
+    scheme: Scheme = None,
+) -> None:
+    """Give a model's confidence in each of a file's own labels."""
+    from skimcoat.app.library import prediction, training
+    from skimcoat.app.library.datasets import WITH_MARKS, Dataset, note_lost_marks
+    from skimcoat.models.confidence import check_threshold, is_prediction
+    from skimcoat.models.formats import write_file, writer_for_path
+
+    check_threshold(min_confidence)
+    saved = training.read_model(model).saved
+    writer = writer_for_path(out, saved.task, out_format, scheme)
+    data = Dataset.read(file, saved.task, replace(reading, labelled=True))
+    kept, found = prediction.rate(saved, data, min_confidence, say)
+    write_file(out, kept, saved.task, writer.name, scheme)
+    mean = sum(rating.confidence or 0 for rating in found) / len(found)
+    say(f"Rated the labels of {items(len(found))}, with a mean confidence of {mean:.2f}.")
+    _say_kept(len(kept), len(data.records), min_confidence)
+    say(f"Wrote {items(len(kept))} to {out}.")
+    if writer.name not in WITH_MARKS:
+        say(f"The format {writer.name} has no place for a confidence. To see each item's, write JSONL.")
+    note_lost_marks(sum(map(is_prediction, kept)), writer.name, say)
+
+
+def _say_kept(kept: int, total: int, least: float | None) -> None:
+    if least is not None:
+        say(f"Kept {kept:,} of {items(total)}, with a confidence of at least {least:g}.")

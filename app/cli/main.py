@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from skimcoat import __version__
-from skimcoat.app.cli import files, rating, service
+from skimcoat.app.cli import files, service
+from skimcoat.app.cli.file_options import with_read_options
 from skimcoat.app.cli.simulate import simulate
 from skimcoat.app.library.messages import as_flag
 from skimcoat.models.errors import InputError, worded
@@ -18,8 +19,8 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 cli.add_typer(service.commands)
-for command in (files.convert, files.train, rating.predict, rating.rate, files.score, files.select, simulate):
-    cli.command(rich_help_panel="Files")(worded(as_flag)(command))
+for command in (files.convert, files.train, files.predict, files.rate, files.score, files.select, simulate):
+    cli.command(rich_help_panel="Files")(worded(as_flag)(with_read_options(command)))
 
 
 def _print_version(asked: bool) -> None:

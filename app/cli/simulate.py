@@ -1,31 +1,24 @@
 """`skimcoat simulate`: a study on labelled files."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
-from skimcoat.app.cli.file_options import (
-    Encoding,
-    InFormat,
-    LabelColumn,
-    ModelSpec,
-    Resource,
-    TaskName,
-    TextColumn,
-    reading,
-    say,
-)
+from skimcoat.app.cli.file_options import ModelSpec, Resource, TaskName, say
 from skimcoat.models.errors import InputError
 
 if TYPE_CHECKING:
+    from skimcoat.models.protocols import ReadOptions
     from skimcoat.selection.studies.conduct import Results
     from skimcoat.selection.studies.study import Study
     from skimcoat.selection.studies.summary import Summary
 
 
 def simulate(
+    reading: "ReadOptions",
     task_name: TaskName,
     selector: Annotated[
         list[str],
@@ -50,10 +43,6 @@ def simulate(
         Option(min=1, max=1024, envvar="SKIMCOAT_PROCESSES", help="By default, one for each core."),
     ] = None,
     resource: Resource = None,
-    format: InFormat = None,
-    encoding: Encoding = None,
-    label_column: LabelColumn = None,
-    text_column: TextColumn = None,
 ) -> None:
     """Compare selectors on labelled data, before anyone is paid to label."""
     from skimcoat.app.library.datasets import Dataset
@@ -71,7 +60,7 @@ def simulate(
     check_plan(task, plan, text)
     if test and test.resolve() == train.resolve():
         raise InputError("--test is the training file. Leave it out to test on folds of that file.")
-    options = reading(format, encoding, label_column, text_column, labelled=True)
+    options = replace(reading, labelled=True)
     gold = trusted(Dataset.read(test, task, options), say) if test else []
     tested = [record for record in gold if record.label is not None]
     if test and not tested:
