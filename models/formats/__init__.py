@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import BinaryIO
 
 from skimcoat.models.errors import InputError, Option, quoted
@@ -55,18 +55,14 @@ class EmptyFileError(InputError):
 def find_format(stream: BinaryIO, filename: str, task: Task, options: ReadOptions) -> str:
     """The name of the format that `read_stream` will use."""
     with _naming(filename):
-        return _find(Source(stream, options), filename, task, options).name
+        return _find(Source(stream, options, filename), task, options).name
 
 
 def read_stream(stream: BinaryIO, filename: str, task: Task, options: ReadOptions) -> Iterator[Record]:
     """Checked records. An error can come after any of them, so store none for good until the end."""
     with _naming(filename):
-        source = Source(stream, options)
-        format = _find(source, filename, task, options)
-        records = _read(format, source, task, options)
-        if isinstance(format, Text):
-            document = {"document": PurePath(filename).name.encode(errors="replace").decode()}
-            records = (replace(raw, extra={**raw.extra, **document}) for raw in records)
+        source = Source(stream, options, filename)
+        records = _read(_find(source, task, options), source, task, options)
         first = next(records, None)
         if first is not None:
             yield first
@@ -84,14 +80,14 @@ def _naming(filename: str) -> Iterator[None]:
         raise InputError(f"{filename}, line {line}: ", error) from None
 
 
-def _find(source: Source, filename: str, task: Task, options: ReadOptions) -> Format:
+def _find(source: Source, task: Task, options: ReadOptions) -> Format:
     if (size := source.stream.seek(0, os.SEEK_END)) > options.max_bytes:
         raise InputError(
             f"This file has {size:,} bytes, where the limit is {options.max_bytes:,}. Split it, or raise ",
             Option("max_file_bytes"),
             ".",
         )
-    suffix = PurePath(filename).suffix.lower()
+    suffix = source.path.suffix.lower()
     format = FORMATS.named(
         "format", options.format or detect(source, suffix, _with_suffix(suffix), task, options)
     )
@@ -102,7 +98,9 @@ def _find(source: Source, filename: str, task: Task, options: ReadOptions) -> Fo
             "A NUL character is not text. If the file is UTF-16, give ", Option("encoding", "utf-16"), "."
         )
     if not isinstance(format, Xlsx | Jsonl | Delimited):
-        _check_line_ends(source.head)
+        for number, line in enumerate(source.head, 1):
+            if "\r" in line.strip("\r\n"):
+                raise LineError(number, CR_ALONE)
     return format
 
 
@@ -199,9 +197,3 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def _with_suffix(suffix: str) -> list[str]:
     return [name for name, format in FORMATS.items() if suffix in format.suffixes]
-
-
-def _check_line_ends(head: Iterable[str]) -> None:
-    for number, line in enumerate(head, 1):
-        if "\r" in line.strip("\r\n"):
-            raise LineError(number, CR_ALONE)

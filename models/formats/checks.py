@@ -17,6 +17,7 @@ _ROLE_NAMES = dict.fromkeys(("train", "training"), "training") | dict.fromkeys(
     ("dev", "development", "val", "valid", "validation", "test", "testing", "eval", "evaluation"),
     "evaluation",
 )
+_AS_POOL = Choice("labelled", False, "Set all labels aside, and put the items in the pool")
 _FORBIDDEN = re.compile("[\t\n\r\0\ud800-\udfff]")
 _FORBIDDEN_NAMES = {"\t": "a tab", "\n": "a line break", "\r": "a line break", "\0": "a NUL character"}
 
@@ -120,7 +121,7 @@ def no_spans_or_not_done(finding: str, *further: Choice) -> InputError:
         choices=[
             Choice("labelled", True, "Every item was checked, and those without spans have none"),
             *further,
-            Choice("labelled", False, "Set all labels aside, and put the items in the pool"),
+            _AS_POOL,
         ],
     )
 
@@ -132,7 +133,7 @@ def labels_elsewhere(finding: str, places: Sequence[Choice]) -> InputError:
         ", or read the file ",
         Option("labelled", False),
         ".",
-        choices=[*places, Choice("labelled", False, "Set all labels aside, and put the items in the pool")],
+        choices=[*places, _AS_POOL],
     )
 
 

@@ -149,11 +149,8 @@ def _split(block: str, layout: Layout, line: int) -> list[Column]:
 
 def _keep(layout: Layout, comments: list[str], columns: list[Column], label: Label | None) -> Json:
     partial = label is None and layout.label is not None and set(columns[layout.label]) != {MISSING}
-    if (
-        not comments
-        and not partial
-        and (layout.token, layout.label, layout.width) in ((0, 1, 2), (0, None, 1))
-    ):
+    plain = (layout.token, layout.label, layout.width) in ((0, 1, 2), (0, None, 1))
+    if plain and not comments and not partial:
         return None
     held = None if partial else layout.label
     cells = ["" if index == held else "\t".join(column) for index, column in enumerate(columns)]
@@ -186,11 +183,7 @@ def _table(record: Record, task: TokenTask) -> _Table:
 def _kept_table(kept: Json, tokens: Sequence[str]) -> _Table:
     """What was kept may have come through JSONL, so none of it is taken on trust."""
     damaged = InputError('its "columns" key does not hold the columns of a sentence. Remove the key.')
-    if (
-        not isinstance(kept, dict)
-        or not is_texts(kept.get("cells"))
-        or not is_texts(kept.get("comments", []))
-    ):
+    if not (isinstance(kept, dict) and is_texts(kept.get("cells")) and is_texts(kept.get("comments", []))):
         raise damaged
     token, label, cells = kept.get("token"), kept.get("label"), kept["cells"]
     if token == label or not all(type(place) is int and 0 <= place < len(cells) for place in (token, label)):

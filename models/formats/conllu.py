@@ -4,6 +4,7 @@ A record keeps its sentence's lines under "conllu", with the label's column blan
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
@@ -147,12 +148,8 @@ def _kept_table(record: Record) -> Table | None:
         return None
     text = kept.get("lines") if column else None
     if isinstance(text, str) and text.endswith("\n"):
-        try:
-            table = parse(text[:-1], 1)
-        except LineError:
-            pass
-        else:
-            if table.cells:
+        with suppress(LineError):
+            if (table := parse(text[:-1], 1)).cells:
                 return table
     raise InputError('its "conllu" key does not hold the CoNLL-U lines of a sentence. Remove the key.')
 

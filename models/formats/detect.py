@@ -12,6 +12,7 @@ from skimcoat.models.formats.lines import LineError, Source, fields
 from skimcoat.models.formats.tables import delimited, headings
 from skimcoat.models.formats.words import SENTENCE_END, tokenise
 from skimcoat.models.protocols import ReadOptions, Task
+from skimcoat.models.structures import Quad
 
 _UNREAD_SUFFIXES = {
     "a spreadsheet other than .xlsx": (".xls", ".ods", ".numbers"),
@@ -28,21 +29,8 @@ _CELL = r'(?>"[^"]*"(?![^,;])|[^\s,;]*)'
 _DELIMITED = re.compile(rf'{_CELL}([,;]{_CELL})+|"[^"\t]*"(\t"[^\t]*")+')
 _FEW_LINES = 8
 _LONG_LINE = 5000
-_HEADINGS = {
-    "token",
-    "tokens",
-    "word",
-    "words",
-    "form",
-    "tag",
-    "tags",
-    "label",
-    "labels",
-    "pos",
-    "upos",
-    "ner",
-}
-_HEADINGS |= {"id", "xpos", "lemma", "chunk", "sentence", "text", "verb", "noun", "preposition", "object"}
+_HEADINGS = {"id", "token", "tokens", "word", "words", "form", "lemma", "sentence", "text", *Quad._fields}
+_HEADINGS |= {"tag", "tags", "label", "labels", "pos", "upos", "xpos", "ner", "chunk"}
 
 
 def detect(source: Source, suffix: str, suffixed: Sequence[str], task: Task, options: ReadOptions) -> str:
@@ -143,9 +131,7 @@ def _are_columns(head: Sequence[str], sure: bool) -> bool:
     """Errs towards columns, whose reader names a damaged line, where raw text would take anything."""
     lines = token_lines(head)
     layout, columns = find_columns(lines)
-    if not columns:
-        return True
-    if sure or layout.tabs or _has_tags(lines):
+    if not columns or sure or layout.tabs or _has_tags(lines):
         return True
     if len(columns[0]) < 0.6 * len(lines):
         return False
@@ -183,7 +169,7 @@ def _has_tags(lines: Sequence[str]) -> bool:
     rows = list(map(fields, lines))
     if most(rows, lambda row: len(row) > 2 and "".join(row).isupper(), 0.8):
         return False
-    tagged = [[place for place, value in enumerate(row[1:12]) if looks_like_tag(value)] for row in rows]
-    [(_, count)] = Counter(place for places in tagged for place in places).most_common(1) or [(0, 0)]
+    tagged = Counter(index for row in rows for index, value in enumerate(row[1:12]) if looks_like_tag(value))
+    count = max(tagged.values(), default=0)
     prose = most(rows, lambda row: len(row) > 3 and SENTENCE_END.search(row[-1]))
     return not prose and 2 * count >= len(rows) and (len(rows) > 2 or len(rows[0]) <= 4)

@@ -28,15 +28,13 @@ class Jsonl:
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
         exports = Exports(task, options, partial=self.name == PARTIAL)
         exports.compare(json_values(source))
-        for number, given in json_values(source):
+        for line, given in json_values(source):
             try:
                 unlabelled = isinstance(given, dict) and given.get("label") is None
                 value = relabelled(given, task, options) if unlabelled else given
-                found = (
-                    exports.read(value, number) if is_foreign(value) else [_own(value, task, options, number)]
-                )
+                found = exports.read(value, line) if is_foreign(value) else [_own(value, task, options, line)]
             except InputError as error:
-                raise LineError(number, error) from None
+                raise LineError(line, error) from None
             yield from found
         exports.finish()
 
@@ -61,9 +59,10 @@ def _own(value: Json, task: Task, options: ReadOptions, line: int) -> Record:
 def read_record(value: Json, task: Task, max_tokens: int, line: int = 0) -> Record:
     if not isinstance(value, dict):
         raise InputError(f"A record is written {_SHAPE}, not {quoted(value)}.")
-    tokens = value.get("tokens")
-    if tokens is None or not is_texts(tokens):
-        raise _without_tokens(value)
+    if "tokens" not in value:
+        raise InputError(f'This record has no "tokens" and no "text". A record is written {_SHAPE}.')
+    if not is_texts(tokens := value["tokens"]):
+        raise InputError(f'"tokens" must be a list of strings, not {quoted(tokens)}.')
     check_tokens(tokens, task, max_tokens)
     check_id(value.get("id"), "id")
     extra = {key: further for key, further in value.items() if key not in _OWN_KEYS}
@@ -100,9 +99,3 @@ def _offsets(record: Record, task: Task) -> dict[str, Json]:
             {"start": start, "end": end, "type": name, "text": text[start:end]} for start, end, name in spans
         ],
     }
-
-
-def _without_tokens(value: dict[str, Json]) -> InputError:
-    if "tokens" not in value:
-        return InputError(f'This record has no "tokens" and no "text". A record is written {_SHAPE}.')
-    return InputError(f'"tokens" must be a list of strings, not {quoted(value["tokens"])}.')

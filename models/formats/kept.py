@@ -6,15 +6,13 @@ The writers align kept lines and columns with the tokens, so each half of a sent
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from skimcoat.models.errors import InputError
 from skimcoat.models.formats.conllu_lines import WIDTH, Table, new_table, parse
-from skimcoat.models.formats.lines import LineError
 from skimcoat.models.formats.offsets import token_offsets
 from skimcoat.models.structures import Json, Record
 
 _WIDEST_GAP = 1000
 # JSONL can bring anything under a format's key. Its writer names the fault.
-_DAMAGED = (InputError, LineError, LookupError, TypeError, AttributeError, ValueError)
+_DAMAGED = (LookupError, TypeError, AttributeError, ValueError)
 
 
 def cut_extra(record: Record, place: int) -> tuple[dict[str, Json], dict[str, Json]]:

@@ -1,9 +1,9 @@
 """Which column of a column file holds what, worked out from its first lines."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import multimode
 from typing import TypeVar
 
 from skimcoat.models.errors import Choice, InputError, Option, quoted
@@ -74,8 +74,7 @@ def find_columns(head: Iterable[str]) -> tuple[Layout, list[Column]]:
     lines = token_lines(head)
     layout = Layout(most(lines, lambda line: "\t" in line.strip(BLANKS)), 1)
     rows = list(map(layout.split, lines))
-    widths = Counter(map(len, rows))
-    width = max(widths, key=lambda width: (widths[width], width), default=1)
+    width = max(multimode(map(len, rows)), default=1)
     return replace(layout, width=width), list(zip(*(row for row in rows if len(row) == width), strict=True))
 
 
@@ -141,16 +140,12 @@ def _label_column(columns: Sequence[Column], token: int, task: TokenTask, option
 
 def _which_column(found: dict[int, Column], options: ReadOptions) -> InputError:
     places = " or ".join(f"{index + 1} ({quoted(_example(column))})" for index, column in found.items())
-    message = (f"The labels could be in column {places}. Say which with ", Option("label_column"), ".")
+    message: list[str | Option] = [f"The labels could be in column {places}. Say which with "]
+    message += [Option("label_column"), "."]
     choices = [column_choice("label_column", index, column) for index, column in found.items()]
     if options.format is None and not any(most(column, looks_like_tag) for column in found.values()):
-        return InputError(
-            *message,
-            " If this is raw text, give ",
-            Option("format", "lines"),
-            ".",
-            choices=[*choices, AS_RAW_TEXT],
-        )
+        message += [" If this is raw text, give ", Option("format", "lines"), "."]
+        choices.append(AS_RAW_TEXT)
     return InputError(*message, choices=choices)
 
 
@@ -159,14 +154,14 @@ def column_choice(option: str, index: int, column: Column, name: str = "") -> Ch
     return Choice(option, str(index + 1), f"Column {index + 1}{f' ({name[:40]})' if name else ''}: {samples}")
 
 
-def label_columns(further: dict[int, Column], tokens: Column, task: Task) -> list[int]:
+def label_columns(further: Mapping[int, Column], tokens: Column, task: Task) -> list[int]:
     """Those of these columns, each with a value for every token, that may hold the task's labels."""
-    return _span_columns(further) if writes_chunks(task) else _tag_columns(further, tokens)
-
-
-def _span_columns(further: dict[int, Column]) -> list[int]:
-    """Names are taken before the syntactic chunks that CoNLL-2003 has beside them."""
     spans = [index for index, column in further.items() if _holds(column, _SPAN_TAG.fullmatch)]
+    return _span_columns(further, spans) if writes_chunks(task) else _tag_columns(further, spans, tokens)
+
+
+def _span_columns(further: Mapping[int, Column], spans: list[int]) -> list[int]:
+    """Named entities are preferred to the syntactic chunks that CoNLL-2003 has beside them."""
     names = [
         index
         for index in spans
@@ -178,8 +173,7 @@ def _span_columns(further: dict[int, Column]) -> list[int]:
     return names or spans
 
 
-def _tag_columns(further: dict[int, Column], tokens: Column) -> list[int]:
-    spans = [index for index, column in further.items() if _holds(column, _SPAN_TAG.fullmatch)]
+def _tag_columns(further: Mapping[int, Column], spans: list[int], tokens: Column) -> list[int]:
     blank = [index for index, column in further.items() if set(column) == {MISSING}]
     plain = [
         index

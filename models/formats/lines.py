@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from io import StringIO
 from itertools import chain
+from pathlib import PurePath
 from typing import BinaryIO
 
 from skimcoat.models.errors import Choice, InputError, Option, quoted
@@ -36,8 +37,8 @@ class LineError(InputError):
 class Source:
     """A file that can be read from its start several times, one after another. The stream stays open."""
 
-    def __init__(self, stream: BinaryIO, options: ReadOptions) -> None:
-        self.stream = stream
+    def __init__(self, stream: BinaryIO, options: ReadOptions, filename: str = "") -> None:
+        self.stream, self.path = stream, PurePath(filename)
         self.longest = 1000 * max(options.max_tokens, 2000)
         """The most characters of a line, sentence, tree or record."""
         self._encoding = options.encoding or "utf-8"

@@ -1,11 +1,12 @@
 """`[id] verb noun preposition object [N or V]`, as in Ratnaparkhi, Reynar and Roukos (1994)."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from statistics import mode
 from typing import NamedTuple
 
 from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.formats.checks import MISSING, check_tokens, unwritable
+from skimcoat.models.formats.layout import most
 from skimcoat.models.formats.lines import BOM, LineError, Source, fields, head_of
 from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import ReadOptions, Task
@@ -62,7 +63,7 @@ def _reads_back(head: list[str], layout: _Layout, task: Task) -> bool:
 
 def _find_layout(head: Iterable[str], task: Task, label_column: str | None) -> _Layout:
     rows = list(filter(None, map(fields, head))) or [[MISSING]]
-    [(width, _)] = Counter(map(len, rows)).most_common(1)
+    width = mode(map(len, rows))
     if not _WORDS <= width <= _WORDS + 2:
         width = min(max(len(rows[0]), _WORDS), _WORDS + 2)
     if label_column is not None:
@@ -75,8 +76,8 @@ def _find_layout(head: Iterable[str], task: Task, label_column: str | None) -> _
         return _Layout(width > _WORDS + 1, True)
     if width != _WORDS + 1:
         return _Layout(width > _WORDS, width > _WORDS)
-    numbered = 2 * sum(any(map(str.isdigit, row[0])) for row in rows) > len(rows)
-    labelled = 2 * sum(is_label(row[-1], task) for row in rows) > len(rows)
+    numbered = most(rows, lambda row: any(map(str.isdigit, row[0])))
+    labelled = most(rows, lambda row: is_label(row[-1], task))
     if numbered and labelled:
         raise InputError(
             "Five columns that begin with an id and end with a label leave three words, where a quad "

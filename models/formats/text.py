@@ -55,6 +55,7 @@ class Text:
         if self.sentences is None:
             yield from _kind(source.head).read(source, task, options)
             return
+        document = source.path.name.encode(errors="replace").decode()
         for piece in self.sentences(source.lines(), options.max_tokens):
             text = piece.text.strip()
             if not text:
@@ -68,7 +69,7 @@ class Text:
             except InputError as error:
                 raise LineError(line, error) from None
             extra = {"text": text, "offset": piece.offset + indent, "paragraph": piece.paragraph}
-            yield Record(tokens, extra=extra, line=line)
+            yield Record(tokens, extra=extra | {"document": document}, line=line)
 
     def lacks(self, task: Task) -> str:
         return "Raw text holds no labels."

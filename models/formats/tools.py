@@ -24,16 +24,8 @@ from skimcoat.models.tasks.task import writes_chunks, writes_tags
 PARTIAL = "jsonl-partial"
 _AS_PARTIAL = Choice("format", PARTIAL, "Items with spans are labelled, and the others go to the pool")
 _PRODIGY_KEYS = {"_input_hash", "_task_hash", "_view_id", "answer"}
-_COMPLETE_VIEWS = (
-    None,
-    "ner_manual",
-    "spans_manual",
-    "pos_manual",
-    "review",
-    "blocks",
-    "relations",
-    "choice",
-)
+_COMPLETE_VIEWS = ("ner_manual", "spans_manual", "pos_manual", "review", "blocks", "relations", "choice")
+"""Prodigy's interfaces in which an accepted answer covers the whole text."""
 _LABEL_KEYS = ("label", "labels", "entities", "spans", "cats")
 _EXPORT_KEYS = {*_LABEL_KEYS, *_PRODIGY_KEYS, "annotations", "annotation_id", "data"}
 _KEPT_KEYS = ("document", "role", "split", "predicted_by", "meta", "metadata", "Comments", "relations")
@@ -193,7 +185,7 @@ def _entry(value: dict[str, Json], options: ReadOptions) -> _Entry:
 
 def _prodigy(value: dict[str, Json], text: str) -> _Entry:
     """Accepting one suggested span, as in the binary recipes, says nothing of the rest of the text."""
-    complete = value.get("_view_id") in _COMPLETE_VIEWS and not value.get("_is_binary")
+    complete = value.get("_view_id") in (None, *_COMPLETE_VIEWS) and not value.get("_is_binary")
     accepted = complete and value.get("answer") == "accept"
     answer = value.get("spans") or value.get("accept") or []
     return _Entry(text, [answer] if accepted else [], shared=str(value.get("_input_hash")))

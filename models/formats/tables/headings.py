@@ -1,9 +1,9 @@
 """A table's header, and what its names mean."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from statistics import multimode
 from typing import NamedTuple
 
 from skimcoat.models.protocols import ReadOptions, Task
@@ -60,8 +60,7 @@ def is_ours(header: Sequence[str]) -> bool:
 
 
 def usual_width(rows: Sequence[Row]) -> int:
-    widths = Counter(sum(map(bool, row.cells)) for row in rows if any(row.cells))
-    return max(widths, key=lambda width: (widths[width], width), default=0)
+    return max(multimode(sum(map(bool, row.cells)) for row in rows if any(row.cells)), default=0)
 
 
 def find_header(rows: Sequence[Row], task: Task, options: ReadOptions) -> Row | None:

@@ -170,11 +170,8 @@ def _tokens_of(text: str, tags: str) -> tuple[str, ...]:
     """The words between spaces, if there is a tag for each of those."""
     words = cells.listed(text.strip())
     is_list = bool(words) and token_offsets(text, words) is None
-    return (
-        tuple(words)
-        if is_list or (tags and len(cells.tags_in(tags, len(words))) == len(words))
-        else tokenise(text)
-    )
+    tagged = tags and len(cells.tags_in(tags, len(words))) == len(words)
+    return tuple(words) if is_list or tagged else tokenise(text)
 
 
 def _from_tree(bare: Record, cell: str, task: Task, options: ReadOptions) -> Record:
@@ -222,11 +219,7 @@ def _by_token(rows: Iterable[Row], plan: Plan, task: Task, options: ReadOptions)
     if plan.only_spans_tagged and options.labelled is None:
         raise no_spans_or_not_done("Some tokens have an empty label and none has O")
     empty = OUTSIDE if plan.only_spans_tagged else MISSING
-    about_sentences = {
-        i: key
-        for i, key in plan.others.items()
-        if headings.folded(key) in ("role", "split", "predictedby") or headings.meaning(key) == "document"
-    }
+    about_sentences = {index: key for index, key in plan.others.items() if _is_about_sentence(key)}
     about = Plan(plan.header, plan.first_line, id=plan.id, others=about_sentences)
     for sentence in _sentences(rows, plan, options.max_tokens):
         line, label = sentence[0].line, None
@@ -287,6 +280,10 @@ def _sentences(rows: Iterable[Row], plan: Plan, max_tokens: int) -> Iterator[lis
             raise _undivided(held, f"This sentence is longer than the limit of {max_tokens} tokens.")
     if held:
         yield _one_sentence(held, plan, divided)
+
+
+def _is_about_sentence(key: str) -> bool:
+    return _names_parts(key) or headings.folded(key) in ("role", "predictedby")
 
 
 def _names_parts(key: str) -> bool:

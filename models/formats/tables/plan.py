@@ -49,9 +49,9 @@ def find_plan(rows: Sequence[Row], task: Task, options: ReadOptions) -> Plan:
     sample = Sample(rows, header)
     if header is None and _starts_with_names(sample, task):
         sample = Sample(rows, sample.rows[0])
-    plan = Plan(sample.names, sample.first_line, id=next(iter(sample.named("id")), None))
+    plan = Plan(sample.names, sample.first_line, id=sample.first_named("id"))
     plan.label = sample.given(options.label_column, "label_column")
-    plan.trees = any(most(sample.filled(index), cells.is_tree) for index in range(len(sample.names)))
+    plan.trees = any(sample.mostly(index, cells.is_tree) for index in sample.indices)
     if "quads" in task.formats and not plan.trees:
         _find_quads(plan, sample, task, options)
     else:
@@ -73,12 +73,7 @@ def _starts_with_names(sample: Sample, task: Task) -> bool:
             return is_label(cell, task)
         return looks_like_tag(cell) or not any(map(str.islower, cell))
 
-    tests = (
-        str.isdigit,
-        cells.is_tree,
-        lambda cell: " " in cell,
-        labels,
-    )
+    tests = (str.isdigit, cells.is_tree, lambda cell: " " in cell, labels)
     if any(cell.isdigit() or cell.count(" ") > 2 for cell in sample.rows[0].cells):
         return False
     if "quads" in task.formats and all(
@@ -103,31 +98,21 @@ def _starts_with_names(sample: Sample, task: Task) -> bool:
 
 
 def _find_quads(plan: Plan, sample: Sample, task: Task, options: ReadOptions) -> None:
-    filled = [index for index in range(len(sample.names)) if sample.filled(index)]
+    filled = [index for index in sample.indices if sample.filled(index)]
+    usable = [index for index in filled if not sample.is_predicted(index)]
     if plan.label is None:
-        fitting = [
-            index
-            for index in filled
-            if not sample.is_predicted(index)
-            and most(sample.filled(index), lambda cell: is_label(cell, task))
-        ]
+        fitting = [index for index in usable if sample.mostly(index, lambda cell: is_label(cell, task))]
         named = sample.named("label")
         found = [index for index in named if index in fitting] or fitting or named[:1]
         plan.label = sample.one_of(found, "labels", "label_column")
     given, named = sample.given(options.text_column, "text_column"), sample.named(*Quad._fields)
     texts = sample.named("tokens", "text")
     if given is None and [headings.meaning(sample.names[index]) for index in named] == list(Quad._fields):
-        plan.words, plan.text = named, next(iter(sample.named("text")), None)
+        plan.words, plan.text = named, sample.first_named("text")
         return
-    if (
-        plan.id is None
-        and filled
-        and most(sample.filled(filled[0]), lambda cell: any(map(str.isdigit, cell)))
-    ):
+    if plan.id is None and filled and sample.mostly(filled[0], lambda cell: any(map(str.isdigit, cell))):
         plan.id = filled[0]
-    rest = [
-        index for index in filled if index not in (plan.id, plan.label) and not sample.is_predicted(index)
-    ]
+    rest = [index for index in usable if index not in (plan.id, plan.label)]
     if given is not None or (texts and len(rest) != len(Quad._fields)):
         rest = texts[:1] if given is None else [given]
     if len(rest) not in (1, len(Quad._fields)):
@@ -159,7 +144,7 @@ def _find_words(plan: Plan, sample: Sample, options: ReadOptions) -> None:
         plan.words = [column]
         _find_sentences(plan, sample)
     elif kind == "tokens":
-        plan.words, plan.text = [column], next(iter(sample.named("text")), None)
+        plan.words, plan.text = [column], sample.first_named("text")
     else:
         plan.text = column
 
@@ -178,17 +163,15 @@ def _holds_tokens(sample: Sample, column: int) -> bool:
 def _unnamed_words(plan: Plan, sample: Sample) -> list[int]:
     free = [
         index
-        for index in range(len(sample.names))
+        for index in sample.indices
         if index != plan.label and sample.filled(index) and not sample.is_numeric(index)
         if headings.meaning(sample.names[index]) is None
-        if not most(sample.filled(index), lambda cell: cells.is_tree(cell) or cells.holds_spans(cell))
+        if not sample.mostly(index, lambda cell: cells.is_tree(cell) or cells.holds_spans(cell))
     ]
     worded = [
-        index
-        for index in free
-        if not most(sample.filled(index), lambda cell: most(cell.split(), looks_like_tag))
+        index for index in free if not sample.mostly(index, lambda cell: most(cell.split(), looks_like_tag))
     ]
-    sentences = [index for index in worded if most(sample.filled(index), lambda cell: " " in cell)]
+    sentences = [index for index in worded if sample.mostly(index, lambda cell: " " in cell)]
     return sentences or ([] if plan.trees else worded[:1] or free[:1])
 
 
@@ -197,18 +180,15 @@ def _find_sentences(plan: Plan, sample: Sample) -> None:
     plan.sentence, plan.id = next(iter(named), None), None
     for index in dict.fromkeys([*sample.named("id"), *range(plan.words[0])]):
         values = sample.columns[index]
-        if (
-            index in named
-            or index in sample.named("document")
-            or index == plan.label
-            or not (index in sample.named("id") or sample.is_numeric(index))
-        ):
+        if index in (*named, *sample.named("document"), plan.label):
+            continue
+        if index not in sample.named("id") and not sample.is_numeric(index):
             continue
         if most(list(pairwise(values)), lambda pair: pair[1] in (pair[0], ""), 0.3):
             plan.sentence = index if plan.sentence is None else plan.sentence
         elif values and values[0] in ("0", "1") and values.count(values[0]) > 1:
             plan.counter = index
-    if plan.sentence is not None and not most(sample.filled(plan.sentence), lambda cell: cell.count(" ") > 1):
+    if plan.sentence is not None and not sample.mostly(plan.sentence, lambda cell: cell.count(" ") > 1):
         plan.id = plan.sentence
 
 
@@ -223,11 +203,11 @@ def _find_label(plan: Plan, sample: Sample, task: Task, options: ReadOptions) ->
     if headings.is_ours(sample.names):
         named, unnamed = [sample.names.index("label")], []
     found = _fitting(named, plan, sample, task) or named or _fitting(unnamed, plan, sample, task)
-    if plan.trees and not any(most(sample.filled(index), cells.is_tree) for index in found):
+    if plan.trees and not any(sample.mostly(index, cells.is_tree) for index in found):
         found = _fitting(unnamed, plan, sample, task) or found
     if len(found) < 2 or options.labelled is not False or plan.trees:
         plan.label = sample.one_of(found, "labels", "label_column")
-    plan.trees = plan.label is not None and most(sample.filled(plan.label), cells.is_tree)
+    plan.trees = plan.label is not None and sample.mostly(plan.label, cells.is_tree)
 
 
 def _fitting(indices: Sequence[int], plan: Plan, sample: Sample, task: Task) -> list[int]:
@@ -241,11 +221,11 @@ def _fitting(indices: Sequence[int], plan: Plan, sample: Sample, task: Task) -> 
             for index in indices
             if most(sample.columns[index], lambda cell: len(cell.split()) == 1, 0.3)
         }
-        return label_columns(dict(further), sample.columns[plan.words[0]], task) if further else []
+        return label_columns(further, sample.columns[plan.words[0]], task) if further else []
     if plan.trees:
-        return [index for index in indices if most(sample.filled(index), cells.is_tree)]
+        return [index for index in indices if sample.mostly(index, cells.is_tree)]
     words = sample.columns[plan.words[0] if plan.words else plan.text or 0][:200]
-    spans = [index for index in indices if most(sample.filled(index), cells.holds_spans)]
+    spans = [index for index in indices if sample.mostly(index, cells.holds_spans)]
     tagged = {
         index: [tag for cell in sample.filled(index) for tag in cells.listed(cell)]
         for index in indices
@@ -253,7 +233,7 @@ def _fitting(indices: Sequence[int], plan: Plan, sample: Sample, task: Task) -> 
             [pair for pair in zip(words, sample.columns[index], strict=False) if pair[1]], _tags_each_word
         )
     }
-    return spans or (label_columns(dict(tagged), (), task) if tagged else [])
+    return spans or (label_columns(tagged, (), task) if tagged else [])
 
 
 def _tags_each_word(pair: tuple[str, str]) -> bool:

@@ -1,6 +1,6 @@
 """A table's first rows as columns, from which its plan is worked out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import dropwhile
 
 from skimcoat.models.errors import InputError, Option, quoted, unknown
@@ -23,12 +23,16 @@ class Sample:
         self.names = [name.strip() for name in header.cells] if header else [""] * size
         padded = [[cell.strip() for cell in [*row.cells, *[""] * size][:size]] for row in self.rows]
         self.columns = [[row[index] for row in padded] for index in range(size)]
+        self.indices = range(size)
         self.first_line = header.line + 1 if header else self.rows[0].line
         self.headed = header is not None
 
     def named(self, *meanings: str) -> list[int]:
         found = [headings.meaning(name) for name in self.names]
         return [index for meaning in meanings for index, each in enumerate(found) if each == meaning]
+
+    def first_named(self, meaning: str) -> int | None:
+        return next(iter(self.named(meaning)), None)
 
     def is_predicted(self, index: int) -> bool:
         name = headings.folded(self.names[index])
@@ -37,8 +41,12 @@ class Sample:
     def filled(self, index: int) -> list[str]:
         return list(filter(None, self.columns[index][:500]))
 
+    def mostly(self, index: int, test: Callable[[str], object], share: float = 0.5) -> bool:
+        """Whether more than this share of a column's filled cells pass the test."""
+        return most(self.filled(index), test, share)
+
     def is_numeric(self, index: int) -> bool:
-        return most(self.filled(index), lambda cell: cell[-1].isdigit() and len(cell.split()) <= 2, 0.8)
+        return self.mostly(index, lambda cell: cell[-1].isdigit() and len(cell.split()) <= 2, 0.8)
 
     def given(self, name: str | None, option: str) -> int | None:
         if name is None:
