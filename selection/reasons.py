@@ -11,6 +11,8 @@ from skimcoat.models.corpus import Corpus
 from skimcoat.models.structures import Quad
 from skimcoat.selection.selector import Measures
 
+GAP_COUNT = 3
+"""A reason calls something a gap when it was labelled at most this often, and the pool has it more often."""
 _MOST_WORDS = 3
 _LONGEST_WORD = 30
 _UNSURE = 0.3
@@ -21,6 +23,10 @@ _DIVIDED = 0.2
 
 def counted(number: float, noun: str) -> str:
     return f"{int(number):,} {noun}{'' if number == 1 else 's'}"
+
+
+def times_labelled(count: float) -> str:
+    return f"labelled {counted(count, 'time')}" if count else "never labelled"
 
 
 def cited(word: str) -> str:
@@ -43,10 +49,14 @@ class SentenceFacts:
     """A picked sentence. The measures hold `seen`, the labelled count of each token's word."""
 
     def __init__(self, pool: Corpus, measures: Measures, item: int) -> None:
+        self.index, self.measures = item, measures
         self.tokens = slice(pool.offsets[item], pool.offsets[item + 1])
         self.words = pool[item].tokens
-        self._measures = measures
         self._seen = measures["seen"][self.tokens]
+
+    def value(self, name: str) -> Any:
+        """Of a measure with a row for each sentence."""
+        return self.measures[name][self.index]
 
     def words_over(self, values: NDArray[Any], threshold: float) -> list[str]:
         """The distinct words whose value passes the threshold, greatest first."""
@@ -58,7 +68,7 @@ class SentenceFacts:
         return [f"{counted(len(words), 'unseen word')}: {listed(words)}"] if words else []
 
     def unsure(self) -> list[str]:
-        words = self.words_over(self._measures["entropy"][self.tokens], _UNSURE)
+        words = self.words_over(self.measures["entropy"][self.tokens], _UNSURE)
         return [f"the model is unsure of {listed(words[:_MOST_WORDS])}"] if words else []
 
     def rarest(self) -> list[str]:
@@ -72,6 +82,7 @@ class QuadFacts:
     """A picked attachment item. The measures hold the `seen` and `nouns` of its tuples."""
 
     def __init__(self, pool: Corpus, measures: Measures, item: int) -> None:
+        self.index, self.measures = item, measures
         self._quad = Quad(*pool[item].tokens)
         self._seen, self._nouns = measures["seen"][item], measures["nouns"][item]
 

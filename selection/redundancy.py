@@ -13,19 +13,26 @@ _ORDINARY = 0.6
 _STEEPNESS = 4
 
 
-def numbered(*columns: NDArray[np.integer]) -> NDArray[np.int32]:
+def number_keys(keys: NDArray[np.uint64]) -> NDArray[np.int32]:
+    """In the same shape, a number from 0 for each distinct key."""
+    from skimcoat.models.kernels.keys import number
+
+    return number(keys)[1]
+
+
+def number_rows(*columns: NDArray[np.integer]) -> NDArray[np.int32]:
     """[rows] equal where all the columns are."""
-    from skimcoat.models.kernels.keys import combine, number
+    from skimcoat.models.kernels.keys import combine
 
     rows = np.column_stack(columns).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    return number(combine(rows, np.ones((1, len(columns)), np.bool_)).ravel())[1]
+    return number_keys(combine(rows, np.ones((1, len(columns)), np.bool_)).ravel())
 
 
 def contexts(pool: Corpus) -> NDArray[np.int32]:
     """[tokens] equal for the same word between the same neighbours."""
     before, after = np.roll(pool.ids, 1), np.roll(pool.ids, -1)
     before[pool.offsets[:-1]] = after[pool.offsets[1:] - 1] = len(pool.vocabulary)
-    return numbered(before, pool.ids, after)
+    return number_rows(before, pool.ids, after)
 
 
 def split_among_repeats(numbers: NDArray[np.int32]) -> Floats:

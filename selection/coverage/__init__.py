@@ -1,6 +1,5 @@
 """How much of some text a model has the events for, before smoothing hides what it lacks."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,38 +13,28 @@ from skimcoat.selection.coverage.findings import Findings, Pool
 from skimcoat.selection.selector import Training
 
 
-class _Way(NamedTuple):
-    name: str
-    """Of the first figure."""
-    examine: Callable[[Training, Pool], Findings]
-
-
-_WAYS = {
-    BacksOff: _Way(tuples.KNOWN, tuples.examine),
-    LeavesUnparsed: _Way(grammar.PARSABLE, grammar.examine),
-    Parses: _Way(words.KNOWN, words.examine_words),
-    TagsTokens: _Way(words.KNOWN, words.examine),
-    object: _Way(words.KNOWN, words.examine_words),
-}
-
-
 class Assessment(NamedTuple):
     predicted: list[Label | None]
     coverage: float
     """A percentage."""
 
 
-def _way(model_class: type[Model]) -> _Way:
-    return next(way for capability, way in _WAYS.items() if issubclass(model_class, capability))
-
-
 def coverage_name(model_class: type[Model]) -> str:
-    return _way(model_class).name
+    """The name of the first figure that `examine` gives."""
+    if issubclass(model_class, BacksOff):
+        return tuples.KNOWN
+    return grammar.PARSABLE if issubclass(model_class, LeavesUnparsed) else words.KNOWN
 
 
 def examine(training: Training, pool: Pool) -> Findings:
     """All that the model's capabilities tell about a pool of at least one item."""
-    return _way(type(training.model)).examine(training, pool)
+    if isinstance(training.model, BacksOff):
+        return tuples.examine(training, pool)
+    if isinstance(training.model, LeavesUnparsed):
+        return grammar.examine(training, pool)
+    if isinstance(training.model, TagsTokens) and not isinstance(training.model, Parses):
+        return words.examine(training, pool)
+    return words.examine_words(training, pool)
 
 
 def assess(model: Model, labelled: Corpus, corpus: Corpus) -> Assessment:

@@ -110,9 +110,6 @@ def _trigrams(training: Training, tagging: Tagging, pool: Pool) -> Occurrences:
 
 
 def _labelled_trigrams(training: Training) -> Counter[tuple[str, ...]]:
-    counts: Counter[tuple[str, ...]] = Counter()
-    for tags in map(
-        cast(TokenTask, training.task).codec.to_tags, training.labels, training.corpus.lengths.tolist()
-    ):
-        counts.update(zip(tags, tags[1:], tags[2:], strict=False))
-    return counts
+    codec = cast(TokenTask, training.task).codec
+    sentences = map(codec.to_tags, training.labels, training.corpus.lengths.tolist())
+    return Counter(trigram for tags in sentences for trigram in zip(tags, tags[1:], tags[2:], strict=False))

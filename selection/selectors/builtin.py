@@ -1,17 +1,19 @@
 """Our own selectors, in the order of menus. The entry point in pyproject.toml leads here."""
 
 from skimcoat.selection.selectors.baselines import Random, Sequential
-from skimcoat.selection.selectors.committee import QuadCommittee, TokenCommittee
-from skimcoat.selection.selectors.confidence import Hybrid, QuadConfidence
+from skimcoat.selection.selectors.committee import QuadCommittee, TokenCommittee, TreeCommittee
+from skimcoat.selection.selectors.confidence import Hybrid, QuadConfidence, TreeConfidence
 from skimcoat.selection.selectors.count import Count, CountUncertainty
 from skimcoat.selection.selectors.coverage import Coverage, CoverageUncertainty, TwoStage
 from skimcoat.selection.selectors.gaps import QuadGaps, TokenGaps
 from skimcoat.selection.selectors.novelty import BackoffGain, Novelty
-from skimcoat.selection.selectors.tree_committee import TreeCommittee
-from skimcoat.selection.selectors.tree_confidence import TreeConfidence
-from skimcoat.selection.selectors.tree_entropy import TreeEntropy, TreeUncertainty
 from skimcoat.selection.selectors.tree_gaps import TreeGaps
-from skimcoat.selection.selectors.uncertainty import QuadUncertainty, TokenUncertainty
+from skimcoat.selection.selectors.uncertainty import (
+    QuadUncertainty,
+    TokenUncertainty,
+    TreeEntropy,
+    TreeUncertainty,
+)
 
 SELECTORS = (
     QuadGaps,

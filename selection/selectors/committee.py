@@ -1,20 +1,24 @@
 """Query by committee (Seung et al. 1992; Becker 2008, §2.4.2): label what variants of the model dispute."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from math import log
 from typing import Annotated, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from skimcoat.models.capabilities import BacksOff, Perturbable, Posterior, TagsTokens
+from skimcoat.models.capabilities import Forest, Outcome, Perturbable, Posterior
 from skimcoat.models.corpus import Corpus
 from skimcoat.selection.measures import binary_entropy, denoised, row_entropies, sentence_means
 from skimcoat.selection.reasons import QuadFacts, SentenceFacts, listed
 from skimcoat.selection.selector import Floats, Measures, Panel, Ranking, Selector, Training
+from skimcoat.selection.selectors.bases import TOO_LONG, QuadSelector, TokenSelector, TreeSelector, in_tiers
 
-DISPUTED = 0.05
+_MIN_DIVERGENCE = 0.05
 """Nats of divergence, below which no reason speaks of a dispute."""
+_K_BEST = 10
 
 
 class Committee(Selector):
@@ -33,10 +37,8 @@ class Committee(Selector):
         return Panel(training.model, [draw(rng) for _ in range(self.size)])
 
 
-class QuadCommittee(Committee):
+class QuadCommittee(Committee, QuadSelector):
     """Becker 2008, §4.2."""
-
-    needs = (BacksOff,)
 
     unknown: Literal["prefer", "ignore"] = "prefer"
     """For an unknown preposition each member draws from U(0, 1) (the thesis's ALT) or says 1 (its STD)."""
@@ -54,19 +56,13 @@ class QuadCommittee(Committee):
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         return Ranking(measures["divergence"])
 
-    def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
-        reasons = []
-        for pick in picks:
-            item = QuadFacts(pool, measures, pick)
-            disputed = ["variants of the model disagree"] if measures["divergence"][pick] > DISPUTED else []
-            reasons.append((item.unseen() + item.divided() or item.rarest()) + disputed)
-        return reasons
+    def reasons(self, item: QuadFacts) -> list[str]:
+        disputed = item.measures["divergence"][item.index] > _MIN_DIVERGENCE
+        return super().reasons(item) + (["variants of the model disagree"] if disputed else [])
 
 
-class TokenCommittee(Committee):
+class TokenCommittee(Committee, TokenSelector):
     """The mean divergence for each token (Becker 2008, §5.3)."""
-
-    needs = (TagsTokens,)
 
     def measure(self, judge: Panel, shard: Corpus, rng: np.random.Generator) -> Measures:
         if self.divergence == "vote":
@@ -80,14 +76,9 @@ class TokenCommittee(Committee):
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         return Ranking(sentence_means(pool, measures["divergence"]))
 
-    def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
-        reasons = []
-        for pick in picks:
-            item = SentenceFacts(pool, measures, pick)
-            words = item.words_over(measures["divergence"][item.tokens], DISPUTED)
-            disputed = [f"variants of the model disagree on {listed(words)}"] if words else []
-            reasons.append(disputed + item.unseen() or item.rarest())
-        return reasons
+    def reasons(self, item: SentenceFacts) -> list[str]:
+        words = item.words_over(item.measures["divergence"][item.tokens], _MIN_DIVERGENCE)
+        return ([f"variants of the model disagree on {listed(words)}"] if words else []) + item.unseen()
 
 
 def vote_entropy(votes: NDArray[np.int32]) -> Floats:
@@ -119,3 +110,63 @@ def jensen_shannon(posteriors: Iterable[Posterior]) -> Floats:
 def _renumber(tags: Sequence[str], numbers: dict[str, int]) -> NDArray[np.int32]:
     """A member's tags in a numbering that all share, since a bag may lack some."""
     return np.array([numbers.setdefault(tag, len(numbers)) for tag in tags], np.int32)
+
+
+class TreeCommittee(Committee, TreeSelector):
+    """Becker 2008, §6.3. Votes are best trees, and distributions k-best lists. A failure is its own tree."""
+
+    divergence: Literal["vote", "js"] = "js"
+    size: Annotated[int, Field(ge=2, le=100)] = 5
+
+    def measure(self, judge: Panel, shard: Corpus, rng: np.random.Generator) -> Measures:
+        rows = []
+        for sentence in shard:
+            distributions, outcomes = [], []
+            for member in judge.members:
+                forest = member.parse(sentence, relax=self.relax)
+                distributions.append(_tree_distribution(forest, _K_BEST if self.divergence == "js" else 1))
+                outcomes.append(forest.outcome)
+            rows.append(
+                (tree_jensen_shannon(distributions), outcomes.count(Outcome.UNPARSABLE), min(outcomes))
+            )
+        divergence, failures, outcome = np.array(rows).T
+        return {
+            "divergence": denoised(divergence),
+            "failures": failures,
+            "outcome": outcome,
+            "seen": judge.model.word_counts(shard),
+        }
+
+    def rank(self, pool: Corpus, measures: Measures) -> Ranking:
+        return in_tiers(measures, np.zeros(len(pool)), measures["divergence"])
+
+    def parse_reasons(self, item: SentenceFacts) -> list[str]:
+        if item.value("outcome") == Outcome.TOO_LONG:
+            return [TOO_LONG]
+        if failures := item.value("failures"):
+            return [f"{failures:.0f} of {self.size} variants of the grammar cannot parse it"]
+        return (
+            ["variants of the grammar disagree on its tree"]
+            if item.value("divergence") > _MIN_DIVERGENCE
+            else []
+        )
+
+
+def _tree_distribution(forest: Forest, length: int) -> dict[Hashable, float]:
+    trees = forest.best(length)
+    if total := sum(probability for _, probability in trees):
+        return {tree: probability / total for tree, probability in trees}
+    return {object(): 1.0}
+
+
+def tree_jensen_shannon(distributions: Sequence[Mapping[Hashable, float]]) -> float:
+    """Where each distribution is one tree, this is the entropy of the votes."""
+    mean: dict[Hashable, float] = defaultdict(float)
+    for distribution in distributions:
+        for tree, probability in distribution.items():
+            mean[tree] += probability / len(distributions)
+    return _entropy(mean) - sum(map(_entropy, distributions)) / len(distributions)
+
+
+def _entropy(distribution: Mapping[Hashable, float]) -> float:
+    return -sum(probability * log(probability) for probability in distribution.values() if probability)

@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from skimcoat.models.capabilities import LEVELS
+from skimcoat.models.capabilities import LEVELS, EstimatesVariance, Outcome, Parses
 from skimcoat.models.corpus import Corpus
 from skimcoat.selection.measures import denoised
-from skimcoat.selection.selector import Floats, Measures, Ranking
-from skimcoat.selection.selectors.novelty import TupleSelector
+from skimcoat.selection.reasons import SentenceFacts
+from skimcoat.selection.selector import Floats, Measures, Panel, Ranking
+from skimcoat.selection.selectors.bases import QuadSelector, TreeSelector, in_tiers, unparsable
 
 _Z = 1.6448536269514722
 """Of a 90% interval."""
 _BOUNDARY_SPREAD = 0.1
 
 
-class QuadConfidence(TupleSelector):
+class QuadConfidence(QuadSelector):
     """The mean width of the interval over the four levels."""
 
     name = "confidence"
@@ -24,7 +25,7 @@ class QuadConfidence(TupleSelector):
         return Ranking(denoised((high - low).mean(axis=0)))
 
 
-class Hybrid(TupleSelector):
+class Hybrid(QuadSelector):
     """The mean, over the four levels, of the mass of N(0.5, 0.1²) inside the interval."""
 
     name = "hybrid"
@@ -43,3 +44,26 @@ def _wilson_intervals(measures: Measures) -> tuple[Floats, Floats]:
     centre = nouns + _Z**2 / 2
     reach = _Z * np.sqrt(nouns * (seen - nouns) / np.maximum(seen, 1) + _Z**2 / 4)
     return (centre - reach) / (seen + _Z**2), (centre + reach) / (seen + _Z**2)
+
+
+class TreeConfidence(TreeSelector):
+    """Σ over parameters of expected uses * p(1 - p) / context count, divided by the length.
+
+    Hwa's slides describe it in words alone, so the formula is our reading of them.
+    """
+
+    name = "confidence"
+    summary = "Sentences that the grammar cannot parse, then those whose parses rest on the fewest labels."
+    needs = (Parses, EstimatesVariance)
+
+    def measure(self, judge: Panel, shard: Corpus, rng: np.random.Generator) -> Measures:
+        outcome, variance = np.array([judge.model.variance(each, relax=self.relax) for each in shard]).T
+        return {"outcome": outcome, "variance": variance, "seen": judge.model.word_counts(shard)}
+
+    def rank(self, pool: Corpus, measures: Measures) -> Ranking:
+        return in_tiers(measures, unparsable(measures), denoised(measures["variance"] / pool.lengths))
+
+    def parse_reasons(self, item: SentenceFacts) -> list[str]:
+        if item.value("outcome") != Outcome.PARSED:
+            return super().parse_reasons(item)
+        return ["its parses rest on few labelled examples"] if item.value("variance") else []

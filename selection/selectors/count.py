@@ -1,22 +1,20 @@
 """Count what the model has never seen, which smoothing hides from its uncertainty (Becker 2008, §5.4)."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from skimcoat.models.capabilities import TagsTokens
 from skimcoat.models.corpus import Corpus
 from skimcoat.selection.measures import denoised, row_entropies, sentence_means, sentence_sums, shares
 from skimcoat.selection.reasons import SentenceFacts, counted
-from skimcoat.selection.selector import Floats, Measures, Ranking, Selector
+from skimcoat.selection.selector import Floats, Measures, Ranking
+from skimcoat.selection.selectors.bases import TokenSelector
 
 
-class Count(Selector):
+class Count(TokenSelector):
     """The mean of a sentence's shares of the pool's unknown words and of its expected unseen trigrams."""
 
     name = "count"
     summary = "Sentences with the most unseen words and unseen runs of tags."
-    needs = (TagsTokens,)
 
     def measure(self, judge: TagsTokens, shard: Corpus, rng: np.random.Generator) -> Measures:
         _, marginals, unseen_trigrams = judge.posterior(shard)
@@ -30,13 +28,10 @@ class Count(Selector):
         words = sentence_sums(pool, measures["seen"] == 0)
         return Ranking((shares(words) + shares(measures["trigrams"])) / 2)
 
-    def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
-        reasons = []
-        for pick in picks:
-            item, runs = SentenceFacts(pool, measures, pick), round(measures["trigrams"][pick])
-            novel = [f"probably {counted(runs, 'unseen run')} of three tags"] if runs else []
-            reasons.append(item.unseen() + novel + item.unsure() or item.rarest())
-        return reasons
+    def reasons(self, item: SentenceFacts) -> list[str]:
+        runs = round(item.value("trigrams"))
+        novel = [f"probably {counted(runs, 'unseen run')} of three tags"] if runs else []
+        return item.unseen() + novel + item.unsure()
 
 
 class CountUncertainty(Count):

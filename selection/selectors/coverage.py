@@ -7,8 +7,9 @@ import numpy as np
 from skimcoat.models.capabilities import LeavesUnparsed, Outcome, Reducible
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.structures import Sentence
-from skimcoat.selection.forests import TreeSelector, events, in_tiers, unparsable
+from skimcoat.selection.reasons import SentenceFacts
 from skimcoat.selection.selector import Measures, Panel, Ranking, Training
+from skimcoat.selection.selectors.bases import TreeSelector, events, in_tiers, unparsable
 
 
 class Coverage(TreeSelector):
@@ -21,10 +22,10 @@ class Coverage(TreeSelector):
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         return in_tiers(measures, unparsable(measures), np.zeros(len(pool)))
 
-    def verdict(self, measures: Measures, item: int) -> list[str]:
-        if measures["outcome"][item] == Outcome.PARSED:
+    def parse_reasons(self, item: SentenceFacts) -> list[str]:
+        if item.value("outcome") == Outcome.PARSED:
             return ["chosen at random, as too few sentences of its length are unparsable"]
-        return super().verdict(measures, item)
+        return super().parse_reasons(item)
 
 
 class CoverageUncertainty(TreeSelector):
@@ -69,10 +70,10 @@ class TwoStage(TreeSelector):
         tiers = 2 * unparsable(measures) + measures["fragile"]
         return in_tiers(measures, tiers, np.where(tiers, 0, measures["entropy"]))
 
-    def verdict(self, measures: Measures, item: int) -> list[str]:
-        if measures["fragile"][item]:
+    def parse_reasons(self, item: SentenceFacts) -> list[str]:
+        if item.value("fragile"):
             return ["its parse rests on rare constructions"]
-        return super().verdict(measures, item)
+        return super().parse_reasons(item)
 
     def diagnose(self, judge: Panel, sentence: Sentence) -> list[str]:
         return super().diagnose(judge, sentence) or events(

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.capabilities import PAIRS, QUADRUPLE, TRIPLES, BacksOff, TagsTokens
+from skimcoat.models.capabilities import PAIRS, QUADRUPLE, TRIPLES, BacksOff
 from skimcoat.models.corpus import Corpus
-from skimcoat.selection.measures import row_entropies, sentence_means, shares
-from skimcoat.selection.reasons import QuadFacts, SentenceFacts, cited, counted
-from skimcoat.selection.redundancy import contexts, numbered, split_among_repeats, typicality
-from skimcoat.selection.selector import Measures, Ranking, Selector
+from skimcoat.selection.measures import sentence_means, shares
+from skimcoat.selection.reasons import GAP_COUNT, QuadFacts, SentenceFacts, cited, counted, times_labelled
+from skimcoat.selection.redundancy import contexts, number_keys, number_rows, split_among_repeats, typicality
+from skimcoat.selection.selector import Measures, Ranking
+from skimcoat.selection.selectors.bases import QuadSelector, TokenSelector
 
 _FEATURES = slice(TRIPLES.start, PAIRS.stop)
 _OWN_TRIPLES = slice(TRIPLES.stop - TRIPLES.start)
@@ -19,14 +20,11 @@ _WORD_WEIGHT = 0.7
 _QUARTILES = (0.25, 0.5, 0.75)
 _SETTLED = 0.5
 """The share of the doubt about an unseen word or triple that one label is expected to remove."""
-_FEW = 3
-"""A reason calls something a gap when it was labelled at most this often, and the pool has it more often."""
 
 
-class QuadGaps(Selector):
+class QuadGaps(QuadSelector):
     name = "gaps"
     summary = "Doubtful items whose words would settle the most other doubtful items."
-    needs = (BacksOff,)
 
     def measure(self, judge: BacksOff, shard: Corpus, rng: np.random.Generator) -> Measures:
         return {"chance": judge.smooth_chances(shard), **judge.tuple_counts(shard)._asdict()}
@@ -35,9 +33,7 @@ class QuadGaps(Selector):
         return _FeatureRanking(pool, measures)
 
     def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
-        from skimcoat.models.kernels.keys import number
-
-        _, features = number(measures["keys"])
+        features = number_keys(measures["keys"])
         in_pool = np.bincount(features.ravel())
         reasons = []
         for pick in picks:
@@ -45,7 +41,7 @@ class QuadGaps(Selector):
             needed, seen = in_pool[features[pick, _FEATURES]], measures["seen"][pick, _FEATURES]
             widest = int(np.argmax(needed / (1 + seen) ** _FEATURE_DECAY))
             kind, gap = _FEATURES.start + widest, []
-            if seen[widest] <= _FEW and needed[widest] > max(seen[widest], 1):
+            if seen[widest] <= GAP_COUNT and needed[widest] > max(seen[widest], 1):
                 waiting = counted(needed[widest], "pool item")
                 gap = [f"{item.phrase(kind)} is in {waiting} and {item.labelled(kind)}"]
             missing = item.unknown_preposition() + gap or item.unseen()
@@ -61,16 +57,14 @@ class _FeatureRanking(Ranking):
     """
 
     def __init__(self, pool: Corpus, measures: Measures) -> None:
-        from skimcoat.models.kernels.keys import number
-
-        self._quads = numbered(measures["keys"][:, QUADRUPLE.start])
+        self._quads = number_rows(measures["keys"][:, QUADRUPLE.start])
         counts, chances = split_among_repeats(self._quads), measures["chance"]
         self._risks = np.minimum(chances, 1 - chances) * typicality(pool, counts.repeat(pool.lengths))
         self._fresh = np.ones(len(pool))
-        table, self._features = number(measures["keys"][:, _FEATURES].copy())
+        self._features = number_keys(measures["keys"][:, _FEATURES].copy())
         stakes = np.repeat(self._risks * counts, self._features.shape[1])
         self._at_stake = np.bincount(self._features.ravel(), stakes)
-        self._seen, self._risk_left = np.ones((2, len(table.keys)))
+        self._seen, self._risk_left = np.ones((2, len(self._at_stake)))
         self._seen[self._features] = measures["seen"][:, _FEATURES]
         self._gains = self._at_stake / (1 + self._seen) ** _FEATURE_DECAY
         super().__init__(self._risks * self._gains[self._features].sum(axis=1))
@@ -88,17 +82,13 @@ class _FeatureRanking(Ranking):
         self._gains[features] = self._at_stake[features] / (1 + self._seen[features]) ** _FEATURE_DECAY
 
 
-class TokenGaps(Selector):
+class TokenGaps(TokenSelector):
     name = "gaps"
     summary = "Doubtful sentences with words that are common in the pool and rare among the labels."
-    needs = (TagsTokens,)
 
     def strata(self, pool: Corpus) -> NDArray[np.int64]:
         """Few sentences share a great length exactly, which would leave no choice where items cost most."""
         return np.searchsorted(np.quantile(pool.lengths, _QUARTILES), pool.lengths)
-
-    def measure(self, judge: TagsTokens, shard: Corpus, rng: np.random.Generator) -> Measures:
-        return {"entropy": row_entropies(judge.posterior(shard).marginals), "seen": judge.word_counts(shard)}
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         return _WordRanking(pool, measures)
@@ -111,10 +101,9 @@ class TokenGaps(Selector):
             needed, seen = in_pool[pool.ids[item.tokens]], measures["seen"][item.tokens]
             widest = int(np.argmax(needed / (1 + seen) ** 2))
             gap = []
-            if seen[widest] <= _FEW and needed[widest] > max(seen[widest], 1):
+            if seen[widest] <= GAP_COUNT and needed[widest] > max(seen[widest], 1):
                 word, times = cited(item.words[widest]), counted(needed[widest], "time")
-                labelled = f"labelled {counted(seen[widest], 'time')}" if seen[widest] else "never labelled"
-                gap = [f"{word} is in the pool {times}, {labelled}"]
+                gap = [f"{word} is in the pool {times}, {times_labelled(seen[widest])}"]
             reasons.append(item.unseen() + gap + item.unsure() or item.rarest())
         return reasons
 
@@ -133,7 +122,7 @@ class _WordRanking(Ranking):
         typical = typicality(pool, counts).repeat(lengths)
         own = entropy * typical
         elsewhere = np.maximum(np.bincount(words, own * counts)[words] - own, 0)
-        once = split_among_repeats(numbered(np.arange(len(pool)).repeat(lengths), words))
+        once = split_among_repeats(number_rows(np.arange(len(pool)).repeat(lengths), words))
         self._doubts = shares(own)
         self._gains = _WORD_WEIGHT * shares(typical * once * elsewhere / (1 + self._seen))
         self._doubt_left, self._gain_left = np.ones((2, len(pool.vocabulary)))

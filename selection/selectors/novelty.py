@@ -1,32 +1,18 @@
 """Hwa's selectors from the problem space (Hwa 2004). They need no label, so they rescore within a batch."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from skimcoat.models.capabilities import LEVELS, PREPOSITION, TUPLES, BacksOff
+from skimcoat.models.capabilities import LEVELS, PREPOSITION, TUPLES
 from skimcoat.models.corpus import Corpus
-from skimcoat.selection.reasons import QuadFacts
-from skimcoat.selection.selector import Floats, Measures, Ranking, Selector
+from skimcoat.selection.redundancy import number_keys
+from skimcoat.selection.selector import Floats, Measures, Ranking
+from skimcoat.selection.selectors.bases import QuadSelector
 
 _CONSULTED = np.array([level.stop for level in LEVELS for _ in TUPLES[level]])
 """[8] how many tuples the model consults for an item, when this one is its finest with a count."""
 
 
-class TupleSelector(Selector):
-    """Goes by the counts of an item's eight tuples."""
-
-    needs = (BacksOff,)
-
-    def measure(self, judge: BacksOff, shard: Corpus, rng: np.random.Generator) -> Measures:
-        return judge.tuple_counts(shard)._asdict()
-
-    def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
-        items = (QuadFacts(pool, measures, pick) for pick in picks)
-        return [item.unseen() + item.divided() or item.rarest() for item in items]
-
-
-class Novelty(TupleSelector):
+class Novelty(QuadSelector):
     """How many of the item's tuples have no count."""
 
     name = "novelty"
@@ -38,10 +24,8 @@ class Novelty(TupleSelector):
 
 class _NoveltyRanking(Ranking):
     def __init__(self, measures: Measures) -> None:
-        from skimcoat.models.kernels.keys import number
-
-        table, self._tuples = number(measures["keys"])
-        self._novel = np.empty(len(table.keys))
+        self._tuples = number_keys(measures["keys"])
+        self._novel = np.empty(self._tuples.max() + 1)
         self._novel[self._tuples] = measures["seen"] == 0
         super().__init__(self._novel[self._tuples].sum(axis=1))
 
@@ -52,7 +36,7 @@ class _NoveltyRanking(Ranking):
         self._novel[self._tuples[item]] = 0
 
 
-class BackoffGain(TupleSelector):
+class BackoffGain(QuadSelector):
     """How many tuples, over the whole pool, the model would no longer consult if the item were labelled."""
 
     name = "backoff-gain"
@@ -68,9 +52,7 @@ class _GainRanking(Ranking):
     def __init__(self, measures: Measures) -> None:
         from scipy.sparse import csr_array
 
-        from skimcoat.models.kernels.keys import number
-
-        _, self._tuples = number(measures["keys"][:, : PREPOSITION.start].copy())
+        self._tuples = number_keys(measures["keys"][:, : PREPOSITION.start].copy())
         self._consulted = np.where(measures["seen"] > 0, _CONSULTED, len(TUPLES)).min(axis=1)
         self._totals = np.bincount(self._tuples.ravel(), _SHARES[self._consulted].ravel())
         starts = np.arange(0, self._tuples.size + 1, PREPOSITION.start)

@@ -12,18 +12,16 @@ from skimcoat.models import trees
 from skimcoat.models.capabilities import CountsEvents, Event, Outcome, Parses
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.structures import Sentence
-from skimcoat.selection.forests import TOO_LONG, torn
 from skimcoat.selection.measures import denoised, sentence_sums
-from skimcoat.selection.reasons import SentenceFacts, counted
+from skimcoat.selection.reasons import GAP_COUNT, SentenceFacts, counted, times_labelled
 from skimcoat.selection.redundancy import contexts, split_among_repeats, typicality
 from skimcoat.selection.selector import Floats, Measures, Ranking, Selector, Training
+from skimcoat.selection.selectors.bases import TOO_LONG, torn
 
 _UNSEEN_STEP, _WRONG_BRACKET = 2.0, 0.5
 """What each is worth, beside an event that no labelled tree has and one pool sentence needs."""
 _PROSE = 1 / 3
 """The least share of a sentence's tokens that have a letter, unless it is a row of a table."""
-_FEW = 3
-"""A reason calls something a gap when it was labelled at most this often, and the pool has it more often."""
 
 
 class _Judge(NamedTuple):
@@ -91,14 +89,13 @@ def _widest_gap(uses: _Uses, needed: Counter[Event], parsed: int) -> list[str]:
     gaps = [
         (_gain(needed[event], seen), seen, event)
         for event, seen in zip(*uses, strict=True)
-        if seen <= _FEW and needed[event] > seen
+        if seen <= GAP_COUNT and needed[event] > seen
     ]
     if not gaps:
         return []
     _, seen, event = max(gaps)
-    labelled = f"labelled {counted(seen, 'time')}" if seen else "never labelled"
     waiting = f"{needed[event]:,} of {counted(parsed, 'pool sentence')}"
-    return [f"{event.construction}: {labelled}, and {waiting} may need it"]
+    return [f"{event.construction}: {times_labelled(seen)}, and {waiting} may need it"]
 
 
 def _without_figures(sentence: Sentence) -> Sentence:

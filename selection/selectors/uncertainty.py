@@ -1,23 +1,21 @@
 """Uncertainty sampling (Lewis and Gale 1994): label what the model is least sure of."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
-from skimcoat.models.capabilities import BacksOff, TagsTokens
+from skimcoat.models.capabilities import BacksOff
 from skimcoat.models.corpus import Corpus
-from skimcoat.selection.measures import denoised, row_entropies, sentence_means
-from skimcoat.selection.reasons import QuadFacts, SentenceFacts
-from skimcoat.selection.selector import Measures, Ranking, Selector
+from skimcoat.selection.measures import denoised, sentence_means
+from skimcoat.selection.selector import Measures, Ranking
+from skimcoat.selection.selectors.bases import QuadSelector, TokenSelector, TreeSelector, in_tiers, unparsable
 
 
-class QuadUncertainty(Selector):
+class QuadUncertainty(QuadSelector):
     """Nearness of the probability to one half (Becker 2008, §4.1)."""
 
     name = "uncertainty"
     summary = "Items that the model is least sure of, and unknown prepositions."
-    needs = (BacksOff,)
 
     unknown: Literal["prefer", "ignore"] = "prefer"
     """An unknown preposition counts as 0.5 (the thesis's ALT) or as 1 (its STD)."""
@@ -29,24 +27,36 @@ class QuadUncertainty(Selector):
         chances = np.nan_to_num(measures["chance"], nan=0.5 if self.unknown == "prefer" else 1.0)
         return Ranking(denoised(np.minimum(chances, 1 - chances)))
 
-    def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
-        items = (QuadFacts(pool, measures, pick) for pick in picks)
-        return [item.unseen() + item.divided() or item.rarest() for item in items]
 
-
-class TokenUncertainty(Selector):
+class TokenUncertainty(TokenSelector):
     """The mean entropy of the tokens' marginals (Becker 2008, §5.2)."""
 
     name = "uncertainty"
     summary = "Sentences whose words the model is least sure of."
-    needs = (TagsTokens,)
-
-    def measure(self, judge: TagsTokens, shard: Corpus, rng: np.random.Generator) -> Measures:
-        return {"entropy": row_entropies(judge.posterior(shard).marginals), "seen": judge.word_counts(shard)}
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         return Ranking(sentence_means(pool, measures["entropy"]))
 
-    def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
-        items = (SentenceFacts(pool, measures, pick) for pick in picks)
-        return [item.unsure() + item.unseen() or item.rarest() for item in items]
+
+class TreeUncertainty(TreeSelector):
+    """Becker 2008, §6.2. Relaxed, it is UNC-SM. Unrelaxed, it is UNC-NSM, which puts failures last."""
+
+    name = "uncertainty"
+    summary = "Sentences whose trees the parser is least sure of."
+
+    relax: bool = True
+
+    def rank(self, pool: Corpus, measures: Measures) -> Ranking:
+        return in_tiers(measures, unparsable(measures) * (1 if self.relax else -1), measures["entropy"])
+
+
+class TreeEntropy(TreeSelector):
+    """Entropy as a share of the most that so many parses could have (Hwa 2004)."""
+
+    name = "tree-entropy"
+    summary = "Sentences that the grammar cannot parse, then those whose parses are most evenly matched."
+
+    def rank(self, pool: Corpus, measures: Measures) -> Ranking:
+        most = measures["log_count"]
+        shares = np.divide(measures["entropy"], most, out=np.zeros(len(pool)), where=most > np.log(1.5))
+        return in_tiers(measures, unparsable(measures), denoised(shares))

@@ -36,10 +36,8 @@ def describe_picks(study: Study, results: Results) -> Picks:
     last = min(study.sizes[-1], first + max((study.pool_items - first) // 2, 1))
     picked = {name: np.array([run.chosen[first:last] for run in runs]) for name, runs in results.items()}
     pool = np.arange(study.training_items)
-    words = [
-        word
-        for word, _ in Counter(study.task.key_words.of_items(study.corpus, pool)).most_common(_MOST_WORDS)
-    ]
+    counts = Counter(study.task.key_words.of_items(study.corpus, pool))
+    words = [word for word, _ in counts.most_common(_MOST_WORDS)]
     profiles = {name: _profile(study, places.ravel(), words) for name, places in picked.items()}
     for name, profile in profiles.items():
         profile.overlap = {
@@ -52,10 +50,8 @@ def describe_picks(study: Study, results: Results) -> Picks:
 
 
 def _profile(study: Study, places: NDArray[np.int64], words: list[str]) -> Profile:
-    counts, lengths = (
-        Counter(study.task.key_words.of_items(study.corpus, places)),
-        study.corpus.lengths[places],
-    )
+    counts = Counter(study.task.key_words.of_items(study.corpus, places))
+    lengths = study.corpus.lengths[places]
     bands = [*(f"{start}–{end - 1}" for start, end in pairwise(_LENGTH_BANDS)), f"{_LENGTH_BANDS[-1]}+"]
     shares = 100 * np.histogram(lengths, [*_LENGTH_BANDS, np.inf])[0] / len(places)
     return Profile(

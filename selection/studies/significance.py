@@ -19,13 +19,10 @@ def p_value(
     Both are [items, 2] tallies. A shuffle swaps each item's two tallies on the toss of a coin. Items whose
     tallies differ in the same way are tossed together, by one binomial draw.
     """
-    changes, repeats = _distinct_changes(second - first)
+    changes = second - first
+    changes, repeats = np.unique(changes[changes.any(axis=1)], axis=0, return_counts=True)
     moved = rng.binomial(repeats, 0.5, (shuffles, len(repeats))).astype(np.float64) @ changes
     totals, other = first.sum(axis=0), second.sum(axis=0)
     observed = abs(score(totals) - score(other))
     as_large = np.abs(score(totals + moved) - score(other - moved)) >= observed - _ROUNDING
     return (int(as_large.sum()) + 1) / (shuffles + 1)
-
-
-def _distinct_changes(changes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    return np.unique(changes[changes.any(axis=1)], axis=0, return_counts=True)

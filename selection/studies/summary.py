@@ -139,14 +139,13 @@ def pooled_tallies(study: Study, runs: Sequence[Run]) -> NDArray[np.int64]:
 
 
 def _baseline(study: Study) -> str:
-    selectors = study.plan.selectors
-    named = [
-        selector
-        for name in _BASELINES
-        for selector in selectors
-        if study.method(selector).selector.name == name
-    ]
-    return (named or selectors)[0]
+    """The first selector that is random, or else sequential, or else the first of all."""
+
+    def preference(selector: str) -> int:
+        name = study.method(selector).selector.name
+        return _BASELINES.index(name) if name in _BASELINES else len(_BASELINES)
+
+    return min(study.plan.selectors, key=preference)
 
 
 def _band(values: Floats) -> Band:

@@ -12,7 +12,7 @@ from skimcoat.models.formats.jsonl import read_record
 from skimcoat.models.tasks import TASKS
 from skimcoat.selection.rounds import configure, run_round
 from skimcoat.selection.selector import Training
-from skimcoat.selection.selectors.tree_committee import jensen_shannon
+from skimcoat.selection.selectors.committee import tree_jensen_shannon
 from support.samples import sample
 
 TASK = TASKS["brackets"]
@@ -102,7 +102,7 @@ def test_each_failed_member_casts_a_vote_of_its_own():
 
 
 def test_jensen_shannon_over_lists_that_overlap():
-    assert jensen_shannon([{"a": 0.5, "b": 0.5}, {"b": 0.5, "c": 0.5}]) == pytest.approx(0.5 * log(2))
+    assert tree_jensen_shannon([{"a": 0.5, "b": 0.5}, {"b": 0.5, "c": 0.5}]) == pytest.approx(0.5 * log(2))
 
 
 def test_reasons_name_what_the_grammar_lacks():

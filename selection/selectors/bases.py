@@ -1,16 +1,16 @@
-"""What the selectors for trees share: parsing a shard, putting failures first, and saying why."""
+"""What the selectors for quads, for tokens and for trees measure, and how they explain a pick."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.capabilities import LeavesUnparsed, Outcome, Parses
+from skimcoat.models.capabilities import BacksOff, LeavesUnparsed, Outcome, Parses, TagsTokens
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.structures import Sentence
-from skimcoat.selection.measures import denoised
-from skimcoat.selection.reasons import SentenceFacts
+from skimcoat.selection.measures import denoised, row_entropies
+from skimcoat.selection.reasons import QuadFacts, SentenceFacts
 from skimcoat.selection.selector import Floats, Measures, Panel, Ranking, Selector, Training
 
 _TIER = 1e6
@@ -20,8 +20,41 @@ _UNSURE = np.log(2)
 TOO_LONG = "too long for the parser"
 
 
-class TreeSelector(Selector):
-    """Judges by a `Panel`, which has no members unless a subclass adds some."""
+class QuadSelector(Selector):
+    """Measures the labelled counts of an item's eight tuples."""
+
+    needs: ClassVar[tuple[type, ...]] = (BacksOff,)
+
+    def measure(self, judge: Any, shard: Corpus, rng: np.random.Generator) -> Measures:
+        return dict(judge.tuple_counts(shard)._asdict())
+
+    def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
+        return [self.reasons(QuadFacts(pool, measures, pick)) for pick in picks]
+
+    def reasons(self, item: QuadFacts) -> list[str]:
+        return item.unseen() + item.divided() or item.rarest()
+
+
+class _SentenceSelector(Selector):
+    def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
+        items = (SentenceFacts(pool, measures, pick) for pick in picks)
+        return [self.reasons(item) or item.rarest() for item in items]
+
+    def reasons(self, item: SentenceFacts) -> list[str]:
+        return item.unsure() + item.unseen()
+
+
+class TokenSelector(_SentenceSelector):
+    """Measures each token's entropy, and the labelled count of its word."""
+
+    needs: ClassVar[tuple[type, ...]] = (TagsTokens,)
+
+    def measure(self, judge: Any, shard: Corpus, rng: np.random.Generator) -> Measures:
+        return {"entropy": row_entropies(judge.posterior(shard).marginals), "seen": judge.word_counts(shard)}
+
+
+class TreeSelector(_SentenceSelector):
+    """Measures each sentence's parse forest. Its ensemble has no members unless a subclass adds some."""
 
     needs: ClassVar[tuple[type, ...]] = (Parses,)
     diagnoses = True
@@ -44,19 +77,15 @@ class TreeSelector(Selector):
             "seen": judge.model.word_counts(shard),
         }
 
-    def explain(self, pool: Corpus, measures: Measures, picks: Sequence[int]) -> list[list[str]]:
-        reasons = []
-        for pick in picks:
-            item = SentenceFacts(pool, measures, pick)
-            reasons.append(self.verdict(measures, pick) + item.unseen() or item.rarest())
-        return reasons
+    def reasons(self, item: SentenceFacts) -> list[str]:
+        return self.parse_reasons(item) + item.unseen()
 
-    def verdict(self, measures: Measures, item: int) -> list[str]:
-        if measures["outcome"][item] == Outcome.TOO_LONG:
+    def parse_reasons(self, item: SentenceFacts) -> list[str]:
+        if item.value("outcome") == Outcome.TOO_LONG:
             return [TOO_LONG]
-        if measures["outcome"][item] == Outcome.UNPARSABLE:
+        if item.value("outcome") == Outcome.UNPARSABLE:
             return ["the grammar cannot parse it"]
-        return torn(measures["entropy"][item])
+        return torn(item.value("entropy"))
 
     def diagnose(self, judge: Panel, sentence: Sentence) -> list[str]:
         if not isinstance(judge.model, LeavesUnparsed):
