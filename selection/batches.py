@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from skimcoat.selection.selector import Floats, Ranking
 
 Entry = tuple[float, int]
-"""An item's score, negated for the heap, and its place in a shuffle of the pool, which breaks ties."""
+"""An item's score, negated for the heap, and its index in a shuffle of the pool, which breaks ties."""
 
 
 def pick_batches(
@@ -27,14 +27,14 @@ def pick_batches(
     for start in range(0, len(drawn), batch_size):
         quotas = Counter(drawn[start : start + batch_size])
         while quotas:
-            (negated, place), stratum = min((heaps[stratum][0], stratum) for stratum in quotas)
-            score = ranking.rescore(items[place])
+            (negated, shuffled), stratum = min((heaps[stratum][0], stratum) for stratum in quotas)
+            score = ranking.rescore(items[shuffled])
             if score < -negated:
-                heapreplace(heaps[stratum], (-score, place))
+                heapreplace(heaps[stratum], (-score, shuffled))
                 continue
             heappop(heaps[stratum])
-            ranking.pick(items[place])
-            picks.append(items[place])
+            ranking.pick(items[shuffled])
+            picks.append(items[shuffled])
             quotas[stratum] -= 1
             if not quotas[stratum]:
                 del quotas[stratum]

@@ -11,7 +11,7 @@ _LETTER_WIDTH = 6.6
 Series = Mapping[str, Any]
 
 
-class Place(NamedTuple):
+class Point(NamedTuple):
     x: float
     y: float
 
@@ -49,16 +49,16 @@ def axes(series: Sequence[Series], width: int, height: int) -> tuple[Axis, Axis]
     )
 
 
-def legend(series: Sequence[Series], left: float, right: float, top: float) -> list[Place]:
+def legend(series: Sequence[Series], left: float, right: float, top: float) -> list[Point]:
     """Where each named series has its entry, in rows that wrap."""
-    places, x, y = [], left, top
+    positions, x, y = [], left, top
     for name in (line["name"] for line in series if "name" in line):
         width = 54 + _LETTER_WIDTH * len(name)
         if x > left and x + width > right:
             x, y = left, y + 20
-        places.append(Place(round(x), y))
+        positions.append(Point(round(x), y))
         x += width
-    return places
+    return positions
 
 
 def logarithms(values: Iterable[float]) -> list[float]:

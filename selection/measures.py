@@ -14,23 +14,23 @@ if TYPE_CHECKING:
 _DECIMALS = 12
 
 
-def denoised(scores: Floats) -> Floats:
+def round_scores(scores: Floats) -> Floats:
     """Scores that differ by rounding error alone become ties, which the random key then breaks."""
     return np.round(scores, _DECIMALS)
 
 
-def _surprise(probabilities: Floats) -> Floats:
+def _entropy_terms(probabilities: Floats) -> Floats:
     """-p log p"""
     return -probabilities * np.log(np.maximum(probabilities, np.finfo(np.float64).tiny))
 
 
-def binary_entropy(chances: Floats) -> Floats:
-    return _surprise(chances) + _surprise(1 - chances)
+def binary_entropy(probabilities: Floats) -> Floats:
+    return _entropy_terms(probabilities) + _entropy_terms(1 - probabilities)
 
 
 def row_entropies(distributions: "csr_array") -> Floats:
     """No row may be empty."""
-    return denoised(np.add.reduceat(_surprise(distributions.data), distributions.indptr[:-1]))
+    return round_scores(np.add.reduceat(_entropy_terms(distributions.data), distributions.indptr[:-1]))
 
 
 def sentence_sums(corpus: Corpus, values: NDArray[Any]) -> Floats:

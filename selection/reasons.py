@@ -13,11 +13,11 @@ from skimcoat.selection.selector import Measures
 
 GAP_COUNT = 3
 """A reason calls something a gap when it was labelled at most this often, and the pool has it more often."""
-_MOST_WORDS = 3
+_MAX_WORDS = 3
 _LONGEST_WORD = 30
-_UNSURE = 0.3
+_UNSURE_ENTROPY = 0.3
 """Nats: about the entropy of odds of ten to one."""
-_DIVIDED = 0.2
+_MIN_MINORITY_SHARE = 0.2
 """The share of labels that the less common answer needs for the labels to count as divided."""
 
 
@@ -34,13 +34,13 @@ def cited(word: str) -> str:
 
 
 def listed(words: Sequence[str]) -> str:
-    return ", ".join(map(cited, words[:_MOST_WORDS])) + (", …" if len(words) > _MOST_WORDS else "")
+    return ", ".join(map(cited, words[:_MAX_WORDS])) + (", …" if len(words) > _MAX_WORDS else "")
 
 
-def tuple_text(quad: Sequence[str], places: tuple[int, ...]) -> str:
+def tuple_text(quad: Sequence[str], slots: tuple[int, ...]) -> str:
     """One of the eight tuples, with a gap for the noun where it is left out."""
-    words = [quad[place] for place in places]
-    if places[:2] == (0, 2):
+    words = [quad[index] for index in slots]
+    if slots[:2] == (0, 2):
         words.insert(1, "…")
     return " ".join(words)
 
@@ -61,21 +61,21 @@ class SentenceFacts:
     def words_over(self, values: NDArray[Any], threshold: float) -> list[str]:
         """The distinct words whose value passes the threshold, greatest first."""
         order = np.argsort(-values, kind="stable")
-        return list(dict.fromkeys(self.words[place] for place in order[values[order] > threshold]))
+        return list(dict.fromkeys(self.words[index] for index in order[values[order] > threshold]))
 
     def unseen(self) -> list[str]:
         words = self.words_over(-self._seen, -1)
         return [f"{counted(len(words), 'unseen word')}: {listed(words)}"] if words else []
 
     def unsure(self) -> list[str]:
-        words = self.words_over(self.measures["entropy"][self.tokens], _UNSURE)
-        return [f"the model is unsure of {listed(words[:_MOST_WORDS])}"] if words else []
+        words = self.words_over(self.measures["entropy"][self.tokens], _UNSURE_ENTROPY)
+        return [f"the model is unsure of {listed(words[:_MAX_WORDS])}"] if words else []
 
     def rarest(self) -> list[str]:
         """True of any sentence, for when nothing else is."""
-        place = self._seen.argmin()
-        times = counted(self._seen[place], "time")
-        return [f"its least familiar word, {cited(self.words[place])}, has been labelled {times}"]
+        index = self._seen.argmin()
+        times = counted(self._seen[index], "time")
+        return [f"its least familiar word, {cited(self.words[index])}, has been labelled {times}"]
 
 
 class QuadFacts:
@@ -100,13 +100,13 @@ class QuadFacts:
         pairs = map(self.phrase, range(PAIRS.start, PAIRS.stop))
         return self.unknown_preposition() or ["no labelled item has {}, {} or {}".format(*pairs)]
 
-    def divided(self) -> list[str]:
+    def conflicting(self) -> list[str]:
         """About the finest level that has counts, which is the one that the model goes by."""
         for level in LEVELS:
             seen, nouns = self._seen[level].sum(), self._nouns[level].sum()
             if not seen:
                 continue
-            if min(nouns, seen - nouns) < _DIVIDED * seen:
+            if min(nouns, seen - nouns) < _MIN_MINORITY_SHARE * seen:
                 break
             phrases = [self.phrase(kind) for kind in range(level.start, level.stop) if self._seen[kind]]
             return [f"labelled items with {' or '.join(phrases)} go both ways"]

@@ -7,10 +7,10 @@ from skimcoat.models.corpus import Corpus
 from skimcoat.selection.measures import sentence_sums
 from skimcoat.selection.selector import Floats
 
-_SPREADS = 2
-_ORDINARY = 0.6
-"""An item is typical in full from this share of the median on."""
-_STEEPNESS = 4
+_PROPAGATION_STEPS = 2
+_FULLY_TYPICAL_SHARE = 0.6
+"""An item whose value is at least this share of the median item's has typicality 1."""
+_TYPICALITY_EXPONENT = 4
 
 
 def number_keys(keys: NDArray[np.uint64]) -> NDArray[np.int32]:
@@ -35,8 +35,8 @@ def contexts(pool: Corpus) -> NDArray[np.int32]:
     return number_rows(before, pool.ids, after)
 
 
-def split_among_repeats(numbers: NDArray[np.int32]) -> Floats:
-    """Weights under which each number counts once."""
+def duplicate_weights(numbers: NDArray[np.int32]) -> Floats:
+    """1 / the count of each number, so that duplicates together weigh 1."""
     return 1 / np.bincount(numbers)[numbers]
 
 
@@ -51,7 +51,7 @@ def typicality(pool: Corpus, counts: Floats) -> Floats:
     lettered = np.fromiter((any(map(str.isalpha, word)) for word in pool.vocabulary.words), bool)
     frequencies = np.bincount(pool.ids, counts, size).astype(np.float64)
     values = frequencies * lettered
-    for _ in range(_SPREADS):
+    for _ in range(_PROPAGATION_STEPS):
         means = sentence_sums(pool, values[pool.ids]) / lengths
         values = np.bincount(pool.ids, counts * means.repeat(lengths), size) * lettered
         values /= np.where(frequencies > 0, frequencies, 1)
@@ -60,5 +60,5 @@ def typicality(pool: Corpus, counts: Floats) -> Floats:
     if not median:
         return np.ones(len(pool))
     # One median word is added to each item, since a very short one says little.
-    typical: Floats = np.minimum((sums / median + 1) / (lengths + 1) / _ORDINARY, 1) ** _STEEPNESS
-    return typical
+    relative: Floats = (sums / median + 1) / (lengths + 1)
+    return np.minimum(relative / _FULLY_TYPICAL_SHARE, 1) ** _TYPICALITY_EXPONENT

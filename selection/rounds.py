@@ -34,7 +34,7 @@ class Method:
 
 class Pick(NamedTuple):
     index: int  # type: ignore[assignment]
-    """The item's place in the pool."""
+    """The item's index in the pool."""
     reasons: list[str]
 
 

@@ -33,7 +33,7 @@ class Training(NamedTuple):
         return self.learner.fit(self.task, self.corpus.take(bag), labels)
 
 
-class Panel(NamedTuple):
+class Ensemble(NamedTuple):
     """A model, with variants of it."""
 
     model: Any
@@ -74,7 +74,7 @@ class Selector(Configurable):
         return pool.lengths
 
     def prepare(self, training: Training, rng: np.random.Generator) -> Any:
-        """The judge that measures each shard."""
+        """What `measure` and `diagnose` receive as `judge`: the model, or for example an ensemble."""
         return training.model
 
     def measure(self, judge: Any, shard: Corpus, rng: np.random.Generator) -> Measures:

@@ -89,9 +89,9 @@ def changed(task: Task, earlier: Sequence[Label | None], later: Sequence[Label |
 
 
 def reference(sizes: Sequence[int]) -> int | None:
-    """The place of the model to compare the last with: nearest to half its size, whatever the batches."""
-    earlier = [place for place, size in enumerate(sizes) if 0 < size * LEAST_GROWTH <= sizes[-1]]
-    return min(earlier, key=lambda place: abs(math.log2(2 * sizes[place] / sizes[-1])), default=None)
+    """The index of the model to compare the last with: nearest to half its size, whatever the batches."""
+    earlier = [index for index, size in enumerate(sizes) if 0 < size * LEAST_GROWTH <= sizes[-1]]
+    return min(earlier, key=lambda index: abs(math.log2(2 * sizes[index] / sizes[-1])), default=None)
 
 
 def per_doubling(change: float, earlier_size: int, later_size: int) -> float:
@@ -106,7 +106,7 @@ def trend(sizes: Sequence[int], tallies: Sequence[NDArray[Any]], rng: np.random.
     with np.errstate(divide="ignore"):  # a lexicon makes a model of no items
         doublings = np.log2(np.divide(sizes, sizes[-1]))
     recent = np.flatnonzero((doublings >= min(doublings[start], -_RECENT_DOUBLINGS)) & (doublings <= 0))
-    scores = _resampled_scores(np.array([tallies[place][:, :2] for place in recent.tolist()]), rng)
+    scores = _resampled_scores(np.array([tallies[index][:, :2] for index in recent.tolist()]), rng)
     slope, _ = np.polyfit(doublings[recent], scores, 1)
     gain, score = np.polyfit((1 - _DECAY ** doublings[recent]) / (1 - _DECAY), scores, 1)
     estimates = (Estimate(float(draws.mean()), float(draws.std())) for draws in (slope, score, gain))
@@ -129,16 +129,16 @@ def _resampled_scores(counts: NDArray[Any], rng: np.random.Generator) -> NDArray
 
 def next_gain(change: float | None, recent: Trend | None) -> Estimate | None:
     """The points that a doubling would gain. Stability and the trend each count by their precision."""
-    views = []
+    estimates = []
     if change is not None:
-        views.append(Estimate(_GAIN_PER_CHANGE * change, max(_GAIN_PER_CHANGE_ERROR * change, 0.1)))
+        estimates.append(Estimate(_GAIN_PER_CHANGE * change, max(_GAIN_PER_CHANGE_ERROR * change, 0.1)))
     if recent:
         roughness = _ROUGHNESS * max(recent.gain.value, 1)
-        views.append(Estimate(recent.gain.value, math.hypot(recent.gain.error, roughness)))
-    if not views:
+        estimates.append(Estimate(recent.gain.value, math.hypot(recent.gain.error, roughness)))
+    if not estimates:
         return None
-    precision = sum(view.error**-2 for view in views)
-    return Estimate(sum(view.value * view.error**-2 for view in views) / precision, precision**-0.5)
+    precision = sum(each.error**-2 for each in estimates)
+    return Estimate(sum(each.value * each.error**-2 for each in estimates) / precision, precision**-0.5)
 
 
 def leaning(gain: Estimate | None) -> Verdict:

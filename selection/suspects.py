@@ -19,16 +19,16 @@ from skimcoat.selection.reasons import counted
 
 FOLDS = 5
 LEAST_SCORE = 70
-_WIDTHS = (1, 2, 3)
+_CONTEXT_WIDTHS = (1, 2, 3)
 """Words of context on each side."""
-_PARSES = 10
-_UNSUPPORTED = 0.5
+_K_BEST = 10
+_UNCONFIRMED_WEIGHT = 0.5
 """The weight of a variation that the model does not bear out."""
 
 
 class Suspect(NamedTuple):
     item: int
-    """The item's place in the corpus."""
+    """The item's index in the corpus."""
     patch: Patch
     score: float
     """From 0 to 1. It ranks suspects, and is no probability."""
@@ -36,14 +36,14 @@ class Suspect(NamedTuple):
 
 
 def ranked(doubts: Iterable[Suspect], variations: Iterable[Suspect]) -> list[Suspect]:
-    """One list, likeliest first, with one proposal for each place. The two kinds of evidence add up."""
+    """Likeliest first, with one proposal for each run of tokens. The two kinds of evidence add up."""
     merged = {doubt[:2]: doubt for doubt in doubts}
     for variation in variations:
         if doubt := merged.get(variation[:2]):
             score = 1 - (1 - doubt.score) * (1 - variation.score)
             merged[doubt[:2]] = doubt._replace(score=score, reasons=doubt.reasons + variation.reasons)
         else:
-            merged[variation[:2]] = variation._replace(score=_UNSUPPORTED * variation.score)
+            merged[variation[:2]] = variation._replace(score=_UNCONFIRMED_WEIGHT * variation.score)
     best: dict[object, Suspect] = {}
     for suspect in sorted(merged.values(), key=lambda suspect: (-suspect.score, suspect.item, suspect.patch)):
         best.setdefault((suspect.item, suspect.patch.found or suspect.patch.extent), suspect)
@@ -77,11 +77,11 @@ def model_doubts(
 ) -> Fold:
     """Where a model fitted to the `training` items would label the `held_out` ones otherwise."""
     model = learner.fit(task, corpus.take(training), [labels[item] for item in training.tolist()])
-    places = held_out.tolist()
-    given = [labels[item] for item in places]
+    indices = held_out.tolist()
+    given = [labels[item] for item in indices]
     predictions, doubts = _doubts(task, model, corpus.take(held_out), given)
     suspects = [
-        Suspect(places[doubt.item], doubt.patch, doubt.score, (doubt.reason,))
+        Suspect(indices[doubt.item], doubt.patch, doubt.score, (doubt.reason,))
         for doubt in doubts
         if doubt.margin > 0
     ]
@@ -130,7 +130,7 @@ def _doubts(
 def _tagging_doubts(
     task: TokenTask, model: TagsTokens, predictions: Sequence[Label], corpus: Corpus, labels: Sequence[Label]
 ) -> Iterator[_Doubt]:
-    """A stretch of tokens is as likely as the least likely of its tags."""
+    """A run of tokens is as likely as the least likely of its tags."""
     posterior, counts = model.posterior(corpus), model.word_counts(corpus)
     proposed, found = (tag_chances(task, corpus, posterior, each) for each in (predictions, labels))
     for item, (label, prediction) in enumerate(zip(labels, predictions, strict=True)):
@@ -156,10 +156,10 @@ def _patches(units: Sequence[Unit], predicted: Sequence[Unit]) -> Iterator[Patch
 def _backoff_doubts(
     task: Task, model: BacksOff, predictions: Sequence[Label], corpus: Corpus, labels: Sequence[Label]
 ) -> Iterator[_Doubt]:
-    chances, seen = model.noun_chances(corpus), model.tuple_counts(corpus).seen
+    probabilities, seen = model.noun_chances(corpus), model.tuple_counts(corpus).seen
     for item, (label, prediction) in enumerate(zip(labels, predictions, strict=True)):
-        if label != prediction and not np.isnan(chances[item]):
-            sure = float(max(chances[item], 1 - chances[item]))
+        if label != prediction and not np.isnan(probabilities[item]):
+            sure = float(max(probabilities[item], 1 - probabilities[item]))
             examples = next(total for level in LEVELS if (total := float(seen[item, level].sum())))
             patch = Patch(tuple(task.codec.units(label)), tuple(task.codec.units(prediction)))
             yield _Doubt(item, patch, sure, 1 - sure, examples)
@@ -173,20 +173,21 @@ def _parsing_doubts(
     predictions: list[Label | None] = [None] * len(labels)
     for item, (sentence, label) in enumerate(zip(corpus, labels, strict=True)):
         forest = model.parse(sentence._replace(tags=None), relax=True)
-        if not (parses := forest.best(_PARSES)):
+        if not (parses := forest.best(_K_BEST)):
             continue
-        chances: dict[tuple[int, int, str | None], float] = defaultdict(float)
-        total = sum(chance for _, chance in parses) or 1
-        for tree, chance in parses:
+        probabilities: dict[tuple[int, int, str | None], float] = defaultdict(float)
+        total = sum(probability for _, probability in parses) or 1
+        for tree, probability in parses:
             for unit in set(task.codec.units(tree)):
-                chances[unit] += chance / total
-        chances.update(forest.marginals().items())
+                probabilities[unit] += probability / total
+        probabilities.update(forest.marginals().items())
         predictions[item] = parses[0][0]
         predicted = _by_slot(task.codec.units(parses[0][0]))
         for slot, unit in _by_slot(task.codec.units(label)).items():
             if (other := predicted.get(slot, unit)) != unit and not _is_supplied(slot, label, sentence):
                 examples = float(counts[corpus.offsets[item] :][unit.start : unit.end].min())
-                doubts.append(_Doubt(item, Patch((unit,), (other,)), chances[other], chances[unit], examples))
+                patch = Patch((unit,), (other,))
+                doubts.append(_Doubt(item, patch, probabilities[other], probabilities[unit], examples))
     return predictions, doubts
 
 
@@ -207,13 +208,13 @@ def _is_supplied(slot: _Slot, tree: Tree, sentence: Sentence) -> bool:
 
 def _by_slot(units: Sequence[Unit]) -> dict[_Slot, Unit]:
     """A name that was left open is no mistake, and no proposal."""
-    places: dict[tuple[int, int], list[Unit]] = defaultdict(list)
+    by_extent: dict[tuple[int, int], list[Unit]] = defaultdict(list)
     for unit in units:
         if unit.name != UNLABELLED:
-            places[unit[:2]].append(unit)
+            by_extent[unit[:2]].append(unit)
     return {
-        _Slot(*place, depth, len(stack)): unit
-        for place, stack in places.items()
+        _Slot(*extent, depth, len(stack)): unit
+        for extent, stack in by_extent.items()
         for depth, unit in enumerate(stack)
     }
 
@@ -240,17 +241,17 @@ def variations(task: Task, corpus: Corpus, labels: Sequence[Label]) -> list[Susp
     for item, words in enumerate(sentences):
         for (start, end, depth, of), unit in _by_slot(units[item]).items():
             nuclei[words[start:end], depth, of].append(_Occurrence(item, *unit[:3]))
-    for bare in _bare_occurrences([words for words, _, _ in nuclei], sentences, units):
-        nuclei[sentences[bare.item][bare.start : bare.end], 0, 1].append(bare)
+    for unlabelled in _unlabelled_occurrences([words for words, _, _ in nuclei], sentences, units):
+        nuclei[sentences[unlabelled.item][unlabelled.start : unlabelled.end], 0, 1].append(unlabelled)
     found: dict[tuple[int, Patch], Suspect] = {}
     for occurrences in nuclei.values():
         if len({occurrence.name for occurrence in occurrences}) > 1:
-            for suspect in _odd_ones(occurrences, sentences):
+            for suspect in _minorities(occurrences, sentences):
                 found[suspect[:2]] = max(suspect, found.get(suspect[:2], suspect), key=lambda s: s.score)
     return list(found.values())
 
 
-def _bare_occurrences(
+def _unlabelled_occurrences(
     nuclei: Iterable[tuple[str, ...]], sentences: Sequence[tuple[str, ...]], units: Sequence[Sequence[Unit]]
 ) -> Iterator[_Occurrence]:
     """Where words that make a unit elsewhere touch none."""
@@ -265,8 +266,10 @@ def _bare_occurrences(
                     yield _Occurrence(item, start, end, None)
 
 
-def _odd_ones(occurrences: Sequence[_Occurrence], sentences: Sequence[tuple[str, ...]]) -> Iterator[Suspect]:
-    for width in _WIDTHS:
+def _minorities(
+    occurrences: Sequence[_Occurrence], sentences: Sequence[tuple[str, ...]]
+) -> Iterator[Suspect]:
+    for width in _CONTEXT_WIDTHS:
         contexts: dict[object, list[_Occurrence]] = defaultdict(list)
         for each in occurrences:
             words = sentences[each.item]

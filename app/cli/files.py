@@ -139,8 +139,8 @@ def score(
 
     task = get_task(task_name)
     options = replace(reading, labelled=True)
-    right, guessed = Dataset.read(gold, task, options), Dataset.read(predicted, task, options)
-    figures = scoring.score(task, right, guessed, max_length, say)
+    references, predictions = Dataset.read(gold, task, options), Dataset.read(predicted, task, options)
+    figures = scoring.score(task, references, predictions, max_length, say)
     if as_json:
         typer.echo(json.dumps(figures))
         return
@@ -163,13 +163,13 @@ def predict(
     from skimcoat.app.library.datasets import note_lost_marks
     from skimcoat.models.confidence import check_threshold
     from skimcoat.models.formats import read_file, write_file, writer_for_path
-    from skimcoat.models.formats.conllu import aim
+    from skimcoat.models.formats.conllu import with_label_column
 
     check_threshold(min_confidence)
     saved = training.read_model(model).saved
     writer = writer_for_path(out, saved.task, out_format, scheme)
     records = read_file(file, saved.task, replace(reading, labelled=False))
-    records = [aim(record, reading.label_column) for record in records]
+    records = [with_label_column(record, reading.label_column) for record in records]
     kept = prediction.predict(saved, records, min_confidence)
     write_file(out, kept, saved.task, writer.name, scheme)
     _say_kept(len(kept), len(records), min_confidence)
@@ -213,6 +213,6 @@ def rate(
     note_lost_marks(sum(map(is_prediction, kept)), writer.name, say)
 
 
-def _say_kept(kept: int, total: int, least: float | None) -> None:
-    if least is not None:
-        say(f"Kept {kept:,} of {items(total)}, with a confidence of at least {least:g}.")
+def _say_kept(kept: int, total: int, min_confidence: float | None) -> None:
+    if min_confidence is not None:
+        say(f"Kept {kept:,} of {items(total)}, with a confidence of at least {min_confidence:g}.")

@@ -158,5 +158,6 @@ def score(
 ) -> dict[str, float]:
     """The task's figures, with its main one as "score". Both lists hold the same items in the same order."""
     kind = get_task(task)
-    right, guessed = Dataset.from_dicts("gold", gold, kind), Dataset.from_dicts("predicted", predicted, kind)
-    return scoring.score(kind, right, guessed, max_length, log_note)
+    references = Dataset.from_dicts("gold", gold, kind)
+    predictions = Dataset.from_dicts("predicted", predicted, kind)
+    return scoring.score(kind, references, predictions, max_length, log_note)

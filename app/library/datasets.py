@@ -52,20 +52,20 @@ class Dataset:
         except LineError as error:
             raise InputError(f"{name}[{error.line - 1}]: ", error) from None
 
-    def place(self, record: Record) -> str:
+    def location(self, record: Record) -> str:
         return f"{self.name}, {self.position(record)}" if self.kind == "file" else self.position(record)
 
     def position(self, record: Record) -> str:
         return f"line {record.line}" if self.kind == "file" else f"{self.name}[{record.line - 1}]"
 
 
-def _json_line(place: str, value: Json) -> bytes:
+def _json_line(location: str, value: Json) -> bytes:
     if not isinstance(value, Mapping):
-        raise InputError(f'{place}: A record is a dictionary with "tokens", not {quoted(value)}.')
+        raise InputError(f'{location}: A record is a dictionary with "tokens", not {quoted(value)}.')
     try:
         return json.dumps(dict(value), default=_from_numpy).encode() + b"\n"
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{place}: A record holds only what JSON can: {error}.") from None
+        raise InputError(f"{location}: A record holds only what JSON can: {error}.") from None
 
 
 def _from_numpy(value: Any) -> Json:

@@ -43,8 +43,8 @@ def rate(
             Option("label_column"),
             ". For the model's own labels, use predict.",
         )
-    if bare := [data.position(record) for record in data.records if record.label is None]:
-        notify(f"Gave confidence 0 to {items(len(bare))} with no label in {data.name}, from {bare[0]}.")
+    if missing := [data.position(record) for record in data.records if record.label is None]:
+        notify(f"Gave confidence 0 to {items(len(missing))} with no label in {data.name}, from {missing[0]}.")
     _note_unnamed(saved, data, notify)
     found = ratings(saved.model, [each.sentence for each in labelled], [each.label for each in labelled])
     rest = iter(found)

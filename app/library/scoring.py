@@ -24,25 +24,26 @@ def score(
     pairs = list(zip(gold.records, predicted.records, strict=True))
     if max_length and not (pairs := [pair for pair in pairs if len(pair[0].tokens) <= max_length]):
         raise InputError(f"No item of {gold.name} is within ", Option("max_length", max_length), ".")
-    scored = [(right, guessed) for right, guessed in pairs if right.label is not None]
-    wanted, found = [right.label for right, _ in scored], [guessed.label for _, guessed in scored]
+    scored = [(reference, prediction) for reference, prediction in pairs if reference.label is not None]
+    wanted = [reference.label for reference, _ in scored]
+    found = [prediction.label for _, prediction in scored]
     unanswered = sum(label is None for label in found)
     if unanswered == len(scored):
-        bare = predicted if scored else gold
-        raise InputError(f"{bare.name} has no labels to score. Is ", Option("label_column"), " right?")
+        unlabelled = predicted if scored else gold
+        raise InputError(f"{unlabelled.name} has no labels to score. Is ", Option("label_column"), " right?")
     if len(scored) < len(pairs):
         notify(f"Left out {items(len(pairs) - len(scored))} with no label in {gold.name}.")
     if unanswered:
         notify(f"Counted as wrong {items(unanswered)} with no label in {predicted.name}.")
-    if by_model := sum(is_prediction(right) for right, _ in scored):
+    if by_model := sum(is_prediction(reference) for reference, _ in scored):
         notify(
             f"A model labelled {items(by_model)} of {gold.name}. "
             f"The gold {gold.kind} comes first: are the two swapped?"
         )
-    return evaluate(_judge(task, wanted, found, gold.name, predicted.name, notify), wanted, found)
+    return evaluate(_task_to_score_by(task, wanted, found, gold.name, predicted.name, notify), wanted, found)
 
 
-def _judge(
+def _task_to_score_by(
     task: Task,
     wanted: Sequence[Label],
     found: Sequence[Label | None],
@@ -88,31 +89,31 @@ def _kept_part(gold: Dataset, predicted: Dataset, notify: Notify) -> Dataset:
 
 
 def _check_same_items(gold: Dataset, predicted: Dataset) -> None:
-    right, guessed = gold.records, predicted.records
+    references, predictions = gold.records, predicted.records
     advice: list[str | Option] = [f"Both {gold.kind}s must hold the same tokens in the same order."]
-    if predicted.kind == "file" and len(guessed) < len(right) and not any(map(is_filtered, guessed)):
+    shorter = len(predictions) < len(references)
+    if predicted.kind == "file" and shorter and not any(map(is_filtered, predictions)):
         advice += [
             " If ",
             Option(MIN_CONFIDENCE),
             " left items out, have it write JSONL, which can be scored.",
         ]
-    for wanted, found in zip(right, guessed, strict=False):
+    for wanted, found in zip(references, predictions, strict=False):
         if (index := _first_difference(wanted.tokens, found.tokens)) is not None:
-            due, given = ([*map(quoted, item.tokens), "nothing"][index] for item in (wanted, found))
+            expected, given = ([*map(quoted, item.tokens), "nothing"][index] for item in (wanted, found))
             raise InputError(
-                f"{predicted.place(found)}: Token {index + 1} of this item is {given}, "
-                f"where {gold.place(wanted)} has {due}. ",
+                f"{predicted.location(found)}: Token {index + 1} of this item is {given}, "
+                f"where {gold.location(wanted)} has {expected}. ",
                 *advice,
             )
-    if len(right) != len(guessed):
-        raise InputError(
-            f"{gold.name} has {items(len(right))} and {predicted.name} has {len(guessed):,}. ", *advice
-        )
+    if len(references) != len(predictions):
+        sizes = f"{gold.name} has {items(len(references))} and {predicted.name} has {len(predictions):,}. "
+        raise InputError(sizes, *advice)
 
 
 def _first_difference(wanted: Sequence[str], found: Sequence[str]) -> int | None:
     """A bracket matches its treebank spelling, which tokenisers also write."""
-    for index, (due, given) in enumerate(zip(wanted, found, strict=False)):
-        if due != given and escape(due) != escape(given):
+    for index, (expected, given) in enumerate(zip(wanted, found, strict=False)):
+        if expected != given and escape(expected) != escape(given):
             return index
     return None if len(wanted) == len(found) else min(len(wanted), len(found))

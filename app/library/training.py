@@ -75,7 +75,7 @@ def check_labels(data: Dataset, task: Task, learner: Learner) -> None:
         except InputError as error:
             other = get_task(task.public_name, partial=True).default_model
             raise InputError(
-                f"{data.place(record)}: ",
+                f"{data.location(record)}: ",
                 error,
                 f" The model {learner.name} needs one. Add it, or use the model {other}, which does not.",
             ) from None

@@ -19,7 +19,7 @@ from skimcoat.models.formats.quads import Quads
 from skimcoat.models.formats.schemes import read_scheme
 from skimcoat.models.formats.tables import Delimited, Xlsx
 from skimcoat.models.formats.text import LINES, PARAGRAPHS, TOKENS, Text
-from skimcoat.models.formats.tools import PARTIAL
+from skimcoat.models.formats.tool_exports import PARTIAL
 from skimcoat.models.plugins import Registry, require
 from skimcoat.models.protocols import Format, ReadOptions, Task
 from skimcoat.models.structures import Record
@@ -54,15 +54,15 @@ class EmptyFileError(InputError):
 
 def find_format(stream: BinaryIO, filename: str, task: Task, options: ReadOptions) -> str:
     """The name of the format that `read_stream` will use."""
-    with _naming(filename):
-        return _find(Source(stream, options, filename), task, options).name
+    with _errors_naming(filename):
+        return _choose_format(Source(stream, options, filename), task, options).name
 
 
 def read_stream(stream: BinaryIO, filename: str, task: Task, options: ReadOptions) -> Iterator[Record]:
     """Checked records. An error can come after any of them, so store none for good until the end."""
-    with _naming(filename):
+    with _errors_naming(filename):
         source = Source(stream, options, filename)
-        records = _read(_find(source, task, options), source, task, options)
+        records = _read(_choose_format(source, task, options), source, task, options)
         first = next(records, None)
         if first is not None:
             yield first
@@ -72,7 +72,7 @@ def read_stream(stream: BinaryIO, filename: str, task: Task, options: ReadOption
 
 
 @contextmanager
-def _naming(filename: str) -> Iterator[None]:
+def _errors_naming(filename: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -80,7 +80,7 @@ def _naming(filename: str) -> Iterator[None]:
         raise InputError(f"{filename}, line {line}: ", error) from None
 
 
-def _find(source: Source, task: Task, options: ReadOptions) -> Format:
+def _choose_format(source: Source, task: Task, options: ReadOptions) -> Format:
     if (size := source.stream.seek(0, os.SEEK_END)) > options.max_bytes:
         raise InputError(
             f"This file has {size:,} bytes, where the limit is {options.max_bytes:,}. Split it, or raise ",
@@ -107,14 +107,14 @@ def _find(source: Source, task: Task, options: ReadOptions) -> Format:
 def _read(format: Format, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
     """A format that is not for the task is read for one of the task's sources, if it is for that."""
     others = (TASKS[name] for name in task.sources)
-    reader = next((each for each in (task, *others) if _is_for(format, each)), task)
+    reader = next((each for each in (task, *others) if _holds_labels_of(format, each)), task)
     records = format.read(source, reader, options)
     if reader is task:
         return records
     return (item for record in records for item in task.derive(reader, record))
 
 
-def _is_for(format: Format, task: Task) -> bool:
+def _holds_labels_of(format: Format, task: Task) -> bool:
     return writes_tags(task) if isinstance(format, Text) else format.name in task.formats
 
 

@@ -38,7 +38,7 @@ def check_tokens(tokens: Sequence[str], task: Task, max_tokens: int) -> None:
 
 
 def check_extra(extra: Mapping[str, Json], length: int) -> None:
-    """For further keys that a user wrote. Null counts as absent."""
+    """For the extra keys that a user wrote. Null counts as absent."""
     for key in ("text", "document"):
         if not isinstance(extra.get(key), str | None):
             raise InputError(f'"{key}" must be text, not {quoted(extra[key])}.')
@@ -86,7 +86,7 @@ class TagColumn:
 
     def __init__(self, task: TokenTask, options: ReadOptions) -> None:
         self._task = task
-        self._set_aside = options.labelled is False
+        self._ignore_labels = options.labelled is False
         self._known: set[str] = set()
 
     def label(self, tags: Sequence[str], line: int, rows: Sequence[int]) -> Label | None:
@@ -98,7 +98,7 @@ class TagColumn:
                 try:
                     self._task.codec.read(self._task.codec.write(self._task.codec.from_tags([tag])), [tag])
                 except InputError as error:
-                    if self._set_aside:
+                    if self._ignore_labels:
                         return None
                     raise LineError(
                         line + row, error, " If the labels are elsewhere, give ", Option("label_column"), "."
@@ -109,9 +109,9 @@ class TagColumn:
         return self._task.codec.from_tags(tags)
 
 
-def no_spans_or_not_done(finding: str, *further: Choice) -> InputError:
+def no_spans_or_not_done(finding: str, *other_choices: Choice) -> InputError:
     others: list[str | Option] = []
-    for choice in further:
+    for choice in other_choices:
         others += [" With ", Option(choice.option, choice.value), f": {choice.description}."]
     return InputError(
         f"{finding}, which may mean that there are no spans or that nobody has looked. Say which: ",
@@ -120,20 +120,20 @@ def no_spans_or_not_done(finding: str, *further: Choice) -> InputError:
         *others,
         choices=[
             Choice("labelled", True, "Every item was checked, and those without spans have none"),
-            *further,
+            *other_choices,
             _AS_POOL,
         ],
     )
 
 
-def labels_elsewhere(finding: str, places: Sequence[Choice]) -> InputError:
+def labels_elsewhere(finding: str, columns: Sequence[Choice]) -> InputError:
     return InputError(
         f"{finding} Say where the labels are with ",
         Option("label_column"),
         ", or read the file ",
         Option("labelled", False),
         ".",
-        choices=[*places, _AS_POOL],
+        choices=[*columns, _AS_POOL],
     )
 
 

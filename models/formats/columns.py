@@ -1,8 +1,8 @@
 """A token on each line, and a blank line after each sentence.
 
-A record from a file with more than tokens and labels keeps the rest under "columns": the comments, the places
-of the token and the label, and in "cells" every column but the label's, each joined by tabs. Spans that were
-not in IOB2 keep their "scheme".
+A record from a file with more than tokens and labels keeps the rest under "columns": the comments, the
+indices of the token's and the label's columns, and in "cells" every column but the label's, each joined by
+tabs. Spans that were not in IOB2 keep their "scheme".
 """
 
 import re
@@ -24,7 +24,7 @@ from skimcoat.models.formats.checks import (
 from skimcoat.models.formats.comments import DOCSTART, Comments
 from skimcoat.models.formats.layout import Column, Layout, find_columns, find_layout, token_column
 from skimcoat.models.formats.lines import BOM, LineError, Source, blocks, fields, head_of
-from skimcoat.models.formats.offsets import old_places
+from skimcoat.models.formats.offsets import old_indices
 from skimcoat.models.formats.schemes import DEFAULT, SCHEMES, in_scheme
 from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
@@ -61,7 +61,7 @@ class Columns:
         tagger = token_task(task, self.name)
         layouts, schemes = set[Layout](), set[str]()
 
-        def noting() -> Iterator[_Table]:
+        def all_tables() -> Iterator[_Table]:
             for position, record in enumerate(records, 1):
                 try:
                     table = _table(record, tagger)
@@ -71,15 +71,15 @@ class Columns:
                 schemes.add(record.extra["scheme"] if record.extra.get("scheme") in SCHEMES else DEFAULT)
                 yield table
 
-        with spooled(noting()) as tables:
+        with spooled(all_tables()) as tables:
             scheme = self.scheme or (schemes.pop() if len(schemes) == 1 else DEFAULT)
             shapes = [_plain] if len(layouts) > 1 else [_as_kept, _plain]
-            shape = next((shape for shape in shapes if not _misread(map(shape, tables))), _numbered)
+            shape = next((shape for shape in shapes if not _would_be_misread(map(shape, tables))), _numbered)
             respell = scheme != DEFAULT and writes_chunks(task)
             for table in map(shape, tables):
                 if respell:
-                    place = table.layout.label or 0
-                    table.columns[place] = in_scheme(table.columns[place], scheme)
+                    label_index = table.layout.label or 0
+                    table.columns[label_index] = in_scheme(table.columns[label_index], scheme)
                 yield "".join(_lines(table))
 
 
@@ -96,7 +96,7 @@ def _records(source: Source, task: TokenTask, options: ReadOptions) -> Iterator[
         if layout.label is not None:
             label = tags.label(columns[layout.label], line, range(len(tokens)))
         sentence_id, extra = comments.read(above) if above or comments.document else (None, {})
-        if kept := _keep(layout, above, columns, label):
+        if kept := _columns_to_keep(layout, above, columns, label):
             extra[Columns.name] = kept
         if layout.scheme != DEFAULT:
             extra["scheme"] = layout.scheme
@@ -147,7 +147,7 @@ def _split(block: str, layout: Layout, line: int) -> list[Column]:
     return list(zip(*rows, strict=True))
 
 
-def _keep(layout: Layout, comments: list[str], columns: list[Column], label: Label | None) -> Json:
+def _columns_to_keep(layout: Layout, comments: list[str], columns: list[Column], label: Label | None) -> Json:
     partial = label is None and layout.label is not None and set(columns[layout.label]) != {MISSING}
     plain = (layout.token, layout.label, layout.width) in ((0, 1, 2), (0, None, 1))
     if plain and not comments and not partial:
@@ -156,8 +156,8 @@ def _keep(layout: Layout, comments: list[str], columns: list[Column], label: Lab
     cells = ["" if index == held else "\t".join(column) for index, column in enumerate(columns)]
     if layout.label is None:
         cells.append("")
-    place = layout.width if layout.label is None else layout.label
-    return {"token": layout.token, "label": place, "cells": cells} | (
+    label_index = layout.width if layout.label is None else layout.label
+    return {"token": layout.token, "label": label_index, "cells": cells} | (
         {"comments": comments} if comments else {}
     )
 
@@ -170,11 +170,11 @@ def _table(record: Record, task: TokenTask) -> _Table:
         if token == DOCSTART or token != token.strip(" ") or token.startswith(f"{DOCSTART} "):
             raise InputError(f"a column file cannot give back the token {quoted(token)}.")
     table.columns[table.layout.token] = record.tokens
-    place = table.layout.label or 0
+    label_index = table.layout.label or 0
     if record.label is not None:
-        table.columns[place] = task.codec.to_tags(record.label, length)
-    elif MISSING not in table.columns[place]:
-        table.columns[place] = [MISSING] * length
+        table.columns[label_index] = task.codec.to_tags(record.label, length)
+    elif MISSING not in table.columns[label_index]:
+        table.columns[label_index] = [MISSING] * length
     if table.layout.is_comment("\t".join(column[0] for column in table.columns)):
         raise InputError("its first line would be read as a comment.")
     return table
@@ -186,7 +186,7 @@ def _kept_table(kept: Json, tokens: Sequence[str]) -> _Table:
     if not (isinstance(kept, dict) and is_texts(kept.get("cells")) and is_texts(kept.get("comments", []))):
         raise damaged
     token, label, cells = kept.get("token"), kept.get("label"), kept["cells"]
-    if token == label or not all(type(place) is int and 0 <= place < len(cells) for place in (token, label)):
+    if token == label or not all(type(each) is int and 0 <= each < len(cells) for each in (token, label)):
         raise damaged
     columns: list[Column] = [joined.split("\t") for joined in cells]
     old = columns[kept["token"]] if cells[token] else list(tokens)
@@ -199,18 +199,18 @@ def _kept_table(kept: Json, tokens: Sequence[str]) -> _Table:
     if any("\n" in comment or not comment.startswith(("#", DOCSTART)) for comment in comments):
         raise damaged
     if old != list(tokens):
-        places = old_places(old, tokens)
-        columns = [_carried_over(column, places) if any(column) else column for column in columns]
-        comments = [comment for comment in comments if places[0] == 0 and not _TEXT_COMMENT.match(comment)]
+        indices = old_indices(old, tokens)
+        columns = [_carried_over(column, indices) if any(column) else column for column in columns]
+        comments = [comment for comment in comments if indices[0] == 0 and not _TEXT_COMMENT.match(comment)]
     return _Table(Layout(True, len(cells), kept["token"], label), comments, columns)
 
 
-def _carried_over(column: Column, places: Sequence[int | None]) -> Column:
-    """After tokens were split or merged, untouched ones keep their values, and a count is made anew."""
+def _carried_over(column: Column, indices: Sequence[int | None]) -> Column:
+    """After tokens were split or merged, untouched ones keep their values, and token numbers are redone."""
     for first in (0, 1):
-        if column == [str(first + place) for place in range(len(column))]:
-            return [str(first + place) for place in range(len(places))]
-    return [MISSING if place is None else column[place] for place in places]
+        if column == [str(first + index) for index in range(len(column))]:
+            return [str(first + index) for index in range(len(indices))]
+    return [MISSING if index is None else column[index] for index in indices]
 
 
 def _as_kept(table: _Table) -> _Table:
@@ -228,7 +228,7 @@ def _numbered(table: _Table) -> _Table:
     return _Table(Layout(True, 3, 1, 2), table.comments, [numbers, *_plain(table).columns])
 
 
-def _misread(tables: Iterator[_Table]) -> bool:
+def _would_be_misread(tables: Iterator[_Table]) -> bool:
     """Whether a reader would look for the tokens in another column, or take a character off the first."""
     first = next(tables, None)
     if first is None:

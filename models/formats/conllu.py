@@ -43,8 +43,9 @@ class Conllu:
                 Option("label_column"),
                 f" is {quoted(options.label_column)}, but CoNLL-U has its tags in upos (4) or xpos (5).",
             )
-        tags, comments, place = TagColumn(token_task(task, self.name), options), Comments(), _COLUMNS[column]
-        unsure = holds_labels and not options.label_column and options.labelled is not False
+        tags, comments = TagColumn(token_task(task, self.name), options), Comments()
+        label_index = _COLUMNS[column]
+        may_be_in_xpos = holds_labels and not options.label_column and options.labelled is not False
         has_xpos = False
         for line, table in _tables(source, options.max_tokens):
             tokens = tuple(table.column(FORM))
@@ -54,16 +55,16 @@ class Conllu:
                 raise LineError(line, error) from None
             label = None
             if holds_labels:
-                label = tags.label(table.column(place), line + len(table.comments), table.words)
+                label = tags.label(table.column(label_index), line + len(table.comments), table.words)
             if label is not None:
-                table.fill(place, [MISSING] * len(tokens))
-                unsure = False
-            has_xpos = has_xpos or (unsure and MISSING not in table.column(_COLUMNS["xpos"]))
+                table.fill(label_index, [MISSING] * len(tokens))
+                may_be_in_xpos = False
+            has_xpos = has_xpos or (may_be_in_xpos and MISSING not in table.column(_COLUMNS["xpos"]))
             sentence_id, extra = comments.read(table.comments)
             extra |= take_prediction(table.comments)
             extra[self.name] = {"column": column, "lines": table.text()}
             yield Record(tokens, label, sentence_id, extra, line)
-        if unsure and has_xpos:
+        if may_be_in_xpos and has_xpos:
             raise labels_elsewhere(
                 "No sentence has its tags in UPOS, but some have them in XPOS.",
                 [Choice("label_column", "xpos", "The tags in XPOS are the labels")],
@@ -87,7 +88,7 @@ class Conllu:
             yield from _sentences(chain(first, rest), tagger, _COLUMNS[columns[0] if columns else "upos"])
 
 
-def aim(record: Record, label_column: str | None) -> Record:
+def with_label_column(record: Record, label_column: str | None) -> Record:
     """The record with its label bound for the column `upos` or `xpos`, if it came from no CoNLL-U file."""
     column = (label_column or "").lower()
     if column not in _COLUMNS:
@@ -110,7 +111,7 @@ def _tables(source: Source, max_tokens: int) -> Iterator[tuple[int, Table]]:
         raise LineError(line, "No sentence follows these comments. Is the file cut short?")
 
 
-def _sentences(records: Iterable[Record], task: TokenTask, place: int) -> Iterator[str]:
+def _sentences(records: Iterable[Record], task: TokenTask, label_index: int) -> Iterator[str]:
     comments, ids, last_paragraph = Comments(), set[str](), None
     for position, record in enumerate(records, 1):
         try:
@@ -130,9 +131,9 @@ def _sentences(records: Iterable[Record], task: TokenTask, place: int) -> Iterat
             comments.read(table.comments)
         note_prediction(table.comments, record)
         if record.label is not None:
-            table.fill(place, task.codec.to_tags(record.label, len(record.tokens)))
-        elif MISSING not in table.column(place):
-            table.fill(place, [MISSING] * len(record.tokens))
+            table.fill(label_index, task.codec.to_tags(record.label, len(record.tokens)))
+        elif MISSING not in table.column(label_index):
+            table.fill(label_index, [MISSING] * len(record.tokens))
         yield table.text() + "\n"
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats.checks import MISSING
 from skimcoat.models.formats.lines import LineError
-from skimcoat.models.formats.offsets import old_places, token_offsets
+from skimcoat.models.formats.offsets import old_indices, token_offsets
 from skimcoat.models.structures import Record
 
 WIDTH = 10
@@ -71,7 +71,7 @@ def parse(block: str, line: int) -> Table:
 
 
 def _check_rows(body: str, line: int) -> None:
-    due = 1
+    expected = 1
     for number, text in enumerate(body.split("\n"), line):
         row = text.split("\t")
         if text.startswith("#"):
@@ -81,12 +81,12 @@ def _check_rows(body: str, line: int) -> None:
             raise LineError(number, f"{len(row)} columns where CoNLL-U has {WIDTH}.{hint}")
         if not all(row):
             raise LineError(number, f"Column {row.index('') + 1} is empty. CoNLL-U writes _ for no value.")
-        if row[0] == str(due):
-            due += 1
+        if row[0] == str(expected):
+            expected += 1
         elif not _NOT_A_WORD.fullmatch(f"\n{row[0]}"):
             raise LineError(
                 number,
-                f"The word's number is {quoted(row[0])} where {due} is due. "
+                f"The word's number is {quoted(row[0])} where {expected} is due. "
                 "Is a word missing, or the blank line between two sentences?",
             )
 
@@ -97,33 +97,33 @@ def new_table(record: Record, sentence_id: str, old: Table | None) -> Table:
         if token != token.strip(" "):
             raise InputError(f"CoNLL-U allows no space at either end of the token {quoted(token)}.")
     rows = [[f"\n{number}", token, *[MISSING] * (WIDTH - 2)] for number, token in enumerate(record.tokens, 1)]
-    surface, remarks = rows, []
+    surface, kept_comments = rows, []
     if old:
-        places = old_places(old.column(FORM), record.tokens)
-        remarks = [
+        indices = old_indices(old.column(FORM), record.tokens)
+        kept_comments = [
             comment
             for comment in old.comments
-            if not _REWRITTEN.match(comment) and (places[0] == 0 or "newpar" not in comment)
+            if not _REWRITTEN.match(comment) and (indices[0] == 0 or "newpar" not in comment)
         ]
-        rows, surface = _carried_over(rows, old, places)
+        rows, surface = _carried_over(rows, old, indices)
     text = _mark_spaces(surface, one_line(record.extra.get("text") or ""))
     words = [number for number, row in enumerate(rows) if "-" not in row[0]]
-    comments = [*remarks, f"# sent_id = {sentence_id}", f"# text = {text}"]
+    comments = [*kept_comments, f"# sent_id = {sentence_id}", f"# text = {text}"]
     return Table(comments, [cell for row in rows for cell in row], words)
 
 
 def _carried_over(
-    words: list[list[str]], old: Table, places: list[int | None]
+    words: list[list[str]], old: Table, indices: list[int | None]
 ) -> tuple[list[list[str]], list[list[str]]]:
     """All the rows, and those that spell the text. Untouched words and multiword tokens keep their cells."""
     multiwords = dict(_multiwords(old))
     rows, surface, covered = [], [], 0
-    for index, (row, place) in enumerate(zip(words, places, strict=True)):
-        if place is not None:
-            before = old.row(old.words[place])
-            row[FORM:_HEAD], row[_MISC] = before[FORM:_HEAD], before[_MISC]
-            size, cells = multiwords.get(place, (0, []))
-            if 1 < size <= len(places) and places[index : index + size] == [*range(place, place + size)]:
+    for index, (row, before) in enumerate(zip(words, indices, strict=True)):
+        if before is not None:
+            old_row = old.row(old.words[before])
+            row[FORM:_HEAD], row[_MISC] = old_row[FORM:_HEAD], old_row[_MISC]
+            size, cells = multiwords.get(before, (0, []))
+            if 1 < size <= len(indices) and indices[index : index + size] == [*range(before, before + size)]:
                 rows.append([f"\n{index + 1}-{index + size}", *cells[FORM:]])
                 surface.append(rows[-1])
                 covered = index + size
@@ -134,7 +134,7 @@ def _carried_over(
 
 
 def _multiwords(table: Table) -> Iterator[tuple[int, tuple[int, list[str]]]]:
-    """The place of each one's first word, with its number of words and its row."""
+    """The index of each one's first word, with its number of words and its row."""
     for number, word_id in enumerate(table.cells[::WIDTH]):
         if "-" in word_id:
             first, last = map(int, word_id.split("-"))

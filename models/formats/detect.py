@@ -10,11 +10,11 @@ from skimcoat.models.formats.conllu_lines import WIDTH
 from skimcoat.models.formats.layout import AS_RAW_TEXT, find_columns, looks_like_tag, most, token_lines
 from skimcoat.models.formats.lines import LineError, Source, fields
 from skimcoat.models.formats.tables import delimited, headings
-from skimcoat.models.formats.words import SENTENCE_END, tokenise
+from skimcoat.models.formats.tokeniser import SENTENCE_END, tokenise
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Quad
 
-_UNREAD_SUFFIXES = {
+_UNSUPPORTED_SUFFIXES = {
     "a spreadsheet other than .xlsx": (".xls", ".ods", ".numbers"),
     "an archive": (".zip", ".gz", ".bz2", ".xz", ".tar"),
     "a formatted document": (".pdf", ".doc", ".docx", ".odt", ".rtf", ".html", ".xml"),
@@ -35,9 +35,9 @@ _HEADINGS |= {"tag", "tags", "label", "labels", "pos", "upos", "xpos", "ner", "c
 
 def detect(source: Source, suffix: str, suffixed: Sequence[str], task: Task, options: ReadOptions) -> str:
     """`suffixed` names the formats that the file's suffix may stand for."""
-    for kind, suffixes in _UNREAD_SUFFIXES.items():
+    for kind, suffixes in _UNSUPPORTED_SUFFIXES.items():
         if suffix in suffixes:
-            raise _unread(kind, task)
+            raise _unsupported(kind, task)
     source.stream.seek(0)
     if source.stream.read(len(_ZIP)) == _ZIP:
         return "xlsx"
@@ -48,7 +48,7 @@ def detect(source: Source, suffix: str, suffixed: Sequence[str], task: Task, opt
         return "jsonl"
     head = [line[:_LONG_LINE] for line in source.head]
     if _DOCUMENT.match(start):
-        raise _unread("a formatted document", task)
+        raise _unsupported("a formatted document", task)
     if _TREE.match("".join(line for line in head[:200] if not penn.COMMENT.match(line)).lstrip()[:2000]):
         return "penn"
     lines = token_lines(head)
@@ -62,7 +62,7 @@ def detect(source: Source, suffix: str, suffixed: Sequence[str], task: Task, opt
     if "quads" in task.formats:
         return "quads"
     if most(lines, lambda line: all(map(_WORD_SLASH_TAG.fullmatch, fields(line[:200])[:2]))):
-        raise _unread("text with a tag joined to each word", task)
+        raise _unsupported("text with a tag joined to each word", task)
     _refuse_title(head, lines)
     return "columns" if _are_columns(head, sure=suffixed == ["columns"]) else "text"
 
@@ -90,7 +90,7 @@ def _is_conllu(line: str) -> bool:
     return len(row) == WIDTH and row[0][:1].isdigit() and (row[6].isdigit() or row[6] == "_")
 
 
-def _unread(kind: str, task: Task) -> InputError:
+def _unsupported(kind: str, task: Task) -> InputError:
     return InputError(
         f"This looks like {kind}, which Skimcoat does not read. Save it in one of these formats: "
         f"{', '.join(task.formats)}. If it is one already, give ",
@@ -165,7 +165,7 @@ def _are_columns(head: Sequence[str], sure: bool) -> bool:
 
 
 def _has_tags(lines: Sequence[str]) -> bool:
-    """Whether most lines have a tag in the same place, however many fields they have."""
+    """Whether most lines have a tag in the same column, however many fields they have."""
     rows = list(map(fields, lines))
     if most(rows, lambda row: len(row) > 2 and "".join(row).isupper(), 0.8):
         return False

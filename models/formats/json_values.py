@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from skimcoat.models.formats.lines import CR_ALONE, LineError, Source
 from skimcoat.models.structures import Json
 
-_SPREAD_OUT = re.compile(r"\[|\{\s*\n")
+_MULTILINE = re.compile(r"\[|\{\s*\n")
 _SPACE = re.compile(r"\s*")
 _TOO_DEEP = "This record is nested too deeply, or has too long a number."
 _decode = json.JSONDecoder().raw_decode
@@ -15,10 +15,10 @@ _decode = json.JSONDecoder().raw_decode
 
 def json_values(source: Source) -> Iterator[tuple[int, Json]]:
     """Each with the line on which it starts."""
-    return _spread_out(source) if _SPREAD_OUT.match(source.start) else _on_lines(source)
+    return _multiline_values(source) if _MULTILINE.match(source.start) else _line_values(source)
 
 
-def _on_lines(source: Source) -> Iterator[tuple[int, Json]]:
+def _line_values(source: Source) -> Iterator[tuple[int, Json]]:
     for number, line in enumerate(source.lines(), 1):
         if line.isspace():
             continue
@@ -37,50 +37,50 @@ def _on_lines(source: Source) -> Iterator[tuple[int, Json]]:
         yield number, value
 
 
-def _spread_out(source: Source) -> Iterator[tuple[int, Json]]:
-    window = _Window(source)
-    while window.next_character():
-        if not window.take("["):
-            yield window.line, window.value()
+def _multiline_values(source: Source) -> Iterator[tuple[int, Json]]:
+    buffer = _Buffer(source)
+    while buffer.next_character():
+        if not buffer.take("["):
+            yield buffer.line, buffer.value()
             continue
-        while not window.take("]"):
-            yield window.line, window.value()
-            if not window.take(",") and window.next_character() != "]":
-                raise LineError(window.line, "A comma or ] is due after a record. Is the file cut short?")
+        while not buffer.take("]"):
+            yield buffer.line, buffer.value()
+            if not buffer.take(",") and buffer.next_character() != "]":
+                raise LineError(buffer.line, "A comma or ] is due after a record. Is the file cut short?")
 
 
-class _Window:
+class _Buffer:
     """The part of the text that is being read."""
 
     def __init__(self, source: Source) -> None:
         self._source, self._pieces = source, source.pieces()
-        self._text, self._place = "", 0
+        self._text, self._position = "", 0
         self.line = 1
 
     def next_character(self) -> str:
         """Moves past white space. Empty at the end of the file."""
         while True:
-            space = _SPACE.match(self._text, self._place)
-            self._move(space.end() if space else self._place)
-            if self._place < len(self._text) or not self._widen():
-                return self._text[self._place : self._place + 1]
+            space = _SPACE.match(self._text, self._position)
+            self._move(space.end() if space else self._position)
+            if self._position < len(self._text) or not self._read_more():
+                return self._text[self._position : self._position + 1]
 
-    def take(self, mark: str) -> bool:
-        found = self.next_character() == mark
-        self._place += found
+    def take(self, character: str) -> bool:
+        found = self.next_character() == character
+        self._position += found
         return found
 
     def value(self) -> Json:
         while True:
             try:
-                value, end = _decode(self._text, self._place)
+                value, end = _decode(self._text, self._position)
             except json.JSONDecodeError as error:
-                line = self.line + self._text.count("\n", self._place, error.pos)
+                line = self.line + self._text.count("\n", self._position, error.pos)
                 problem = f"Not valid JSON ({error.msg})"
-                if len(self._text) - self._place > self._source.longest:
+                if len(self._text) - self._position > self._source.longest:
                     limit = f"{self._source.longest:,} characters"
                     raise LineError(line, f"{problem}, or a record beyond the limit of {limit}.") from None
-                if not self._widen():
+                if not self._read_more():
                     raise LineError(line, f"{problem}. Is the file damaged or cut short?") from None
             except (RecursionError, ValueError):
                 raise LineError(self.line, _TOO_DEEP) from None
@@ -88,13 +88,13 @@ class _Window:
                 self._move(end)
                 return value
 
-    def _move(self, place: int) -> None:
-        self.line += self._text.count("\n", self._place, place)
-        self._place = place
+    def _move(self, position: int) -> None:
+        self.line += self._text.count("\n", self._position, position)
+        self._position = position
 
-    def _widen(self) -> bool:
+    def _read_more(self) -> bool:
         """Doubles what is unread, so that a long record is parsed only a few times."""
-        self._text, self._place = self._text[self._place :], 0
+        self._text, self._position = self._text[self._position :], 0
         before = len(self._text)
         for piece in self._pieces:
             self._text += piece

@@ -10,7 +10,7 @@ from skimcoat.models.formats.json_values import json_values
 from skimcoat.models.formats.label_keys import relabelled
 from skimcoat.models.formats.lines import LineError, Source
 from skimcoat.models.formats.offsets import token_offsets
-from skimcoat.models.formats.tools import PARTIAL, Exports, is_foreign
+from skimcoat.models.formats.tool_exports import PARTIAL, Exports, is_tool_record
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record
 from skimcoat.models.tasks.task import writes_chunks
@@ -32,7 +32,10 @@ class Jsonl:
             try:
                 unlabelled = isinstance(given, dict) and given.get("label") is None
                 value = relabelled(given, task, options) if unlabelled else given
-                found = exports.read(value, line) if is_foreign(value) else [_own(value, task, options, line)]
+                if is_tool_record(value):
+                    found = exports.read(value, line)
+                else:
+                    found = [_read_own_record(value, task, options, line)]
             except InputError as error:
                 raise LineError(line, error) from None
             yield from found
@@ -45,9 +48,9 @@ class Jsonl:
         return (_encode(write_record(record, task) | _offsets(record, task)) + "\n" for record in records)
 
 
-def _own(value: Json, task: Task, options: ReadOptions, line: int) -> Record:
+def _read_own_record(value: Json, task: Task, options: ReadOptions, line: int) -> Record:
     if isinstance(value, dict) and value.get("answer") in ("reject", "ignore"):
-        value = {key: further for key, further in value.items() if key not in ("label", "answer")}
+        value = {key: field for key, field in value.items() if key not in ("label", "answer")}
     try:
         return read_record(value, task, options.max_tokens, line)
     except InputError:
@@ -65,7 +68,7 @@ def read_record(value: Json, task: Task, max_tokens: int, line: int = 0) -> Reco
         raise InputError(f'"tokens" must be a list of strings, not {quoted(tokens)}.')
     check_tokens(tokens, task, max_tokens)
     check_id(value.get("id"), "id")
-    extra = {key: further for key, further in value.items() if key not in _OWN_KEYS}
+    extra = {key: field for key, field in value.items() if key not in _OWN_KEYS}
     if extra:
         extra |= role_in(extra)
         check_extra(extra, len(tokens))
@@ -77,7 +80,7 @@ def write_record(record: Record, task: Task) -> dict[str, Json]:
     value: dict[str, Json] = {} if record.id is None else {"id": record.id}
     value["tokens"] = list(record.tokens)
     value["label"] = None if record.label is None else task.codec.write(record.label)
-    value |= {key: further for key, further in record.extra.items() if key not in _OWN_KEYS}
+    value |= {key: field for key, field in record.extra.items() if key not in _OWN_KEYS}
     if value.get("tags") and len(value["tags"]) != len(record.tokens):
         del value["tags"]
     return value

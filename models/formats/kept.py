@@ -15,11 +15,11 @@ _WIDEST_GAP = 1000
 _DAMAGED = (LookupError, TypeError, AttributeError, ValueError)
 
 
-def cut_extra(record: Record, place: int) -> tuple[dict[str, Json], dict[str, Json]]:
-    """For the tokens before `place`, and for the rest."""
+def cut_extra(record: Record, cut_index: int) -> tuple[dict[str, Json], dict[str, Json]]:
+    """For the tokens before `cut_index`, and for the rest."""
     first, second = _without_text(record.extra), _without_text(record.extra)
     text, offset = record.extra.get("text"), record.extra.get("offset")
-    if text and (cut := _cut_in(text, record.tokens, place)):
+    if text and (cut := _cut_in(text, record.tokens, cut_index)):
         rest = text[cut:].lstrip()
         first["text"], second["text"] = text[:cut].rstrip(), rest
         if type(offset) is int:
@@ -27,14 +27,14 @@ def cut_extra(record: Record, place: int) -> tuple[dict[str, Json], dict[str, Js
     return first, second
 
 
-def _cut_in(text: str, tokens: Sequence[str], place: int) -> int | None:
+def _cut_in(text: str, tokens: Sequence[str], cut_index: int) -> int | None:
     """Either half may spell its part of the text where the other does not, as with zum for zu dem."""
-    marks = [index for index, character in enumerate(text) if not character.isspace()]
-    before, after = (len("".join("".join(half).split())) for half in (tokens[:place], tokens[place:]))
-    if before < len(marks) and token_offsets(text[: marks[before]], tokens[:place]):
-        return marks[before]
-    if 0 < after < len(marks) and token_offsets(text[marks[-after] :], tokens[place:]):
-        return marks[-after]
+    visible = [index for index, character in enumerate(text) if not character.isspace()]
+    before, after = (len("".join("".join(half).split())) for half in (tokens[:cut_index], tokens[cut_index:]))
+    if before < len(visible) and token_offsets(text[: visible[before]], tokens[:cut_index]):
+        return visible[before]
+    if 0 < after < len(visible) and token_offsets(text[visible[-after] :], tokens[cut_index:]):
+        return visible[-after]
     return None
 
 
@@ -53,8 +53,8 @@ def joined_extra(first: Record, second: Record) -> dict[str, Json]:
                 "lines": new_table(both, "_".join(str(first.id or 1).split()), old).text()
             }
     with suppress(*_DAMAGED):
-        if (kept := first.extra["columns"]) != (further := second.extra["columns"]):
-            pairs = zip(kept["cells"], further["cells"], strict=True)
+        if (kept := first.extra["columns"]) != (other := second.extra["columns"]):
+            pairs = zip(kept["cells"], other["cells"], strict=True)
             extra["columns"] = kept | {"cells": ["\t".join(pair) if all(pair) else "" for pair in pairs]}
     return extra
 

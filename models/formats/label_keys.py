@@ -1,11 +1,11 @@
 """JSON records that keep their labels under a key other than "label", such as "ner_tags" or "ents"."""
 
 from skimcoat.models.errors import Choice, InputError, quoted
-from skimcoat.models.formats import marks
+from skimcoat.models.formats.character_spans import in_code_points, label_over, read_spans, split_tokens
 from skimcoat.models.formats.checks import MISSING, is_texts, labels_elsewhere
 from skimcoat.models.formats.offsets import token_offsets
 from skimcoat.models.formats.tables.headings import meaning
-from skimcoat.models.formats.tools import is_export
+from skimcoat.models.formats.tool_exports import has_tool_keys
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Label
 from skimcoat.models.tasks.spans import are_span_tags
@@ -16,12 +16,12 @@ def relabelled(value: dict[str, Json], task: Task, options: ReadOptions) -> dict
     """A record without a label, with the one under the key that the user named. Asks if none was named."""
     words: Json = value.get("tokens")
     if not is_texts(words):
-        if is_export(value) or not isinstance(value.get("text"), str):
+        if has_tool_keys(value) or not isinstance(value.get("text"), str):
             return value
         words = value["text"].split()
     key = options.label_column
     if key is not None and key in value:
-        rest = {name: further for name, further in value.items() if name != key}
+        rest = {name: field for name, field in value.items() if name != key}
         try:
             return rest if value[key] is None else rest | _as_label(key, value, words, task)
         except InputError:
@@ -31,7 +31,7 @@ def relabelled(value: dict[str, Json], task: Task, options: ReadOptions) -> dict
     if "label" not in value and options.labelled is not False:
         found = [name for name in value if _may_be_label(name, value[name], len(words), task)]
         if found:
-            raise _question(found, value)
+            raise _ask_for_key(found, value)
     return value
 
 
@@ -47,7 +47,7 @@ def _may_be_label(key: str, given: Json, length: int, task: Task) -> bool:
     return len(given) == length and (not writes_chunks(task) or are_span_tags(given))
 
 
-def _question(keys: list[str], value: dict[str, Json]) -> InputError:
+def _ask_for_key(keys: list[str], value: dict[str, Json]) -> InputError:
     usable = [key for key in keys if not _are_numbers(value[key])]
     finding = f'This record has no "label", but has {" and ".join(map(quoted, keys))}.'
     return labels_elsewhere(
@@ -82,17 +82,17 @@ def _as_label(key: str, value: dict[str, Json], words: list[str], task: Task) ->
 
 def _over_tokens(spans: Json, text: Json, tokens: list[str], task: Task) -> Label | None:
     """Spans count the characters of the text if there is one, and otherwise tokens."""
-    found = marks.read_marks(spans)
+    found = read_spans(spans)
     by_character = bool(text) or any(isinstance(span, dict) and "token_start" in span for span in spans)
     text = text if text and isinstance(text, str) else " ".join(tokens)
     ranges = token_offsets(text, tokens)
-    if ranges and not by_character and all(0 <= mark.start < mark.end <= len(ranges) for mark in found):
-        found = [mark._replace(start=ranges[mark.start][0], end=ranges[mark.end - 1][1]) for mark in found]
+    if ranges and not by_character and all(0 <= span.start < span.end <= len(ranges) for span in found):
+        found = [span._replace(start=ranges[span.start][0], end=ranges[span.end - 1][1]) for span in found]
         by_character = True
     if ranges and by_character:
-        found = marks.in_code_points(text, found, utf16=False)
-        if marks.cut_at(ranges, found, task, text) == list(ranges):
-            return marks.label_over(ranges, found, task, text)
+        found = in_code_points(text, found, utf16=False)
+        if split_tokens(ranges, found, task, text) == list(ranges):
+            return label_over(ranges, found, task, text)
     raise InputError(
         f'The spans {quoted(spans)} do not fit the tokens. Count characters of "text", '
         'or tokens if there is no "text", and exclude the end.'

@@ -104,10 +104,10 @@ def token_column(columns: Sequence[Column], label: int | None) -> int:
 
 def _named_column(options: ReadOptions, width: int) -> int | None:
     """Labels that are set aside need not be there: their column may be the one still to be written."""
-    name, set_aside = options.label_column, options.labelled is False
-    if name is None or (set_aside and width == 1):
+    name, ignore_labels = options.label_column, options.labelled is False
+    if name is None or (ignore_labels and width == 1):
         return None
-    if width == 1 or name not in map(str, range(1, width + 1 + set_aside)):
+    if width == 1 or name not in map(str, range(1, width + 1 + ignore_labels)):
         raise InputError(
             Option("label_column"),
             f" is {quoted(name)}, but this file has "
@@ -117,8 +117,8 @@ def _named_column(options: ReadOptions, width: int) -> int | None:
 
 
 def _label_column(columns: Sequence[Column], token: int, task: TokenTask, options: ReadOptions) -> int | None:
-    further = {index: columns[index] for index in range(token + 1, len(columns))}
-    if not further:
+    candidates = {index: columns[index] for index in range(token + 1, len(columns))}
+    if not candidates:
         return None
     if _tags_come_first(columns[token], columns[token + 1]):
         raise InputError(
@@ -128,19 +128,19 @@ def _label_column(columns: Sequence[Column], token: int, task: TokenTask, option
             ".",
             choices=[column_choice("label_column", index, columns[index]) for index in (token, token + 1)],
         )
-    found = label_columns(further, columns[token], task)
+    found = label_columns(candidates, columns[token], task)
     if not found and options.labelled is False:
         return None
     if not found:
-        found = [max(further)] if writes_chunks(task) else list(further)
+        found = [max(candidates)] if writes_chunks(task) else list(candidates)
     if len(found) > 1:
-        raise _which_column({index: further[index] for index in found}, options)
+        raise _which_column({index: candidates[index] for index in found}, options)
     return found[0]
 
 
 def _which_column(found: dict[int, Column], options: ReadOptions) -> InputError:
-    places = " or ".join(f"{index + 1} ({quoted(_example(column))})" for index, column in found.items())
-    message: list[str | Option] = [f"The labels could be in column {places}. Say which with "]
+    listing = " or ".join(f"{index + 1} ({quoted(_example(column))})" for index, column in found.items())
+    message: list[str | Option] = [f"The labels could be in column {listing}. Say which with "]
     message += [Option("label_column"), "."]
     choices = [column_choice("label_column", index, column) for index, column in found.items()]
     if options.format is None and not any(most(column, looks_like_tag) for column in found.values()):
@@ -154,30 +154,32 @@ def column_choice(option: str, index: int, column: Column, name: str = "") -> Ch
     return Choice(option, str(index + 1), f"Column {index + 1}{f' ({name[:40]})' if name else ''}: {samples}")
 
 
-def label_columns(further: Mapping[int, Column], tokens: Column, task: Task) -> list[int]:
+def label_columns(candidates: Mapping[int, Column], tokens: Column, task: Task) -> list[int]:
     """Those of these columns, each with a value for every token, that may hold the task's labels."""
-    spans = [index for index, column in further.items() if _holds(column, _SPAN_TAG.fullmatch)]
-    return _span_columns(further, spans) if writes_chunks(task) else _tag_columns(further, spans, tokens)
+    spans = [index for index, column in candidates.items() if _holds(column, _SPAN_TAG.fullmatch)]
+    if writes_chunks(task):
+        return _span_columns(candidates, spans)
+    return _tag_columns(candidates, spans, tokens)
 
 
-def _span_columns(further: Mapping[int, Column], spans: list[int]) -> list[int]:
+def _span_columns(candidates: Mapping[int, Column], spans: list[int]) -> list[int]:
     """Named entities are preferred to the syntactic chunks that CoNLL-2003 has beside them."""
     names = [
         index
         for index in spans
-        if set(further[index]) - {"O", MISSING} and _CHUNK_TAGS.isdisjoint(further[index])
+        if set(candidates[index]) - {"O", MISSING} and _CHUNK_TAGS.isdisjoint(candidates[index])
     ]
-    last = max(further)
-    if set(further[last]) == {MISSING} and (not spans or spans[-1] == last - 1):
+    last = max(candidates)
+    if set(candidates[last]) == {MISSING} and (not spans or spans[-1] == last - 1):
         spans.append(last)
     return names or spans
 
 
-def _tag_columns(further: Mapping[int, Column], spans: list[int], tokens: Column) -> list[int]:
-    blank = [index for index, column in further.items() if set(column) == {MISSING}]
+def _tag_columns(candidates: Mapping[int, Column], spans: list[int], tokens: Column) -> list[int]:
+    blank = [index for index, column in candidates.items() if set(column) == {MISSING}]
     plain = [
         index
-        for index, column in further.items()
+        for index, column in candidates.items()
         if index not in spans + blank
         and not _holds(column, lambda value: value == "-" or value.isdigit())
         and not _are_lemmas(column, tokens)

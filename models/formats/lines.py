@@ -133,7 +133,7 @@ def fields(line: str) -> list[str]:
 def blocks(source: Source, max_tokens: int) -> Iterator[tuple[int, str]]:
     """Each run of lines between blank ones, with the number of its first. LF alone separates its lines."""
     # Comments, multiword tokens and empty nodes take lines too.
-    most = 2 * max_tokens + 1000
+    max_lines = 2 * max_tokens + 1000
     advice = "Is there a blank line after each sentence?"
     number, rest = 1, ""
     for chunk in chain(source.chunks(), ["\n\n"]):
@@ -145,7 +145,7 @@ def blocks(source: Source, max_tokens: int) -> Iterator[tuple[int, str]]:
         parts = _GAP.split(text)
         for block, gap in zip(parts[::2], [*parts[1::2], ""], strict=True):
             breaks = block.count("\n")
-            if breaks > most:
+            if breaks > max_lines:
                 raise LineError(
                     number, f"This sentence is longer than the limit of {max_tokens} tokens. {advice}"
                 )

@@ -20,9 +20,9 @@ def token_offsets(text: str, tokens: Sequence[str]) -> list[Range] | None:
     return None if text[end:].strip() else offsets
 
 
-def old_places(old: Sequence[str], new: Sequence[str]) -> list[int | None]:
-    """For each token after splitting or merging, its place before, or None if it is new."""
-    places: list[int | None] = [None] * len(new)
+def old_indices(old: Sequence[str], new: Sequence[str]) -> list[int | None]:
+    """For each token after splitting or merging, its index before, or None if it is new."""
+    indices: list[int | None] = [None] * len(new)
     for before, after, size in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks():
-        places[after : after + size] = range(before, before + size)
-    return places
+        indices[after : after + size] = range(before, before + size)
+    return indices

@@ -21,8 +21,8 @@ from skimcoat.models.trees import notation, spelling
 COMMENT = re.compile(r"\s*(#|%%|;|//|\*x\*|</?[A-Za-z][^()]*$)")
 """Of a line between trees."""
 _PLAIN_OUTER = [""]
-_MOST_BRACKETS_FOR_A_TOKEN = 20
-_MOST_WORDLESS = 10_000
+_MAX_BRACKETS_PER_TOKEN = 20
+_MAX_WORDLESS = 10_000
 
 
 class Penn:
@@ -32,7 +32,7 @@ class Penn:
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
         if self.name not in task.formats:
             raise cannot_hold(self.name, task)
-        return read_trees(_written(source, options.max_tokens), task, options)
+        return read_trees(_parsed_trees(source, options.max_tokens), task, options)
 
     def lacks(self, task: Task) -> str:
         return "Tree files hold no roles, documents or original spacing, and no ids but their ID nodes."
@@ -40,7 +40,7 @@ class Penn:
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         for position, record in enumerate(records, 1):
             kept = record.extra.get(self.name) or {}
-            if not _is_sound(kept):
+            if not _is_valid(kept):
                 raise unwritable(record, position, 'its "penn" key is damaged. Remove the key.')
             for line in (*kept.get("before", ()), _line(record, kept), *kept.get("after", ())):
                 yield f"{line}\n"
@@ -53,7 +53,7 @@ def read_trees(
     held = None
     wordless: list[str] = []
     for line, written in found:
-        if len(written.leaves) > _MOST_BRACKETS_FOR_A_TOKEN * options.max_tokens:
+        if len(written.leaves) > _MAX_BRACKETS_PER_TOKEN * options.max_tokens:
             raise LineError(
                 line, f"This tree is longer than the limit of {options.max_tokens} tokens. Split it."
             )
@@ -61,8 +61,8 @@ def read_trees(
         tree = notation.with_words(written.top, words)
         if not any(words):
             wordless.append(_enclosed(tree, written.outer))
-            if len(wordless) > _MOST_WORDLESS:
-                raise LineError(line, f"The last {_MOST_WORDLESS:,} trees hold no words. Remove them.")
+            if len(wordless) > _MAX_WORDLESS:
+                raise LineError(line, f"The last {_MAX_WORDLESS:,} trees hold no words. Remove them.")
             continue
         if held:
             yield held
@@ -77,8 +77,8 @@ def read_trees(
         yield _keeping(held, "after", wordless) if wordless else held
 
 
-def _written(source: Source, max_tokens: int) -> Iterator[tuple[int, notation.Written]]:
-    for line, text in _balanced(source, _MOST_BRACKETS_FOR_A_TOKEN * max_tokens + 1000):
+def _parsed_trees(source: Source, max_tokens: int) -> Iterator[tuple[int, notation.Written]]:
+    for line, text in _balanced(source, _MAX_BRACKETS_PER_TOKEN * max_tokens + 1000):
         done = 0
         try:
             for written in notation.parse(text):
@@ -92,7 +92,7 @@ def _written(source: Source, max_tokens: int) -> Iterator[tuple[int, notation.Wr
             ) from None
 
 
-def _balanced(source: Source, most: int) -> Iterator[tuple[int, str]]:
+def _balanced(source: Source, max_brackets: int) -> Iterator[tuple[int, str]]:
     """Runs of lines whose brackets balance, each with its first line. A run that never does is cut short."""
     held: list[str] = []
     first = opened = closed = size = 0
@@ -106,7 +106,7 @@ def _balanced(source: Source, most: int) -> Iterator[tuple[int, str]]:
         if size > source.longest:
             raise LineError(first, source.too_long("tree", "Is a ) missing?"))
         opened, closed = opened + line.count("("), closed + line.count(")")
-        if closed >= opened or opened > most:
+        if closed >= opened or opened > max_brackets:
             yield first, "".join(held)
             held, opened, closed = [], 0, 0
     yield first, "".join(held)
@@ -129,7 +129,7 @@ def _keeping(record: Record, key: str, value: Json) -> Record:
     return replace(record, extra={**record.extra, Penn.name: kept})
 
 
-def _is_sound(kept: Json) -> bool:
+def _is_valid(kept: Json) -> bool:
     """What was kept may have come through JSONL, so none of it is taken on trust."""
     if not isinstance(kept, dict) or not all(
         is_texts(kept.get(key, [])) for key in ("outer", "before", "after")

@@ -45,7 +45,7 @@ class Quads:
         return "Quads hold no roles, documents or sentences, and no word with a space in it."
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
-        with spooled(_write_row(record, place, task) for place, record in enumerate(records, 1)) as rows:
+        with spooled(_write_row(record, number, task) for number, record in enumerate(records, 1)) as rows:
             layout = _Layout(any(row[0] != MISSING for row in rows), any(row[-1] != MISSING for row in rows))
             columns = slice(0 if layout.has_id else 1, None if layout.has_label else -1)
             if not _reads_back(head_of(" ".join(row[columns]) + "\n" for row in rows), layout, task):
@@ -111,10 +111,10 @@ def _read_row(row: list[str], layout: _Layout, task: Task, options: ReadOptions,
     return Record(tokens, label, row[0] if layout.has_id and row[0] != MISSING else None, line=line)
 
 
-def _write_row(record: Record, position: int, task: Task) -> list[str]:
+def _write_row(record: Record, number: int, task: Task) -> list[str]:
     label = MISSING if record.label is None else task.codec.write(record.label)[0].upper()
     row = [MISSING if record.id in (None, "") else str(record.id), *record.tokens, label]
     for value in row:
         if fields(value) != [value]:
-            raise unwritable(record, position, f"quads cannot hold the space in {quoted(value)}.")
+            raise unwritable(record, number, f"quads cannot hold the space in {quoted(value)}.")
     return row

@@ -21,8 +21,8 @@ def read_scheme(name: str) -> str:
 def find_scheme(tags: Iterable[str]) -> str:
     pairs = [pair for pair in pairwise([OUTSIDE, *tags]) if pair[1][1:2] == "-"]
     prefixes = {tag[0] for _, tag in pairs}
-    for marks, scheme in (("UL", "bilou"), ("M", "bmes"), ("SE", "bioes")):
-        if prefixes.intersection(marks):
+    for letters, scheme in (("UL", "bilou"), ("M", "bmes"), ("SE", "bioes")):
+        if prefixes.intersection(letters):
             return scheme
     openers = [tag[0] for before, tag in pairs if before[2:] != tag[2:]]
     return "iob1" if openers.count("I") > openers.count("B") else DEFAULT

@@ -14,14 +14,14 @@ from skimcoat.models.errors import InputError, Option
 from skimcoat.models.formats.checks import cannot_hold, check_tokens
 from skimcoat.models.formats.layout import most
 from skimcoat.models.formats.lines import LineError, Source, fields
-from skimcoat.models.formats.words import SENTENCE_END, check_length, sentence_ranges, tokenise
+from skimcoat.models.formats.tokeniser import SENTENCE_END, check_length, sentence_ranges, tokenise
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Record
 from skimcoat.models.tasks.task import writes_tags
 
 _STOP = regex.compile(r"\p{Sentence_Terminal}")
-_SET_OFF = regex.compile(r" [\p{Sentence_Terminal},](?:\s|$)")
-_ATTACHED = regex.compile(r"\w(?:,\s|[\p{Sentence_Terminal}]\s*$)")
+_SPACED_PUNCTUATION = regex.compile(r" [\p{Sentence_Terminal},](?:\s|$)")
+_ATTACHED_PUNCTUATION = regex.compile(r"\w(?:,\s|[\p{Sentence_Terminal}]\s*$)")
 _WRAPPED_LENGTHS = range(40, 200)
 _WINDOW = 1 << 14
 """How many characters are split into sentences at a time."""
@@ -53,7 +53,7 @@ class Text:
                 ".",
             )
         if self.sentences is None:
-            yield from _kind(source.head).read(source, task, options)
+            yield from _detect_kind(source.head).read(source, task, options)
             return
         document = source.path.name.encode(errors="replace").decode()
         for piece in self.sentences(source.lines(), options.max_tokens):
@@ -123,10 +123,11 @@ LINES = Text("lines", _each_line)
 TOKENS = Text("tokens", _each_line, tokenised=True)
 
 
-def _kind(head: Iterable[str]) -> Text:
+def _detect_kind(head: Iterable[str]) -> Text:
     lines = [line.strip()[:2000] for line in head if not line.isspace()][:500]
-    set_off, attached = (sum(1 for line in lines if mark.search(line)) for mark in (_SET_OFF, _ATTACHED))
-    if set_off > 4 * attached:
+    spaced = sum(1 for line in lines if _SPACED_PUNCTUATION.search(line))
+    attached = sum(1 for line in lines if _ATTACHED_PUNCTUATION.search(line))
+    if spaced > 4 * attached:
         return TOKENS
     if not most(lines, _STOP.search, 0.2):
         return LINES

@@ -14,8 +14,8 @@ from skimcoat.models.structures import Label
 
 _LENGTHS = (0, 5, 10, 15, 20, 30, 40)
 """Each band of lengths starts above one of these."""
-_MOST_WORDS = 8
-_BEYOND_CHANCE = 15.13
+_MAX_WORDS = 8
+_SIGNIFICANT_G_SQUARED = 15.13
 """G² for p = 0.0001: strict, since every word is tried."""
 
 
@@ -52,17 +52,17 @@ def support(task: Task, labels: Sequence[Label], predicted: Iterable[Label | Non
     for label in labels:
         uses.update(names := list(task.codec.names(label)))
         items.update(set(names))
-    guesses = Counter(name for label in predicted if label is not None for name in task.codec.names(label))
-    used, guessed = uses.total(), guesses.total()
+    proposed = Counter(name for label in predicted if label is not None for name in task.codec.names(label))
+    used_total, proposed_total = uses.total(), proposed.total()
     return [
         Support(
             name=name,
             count=uses[name],
             items=items[name],
-            percent=100 * uses[name] / max(used, 1),
-            predicted_percent=100 * guesses[name] / guessed if guessed else None,
+            percent=100 * uses[name] / max(used_total, 1),
+            predicted_percent=100 * proposed[name] / proposed_total if proposed_total else None,
         )
-        for name in sorted(uses | guesses, key=lambda name: (-uses[name], name))
+        for name in sorted(uses | proposed, key=lambda name: (-uses[name], name))
     ]
 
 
@@ -72,18 +72,18 @@ def contrast(task: Task, labelled: Corpus, pool: Corpus) -> Contrast:
     counts = np.array(
         [np.bincount(task.key_words.ids(each), minlength=len(words)) for each in (labelled, pool)]
     )
-    shares, surprise = 100 * counts / counts.sum(axis=1, keepdims=True), _log_likelihood_ratios(counts)
+    shares, g_squared = 100 * counts / counts.sum(axis=1, keepdims=True), _log_likelihood_ratios(counts)
 
     def skews(wanted: NDArray[np.bool_]) -> list[Skew]:
-        order = np.argsort(-surprise, kind="stable")
+        order = np.argsort(-g_squared, kind="stable")
         return [
             Skew(
                 name=words[word],
                 labelled_percent=shares[0, word],
                 pool_percent=shares[1, word],
-                beyond_chance=bool(surprise[word] > _BEYOND_CHANCE),
+                beyond_chance=bool(g_squared[word] > _SIGNIFICANT_G_SQUARED),
             )
-            for word in order[wanted[order]][:_MOST_WORDS]
+            for word in order[wanted[order]][:_MAX_WORDS]
         ]
 
     return Contrast(

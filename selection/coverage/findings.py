@@ -14,8 +14,8 @@ FEW = 3
 """An event is infrequent when it was labelled at most this often."""
 UNCOUNTED = -1
 """In place of the labelled count of an infrequent event, where the model does not tell it."""
-MOST_EVENTS = 10
-MOST_ITEMS = 1000
+MAX_EVENTS = 10
+MAX_ITEMS = 1000
 
 
 class Pool(NamedTuple):
@@ -70,7 +70,7 @@ class Event(NamedTuple):
     pool: int
     """The unlabelled items that have it."""
     items: list[list[int]]
-    """The first of those: each one's place in the pool, then the positions of the event's tokens."""
+    """The first of those: each one's index in the pool, then the positions of the event's tokens."""
 
 
 class Occurrences(NamedTuple):
@@ -82,9 +82,9 @@ class Occurrences(NamedTuple):
     seen: NDArray[Any]
     """The event's count in the labelled items."""
     items: NDArray[np.int64]
-    places: NDArray[np.int64]
+    positions: NDArray[np.int64]
     """[occurrences, the event's tokens]"""
-    word: Callable[[int], Wording]
+    describe: Callable[[int], Wording]
     """The wording of the occurrence at an index."""
 
 
@@ -95,18 +95,18 @@ def commonest(found: Occurrences, pool: Pool) -> Iterator[Event]:
         _, events = np.unique(found.codes[indices], return_inverse=True)
         _, once = np.unique(events * len(pool.corpus) + found.items[indices], return_index=True)
         indices, events = indices[once], events[once]
-        for event in np.argsort(-np.bincount(events), kind="stable")[:MOST_EVENTS]:
+        for event in np.argsort(-np.bincount(events), kind="stable")[:MAX_EVENTS]:
             yield _event(found, indices[events == event])
 
 
 def _event(found: Occurrences, indices: NDArray[np.int64]) -> Event:
-    seen, kept = int(found.seen[indices[0]]), indices[:MOST_ITEMS]
+    seen, kept = int(found.seen[indices[0]]), indices[:MAX_ITEMS]
     return Event(
         found.kind,
-        found.word(int(indices[0])),
+        found.describe(int(indices[0])),
         None if seen == UNCOUNTED else seen,
         len(indices),
-        np.column_stack([found.items[kept], found.places[kept]]).tolist(),
+        np.column_stack([found.items[kept], found.positions[kept]]).tolist(),
     )
 
 

@@ -19,14 +19,14 @@ from skimcoat.selection.coverage.findings import (
     commonest,
     figure,
 )
-from skimcoat.selection.coverage.words import MOST_PARSED, word_figures, word_occurrences
+from skimcoat.selection.coverage.words import MAX_PARSED, word_figures, word_occurrences
 from skimcoat.selection.selector import Training
 
 PARSABLE = "sentences parsable without relaxation"
 
 
 def examine(training: Training, pool: Pool) -> Findings:
-    parser, sample = cast(LeavesUnparsed, training.model), pool.head(MOST_PARSED)
+    parser, sample = cast(LeavesUnparsed, training.model), pool.head(MAX_PARSED)
     # Seeded by its size, so that the same labels give the same figure.
     bagged = cast(LeavesUnparsed, training.bagged(np.random.default_rng(len(training.labels))))
     outcomes, trees = parse_all(parser, sample.corpus)

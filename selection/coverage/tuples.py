@@ -36,10 +36,10 @@ def examine(training: Training, pool: Pool) -> Findings:
 def _occurrences(kind: str, level: slice, counts: TupleCounts, pool: Pool) -> Occurrences:
     shapes = list(TUPLES)[level]
 
-    def word(index: int) -> Wording:
+    def describe(index: int) -> Wording:
         item, shape = divmod(index, len(shapes))
         text = tuple_text(pool.corpus[item].tokens, shapes[shape])
-        slots = ", ".join(Quad._fields[place] for place in shapes[shape]) if len(shapes) > 1 else ""
+        slots = ", ".join(Quad._fields[slot] for slot in shapes[shape]) if len(shapes) > 1 else ""
         return Wording(text, f"with “{text}”", slots)
 
     return Occurrences(
@@ -48,5 +48,5 @@ def _occurrences(kind: str, level: slice, counts: TupleCounts, pool: Pool) -> Oc
         counts.seen[:, level].ravel(),
         np.repeat(np.arange(len(pool.corpus)), len(shapes)),
         np.tile(shapes, (len(pool.corpus), 1)),
-        word,
+        describe,
     )

@@ -24,13 +24,13 @@ from skimcoat.selection.reasons import cited
 from skimcoat.selection.selector import Training
 
 KNOWN = "known words"
-_MOST_TAGGED = 20_000
-MOST_PARSED = 200
+_MAX_TAGGED = 20_000
+MAX_PARSED = 200
 
 
 def examine(training: Training, pool: Pool) -> Findings:
     model, task = cast(TagsTokens, training.model), cast(TokenTask, training.task)
-    seen, sample = model.word_counts(pool.corpus), pool.head(min(_MOST_TAGGED, training.learner.window))
+    seen, sample = model.word_counts(pool.corpus), pool.head(min(_MAX_TAGGED, training.learner.window))
     tagging = model.tagging(sample.corpus)
     trigrams = sample.corpus.lengths + 1
     expected = trigrams - model.posterior(sample.corpus).unseen_trigrams
@@ -52,7 +52,7 @@ def examine_words(training: Training, pool: Pool) -> Findings:
     """For a parser that never fails, or a model that only predicts."""
     seen = word_counts(training.model, training.corpus, pool.corpus)
     events = list(commonest(word_occurrences(seen, pool), pool))
-    predicted = training.model.predict(pool.head(MOST_PARSED).corpus)
+    predicted = training.model.predict(pool.head(MAX_PARSED).corpus)
     return Findings(word_figures(seen, pool), *_levels(seen, pool), events, predicted)
 
 
@@ -83,10 +83,10 @@ def word_figures(seen: NDArray[np.int64], pool: Pool) -> list[Figure]:
 def word_occurrences(seen: NDArray[np.int64], pool: Pool) -> Occurrences:
     ids, words = pool.corpus.ids, pool.corpus.vocabulary.words
 
-    def word(index: int) -> Wording:
+    def describe(index: int) -> Wording:
         return Wording(words[ids[index]], f"with {cited(words[ids[index]])}")
 
-    return Occurrences("word", ids, seen, pool.owners, _positions(pool)[:, None], word)
+    return Occurrences("word", ids, seen, pool.owners, _positions(pool)[:, None], describe)
 
 
 def _positions(pool: Pool) -> NDArray[np.int64]:
@@ -102,11 +102,11 @@ def _trigrams(training: Training, tagging: Tagging, pool: Pool) -> Occurrences:
     names = [tuple(tagging.tags[tag] for tag in trigram) for trigram in tags[first].tolist()]
     labelled = _labelled_trigrams(training)
 
-    def word(index: int) -> Wording:
+    def describe(index: int) -> Wording:
         return Wording(" ".join(names[codes[index]]), "whose tags may come in an unfamiliar order")
 
     seen = np.array([labelled[name] for name in names], np.int64)[codes]
-    return Occurrences("tag trigram", codes, seen, pool.owners[tokens[:, 0]], positions[tokens], word)
+    return Occurrences("tag trigram", codes, seen, pool.owners[tokens[:, 0]], positions[tokens], describe)
 
 
 def _labelled_trigrams(training: Training) -> Counter[tuple[str, ...]]:

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from skimcoat.models.capabilities import BacksOff, LeavesUnparsed, Outcome, Parses, TagsTokens
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.structures import Sentence
-from skimcoat.selection.measures import denoised, row_entropies
+from skimcoat.selection.measures import round_scores, row_entropies
 from skimcoat.selection.reasons import QuadFacts, SentenceFacts
-from skimcoat.selection.selector import Floats, Measures, Panel, Ranking, Selector, Training
+from skimcoat.selection.selector import Ensemble, Floats, Measures, Ranking, Selector, Training
 
-_TIER = 1e6
-"""More than any sentence's entropy."""
-_MOST_EVENTS = 2
-_UNSURE = np.log(2)
+_TIER_GAP = 1e6
+"""Between the scores of two tiers: more than any sentence's entropy."""
+_MAX_EVENTS = 2
+_AMBIGUOUS_ENTROPY = np.log(2)
 TOO_LONG = "too long for the parser"
 
 
@@ -32,7 +32,7 @@ class QuadSelector(Selector):
         return [self.reasons(QuadFacts(pool, measures, pick)) for pick in picks]
 
     def reasons(self, item: QuadFacts) -> list[str]:
-        return item.unseen() + item.divided() or item.rarest()
+        return item.unseen() + item.conflicting() or item.rarest()
 
 
 class _SentenceSelector(Selector):
@@ -62,17 +62,17 @@ class TreeSelector(_SentenceSelector):
     relax: bool = False
     """Parse with zero probabilities raised (Becker 2008, §6.1)."""
 
-    def prepare(self, training: Training, rng: np.random.Generator) -> Panel:
-        return Panel(training.model, ())
+    def prepare(self, training: Training, rng: np.random.Generator) -> Ensemble:
+        return Ensemble(training.model, ())
 
-    def measure(self, judge: Panel, shard: Corpus, rng: np.random.Generator) -> Measures:
+    def measure(self, judge: Ensemble, shard: Corpus, rng: np.random.Generator) -> Measures:
         forests = (judge.model.parse(sentence, relax=self.relax) for sentence in shard)
         outcome, entropy, log_count = np.array(
             [(each.outcome, each.entropy, each.log_count) for each in forests]
         ).T
         return {
             "outcome": outcome,
-            "entropy": denoised(entropy),
+            "entropy": round_scores(entropy),
             "log_count": log_count,
             "seen": judge.model.word_counts(shard),
         }
@@ -85,30 +85,30 @@ class TreeSelector(_SentenceSelector):
             return [TOO_LONG]
         if item.value("outcome") == Outcome.UNPARSABLE:
             return ["the grammar cannot parse it"]
-        return torn(item.value("entropy"))
+        return ambiguity_reason(item.value("entropy"))
 
-    def diagnose(self, judge: Panel, sentence: Sentence) -> list[str]:
+    def diagnose(self, judge: Ensemble, sentence: Sentence) -> list[str]:
         if not isinstance(judge.model, LeavesUnparsed):
             return []
-        return events("no labelled tree has", judge.model.lacks(sentence))
+        return events_reason("no labelled tree has", judge.model.lacks(sentence))
 
 
-def torn(entropy: float) -> list[str]:
-    if entropy < _UNSURE:
+def ambiguity_reason(entropy: float) -> list[str]:
+    if entropy < _AMBIGUOUS_ENTROPY:
         return []
     # Perplexity: as many equally likely parses would have the same entropy.
     return [f"the parser is torn between about {float(f'{np.exp(min(entropy, 20)):.2g}'):,.0f} parses"]
 
 
-def events(opening: str, missing: Sequence[str]) -> list[str]:
-    return [f"{opening} {', or '.join(missing[:_MOST_EVENTS])}"] if missing else []
+def events_reason(opening: str, missing: Sequence[str]) -> list[str]:
+    return [f"{opening} {', or '.join(missing[:_MAX_EVENTS])}"] if missing else []
 
 
 def unparsable(measures: Measures) -> NDArray[np.bool_]:
     return np.asarray(measures["outcome"] == Outcome.UNPARSABLE)
 
 
-def in_tiers(measures: Measures, tiers: NDArray[np.generic], scores: Floats) -> Ranking:
+def rank_in_tiers(measures: Measures, tiers: NDArray[np.generic], scores: Floats) -> Ranking:
     """By tier, then by score. Of a sentence that is too long nothing is known, so it comes last."""
-    places = np.where(measures["outcome"] == Outcome.TOO_LONG, -2.0, tiers.astype(np.float64))
-    return Ranking(places * _TIER + scores)
+    levels = np.where(measures["outcome"] == Outcome.TOO_LONG, -2.0, tiers.astype(np.float64))
+    return Ranking(levels * _TIER_GAP + scores)

@@ -11,10 +11,16 @@ from pydantic import Field
 
 from skimcoat.models.capabilities import Forest, Outcome, Perturbable, Posterior
 from skimcoat.models.corpus import Corpus
-from skimcoat.selection.measures import binary_entropy, denoised, row_entropies, sentence_means
+from skimcoat.selection.measures import binary_entropy, round_scores, row_entropies, sentence_means
 from skimcoat.selection.reasons import QuadFacts, SentenceFacts, listed
-from skimcoat.selection.selector import Floats, Measures, Panel, Ranking, Selector, Training
-from skimcoat.selection.selectors.bases import TOO_LONG, QuadSelector, TokenSelector, TreeSelector, in_tiers
+from skimcoat.selection.selector import Ensemble, Floats, Measures, Ranking, Selector, Training
+from skimcoat.selection.selectors.bases import (
+    TOO_LONG,
+    QuadSelector,
+    TokenSelector,
+    TreeSelector,
+    rank_in_tiers,
+)
 
 _MIN_DIVERGENCE = 0.05
 """Nats of divergence, below which no reason speaks of a dispute."""
@@ -32,9 +38,9 @@ class Committee(Selector):
     def needs_as_set(self) -> tuple[type, ...]:
         return (*self.needs, Perturbable) if self.ensemble == "dirichlet" else self.needs
 
-    def prepare(self, training: Training, rng: np.random.Generator) -> Panel:
+    def prepare(self, training: Training, rng: np.random.Generator) -> Ensemble:
         draw = training.bagged if self.ensemble == "bagging" else cast(Perturbable, training.model).perturbed
-        return Panel(training.model, [draw(rng) for _ in range(self.size)])
+        return Ensemble(training.model, [draw(rng) for _ in range(self.size)])
 
 
 class QuadCommittee(Committee, QuadSelector):
@@ -43,15 +49,16 @@ class QuadCommittee(Committee, QuadSelector):
     unknown: Literal["prefer", "ignore"] = "prefer"
     """For an unknown preposition each member draws from U(0, 1) (the thesis's ALT) or says 1 (its STD)."""
 
-    def measure(self, judge: Panel, shard: Corpus, rng: np.random.Generator) -> Measures:
-        chances = np.array([member.noun_chances(shard) for member in judge.members])
-        unknown = np.isnan(chances)
-        chances[unknown] = rng.random(unknown.sum()) if self.unknown == "prefer" else 1.0
+    def measure(self, judge: Ensemble, shard: Corpus, rng: np.random.Generator) -> Measures:
+        probabilities = np.array([member.noun_chances(shard) for member in judge.members])
+        unknown = np.isnan(probabilities)
+        probabilities[unknown] = rng.random(unknown.sum()) if self.unknown == "prefer" else 1.0
         if self.divergence == "vote":
-            divergence = binary_entropy((chances >= 0.5).mean(axis=0))
+            divergence = binary_entropy((probabilities >= 0.5).mean(axis=0))
         else:
-            divergence = binary_entropy(chances.mean(axis=0)) - binary_entropy(chances).mean(axis=0)
-        return {"divergence": denoised(divergence), **judge.model.tuple_counts(shard)._asdict()}
+            entropy_of_mean = binary_entropy(probabilities.mean(axis=0))
+            divergence = entropy_of_mean - binary_entropy(probabilities).mean(axis=0)
+        return {"divergence": round_scores(divergence), **judge.model.tuple_counts(shard)._asdict()}
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         return Ranking(measures["divergence"])
@@ -64,14 +71,14 @@ class QuadCommittee(Committee, QuadSelector):
 class TokenCommittee(Committee, TokenSelector):
     """The mean divergence for each token (Becker 2008, §5.3)."""
 
-    def measure(self, judge: Panel, shard: Corpus, rng: np.random.Generator) -> Measures:
+    def measure(self, judge: Ensemble, shard: Corpus, rng: np.random.Generator) -> Measures:
         if self.divergence == "vote":
             numbers: dict[str, int] = {}
             taggings = (member.tagging(shard) for member in judge.members)
             divergence = vote_entropy(np.array([_renumber(tags, numbers)[best] for tags, best in taggings]))
         else:
             divergence = jensen_shannon(member.posterior(shard) for member in judge.members)
-        return {"divergence": denoised(divergence), "seen": judge.model.word_counts(shard)}
+        return {"divergence": round_scores(divergence), "seen": judge.model.word_counts(shard)}
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         return Ranking(sentence_means(pool, measures["divergence"]))
@@ -118,7 +125,7 @@ class TreeCommittee(Committee, TreeSelector):
     divergence: Literal["vote", "js"] = "js"
     size: Annotated[int, Field(ge=2, le=100)] = 5
 
-    def measure(self, judge: Panel, shard: Corpus, rng: np.random.Generator) -> Measures:
+    def measure(self, judge: Ensemble, shard: Corpus, rng: np.random.Generator) -> Measures:
         rows = []
         for sentence in shard:
             distributions, outcomes = [], []
@@ -131,14 +138,14 @@ class TreeCommittee(Committee, TreeSelector):
             )
         divergence, failures, outcome = np.array(rows).T
         return {
-            "divergence": denoised(divergence),
+            "divergence": round_scores(divergence),
             "failures": failures,
             "outcome": outcome,
             "seen": judge.model.word_counts(shard),
         }
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
-        return in_tiers(measures, np.zeros(len(pool)), measures["divergence"])
+        return rank_in_tiers(measures, np.zeros(len(pool)), measures["divergence"])
 
     def parse_reasons(self, item: SentenceFacts) -> list[str]:
         if item.value("outcome") == Outcome.TOO_LONG:

@@ -4,14 +4,14 @@ import numpy as np
 
 from skimcoat.models.capabilities import LEVELS, EstimatesVariance, Outcome, Parses
 from skimcoat.models.corpus import Corpus
-from skimcoat.selection.measures import denoised
+from skimcoat.selection.measures import round_scores
 from skimcoat.selection.reasons import SentenceFacts
-from skimcoat.selection.selector import Floats, Measures, Panel, Ranking
-from skimcoat.selection.selectors.bases import QuadSelector, TreeSelector, in_tiers, unparsable
+from skimcoat.selection.selector import Ensemble, Floats, Measures, Ranking
+from skimcoat.selection.selectors.bases import QuadSelector, TreeSelector, rank_in_tiers, unparsable
 
-_Z = 1.6448536269514722
-"""Of a 90% interval."""
-_BOUNDARY_SPREAD = 0.1
+_Z_90 = 1.6448536269514722
+"""The normal quantile for a two-sided 90% interval."""
+_BOUNDARY_DEVIATION = 0.1
 
 
 class QuadConfidence(QuadSelector):
@@ -22,7 +22,7 @@ class QuadConfidence(QuadSelector):
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         low, high = _wilson_intervals(measures)
-        return Ranking(denoised((high - low).mean(axis=0)))
+        return Ranking(round_scores((high - low).mean(axis=0)))
 
 
 class Hybrid(QuadSelector):
@@ -34,16 +34,16 @@ class Hybrid(QuadSelector):
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         from scipy.special import ndtr
 
-        low, high = ndtr((np.array(_wilson_intervals(measures)) - 0.5) / _BOUNDARY_SPREAD)
-        return Ranking(denoised((high - low).mean(axis=0)))
+        low, high = ndtr((np.array(_wilson_intervals(measures)) - 0.5) / _BOUNDARY_DEVIATION)
+        return Ranking(round_scores((high - low).mean(axis=0)))
 
 
 def _wilson_intervals(measures: Measures) -> tuple[Floats, Floats]:
-    """[levels, items] the bounds of the chance of noun attachment. With no count they are 0 and 1."""
+    """[levels, items] the bounds of the probability of noun attachment. With no count they are 0 and 1."""
     seen, nouns = (np.array([sum(measures[name].T[level]) for level in LEVELS]) for name in ("seen", "nouns"))
-    centre = nouns + _Z**2 / 2
-    reach = _Z * np.sqrt(nouns * (seen - nouns) / np.maximum(seen, 1) + _Z**2 / 4)
-    return (centre - reach) / (seen + _Z**2), (centre + reach) / (seen + _Z**2)
+    centre = nouns + _Z_90**2 / 2
+    margin = _Z_90 * np.sqrt(nouns * (seen - nouns) / np.maximum(seen, 1) + _Z_90**2 / 4)
+    return (centre - margin) / (seen + _Z_90**2), (centre + margin) / (seen + _Z_90**2)
 
 
 class TreeConfidence(TreeSelector):
@@ -56,12 +56,13 @@ class TreeConfidence(TreeSelector):
     summary = "Sentences that the grammar cannot parse, then those whose parses rest on the fewest labels."
     needs = (Parses, EstimatesVariance)
 
-    def measure(self, judge: Panel, shard: Corpus, rng: np.random.Generator) -> Measures:
+    def measure(self, judge: Ensemble, shard: Corpus, rng: np.random.Generator) -> Measures:
         outcome, variance = np.array([judge.model.variance(each, relax=self.relax) for each in shard]).T
         return {"outcome": outcome, "variance": variance, "seen": judge.model.word_counts(shard)}
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
-        return in_tiers(measures, unparsable(measures), denoised(measures["variance"] / pool.lengths))
+        per_token = round_scores(measures["variance"] / pool.lengths)
+        return rank_in_tiers(measures, unparsable(measures), per_token)
 
     def parse_reasons(self, item: SentenceFacts) -> list[str]:
         if item.value("outcome") != Outcome.PARSED:

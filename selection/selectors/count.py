@@ -4,7 +4,7 @@ import numpy as np
 
 from skimcoat.models.capabilities import TagsTokens
 from skimcoat.models.corpus import Corpus
-from skimcoat.selection.measures import denoised, row_entropies, sentence_means, sentence_sums, shares
+from skimcoat.selection.measures import round_scores, row_entropies, sentence_means, sentence_sums, shares
 from skimcoat.selection.reasons import SentenceFacts, counted
 from skimcoat.selection.selector import Floats, Measures, Ranking
 from skimcoat.selection.selectors.bases import TokenSelector
@@ -21,7 +21,7 @@ class Count(TokenSelector):
         return {
             "seen": judge.word_counts(shard),
             "entropy": row_entropies(marginals),
-            "trigrams": denoised(unseen_trigrams),
+            "trigrams": round_scores(unseen_trigrams),
         }
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
@@ -47,5 +47,5 @@ class CountUncertainty(Count):
 
 def _ranks(scores: Floats) -> Floats:
     """From 1 for the lowest. Ties share the mean of their ranks."""
-    _, places, ties = np.unique(scores, return_inverse=True, return_counts=True)
-    return (np.cumsum(ties, dtype=np.float64) - (ties - 1) / 2)[places]
+    _, indices, ties = np.unique(scores, return_inverse=True, return_counts=True)
+    return (np.cumsum(ties, dtype=np.float64) - (ties - 1) / 2)[indices]

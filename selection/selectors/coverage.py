@@ -8,8 +8,8 @@ from skimcoat.models.capabilities import LeavesUnparsed, Outcome, Reducible
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.structures import Sentence
 from skimcoat.selection.reasons import SentenceFacts
-from skimcoat.selection.selector import Measures, Panel, Ranking, Training
-from skimcoat.selection.selectors.bases import TreeSelector, events, in_tiers, unparsable
+from skimcoat.selection.selector import Ensemble, Measures, Ranking, Training
+from skimcoat.selection.selectors.bases import TreeSelector, events_reason, rank_in_tiers, unparsable
 
 
 class Coverage(TreeSelector):
@@ -20,7 +20,7 @@ class Coverage(TreeSelector):
     needs = (LeavesUnparsed,)
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
-        return in_tiers(measures, unparsable(measures), np.zeros(len(pool)))
+        return rank_in_tiers(measures, unparsable(measures), np.zeros(len(pool)))
 
     def parse_reasons(self, item: SentenceFacts) -> list[str]:
         if item.value("outcome") == Outcome.PARSED:
@@ -36,7 +36,7 @@ class CoverageUncertainty(TreeSelector):
     needs = (LeavesUnparsed,)
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
-        return in_tiers(measures, unparsable(measures), measures["entropy"])
+        return rank_in_tiers(measures, unparsable(measures), measures["entropy"])
 
 
 class TwoStage(TreeSelector):
@@ -52,12 +52,12 @@ class TwoStage(TreeSelector):
     def needs_as_set(self) -> tuple[type, ...]:
         return (*self.needs, Reducible) if self.reduce == "cutoff" else self.needs
 
-    def prepare(self, training: Training, rng: np.random.Generator) -> Panel:
+    def prepare(self, training: Training, rng: np.random.Generator) -> Ensemble:
         if self.reduce == "cutoff":
-            return Panel(training.model, [cast(Reducible, training.model).without_singletons()])
-        return Panel(training.model, [training.bagged(rng)])
+            return Ensemble(training.model, [cast(Reducible, training.model).without_singletons()])
+        return Ensemble(training.model, [training.bagged(rng)])
 
-    def measure(self, judge: Panel, shard: Corpus, rng: np.random.Generator) -> Measures:
+    def measure(self, judge: Ensemble, shard: Corpus, rng: np.random.Generator) -> Measures:
         measures = super().measure(judge, shard, rng)
         [reduced] = judge.members
         fragile = [
@@ -68,14 +68,14 @@ class TwoStage(TreeSelector):
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         tiers = 2 * unparsable(measures) + measures["fragile"]
-        return in_tiers(measures, tiers, np.where(tiers, 0, measures["entropy"]))
+        return rank_in_tiers(measures, tiers, np.where(tiers, 0, measures["entropy"]))
 
     def parse_reasons(self, item: SentenceFacts) -> list[str]:
         if item.value("fragile"):
             return ["its parse rests on rare constructions"]
         return super().parse_reasons(item)
 
-    def diagnose(self, judge: Panel, sentence: Sentence) -> list[str]:
-        return super().diagnose(judge, sentence) or events(
+    def diagnose(self, judge: Ensemble, sentence: Sentence) -> list[str]:
+        return super().diagnose(judge, sentence) or events_reason(
             "few labelled trees have", judge.members[0].lacks(sentence)
         )

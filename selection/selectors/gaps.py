@@ -9,7 +9,7 @@ from skimcoat.models.capabilities import PAIRS, QUADRUPLE, TRIPLES, BacksOff
 from skimcoat.models.corpus import Corpus
 from skimcoat.selection.measures import sentence_means, shares
 from skimcoat.selection.reasons import GAP_COUNT, QuadFacts, SentenceFacts, cited, counted, times_labelled
-from skimcoat.selection.redundancy import contexts, number_keys, number_rows, split_among_repeats, typicality
+from skimcoat.selection.redundancy import contexts, duplicate_weights, number_keys, number_rows, typicality
 from skimcoat.selection.selector import Measures, Ranking
 from skimcoat.selection.selectors.bases import QuadSelector, TokenSelector
 
@@ -18,8 +18,8 @@ _OWN_TRIPLES = slice(TRIPLES.stop - TRIPLES.start)
 _FEATURE_DECAY = 1.5
 _WORD_WEIGHT = 0.7
 _QUARTILES = (0.25, 0.5, 0.75)
-_SETTLED = 0.5
-"""The share of the doubt about an unseen word or triple that one label is expected to remove."""
+_UNCERTAINTY_REMOVED = 0.5
+"""The share of the uncertainty about an unseen word or triple that one label is expected to remove."""
 
 
 class QuadGaps(QuadSelector):
@@ -38,14 +38,14 @@ class QuadGaps(QuadSelector):
         reasons = []
         for pick in picks:
             item = QuadFacts(pool, measures, pick)
-            needed, seen = in_pool[features[pick, _FEATURES]], measures["seen"][pick, _FEATURES]
-            widest = int(np.argmax(needed / (1 + seen) ** _FEATURE_DECAY))
+            pool_counts, seen = in_pool[features[pick, _FEATURES]], measures["seen"][pick, _FEATURES]
+            widest = int(np.argmax(pool_counts / (1 + seen) ** _FEATURE_DECAY))
             kind, gap = _FEATURES.start + widest, []
-            if seen[widest] <= GAP_COUNT and needed[widest] > max(seen[widest], 1):
-                waiting = counted(needed[widest], "pool item")
+            if seen[widest] <= GAP_COUNT and pool_counts[widest] > max(seen[widest], 1):
+                waiting = counted(pool_counts[widest], "pool item")
                 gap = [f"{item.phrase(kind)} is in {waiting} and {item.labelled(kind)}"]
             missing = item.unknown_preposition() + gap or item.unseen()
-            reasons.append(missing + item.divided() or item.rarest())
+            reasons.append(missing + item.conflicting() or item.rarest())
         return reasons
 
 
@@ -58,28 +58,29 @@ class _FeatureRanking(Ranking):
 
     def __init__(self, pool: Corpus, measures: Measures) -> None:
         self._quads = number_rows(measures["keys"][:, QUADRUPLE.start])
-        counts, chances = split_among_repeats(self._quads), measures["chance"]
-        self._risks = np.minimum(chances, 1 - chances) * typicality(pool, counts.repeat(pool.lengths))
-        self._fresh = np.ones(len(pool))
+        counts, probabilities = duplicate_weights(self._quads), measures["chance"]
+        errors = np.minimum(probabilities, 1 - probabilities)
+        self._risks = errors * typicality(pool, counts.repeat(pool.lengths))
+        self._unpicked = np.ones(len(pool))
         self._features = number_keys(measures["keys"][:, _FEATURES].copy())
-        stakes = np.repeat(self._risks * counts, self._features.shape[1])
-        self._at_stake = np.bincount(self._features.ravel(), stakes)
-        self._seen, self._risk_left = np.ones((2, len(self._at_stake)))
+        risks = np.repeat(self._risks * counts, self._features.shape[1])
+        self._pool_risk = np.bincount(self._features.ravel(), risks)
+        self._seen, self._risk_left = np.ones((2, len(self._pool_risk)))
         self._seen[self._features] = measures["seen"][:, _FEATURES]
-        self._gains = self._at_stake / (1 + self._seen) ** _FEATURE_DECAY
+        self._gains = self._pool_risk / (1 + self._seen) ** _FEATURE_DECAY
         super().__init__(self._risks * self._gains[self._features].sum(axis=1))
 
     def rescore(self, item: int) -> float:
         gain = sum(self._gains.take(self._features[item]).tolist())
         left = min(self._risk_left.take(self._features[item, _OWN_TRIPLES]).tolist())
-        return float(self._fresh[self._quads[item]] * self._risks[item] * left * gain)
+        return float(self._unpicked[self._quads[item]] * self._risks[item] * left * gain)
 
     def pick(self, item: int) -> None:
         features = self._features[item]
-        self._fresh[self._quads[item]] = 0.0
-        self._risk_left[features] *= 1 - _SETTLED / (1 + self._seen[features])
+        self._unpicked[self._quads[item]] = 0.0
+        self._risk_left[features] *= 1 - _UNCERTAINTY_REMOVED / (1 + self._seen[features])
         self._seen[features] += 1
-        self._gains[features] = self._at_stake[features] / (1 + self._seen[features]) ** _FEATURE_DECAY
+        self._gains[features] = self._pool_risk[features] / (1 + self._seen[features]) ** _FEATURE_DECAY
 
 
 class TokenGaps(TokenSelector):
@@ -98,11 +99,11 @@ class TokenGaps(TokenSelector):
         reasons = []
         for pick in picks:
             item = SentenceFacts(pool, measures, pick)
-            needed, seen = in_pool[pool.ids[item.tokens]], measures["seen"][item.tokens]
-            widest = int(np.argmax(needed / (1 + seen) ** 2))
+            pool_counts, seen = in_pool[pool.ids[item.tokens]], measures["seen"][item.tokens]
+            widest = int(np.argmax(pool_counts / (1 + seen) ** 2))
             gap = []
-            if seen[widest] <= GAP_COUNT and needed[widest] > max(seen[widest], 1):
-                word, times = cited(item.words[widest]), counted(needed[widest], "time")
+            if seen[widest] <= GAP_COUNT and pool_counts[widest] > max(seen[widest], 1):
+                word, times = cited(item.words[widest]), counted(pool_counts[widest], "time")
                 gap = [f"{word} is in the pool {times}, {times_labelled(seen[widest])}"]
             reasons.append(item.unseen() + gap + item.unsure() or item.rarest())
         return reasons
@@ -112,31 +113,32 @@ class _WordRanking(Ranking):
     """typicality × (the sentence's entropy + 0.7 × its words' gains) / length, as shares of the pool's.
 
     A word's gain is the entropy of its other tokens in the pool / (1 + its labelled count). A pick takes the
-    gains of its words, some of their entropy, and all the worth of tokens between the same neighbours.
+    gains of its words, some of their entropy, and all the score of tokens between the same neighbours.
     """
 
     def __init__(self, pool: Corpus, measures: Measures) -> None:
         words, lengths, entropy = pool.ids, pool.lengths, measures["entropy"]
         self._offsets, self._words, self._contexts = pool.offsets.tolist(), words, contexts(pool)
-        self._seen, counts = measures["seen"], split_among_repeats(self._contexts)
+        self._seen, counts = measures["seen"], duplicate_weights(self._contexts)
         typical = typicality(pool, counts).repeat(lengths)
         own = entropy * typical
         elsewhere = np.maximum(np.bincount(words, own * counts)[words] - own, 0)
-        once = split_among_repeats(number_rows(np.arange(len(pool)).repeat(lengths), words))
-        self._doubts = shares(own)
+        once = duplicate_weights(number_rows(np.arange(len(pool)).repeat(lengths), words))
+        self._entropies = shares(own)
         self._gains = _WORD_WEIGHT * shares(typical * once * elsewhere / (1 + self._seen))
-        self._doubt_left, self._gain_left = np.ones((2, len(pool.vocabulary)))
-        self._fresh = np.ones(len(words))
-        super().__init__(sentence_means(pool, self._doubts + self._gains))
+        self._entropy_left, self._gain_left = np.ones((2, len(pool.vocabulary)))
+        self._unpicked = np.ones(len(words))
+        super().__init__(sentence_means(pool, self._entropies + self._gains))
 
     def rescore(self, item: int) -> float:
         tokens = slice(self._offsets[item], self._offsets[item + 1])
         words = self._words[tokens]
-        worth = self._doubts[tokens] * self._doubt_left[words] + self._gains[tokens] * self._gain_left[words]
-        return float(worth @ self._fresh[self._contexts[tokens]]) / len(words)
+        entropies = self._entropies[tokens] * self._entropy_left[words]
+        values = entropies + self._gains[tokens] * self._gain_left[words]
+        return float(values @ self._unpicked[self._contexts[tokens]]) / len(words)
 
     def pick(self, item: int) -> None:
         tokens = slice(self._offsets[item], self._offsets[item + 1])
         words = self._words[tokens]
-        self._fresh[self._contexts[tokens]] = self._gain_left[words] = 0.0
-        self._doubt_left[words] *= 1 - _SETTLED / (1 + self._seen[tokens])
+        self._unpicked[self._contexts[tokens]] = self._gain_left[words] = 0.0
+        self._entropy_left[words] *= 1 - _UNCERTAINTY_REMOVED / (1 + self._seen[tokens])

@@ -12,19 +12,19 @@ from skimcoat.models import trees
 from skimcoat.models.capabilities import CountsEvents, Event, Outcome, Parses
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.structures import Sentence
-from skimcoat.selection.measures import denoised, sentence_sums
+from skimcoat.selection.measures import round_scores, sentence_sums
 from skimcoat.selection.reasons import GAP_COUNT, SentenceFacts, counted, times_labelled
-from skimcoat.selection.redundancy import contexts, split_among_repeats, typicality
+from skimcoat.selection.redundancy import contexts, duplicate_weights, typicality
 from skimcoat.selection.selector import Floats, Measures, Ranking, Selector, Training
-from skimcoat.selection.selectors.bases import TOO_LONG, torn
+from skimcoat.selection.selectors.bases import TOO_LONG, ambiguity_reason
 
-_UNSEEN_STEP, _WRONG_BRACKET = 2.0, 0.5
-"""What each is worth, beside an event that no labelled tree has and one pool sentence needs."""
-_PROSE = 1 / 3
+_UNSEEN_STEP_WEIGHT, _WRONG_BRACKET_WEIGHT = 2.0, 0.5
+"""Relative to the gain of an event that no labelled tree has and one pool sentence needs, which is 1."""
+_MIN_PROSE_SHARE = 1 / 3
 """The least share of a sentence's tokens that have a letter, unless it is a row of a table."""
 
 
-class _Judge(NamedTuple):
+class _ParserWithCounts(NamedTuple):
     model: Any
     seen: Counter[Event]
 
@@ -41,28 +41,28 @@ class TreeGaps(Selector):
     summary = "Doubtful sentences with constructions that the pool needs and the labels lack."
     needs = (Parses, CountsEvents)
 
-    def prepare(self, training: Training, rng: np.random.Generator) -> _Judge:
+    def prepare(self, training: Training, rng: np.random.Generator) -> _ParserWithCounts:
         model: Any = training.model
-        return _Judge(model, model.event_counts())
+        return _ParserWithCounts(model, model.event_counts())
 
-    def measure(self, judge: _Judge, shard: Corpus, rng: np.random.Generator) -> Measures:
+    def measure(self, judge: _ParserWithCounts, shard: Corpus, rng: np.random.Generator) -> Measures:
         uses, figures = np.empty(len(shard), object), []
-        for place, sentence in enumerate(shard):
+        for index, sentence in enumerate(shard):
             forest = judge.model.parse(sentence, relax=True)
             events, brackets = [], []
             for tree, _ in forest.best(1):
                 events, brackets = judge.model.events(tree), trees.constituents(tree)
-            uses[place] = _Uses(events, [judge.seen.get(event, 0) for event in events])
+            uses[index] = _Uses(events, [judge.seen.get(event, 0) for event in events])
             marginals = forest.marginals()
             wrong = sum(1 - marginals.get(bracket, 1) for bracket in brackets)
-            doubt = _UNSEEN_STEP * judge.model.unseen_steps(forest) + _WRONG_BRACKET * wrong
+            doubt = _UNSEEN_STEP_WEIGHT * judge.model.unseen_steps(forest) + _WRONG_BRACKET_WEIGHT * wrong
             figures.append((forest.outcome, forest.entropy, doubt, max(len(brackets), 1)))
         outcome, entropy, doubts, costs = np.array(figures).T
         return {
             "uses": uses,
             "outcome": outcome,
             "entropy": entropy,
-            "doubt": denoised(doubts),
+            "doubt": round_scores(doubts),
             "brackets": costs,
             "seen": judge.model.word_counts(shard),
         }
@@ -77,7 +77,8 @@ class TreeGaps(Selector):
             item = SentenceFacts(pool, measures, pick)
             too_long = [TOO_LONG] if measures["outcome"][pick] == Outcome.TOO_LONG else []
             gap = _widest_gap(measures["uses"][pick], needed, len(pool))
-            reasons.append(too_long + gap + torn(measures["entropy"][pick]) + item.unseen() or item.rarest())
+            ambiguous = ambiguity_reason(measures["entropy"][pick])
+            reasons.append(too_long + gap + ambiguous + item.unseen() or item.rarest())
         return reasons
 
 
@@ -98,15 +99,16 @@ def _widest_gap(uses: _Uses, needed: Counter[Event], parsed: int) -> list[str]:
     return [f"{event.construction}: {times_labelled(seen)}, and {waiting} may need it"]
 
 
-def _without_figures(sentence: Sentence) -> Sentence:
-    """Prose that is full of figures has constructions of its own, and must not be taken for a table."""
+def _without_numbers(sentence: Sentence) -> Sentence:
+    """Prose that is full of numbers has constructions of its own, and must not be taken for a table."""
     words = tuple(token for token in sentence.tokens if any(map(str.isalpha, token)))
-    return Sentence(words if len(words) >= _PROSE * len(sentence.tokens) else sentence.tokens)
+    return Sentence(words if len(words) >= _MIN_PROSE_SHARE * len(sentence.tokens) else sentence.tokens)
 
 
 class _EventRanking(Ranking):
     """typicality² × freshness × (doubt + Σ over events of √need / (1 + labelled count)²) / brackets
 
+    Doubt is the weighted sum of the best parse's unseen steps and its expected wrong brackets.
     An event's need is the number of pool sentences whose best parse has it, where junk counts for less.
     Freshness is the share of the sentence's words that no pick has between the same neighbours.
     """
@@ -120,11 +122,12 @@ class _EventRanking(Ranking):
         self._seen = np.empty(len(numbers))
         self._seen[used] = [seen for each in measures["uses"] for seen in each.seen]
         surroundings = contexts(pool)
-        self._contexts, self._fresh = np.split(surroundings, pool.offsets[1:-1]), np.ones(len(surroundings))
-        prose = Corpus.of(map(_without_figures, pool))
+        self._contexts = np.split(surroundings, pool.offsets[1:-1])
+        self._unpicked = np.ones(len(surroundings))
+        prose = Corpus.of(map(_without_numbers, pool))
         # Squared, since a parse of junk can have unseen steps throughout.
-        typical = typicality(prose, split_among_repeats(contexts(prose))) ** 2
-        votes = typical * sentence_sums(pool, split_among_repeats(surroundings)) / pool.lengths
+        typical = typicality(prose, duplicate_weights(contexts(prose))) ** 2
+        votes = typical * sentence_sums(pool, duplicate_weights(surroundings)) / pool.lengths
         self._needs = np.bincount(used, np.repeat(votes, list(map(len, self._events))))
         self._doubts, self._weights = measures["doubt"], typical / measures["brackets"]
         self._too_long = measures["outcome"] == Outcome.TOO_LONG
@@ -134,9 +137,9 @@ class _EventRanking(Ranking):
         if self._too_long[item]:
             return -1.0
         events = self._events[item]
-        worth = self._doubts[item] + _gain(self._needs[events], self._seen[events]).sum()
-        return float(self._weights[item] * self._fresh[self._contexts[item]].mean() * worth)
+        value = self._doubts[item] + _gain(self._needs[events], self._seen[events]).sum()
+        return float(self._weights[item] * self._unpicked[self._contexts[item]].mean() * value)
 
     def pick(self, item: int) -> None:
         self._seen[self._events[item]] += 1
-        self._fresh[self._contexts[item]] = 0
+        self._unpicked[self._contexts[item]] = 0

@@ -6,9 +6,15 @@ import numpy as np
 
 from skimcoat.models.capabilities import BacksOff
 from skimcoat.models.corpus import Corpus
-from skimcoat.selection.measures import denoised, sentence_means
+from skimcoat.selection.measures import round_scores, sentence_means
 from skimcoat.selection.selector import Measures, Ranking
-from skimcoat.selection.selectors.bases import QuadSelector, TokenSelector, TreeSelector, in_tiers, unparsable
+from skimcoat.selection.selectors.bases import (
+    QuadSelector,
+    TokenSelector,
+    TreeSelector,
+    rank_in_tiers,
+    unparsable,
+)
 
 
 class QuadUncertainty(QuadSelector):
@@ -24,8 +30,8 @@ class QuadUncertainty(QuadSelector):
         return {"chance": judge.noun_chances(shard), **judge.tuple_counts(shard)._asdict()}
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
-        chances = np.nan_to_num(measures["chance"], nan=0.5 if self.unknown == "prefer" else 1.0)
-        return Ranking(denoised(np.minimum(chances, 1 - chances)))
+        probabilities = np.nan_to_num(measures["chance"], nan=0.5 if self.unknown == "prefer" else 1.0)
+        return Ranking(round_scores(np.minimum(probabilities, 1 - probabilities)))
 
 
 class TokenUncertainty(TokenSelector):
@@ -47,7 +53,7 @@ class TreeUncertainty(TreeSelector):
     relax: bool = True
 
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
-        return in_tiers(measures, unparsable(measures) * (1 if self.relax else -1), measures["entropy"])
+        return rank_in_tiers(measures, unparsable(measures) * (1 if self.relax else -1), measures["entropy"])
 
 
 class TreeEntropy(TreeSelector):
@@ -59,4 +65,4 @@ class TreeEntropy(TreeSelector):
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         most = measures["log_count"]
         shares = np.divide(measures["entropy"], most, out=np.zeros(len(pool)), where=most > np.log(1.5))
-        return in_tiers(measures, unparsable(measures), denoised(shares))
+        return rank_in_tiers(measures, unparsable(measures), round_scores(shares))

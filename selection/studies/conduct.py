@@ -1,4 +1,4 @@
-"""Carrying out a study's runs on an executor, in short stretches that are saved as they finish."""
+"""Carrying out a study's runs on an executor, in short time slices that are saved as they finish."""
 
 import hashlib
 import pickle
@@ -12,13 +12,13 @@ from skimcoat import __version__
 from skimcoat.selection.studies.runs import Run, advance
 from skimcoat.selection.studies.study import Study
 
-_STRETCH_SECONDS = 2.0
+_TIME_SLICE_SECONDS = 2.0
 
 Results = dict[str, list[Run]]
 """Each selector's runs."""
 
 
-class Ledger(Protocol):
+class RunStore(Protocol):
     """Where runs are kept, so that an interrupted study goes on where it was."""
 
     def load(self, key: str) -> bytes | None: ...
@@ -31,11 +31,11 @@ def total_rounds(study: Study) -> int:
 
 
 def conduct(
-    study: Study, executor: Executor, workers: int, ledger: Ledger, report: Callable[[int], None]
+    study: Study, executor: Executor, workers: int, store: RunStore, report: Callable[[int], None]
 ) -> Results:
     """`report` is told how many rounds are done, of `total_rounds`."""
     keys = _keys(study)
-    runs = {job: Run.from_bytes(ledger.load(key)) for job, key in keys.items()}
+    runs = {job: Run.from_bytes(store.load(key)) for job, key in keys.items()}
     waiting = deque(job for job, run in runs.items() if len(run.scores) < len(study.sizes))
     packed = pickle.dumps(study)
     running: dict[Future[bytes], tuple[str, int]] = {}
@@ -43,7 +43,7 @@ def conduct(
         report(sum(len(run.scores) for run in runs.values()))
         while waiting and len(running) < workers:
             job = waiting.popleft()
-            running[executor.submit(_stretch, packed, *job, runs[job])] = job
+            running[executor.submit(_run_time_slice, packed, *job, runs[job])] = job
         if not running:
             return {
                 name: [runs[name, number] for number in range(study.plan.runs)]
@@ -51,7 +51,7 @@ def conduct(
             }
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             job, content = running.pop(future), future.result()
-            ledger.save(keys[job], content)
+            store.save(keys[job], content)
             runs[job] = Run.from_bytes(content)
             if len(runs[job].scores) < len(study.sizes):
                 waiting.append(job)
@@ -75,13 +75,13 @@ def _keys(study: Study) -> dict[tuple[str, int], str]:
     return keys
 
 
-def _stretch(packed: bytes, selector: str, number: int, run: Run) -> bytes:
-    advance(_unpacked(packed), selector, number, run, _STRETCH_SECONDS)
+def _run_time_slice(packed: bytes, selector: str, number: int, run: Run) -> bytes:
+    advance(_unpacked(packed), selector, number, run, _TIME_SLICE_SECONDS)
     return run.to_bytes()
 
 
 @lru_cache(maxsize=2)
 def _unpacked(packed: bytes) -> Study:
-    """Kept between stretches, with whatever the learner has derived from the words."""
+    """Kept between time slices, with whatever the learner has derived from the words."""
     study: Study = pickle.loads(packed)
     return study

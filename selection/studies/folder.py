@@ -30,9 +30,9 @@ def conduct_in(
     folder: Path, study: Study, report: Callable[[int], None], workers: int | None = None
 ) -> Results:
     """On all cores by default. Runs that the folder already holds are not played again."""
-    ledger, workers = FolderLedger(folder / "runs"), workers or os.cpu_count() or 1
+    store, workers = FolderLedger(folder / "runs"), workers or os.cpu_count() or 1
     with ProcessPool(workers) as executor:
-        return conduct(study, executor, workers, ledger, report)
+        return conduct(study, executor, workers, store, report)
 
 
 def write_outputs(folder: Path, study: Study, results: Results) -> Summary:

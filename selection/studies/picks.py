@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from skimcoat.selection.studies.conduct import Results
 from skimcoat.selection.studies.study import Study
 
-_MOST_WORDS = 8
+_MAX_WORDS = 8
 _LENGTH_BANDS = (1, 6, 11, 16, 21, 31, 41)
 
 
@@ -37,8 +37,8 @@ def describe_picks(study: Study, results: Results) -> Picks:
     picked = {name: np.array([run.chosen[first:last] for run in runs]) for name, runs in results.items()}
     pool = np.arange(study.training_items)
     counts = Counter(study.task.key_words.of_items(study.corpus, pool))
-    words = [word for word, _ in counts.most_common(_MOST_WORDS)]
-    profiles = {name: _profile(study, places.ravel(), words) for name, places in picked.items()}
+    words = [word for word, _ in counts.most_common(_MAX_WORDS)]
+    profiles = {name: _profile(study, indices.ravel(), words) for name, indices in picked.items()}
     for name, profile in profiles.items():
         profile.overlap = {
             other: 100 * float(np.mean(list(map(np.isin, picked[name], picked[other])))) for other in picked
@@ -49,13 +49,13 @@ def describe_picks(study: Study, results: Results) -> Picks:
     )
 
 
-def _profile(study: Study, places: NDArray[np.int64], words: list[str]) -> Profile:
-    counts = Counter(study.task.key_words.of_items(study.corpus, places))
-    lengths = study.corpus.lengths[places]
+def _profile(study: Study, indices: NDArray[np.int64], words: list[str]) -> Profile:
+    counts = Counter(study.task.key_words.of_items(study.corpus, indices))
+    lengths = study.corpus.lengths[indices]
     bands = [*(f"{start}–{end - 1}" for start, end in pairwise(_LENGTH_BANDS)), f"{_LENGTH_BANDS[-1]}+"]
-    shares = 100 * np.histogram(lengths, [*_LENGTH_BANDS, np.inf])[0] / len(places)
+    shares = 100 * np.histogram(lengths, [*_LENGTH_BANDS, np.inf])[0] / len(indices)
     return Profile(
-        words={word: 100 * counts[word] / len(places) for word in words},
+        words={word: 100 * counts[word] / len(indices) for word in words},
         lengths=dict(zip(bands, shares.tolist(), strict=True)) if np.ptp(study.corpus.lengths) else {},
         mean_length=float(lengths.mean()),
     )

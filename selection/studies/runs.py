@@ -18,7 +18,7 @@ class Run:
     """As far as it has come."""
 
     chosen: list[int] = field(default_factory=list)
-    """Places in the study's corpus, in the order of labelling."""
+    """Indices in the study's corpus, in the order of labelling."""
     scores: list[float] = field(default_factory=list)
     coverages: list[float] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
@@ -44,7 +44,7 @@ def advance(study: Study, selector: str, number: int, run: Run, seconds: float) 
     """Play a round, and more until the time is up. Seeds follow from the round, so pauses change nothing."""
     deadline = time.monotonic() + seconds
     method, split = study.method(selector), study.split(number)
-    test, gold = study.corpus.take(split.test), [study.labels[place] for place in split.test]
+    test, gold = study.corpus.take(split.test), [study.labels[index] for index in split.test]
     run.chosen = run.chosen or split.initial.tolist()
     for round_ in range(len(run.scores), len(study.sizes)):
         started = time.process_time()

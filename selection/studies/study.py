@@ -18,8 +18,8 @@ from skimcoat.models.tasks import takes_all, task_for
 from skimcoat.selection.rounds import Method, configure
 
 _FOLDS_OF_ONE_RUN = 10
-_MOST_CHECKPOINTS = 24
-_MOST_SELECTORS = 20
+_MAX_CHECKPOINTS = 24
+_MAX_SELECTORS = 20
 
 
 class Plan(BaseModel):
@@ -43,7 +43,7 @@ class Plan(BaseModel):
 
 
 class Split(NamedTuple):
-    """Places in the study's corpus."""
+    """Indices in the study's corpus."""
 
     pool: NDArray[np.int64]
     initial: NDArray[np.int64]
@@ -104,10 +104,10 @@ class Study:
     def checkpoints(self) -> list[int]:
         """The rounds whose results are kept item by item, for significance tests. They crowd at the start."""
         last = len(self.sizes) - 1
-        if last <= _MOST_CHECKPOINTS:
+        if last <= _MAX_CHECKPOINTS:
             return list(range(last + 1))
         return sorted(
-            {round(last * (step / _MOST_CHECKPOINTS) ** 1.5) for step in range(_MOST_CHECKPOINTS + 1)}
+            {round(last * (step / _MAX_CHECKPOINTS) ** 1.5) for step in range(_MAX_CHECKPOINTS + 1)}
         )
 
     @property
@@ -155,8 +155,8 @@ class Study:
 
 def split_selector(selector: str) -> tuple[str, str | None]:
     """A study's selector, and the model that it selects with if it names one."""
-    own, mark, model = selector.partition("@")
-    if mark and not (own.strip() and model.strip()):
+    own, separator, model = selector.partition("@")
+    if separator and not (own.strip() and model.strip()):
         raise InputError(f"{quoted(selector)}: write SELECTOR@MODEL, with a name on each side.")
     return own, model or None
 
@@ -172,13 +172,11 @@ def method_of(task: Task, plan: Plan, selector: str, resource: str = "") -> Meth
 
 def check_plan(task: Task, plan: Plan, resource: str = "") -> None:
     """What can be refused before any data is read."""
-    if not 0 < len(plan.selectors) <= _MOST_SELECTORS:
-        raise InputError(
-            f"A study compares from 1 to {_MOST_SELECTORS} selectors, not {len(plan.selectors)}."
-        )
-    for place, selector in enumerate(plan.selectors):
+    if not 0 < len(plan.selectors) <= _MAX_SELECTORS:
+        raise InputError(f"A study compares from 1 to {_MAX_SELECTORS} selectors, not {len(plan.selectors)}.")
+    for index, selector in enumerate(plan.selectors):
         method_of(task, plan, selector, resource)
-        if selector in plan.selectors[:place]:
+        if selector in plan.selectors[:index]:
             raise InputError(f"The selector {quoted(selector)} is given twice.")
     units = dict.fromkeys(("items", "tokens", task.scorer.cost_unit))
     if plan.cost and plan.cost not in units:

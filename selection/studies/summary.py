@@ -153,9 +153,9 @@ def _band(values: Floats) -> Band:
     from scipy.special import stdtrit
 
     runs, mean = len(values), values.mean(axis=0)
-    reach = stdtrit(runs - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(runs) if runs > 1 else 0
+    margin = stdtrit(runs - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(runs) if runs > 1 else 0
     return Band(
         mean=mean.tolist(),
-        low=np.maximum(mean - reach, 0).tolist(),
-        high=np.minimum(mean + reach, 100).tolist(),
+        low=np.maximum(mean - margin, 0).tolist(),
+        high=np.minimum(mean + margin, 100).tolist(),
     )

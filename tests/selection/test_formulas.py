@@ -14,7 +14,7 @@ from skimcoat.models.tasks import get_task
 from skimcoat.selection.redundancy import typicality
 from skimcoat.selection.rounds import configure, run_round
 from skimcoat.selection.selector import Training
-from skimcoat.selection.selectors.committee import Panel, jensen_shannon, vote_entropy
+from skimcoat.selection.selectors.committee import Ensemble, jensen_shannon, vote_entropy
 from support.made_up import corpus_of, labelled_items
 
 ATTACHMENT, TAGS = get_task("attachment"), get_task("tags")
@@ -62,7 +62,7 @@ def test_attachment_uncertainty_is_nearness_to_a_half(spec, unknown):
 def test_attachment_committee_measures_its_members_divergence(divergence, expected):
     members = [fit(ATTACHMENT, QUADS), fit(ATTACHMENT, (QUADS[0], ["noun"] * 4))]
     spec, pool = f"committee:divergence={divergence}", corpus_of("a b in z", "f g of h")
-    assert ranking(ATTACHMENT, spec, QUADS, pool, Panel(members[0], members)).scores == pytest.approx(
+    assert ranking(ATTACHMENT, spec, QUADS, pool, Ensemble(members[0], members)).scores == pytest.approx(
         [expected, 0]
     )
 
@@ -89,7 +89,7 @@ def test_jensen_shannon_aligns_members_that_know_different_tags():
 def test_token_committee_averages_over_the_sentence():
     members = [fit(TAGS, (corpus_of("a b"), [tags])) for tags in (("X", "Y"), ("Y", "Z"))]
     members.append(members[0])
-    scores = ranking(TAGS, "committee", SENTENCES, corpus_of("a b"), Panel(members[0], members)).scores
+    scores = ranking(TAGS, "committee", SENTENCES, corpus_of("a b"), Ensemble(members[0], members)).scores
     assert scores == pytest.approx([entropy([2, 1])])
 
 

@@ -104,7 +104,7 @@ def test_an_interrupted_study_resumes_and_gives_the_same_curves(tmp_path, monkey
         if done >= 9:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(conducting, "_STRETCH_SECONDS", 0)
+    monkeypatch.setattr(conducting, "_TIME_SLICE_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         play(study, tmp_path / "broken", interrupt)
     seen = []

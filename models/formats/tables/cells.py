@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats.lines import BLANKS, fields
-from skimcoat.models.formats.tables.headings import Converted
+from skimcoat.models.formats.tables.headings import ConvertedCell
 from skimcoat.models.structures import Json
 
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
@@ -18,9 +18,9 @@ _TREE = re.compile(r"\(\s*+[^\s()]*+\s*+\(.*\)", re.DOTALL)
 _FAILED_FORMULAS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#N/A", "#NUM!", "#ERROR!"}
 
 
-def typed(cell: str) -> str:
+def as_typed(cell: str) -> str:
     """The cell without the space around it, unless a spreadsheet has put something else in its place."""
-    if isinstance(cell, Converted) or cell in _FAILED_FORMULAS:
+    if isinstance(cell, ConvertedCell) or cell in _FAILED_FORMULAS:
         raise InputError(
             f"The spreadsheet has turned this cell into {quoted(str(cell))}, and what was typed is lost. "
             "Format the column as text, and type or paste it again."
@@ -28,15 +28,15 @@ def typed(cell: str) -> str:
     return cell.strip(BLANKS)
 
 
-def joined(values: Sequence[str]) -> str:
-    """With spaces between them, or as a JSON list where `listed` would not give them back."""
+def join_cell(values: Sequence[str]) -> str:
+    """With spaces between them, or as a JSON list where `split_cell` would not give them back."""
     text = " ".join(values)
     if text.count(" ") >= len(values) or text[:1] == "[" or text in _FAILED_FORMULAS or text.isspace():
         return json.dumps(list(values), ensure_ascii=False)
     return text
 
 
-def listed(cell: str) -> list[str]:
+def split_cell(cell: str) -> list[str]:
     """Values between spaces, or a list as JSON, pandas or NumPy write it."""
     if not _STRINGS.fullmatch(cell):
         return fields(cell)
@@ -49,7 +49,7 @@ def listed(cell: str) -> list[str]:
 def tags_in(cell: str, length: int) -> list[str]:
     """They may also have commas between them."""
     if _STRINGS.fullmatch(cell):
-        return listed(cell)
+        return split_cell(cell)
     tags = cell.split()
     by_comma = [tag.strip() for tag in cell.removeprefix("[").removesuffix("]").split(",")]
     return (

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from skimcoat.models.formats.lines import CR_ALONE, LineError, Source
-from skimcoat.models.formats.tables.headings import TOP_ROWS, Row, is_ours, known_names
+from skimcoat.models.formats.tables.headings import TOP_ROWS, Row, is_own_export, known_names
 
 _DELIMITERS = "\t;,"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -73,14 +73,14 @@ def _explained(error: str) -> str:
 def find_delimiter(head: Sequence[str], usual: str) -> str:
     """The one that gives a header, or else the most rows of one width."""
 
-    def merit(delimiter: str) -> tuple[int, int, bool]:
+    def fit(delimiter: str) -> tuple[int, int, bool]:
         found = top_rows(head, delimiter)
         widths = Counter(len(row.cells) for row in found if row.cells)
         named, width = max(((known_names(row.cells), len(row.cells)) for row in found), default=(0, 0))
         even = widths[width] if named else max((n for size, n in widths.items() if size > 1), default=0)
         return named, even if 2 * even > widths.total() else 0, delimiter == usual
 
-    return max(_DELIMITERS, key=merit)
+    return max(_DELIMITERS, key=fit)
 
 
 def top_rows(head: Iterable[str], delimiter: str) -> list[Row]:
@@ -94,7 +94,7 @@ def top_rows(head: Iterable[str], delimiter: str) -> list[Row]:
 
 def _quotes_cells(head: Sequence[str]) -> bool:
     """In most files with tabs, a quotation mark is a character like any other."""
-    if any(is_ours(row.cells) for row in top_rows(head, "\t")):
+    if any(is_own_export(row.cells) for row in top_rows(head, "\t")):
         return True
     if any(map(_BARE_QUOTE.search, head)):
         return False

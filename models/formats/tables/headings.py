@@ -10,7 +10,7 @@ from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Quad
 
 TOP_ROWS = 50
-MOST_COLUMNS = 256
+MAX_COLUMNS = 256
 _NAMES = {
     "tokens": "tokens words",
     "token": "token word form wordform",
@@ -35,7 +35,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-class Converted(str):
+class ConvertedCell(str):
     """A cell that a spreadsheet made a date, a time or a sum of money. What was typed is lost."""
 
 
@@ -55,7 +55,7 @@ def known_names(cells: Sequence[str]) -> int:
     return len(meanings - {None}) if names_words else 0
 
 
-def is_ours(header: Sequence[str]) -> bool:
+def is_own_export(header: Sequence[str]) -> bool:
     return {"id", "role", "document", "text", "label"} <= set(header)
 
 
@@ -96,7 +96,7 @@ def _is_header(names: Sequence[str], task: Task) -> bool:
 
 def _recurs(row: Row, rows: Sequence[Row]) -> bool:
     """Whether its cells that are no known names stand in their columns again, as tags do."""
-    others = {(place, cell) for place, cell in enumerate(row.cells) if cell and not meaning(cell)}
+    others = {(index, cell) for index, cell in enumerate(row.cells) if cell and not meaning(cell)}
     return any(not others.isdisjoint(enumerate(other.cells)) for other in rows if other.cells != row.cells)
 
 

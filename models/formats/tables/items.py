@@ -5,7 +5,7 @@ from itertools import chain, dropwhile
 
 from skimcoat.models.confidence import CONFIDENCE, MIN_CONFIDENCE, as_figure
 from skimcoat.models.errors import InputError, Option, quoted
-from skimcoat.models.formats import marks
+from skimcoat.models.formats.character_spans import in_code_points, read_spans, word_ranges
 from skimcoat.models.formats.checks import (
     MISSING,
     PARTLY_TAGGED,
@@ -22,10 +22,10 @@ from skimcoat.models.formats.offsets import token_offsets
 from skimcoat.models.formats.penn import read_trees
 from skimcoat.models.formats.tables import cells, headings
 from skimcoat.models.formats.tables.headings import Row
-from skimcoat.models.formats.tables.plan import Plan, find_plan
+from skimcoat.models.formats.tables.layout import TableLayout, find_table_layout
 from skimcoat.models.formats.tables.writing import SUPPLIED_TAGS
-from skimcoat.models.formats.tools import marked_records
-from skimcoat.models.formats.words import SENTENCE_END, check_length, tokenise
+from skimcoat.models.formats.tokeniser import SENTENCE_END, check_length, tokenise
+from skimcoat.models.formats.tool_exports import records_with_spans
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record
 from skimcoat.models.tasks import TASKS
@@ -43,13 +43,13 @@ def read_table(rows: Iterable[Row], task: Task, options: ReadOptions) -> Iterato
     head = _first_rows(rest)
     if not head:
         return
-    plan = find_plan(head, task, options)
-    source = _source_task(plan, task)
-    body = _body(chain(head, rest), plan)
-    records = (_by_token if plan.by_token else _by_item)(body, plan, source, options)
+    layout = find_table_layout(head, task, options)
+    source = _source_task(layout, task)
+    body = _body(chain(head, rest), layout)
+    records = (_by_token if layout.by_token else _by_item)(body, layout, source, options)
     if source is not task:
         records = (item for record in records for item in task.derive(source, record))
-    yield from records if headings.is_ours(plan.header) else unless_all_empty(records, options)
+    yield from records if headings.is_own_export(layout.header) else unless_all_empty(records, options)
 
 
 def _is_blank(row: Row) -> bool:
@@ -59,9 +59,9 @@ def _is_blank(row: Row) -> bool:
 def _first_rows(rows: Iterator[Row]) -> list[Row]:
     head, size = [], 0
     for row in rows:
-        if any(row.cells[headings.MOST_COLUMNS :]):
-            raise LineError(row.line, f"{len(row.cells):,} cells where the limit is {headings.MOST_COLUMNS}.")
-        del row.cells[headings.MOST_COLUMNS :]
+        if any(row.cells[headings.MAX_COLUMNS :]):
+            raise LineError(row.line, f"{len(row.cells):,} cells where the limit is {headings.MAX_COLUMNS}.")
+        del row.cells[headings.MAX_COLUMNS :]
         head.append(row)
         size += sum(map(len, row.cells)) + len(row.cells)
         if len(head) >= HEAD_LINES or size > _SAMPLE_CHARACTERS:
@@ -69,21 +69,21 @@ def _first_rows(rows: Iterator[Row]) -> list[Row]:
     return head
 
 
-def _source_task(plan: Plan, task: Task) -> Task:
+def _source_task(layout: TableLayout, task: Task) -> Task:
     """The task whose labels the table holds, if this one's items can be derived from that one's."""
     tasks = [task, *(TASKS[name] for name in task.sources)]
-    if plan.trees:
+    if layout.trees:
         return next((each for each in tasks if "penn" in each.formats), task)
-    if headings.is_ours(plan.header):
+    if headings.is_own_export(layout.header):
         return task
     return next((each for each in tasks if writes_tags(each)), task)
 
 
-def _body(rows: Iterable[Row], plan: Plan) -> Iterator[Row]:
+def _body(rows: Iterable[Row], layout: TableLayout) -> Iterator[Row]:
     """Each row has a cell for every column, or none at all if it is blank."""
-    width, header = len(plan.header), list(plan.header)
+    width, header = len(layout.header), list(layout.header)
     for row in rows:
-        if row.line < plan.first_line or (row.cells == header and any(header)):
+        if row.line < layout.first_line or (row.cells == header and any(header)):
             continue
         if len(row.cells) > width and any(cell.strip() for cell in row.cells[width:]):
             raise LineError(
@@ -98,19 +98,20 @@ def _body(rows: Iterable[Row], plan: Plan) -> Iterator[Row]:
         yield row
 
 
-def _by_item(rows: Iterable[Row], plan: Plan, task: Task, options: ReadOptions) -> Iterator[Record]:
-    ours = headings.is_ours(plan.header)
+def _by_item(rows: Iterable[Row], layout: TableLayout, task: Task, options: ReadOptions) -> Iterator[Record]:
+    ours = headings.is_own_export(layout.header)
     tags = TagColumn(task, options) if writes_tags(task) else None
     for line, row in rows:
         if not row:
             continue
         try:
-            name, extra = _further(row, plan, ours)
-            if plan.text is not None and cells.typed(row[plan.text]):
-                extra["text"] = row[plan.text]
-            bare = Record(_given_tokens(row, plan, ours), None, name, extra, line)
+            name, extra = _id_and_extra(row, layout, ours)
+            if layout.text is not None and cells.as_typed(row[layout.text]):
+                extra["text"] = row[layout.text]
+            bare = Record(_given_tokens(row, layout, ours), None, name, extra, line)
+            cell = "" if layout.label is None else row[layout.label]
             try:
-                found = _labelled(bare, "" if plan.label is None else row[plan.label], task, tags, options)
+                found = _labelled(bare, cell, task, tags, options)
             except InputError:
                 if options.labelled is not False:
                     raise
@@ -120,25 +121,25 @@ def _by_item(rows: Iterable[Row], plan: Plan, task: Task, options: ReadOptions) 
         yield from found
 
 
-def _given_tokens(row: Sequence[str], plan: Plan, ours: bool) -> tuple[str, ...]:
-    if len(plan.words) == 1:
-        return tuple(cells.listed(cells.typed(row[plan.words[0]])))
-    return tuple(row[index] if ours else cells.typed(row[index]) for index in plan.words)
+def _given_tokens(row: Sequence[str], layout: TableLayout, ours: bool) -> tuple[str, ...]:
+    if len(layout.words) == 1:
+        return tuple(cells.split_cell(cells.as_typed(row[layout.words[0]])))
+    return tuple(row[index] if ours else cells.as_typed(row[index]) for index in layout.words)
 
 
 def _labelled(
     bare: Record, cell: str, task: Task, tags: TagColumn | None, options: ReadOptions
 ) -> list[Record]:
     """`bare` has no tokens yet if only its text or its tree gives them."""
-    cell, text, tokens, label = cells.typed(cell), bare.extra.get("text", ""), bare.tokens, None
+    cell, text, tokens, label = cells.as_typed(cell), bare.extra.get("text", ""), bare.tokens, None
     cell = "" if cell == MISSING else cell
     if cell and not tokens and "penn" in task.formats:
         return [_from_tree(bare, cell, task, options)]
     if tags and cells.holds_spans(cell) and not tokens:
-        found = marks.in_code_points(text, marks.read_marks(cells.spans_in(cell)), utf16=False)
+        found = in_code_points(text, read_spans(cells.spans_in(cell)), utf16=False)
         if not found and writes_chunks(task) and options.labelled is None:
             raise no_spans_or_not_done(f"{quoted(text)} has no spans")
-        return marked_records(bare, marks.word_ranges(text), found, task, options.max_tokens)
+        return records_with_spans(bare, word_ranges(text), found, task, options.max_tokens)
     if not text and not any(tokens):
         raise InputError("This row has no words. Fill them in, or empty the whole row.")
     if not tokens:
@@ -168,7 +169,7 @@ def _labelled(
 
 def _tokens_of(text: str, tags: str) -> tuple[str, ...]:
     """The words between spaces, if there is a tag for each of those."""
-    words = cells.listed(text.strip())
+    words = cells.split_cell(text.strip())
     is_list = bool(words) and token_offsets(text, words) is None
     tagged = tags and len(cells.tags_in(tags, len(words))) == len(words)
     return tuple(words) if is_list or tagged else tokenise(text)
@@ -182,12 +183,14 @@ def _from_tree(bare: Record, cell: str, task: Task, options: ReadOptions) -> Rec
     return Record(tree.tokens, tree.label, bare.id or tree.id, {**bare.extra, **tree.extra}, bare.line)
 
 
-def _further(row: Sequence[str], plan: Plan, ours: bool) -> tuple[str | int | None, dict[str, Json]]:
-    """The id and the further keys. Our own exports say what their columns mean, and others' may not."""
-    name = "" if plan.id is None else row[plan.id].strip()
+def _id_and_extra(
+    row: Sequence[str], layout: TableLayout, ours: bool
+) -> tuple[str | int | None, dict[str, Json]]:
+    """The id and the extra keys. Our own exports say what their columns mean, and others' may not."""
+    name = "" if layout.id is None else row[layout.id].strip()
     check_id(name, "id")
-    extra: dict[str, Json] = {"source_id": None} if ours and "source_id" in plan.header else {}
-    for index, key in plan.others.items():
+    extra: dict[str, Json] = {"source_id": None} if ours and "source_id" in layout.header else {}
+    for index, key in layout.others.items():
         value = str(row[index])
         if not value:
             continue
@@ -200,7 +203,7 @@ def _further(row: Sequence[str], plan: Plan, ours: bool) -> tuple[str | int | No
         elif ours and key == "role":
             raise InputError(f"The role is training or evaluation, not {quoted(value)}.")
         elif key == SUPPLIED_TAGS:
-            extra["tags"] = cells.listed(value)
+            extra["tags"] = cells.split_cell(value)
         elif ours and key in ("source_id", "annotator", "offset", "paragraph"):
             extra[key] = _number(value) if key in ("offset", "paragraph") else value
         elif ours and key in (CONFIDENCE, MIN_CONFIDENCE):
@@ -214,26 +217,26 @@ def _number(value: str) -> str | int:
     return int(value) if value.isascii() and value.isdigit() and len(value) < 19 else value
 
 
-def _by_token(rows: Iterable[Row], plan: Plan, task: Task, options: ReadOptions) -> Iterator[Record]:
+def _by_token(rows: Iterable[Row], layout: TableLayout, task: Task, options: ReadOptions) -> Iterator[Record]:
     tags = TagColumn(token_task(task, "csv"), options)
-    if plan.only_spans_tagged and options.labelled is None:
+    if layout.only_spans_tagged and options.labelled is None:
         raise no_spans_or_not_done("Some tokens have an empty label and none has O")
-    empty = OUTSIDE if plan.only_spans_tagged else MISSING
-    about_sentences = {index: key for index, key in plan.others.items() if _is_about_sentence(key)}
-    about = Plan(plan.header, plan.first_line, id=plan.id, others=about_sentences)
-    for sentence in _sentences(rows, plan, options.max_tokens):
+    empty = OUTSIDE if layout.only_spans_tagged else MISSING
+    about_sentences = {index: key for index, key in layout.others.items() if _is_about_sentence(key)}
+    about = TableLayout(layout.header, layout.first_line, id=layout.id, others=about_sentences)
+    for sentence in _sentences(rows, layout, options.max_tokens):
         line, label = sentence[0].line, None
-        tokens = tuple(_column(sentence, plan.words[0]))
+        tokens = tuple(_column(sentence, layout.words[0]))
         try:
             if "" in tokens:
                 line = sentence[tokens.index("")].line
                 raise InputError("This row has no token. Fill it in, or empty the whole row.")
             check_tokens(tokens, task, options.max_tokens)
-            name, extra = _further(sentence[0].cells, about, ours=False)
+            name, extra = _id_and_extra(sentence[0].cells, about, ours=False)
         except InputError as error:
             raise LineError(line, error) from None
-        if plan.label is not None:
-            given = [tag or empty for tag in _column(sentence, plan.label)]
+        if layout.label is not None:
+            given = [tag or empty for tag in _column(sentence, layout.label)]
             label = tags.label(given, 0, [row.line for row in sentence])
             if label is None and set(given) != {MISSING}:
                 extra["note"] = PARTLY_TAGGED
@@ -244,30 +247,30 @@ def _column(rows: Sequence[Row], index: int) -> list[str]:
     values = []
     for row in rows:
         try:
-            values.append(cells.typed(row.cells[index]))
+            values.append(cells.as_typed(row.cells[index]))
         except InputError as error:
             raise LineError(row.line, error) from None
     return values
 
 
-def _sentences(rows: Iterable[Row], plan: Plan, max_tokens: int) -> Iterator[list[Row]]:
+def _sentences(rows: Iterable[Row], layout: TableLayout, max_tokens: int) -> Iterator[list[Row]]:
     """A sentence's number may stand on its first row alone. Without numbers, blank rows end sentences."""
     held: list[Row] = []
-    start = plan.first_line
-    current, divided = "", plan.sentence is not None or plan.counter is not None
-    parts = {i: "" for i, key in plan.others.items() if _names_parts(key)}
+    start = layout.first_line
+    current, divided = "", layout.sentence is not None or layout.counter is not None
+    parts = {i: "" for i, key in layout.others.items() if _names_parts(key)}
     for row in rows:
         if parts and row.cells and _enters_part(row, parts) and held:
-            yield _one_sentence(held, plan, divided)
+            yield _one_sentence(held, layout, divided)
             held, current, start = [], "", row.line
-        if plan.sentence is not None:
-            ends = bool(row.cells) and row.cells[plan.sentence].strip() not in ("", current)
-            current = row.cells[plan.sentence].strip() if ends else current
-        elif plan.counter is not None:
-            ends = bool(row.cells and held) and row.cells[plan.counter] == held[0].cells[plan.counter]
+        if layout.sentence is not None:
+            ends = bool(row.cells) and row.cells[layout.sentence].strip() not in ("", current)
+            current = row.cells[layout.sentence].strip() if ends else current
+        elif layout.counter is not None:
+            ends = bool(row.cells and held) and row.cells[layout.counter] == held[0].cells[layout.counter]
         else:
             ends = not row.cells or (
-                not row.cells[plan.words[0]] and sum(map(bool, row.cells)) == 1 and row.cells[0].isdigit()
+                not row.cells[layout.words[0]] and sum(map(bool, row.cells)) == 1 and row.cells[0].isdigit()
             )
             row = Row(row.line, []) if ends else row
         if ends and held:
@@ -279,7 +282,7 @@ def _sentences(rows: Iterable[Row], plan: Plan, max_tokens: int) -> Iterator[lis
         if len(held) > max_tokens:
             raise _undivided(held, f"This sentence is longer than the limit of {max_tokens} tokens.")
     if held:
-        yield _one_sentence(held, plan, divided)
+        yield _one_sentence(held, layout, divided)
 
 
 def _is_about_sentence(key: str) -> bool:
@@ -297,8 +300,8 @@ def _enters_part(row: Row, parts: dict[int, str]) -> bool:
     return bool(new)
 
 
-def _one_sentence(held: list[Row], plan: Plan, divided: bool) -> list[Row]:
-    if not divided and sum(bool(SENTENCE_END.match(row.cells[plan.words[0]])) for row in held[:-1]) > 1:
+def _one_sentence(held: list[Row], layout: TableLayout, divided: bool) -> list[Row]:
+    if not divided and sum(bool(SENTENCE_END.match(row.cells[layout.words[0]])) for row in held[:-1]) > 1:
         raise _undivided(held, "These rows seem to hold several sentences.")
     return held
 

@@ -1,4 +1,4 @@
-"""A table's first rows as columns, from which its plan is worked out."""
+"""A table's first rows as columns, from which its layout is worked out."""
 
 from collections.abc import Callable, Sequence
 from itertools import dropwhile

@@ -10,12 +10,12 @@ from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.formats.tables.headings import MOST_COLUMNS, Converted, Row
+from skimcoat.models.formats.tables.headings import MAX_COLUMNS, ConvertedCell, Row
 
 _FIXED = re.compile(r"(#,##)?(0+)(?:\.(0+))?(%?)")
-_MOST_PACKED = 100
-_ALWAYS_UNPACKED = 5_000_000
-_MOST_ROWS = 1 << 20
+_MAX_COMPRESSION_RATIO = 100
+_ALWAYS_ALLOWED_BYTES = 5_000_000
+_MAX_ROWS = 1 << 20
 
 
 @contextmanager
@@ -52,7 +52,7 @@ def _check_size(stream: BinaryIO, max_bytes: int) -> None:
     """zipfile never unpacks more of a member than its stated size."""
     with ZipFile(stream) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
-    limit = min(max_bytes, max(_ALWAYS_UNPACKED, _MOST_PACKED * stream.seek(0, 2)))
+    limit = min(max_bytes, max(_ALWAYS_ALLOWED_BYTES, _MAX_COMPRESSION_RATIO * stream.seek(0, 2)))
     if unpacked > limit:
         raise InputError(
             f"This workbook unpacks to {unpacked:,} bytes, where the limit for it is {limit:,}. "
@@ -62,11 +62,11 @@ def _check_size(stream: BinaryIO, max_bytes: int) -> None:
 
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()
-    rows = enumerate(islice(sheet.iter_rows(), _MOST_ROWS), 1)
+    rows = enumerate(islice(sheet.iter_rows(), _MAX_ROWS), 1)
     while True:
         with _readable():
             batch = [
-                Row(number, list(map(_shown, cells[:MOST_COLUMNS]))) for number, cells in islice(rows, 500)
+                Row(number, list(map(_shown, cells[:MAX_COLUMNS]))) for number, cells in islice(rows, 500)
             ]
         if not batch:
             return
@@ -80,10 +80,10 @@ def _shown(cell: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if not isinstance(value, int | float):
-        return Converted(str(value).removesuffix(" 00:00:00"))
+        return ConvertedCell(str(value).removesuffix(" 00:00:00"))
     if fixed := _FIXED.fullmatch(cell.number_format):
         decimals = len(fixed[3] or "")
         width = len(fixed[2]) + decimals + bool(decimals)
         return f"{value * (100 if fixed[4] else 1):0{width}{',' * bool(fixed[1])}.{decimals}f}{fixed[4]}"
     shown = f"{value:.15g}"
-    return shown if cell.number_format in ("General", "@") and "e" not in shown else Converted(shown)
+    return shown if cell.number_format in ("General", "@") and "e" not in shown else ConvertedCell(shown)

@@ -15,26 +15,27 @@ _LOOKAHEAD = 1000
 
 
 def rows(records: Iterable[Record], task: Task, scheme: str | None) -> Iterator[list[str]]:
-    """Further keys get a column if one of the first records has a plain value for them."""
+    """Extra keys get a column if one of the first records has a plain value for them."""
     rest = iter(records)
     first = list(islice(rest, _LOOKAHEAD))
     keys = list(dict.fromkeys(chain(_ALWAYS, *map(_plain_keys, first))))
-    in_four, supplied = "quads" in task.formats, "penn" in task.formats
+    word_columns, supplied = "quads" in task.formats, "penn" in task.formats
     tagger = task if writes_tags(task) else None
     scheme = scheme if writes_chunks(task) else None
-    yield ["id", *(Quad._fields if in_four else ["tokens"]), "label", *[SUPPLIED_TAGS] * supplied, *keys]
+    yield ["id", *(Quad._fields if word_columns else ["tokens"]), "label", *[SUPPLIED_TAGS] * supplied, *keys]
     for record in chain(first, rest):
         if record.label is None:
             label = ""
         elif tagger:
             tags = tagger.codec.to_tags(record.label, len(record.tokens))
-            label = cells.joined(in_scheme(tags, scheme) if scheme else tags)
+            label = cells.join_cell(in_scheme(tags, scheme) if scheme else tags)
         else:
             label = task.codec.write(record.label)
-        row = [_cell(record.id), *(record.tokens if in_four else [cells.joined(record.tokens)]), label]
+        words = record.tokens if word_columns else [cells.join_cell(record.tokens)]
+        row = [_cell(record.id), *words, label]
         if supplied:
             given = record.extra.get("tags") or ()
-            row.append(cells.joined(given) if len(given) == len(record.tokens) else "")
+            row.append(cells.join_cell(given) if len(given) == len(record.tokens) else "")
         yield row + [_cell(record.extra.get(key)) for key in keys]
 
 

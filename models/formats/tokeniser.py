@@ -13,7 +13,7 @@ from skimcoat.models.formats.offsets import Range
 SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Quotation_Mark}\s]*$")
 # With WORD, \b is the word boundary of Unicode's UAX #29.
 _WORD = regex.compile(r".+?(?:\b|$)", regex.WORD)
-_WHOLE = regex.compile(
+_UNSPLIT = regex.compile(
     r"""(
         (?<![a-zA-Z0-9]) (?i: [a-z]{3,6}:// | www\. )             # a URL, without the marks after it
             (?: [.,;:!?']{0,9}+
@@ -30,14 +30,14 @@ _SHORT_WITH_STOP = regex.compile(r"(\W{0,3})((?:\p{Lu}\p{Ll}{0,3}|[b-df-hj-np-tv
 _ODD_SPACE = regex.compile(r"[^\S ]")
 _ENCLOSING = regex.compile(r"[\p{Quotation_Mark}\p{Ps}\p{Pe}`]")
 _LONG_SENTENCE = 300
-_CHARACTERS_FOR_A_TOKEN = 50
+_MAX_CHARACTERS_PER_TOKEN = 50
 _LANGUAGE = "en"
 """Only the list of abbreviations depends on it: the stops of every script end a sentence."""
 
 
 def check_length(text: str, max_tokens: int) -> None:
     """Spares the time that tokenising far too long a sentence would take."""
-    if len(text) > _CHARACTERS_FOR_A_TOKEN * max(max_tokens, 2000):
+    if len(text) > _MAX_CHARACTERS_PER_TOKEN * max(max_tokens, 2000):
         raise InputError(
             f"{len(text):,} characters where the limit is {max_tokens} tokens. Split the sentence."
         )
@@ -47,19 +47,19 @@ def tokenise(text: str) -> tuple[str, ...]:
     runs = text.split()
     words = list(map(_words, runs))
     if text.find(".", 0, -1) >= 0:
-        for place, (run, following) in enumerate(pairwise(runs)):
-            if "." in run and (found := _SHORT_WITH_STOP.fullmatch(run)) and _goes_on(run, following):
-                words[place] = (*_words(found[1]), found[2], *found[3])
+        for index, (run, following) in enumerate(pairwise(runs)):
+            if "." in run and (found := _SHORT_WITH_STOP.fullmatch(run)) and _is_abbreviation(run, following):
+                words[index] = (*_words(found[1]), found[2], *found[3])
     return tuple(chain.from_iterable(words))
 
 
 @lru_cache(maxsize=1 << 16)
 def _words(unspaced: str) -> Sequence[str]:
-    parts = enumerate(_WHOLE.split(unspaced))
-    return tuple(word for place, part in parts for word in ([part] if place % 2 else _WORD.findall(part)))
+    parts = enumerate(_UNSPLIT.split(unspaced))
+    return tuple(word for index, part in parts for word in ([part] if index % 2 else _WORD.findall(part)))
 
 
-def _goes_on(run: str, following: str) -> bool:
+def _is_abbreviation(run: str, following: str) -> bool:
     """Whether the sentence goes on after this stop, which then belongs to an abbreviation."""
     return len(list(_ranges(f"and {run} {following}"))) == 1
 

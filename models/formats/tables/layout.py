@@ -12,7 +12,7 @@ from skimcoat.models.formats.quads import is_label
 from skimcoat.models.formats.tables import cells, headings
 from skimcoat.models.formats.tables.headings import Row
 from skimcoat.models.formats.tables.sample import Sample
-from skimcoat.models.formats.words import tokenise
+from skimcoat.models.formats.tokeniser import tokenise
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Quad
 from skimcoat.models.tasks.spans import OUTSIDE
@@ -23,7 +23,7 @@ _ADD_HEADER = "If it is a header, call the columns {}. If it is an item, put suc
 
 
 @dataclass
-class Plan:
+class TableLayout:
     header: Sequence[str]
     """Empty names where the table has none."""
     first_line: int
@@ -43,26 +43,26 @@ class Plan:
     others: dict[int, str] = field(default_factory=dict)
 
 
-def find_plan(rows: Sequence[Row], task: Task, options: ReadOptions) -> Plan:
+def find_table_layout(rows: Sequence[Row], task: Task, options: ReadOptions) -> TableLayout:
     """At least one of the rows has a cell that is not empty."""
     header = headings.find_header(rows, task, options)
     sample = Sample(rows, header)
     if header is None and _starts_with_names(sample, task):
         sample = Sample(rows, sample.rows[0])
-    plan = Plan(sample.names, sample.first_line, id=sample.first_named("id"))
-    plan.label = sample.given(options.label_column, "label_column")
-    plan.trees = any(sample.mostly(index, cells.is_tree) for index in sample.indices)
-    if "quads" in task.formats and not plan.trees:
-        _find_quads(plan, sample, task, options)
+    layout = TableLayout(sample.names, sample.first_line, id=sample.first_named("id"))
+    layout.label = sample.given(options.label_column, "label_column")
+    layout.trees = any(sample.mostly(index, cells.is_tree) for index in sample.indices)
+    if "quads" in task.formats and not layout.trees:
+        _find_quads(layout, sample, task, options)
     else:
-        _find_words(plan, sample, options)
-        _find_label(plan, sample, task, options)
-    if plan.by_token and plan.label is not None and writes_chunks(task):
-        tags = set(sample.columns[plan.label])
-        plan.only_spans_tagged = bool(tags - {"", MISSING}) and "" in tags and OUTSIDE not in tags
-    used = {*plan.words, plan.text, plan.label, plan.id, plan.sentence, plan.counter}
-    plan.others = {index: name for index, name in enumerate(sample.names) if name and index not in used}
-    return plan
+        _find_words(layout, sample, options)
+        _find_label(layout, sample, task, options)
+    if layout.by_token and layout.label is not None and writes_chunks(task):
+        tags = set(sample.columns[layout.label])
+        layout.only_spans_tagged = bool(tags - {"", MISSING}) and "" in tags and OUTSIDE not in tags
+    used = {*layout.words, layout.text, layout.label, layout.id, layout.sentence, layout.counter}
+    layout.others = {index: name for index, name in enumerate(sample.names) if name and index not in used}
+    return layout
 
 
 def _starts_with_names(sample: Sample, task: Task) -> bool:
@@ -97,22 +97,22 @@ def _starts_with_names(sample: Sample, task: Task) -> bool:
     return False
 
 
-def _find_quads(plan: Plan, sample: Sample, task: Task, options: ReadOptions) -> None:
+def _find_quads(layout: TableLayout, sample: Sample, task: Task, options: ReadOptions) -> None:
     filled = [index for index in sample.indices if sample.filled(index)]
     usable = [index for index in filled if not sample.is_predicted(index)]
-    if plan.label is None:
+    if layout.label is None:
         fitting = [index for index in usable if sample.mostly(index, lambda cell: is_label(cell, task))]
         named = sample.named("label")
         found = [index for index in named if index in fitting] or fitting or named[:1]
-        plan.label = sample.one_of(found, "labels", "label_column")
+        layout.label = sample.one_of(found, "labels", "label_column")
     given, named = sample.given(options.text_column, "text_column"), sample.named(*Quad._fields)
     texts = sample.named("tokens", "text")
     if given is None and [headings.meaning(sample.names[index]) for index in named] == list(Quad._fields):
-        plan.words, plan.text = named, sample.first_named("text")
+        layout.words, layout.text = named, sample.first_named("text")
         return
-    if plan.id is None and filled and sample.mostly(filled[0], lambda cell: any(map(str.isdigit, cell))):
-        plan.id = filled[0]
-    rest = [index for index in usable if index not in (plan.id, plan.label)]
+    if layout.id is None and filled and sample.mostly(filled[0], lambda cell: any(map(str.isdigit, cell))):
+        layout.id = filled[0]
+    rest = [index for index in usable if index not in (layout.id, layout.label)]
     if given is not None or (texts and len(rest) != len(Quad._fields)):
         rest = texts[:1] if given is None else [given]
     if len(rest) not in (1, len(Quad._fields)):
@@ -121,17 +121,17 @@ def _find_quads(plan: Plan, sample: Sample, task: Task, options: ReadOptions) ->
             f"{len(rest)} columns could hold a quad's four words. "
             f"Name them {', '.join(Quad._fields)} in a header, and the labels' column label.",
         )
-    plan.words = rest
+    layout.words = rest
 
 
-def _find_words(plan: Plan, sample: Sample, options: ReadOptions) -> None:
+def _find_words(layout: TableLayout, sample: Sample, options: ReadOptions) -> None:
     column = sample.given(options.text_column, "text_column")
     if column is None:
         named = sample.named("tokens", "token") or sample.named("text")
         found = [index for index in named if not sample.is_numeric(index)] or named
-        column = sample.one_of(found or _unnamed_words(plan, sample), "text", "text_column")
+        column = sample.one_of(found or _unnamed_words(layout, sample), "text", "text_column")
     if column is None:
-        if not plan.trees:
+        if not layout.trees:
             raise InputError(
                 "No column holds words. Call one text or token in a header, or give ",
                 Option("text_column"),
@@ -139,14 +139,15 @@ def _find_words(plan: Plan, sample: Sample, options: ReadOptions) -> None:
             )
         return
     kind = headings.meaning(sample.names[column])
-    plan.by_token = not plan.trees and not headings.is_ours(sample.names) and _holds_tokens(sample, column)
-    if plan.by_token:
-        plan.words = [column]
-        _find_sentences(plan, sample)
+    by_item = layout.trees or headings.is_own_export(sample.names)
+    layout.by_token = not by_item and _holds_tokens(sample, column)
+    if layout.by_token:
+        layout.words = [column]
+        _find_sentences(layout, sample)
     elif kind == "tokens":
-        plan.words, plan.text = [column], sample.first_named("text")
+        layout.words, layout.text = [column], sample.first_named("text")
     else:
-        plan.text = column
+        layout.text = column
 
 
 def _holds_tokens(sample: Sample, column: int) -> bool:
@@ -160,11 +161,11 @@ def _holds_tokens(sample: Sample, column: int) -> bool:
     )
 
 
-def _unnamed_words(plan: Plan, sample: Sample) -> list[int]:
+def _unnamed_words(layout: TableLayout, sample: Sample) -> list[int]:
     free = [
         index
         for index in sample.indices
-        if index != plan.label and sample.filled(index) and not sample.is_numeric(index)
+        if index != layout.label and sample.filled(index) and not sample.is_numeric(index)
         if headings.meaning(sample.names[index]) is None
         if not sample.mostly(index, lambda cell: cells.is_tree(cell) or cells.holds_spans(cell))
     ]
@@ -172,62 +173,62 @@ def _unnamed_words(plan: Plan, sample: Sample) -> list[int]:
         index for index in free if not sample.mostly(index, lambda cell: most(cell.split(), looks_like_tag))
     ]
     sentences = [index for index in worded if sample.mostly(index, lambda cell: " " in cell)]
-    return sentences or ([] if plan.trees else worded[:1] or free[:1])
+    return sentences or ([] if layout.trees else worded[:1] or free[:1])
 
 
-def _find_sentences(plan: Plan, sample: Sample) -> None:
-    named = [index for index in sample.named("sentence", "text") if index not in plan.words]
-    plan.sentence, plan.id = next(iter(named), None), None
-    for index in dict.fromkeys([*sample.named("id"), *range(plan.words[0])]):
+def _find_sentences(layout: TableLayout, sample: Sample) -> None:
+    named = [index for index in sample.named("sentence", "text") if index not in layout.words]
+    layout.sentence, layout.id = next(iter(named), None), None
+    for index in dict.fromkeys([*sample.named("id"), *range(layout.words[0])]):
         values = sample.columns[index]
-        if index in (*named, *sample.named("document"), plan.label):
+        if index in (*named, *sample.named("document"), layout.label):
             continue
         if index not in sample.named("id") and not sample.is_numeric(index):
             continue
         if most(list(pairwise(values)), lambda pair: pair[1] in (pair[0], ""), 0.3):
-            plan.sentence = index if plan.sentence is None else plan.sentence
+            layout.sentence = index if layout.sentence is None else layout.sentence
         elif values and values[0] in ("0", "1") and values.count(values[0]) > 1:
-            plan.counter = index
-    if plan.sentence is not None and not sample.mostly(plan.sentence, lambda cell: cell.count(" ") > 1):
-        plan.id = plan.sentence
+            layout.counter = index
+    if layout.sentence is not None and not sample.mostly(layout.sentence, lambda cell: cell.count(" ") > 1):
+        layout.id = layout.sentence
 
 
-def _find_label(plan: Plan, sample: Sample, task: Task, options: ReadOptions) -> None:
-    if plan.label is not None:
+def _find_label(layout: TableLayout, sample: Sample, task: Task, options: ReadOptions) -> None:
+    if layout.label is not None:
         return
-    used = {*plan.words, plan.text, plan.id, plan.sentence, plan.counter}
+    used = {*layout.words, layout.text, layout.id, layout.sentence, layout.counter}
     named = [index for index in sample.named("label") if index not in used]
     unnamed = [
         index for index, name in enumerate(sample.names) if index not in used and not headings.meaning(name)
     ]
-    if headings.is_ours(sample.names):
+    if headings.is_own_export(sample.names):
         named, unnamed = [sample.names.index("label")], []
-    found = _fitting(named, plan, sample, task) or named or _fitting(unnamed, plan, sample, task)
-    if plan.trees and not any(sample.mostly(index, cells.is_tree) for index in found):
-        found = _fitting(unnamed, plan, sample, task) or found
-    if len(found) < 2 or options.labelled is not False or plan.trees:
-        plan.label = sample.one_of(found, "labels", "label_column")
-    plan.trees = plan.label is not None and sample.mostly(plan.label, cells.is_tree)
+    found = _with_labels(named, layout, sample, task) or named or _with_labels(unnamed, layout, sample, task)
+    if layout.trees and not any(sample.mostly(index, cells.is_tree) for index in found):
+        found = _with_labels(unnamed, layout, sample, task) or found
+    if len(found) < 2 or options.labelled is not False or layout.trees:
+        layout.label = sample.one_of(found, "labels", "label_column")
+    layout.trees = layout.label is not None and sample.mostly(layout.label, cells.is_tree)
 
 
-def _fitting(indices: Sequence[int], plan: Plan, sample: Sample, task: Task) -> list[int]:
+def _with_labels(indices: Sequence[int], layout: TableLayout, sample: Sample, task: Task) -> list[int]:
     """The columns whose values could be labels."""
     indices = [index for index in indices if sample.filled(index) and not sample.is_predicted(index)]
     if not indices:
         return []
-    if plan.by_token:
-        further = {
+    if layout.by_token:
+        candidates = {
             index: [cell or MISSING for cell in sample.columns[index]]
             for index in indices
             if most(sample.columns[index], lambda cell: len(cell.split()) == 1, 0.3)
         }
-        return label_columns(further, sample.columns[plan.words[0]], task) if further else []
-    if plan.trees:
+        return label_columns(candidates, sample.columns[layout.words[0]], task) if candidates else []
+    if layout.trees:
         return [index for index in indices if sample.mostly(index, cells.is_tree)]
-    words = sample.columns[plan.words[0] if plan.words else plan.text or 0][:200]
+    words = sample.columns[layout.words[0] if layout.words else layout.text or 0][:200]
     spans = [index for index in indices if sample.mostly(index, cells.holds_spans)]
     tagged = {
-        index: [tag for cell in sample.filled(index) for tag in cells.listed(cell)]
+        index: [tag for cell in sample.filled(index) for tag in cells.split_cell(cell)]
         for index in indices
         if most(
             [pair for pair in zip(words, sample.columns[index], strict=False) if pair[1]], _tags_each_word
@@ -240,5 +241,5 @@ def _tags_each_word(pair: tuple[str, str]) -> bool:
     words, tags = pair
     return any(
         len(cells.tags_in(tags, len(tokens))) == len(tokens)
-        for tokens in (cells.listed(words), tokenise(words))
+        for tokens in (cells.split_cell(words), tokenise(words))
     )

@@ -5,7 +5,15 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from skimcoat.models.errors import Choice, InputError, Option, quoted
-from skimcoat.models.formats import marks
+from skimcoat.models.formats.character_spans import (
+    CharSpan,
+    by_sentence,
+    in_code_points,
+    label_over,
+    read_spans,
+    split_tokens,
+    word_ranges,
+)
 from skimcoat.models.formats.checks import (
     PARTLY_TAGGED,
     check_extra,
@@ -15,7 +23,6 @@ from skimcoat.models.formats.checks import (
     no_spans_or_not_done,
     role_in,
 )
-from skimcoat.models.formats.marks import Mark
 from skimcoat.models.formats.offsets import Range, token_offsets
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record
@@ -37,22 +44,22 @@ class _Entry(NamedTuple):
     text: str
     answers: list[Json]
     """Each finished annotation, as a list of spans or of class names."""
-    shared: Json = None
+    shared_id: Json = None
     """Set where other entries may hold other people's annotations of this text, and equal in those."""
-    unsure: bool = False
+    ambiguous: bool = False
     """Whether the tool writes an entry without spans and one that nobody has looked at alike."""
     utf16: bool = False
-    classed: bool = False
+    has_class: bool = False
     """Whether an annotation has a class and no spans, in a tool that can ask for both."""
 
 
-def is_foreign(value: Json) -> bool:
+def is_tool_record(value: Json) -> bool:
     if not isinstance(value, dict) or is_texts(value.get("tokens")):
         return False
     return "text" in value or "data" in value or "annotation_id" in value
 
 
-def is_export(value: dict[str, Json]) -> bool:
+def has_tool_keys(value: dict[str, Json]) -> bool:
     """Whether a record of text has more of a tool's keys than that."""
     return any(value.get(key) is not None for key in _EXPORT_KEYS)
 
@@ -62,19 +69,19 @@ class Exports:
 
     def __init__(self, task: Task, options: ReadOptions, partial: bool) -> None:
         self._task, self._options, self._partial = task, options, partial
-        self._verdicts: dict[int, set[int]] = {}
-        self._given: set[int] = set()
+        self._answer_hashes: dict[int, set[int]] = {}
+        self._already_read: set[int] = set()
         self._has_classes = self._has_spans = False
 
     def compare(self, values: Iterable[tuple[int, Json]]) -> None:
         """A first pass, to see where annotators disagree. Faults are left for `read`."""
-        for _, value in takewhile(lambda pair: is_foreign(pair[1]), values):
+        for _, value in takewhile(lambda pair: is_tool_record(pair[1]), values):
             try:
                 entry = _entry(value, self._options)
-                if entry.shared is None:
+                if entry.shared_id is None:
                     return
-                verdicts = self._verdicts.setdefault(hash((entry.shared, entry.text)), set())
-                verdicts.update(map(hash, self._answers(entry)))
+                hashes = self._answer_hashes.setdefault(hash((entry.shared_id, entry.text)), set())
+                hashes.update(map(hash, self._answers(entry)))
             except InputError:
                 continue
 
@@ -86,15 +93,15 @@ class Exports:
         check_extra(extra, 0)
         try:
             answers = self._answers(entry)
-            key = hash((entry.shared, entry.text))
-            verdicts = self._verdicts.get(key) or set(map(hash, answers))
-            if entry.shared is not None:
-                if key in self._given or (verdicts and not answers):
+            key = hash((entry.shared_id, entry.text))
+            hashes = self._answer_hashes.get(key) or set(map(hash, answers))
+            if entry.shared_id is not None:
+                if key in self._already_read or (hashes and not answers):
                     return []
-                self._given.add(key)
-            if len(verdicts) > 1:
+                self._already_read.add(key)
+            if len(hashes) > 1:
                 extra["note"] = "Its annotators disagreed, so none of their labels was taken."
-            answer = answers.pop() if len(verdicts) == 1 else None
+            answer = answers.pop() if len(hashes) == 1 else None
             return self._records(value, extra, answer, line)
         except InputError:
             if self._options.labelled is not False:
@@ -103,52 +110,50 @@ class Exports:
 
     def finish(self) -> None:
         """An export of classes alone may come from a project that never asked for spans."""
-        unsure = self._has_classes and not self._has_spans and writes_chunks(self._task)
-        if unsure and self._options.labelled is None:
+        ambiguous = self._has_classes and not self._has_spans and writes_chunks(self._task)
+        if ambiguous and self._options.labelled is None:
             raise no_spans_or_not_done("The annotations have classes and none has a span")
 
     def _answers(self, entry: _Entry) -> set[tuple[Json, ...]]:
         if not writes_tags(self._task):
             return {tuple(answer) for answer in entry.answers if answer and is_texts(answer)}
-        if entry.unsure and writes_chunks(self._task) and not self._partial:
+        if entry.ambiguous and writes_chunks(self._task) and not self._partial:
             if self._options.labelled is None:
                 raise no_spans_or_not_done(f"{quoted(entry.text)} has no spans", _AS_PARTIAL)
             return {()} if self._options.labelled else set()
-        if entry.classed and self._options.labelled is False:
+        if entry.has_class and self._options.labelled is False:
             return set()
-        answers: list[Json] = [[] if entry.classed and is_texts(each) else each for each in entry.answers]
-        self._has_classes |= entry.classed
+        answers: list[Json] = [[] if entry.has_class and is_texts(each) else each for each in entry.answers]
+        self._has_classes |= entry.has_class
         self._has_spans |= any(answers)
-        return {
-            tuple(marks.in_code_points(entry.text, marks.read_marks(answer), entry.utf16))
-            for answer in answers
-        }
+        return {tuple(in_code_points(entry.text, read_spans(answer), entry.utf16)) for answer in answers}
 
     def _records(
         self, value: dict[str, Json], extra: dict[str, Json], answer: Sequence[Json] | None, line: int
     ) -> list[Record]:
         task, text, limit = self._task, extra["text"], self._options.max_tokens
         if writes_tags(task):
-            ranges = _given_tokens(value.get("tokens"), text) or marks.word_ranges(text)
-            return marked_records(Record((), None, value.get("id"), extra, line), ranges, answer, task, limit)
+            ranges = _given_tokens(value.get("tokens"), text) or word_ranges(text)
+            whole = Record((), None, value.get("id"), extra, line)
+            return records_with_spans(whole, ranges, answer, task, limit)
         whole_words = "quads" in task.formats
-        tokens = tuple(text.split() if whole_words else (text[a:b] for a, b in marks.word_ranges(text)))
+        tokens = tuple(text.split() if whole_words else (text[a:b] for a, b in word_ranges(text)))
         check_tokens(tokens, task, limit)
         label = task.codec.read(", ".join(answer), tokens) if answer else None
         return [Record(tokens, label, value.get("id"), extra, line)]
 
 
-def marked_records(
-    whole: Record, ranges: Sequence[Range], found: Sequence[Mark] | None, task: Task, max_tokens: int
+def records_with_spans(
+    whole: Record, ranges: Sequence[Range], found: Sequence[CharSpan] | None, task: Task, max_tokens: int
 ) -> list[Record]:
     """`whole` has the text, and as yet no tokens. A text with too many for one item becomes its sentences."""
     text, records = whole.extra["text"], []
-    ranges = marks.cut_at(ranges, found or (), task, text)
-    parts = list(marks.by_sentence(ranges, found or (), text)) if len(ranges) > max_tokens else [ranges]
+    ranges = split_tokens(ranges, found or (), task, text)
+    parts = list(by_sentence(ranges, found or (), text)) if len(ranges) > max_tokens else [ranges]
     for number, part in enumerate(parts, 1):
         tokens = tuple(text[start:end] for start, end in part)
         check_tokens(tokens, task, max_tokens)
-        label = None if found is None else marks.label_over(part, found, task, text)
+        label = None if found is None else label_over(part, found, task, text)
         name, extra = whole.id, dict(whole.extra)
         if found and label is None:
             extra["note"] = PARTLY_TAGGED
@@ -180,7 +185,7 @@ def _entry(value: dict[str, Json], options: ReadOptions) -> _Entry:
         return _prodigy(value, text)
     given = [value[key] for key in (*_LABEL_KEYS, "annotations") if value.get(key) is not None]
     answers = [[answer] if isinstance(answer, str) else answer for answer in given if answer]
-    return _Entry(text, answers[:1], unsure=bool(given) and not answers, utf16="spans" not in value)
+    return _Entry(text, answers[:1], ambiguous=bool(given) and not answers, utf16="spans" not in value)
 
 
 def _prodigy(value: dict[str, Json], text: str) -> _Entry:
@@ -188,7 +193,7 @@ def _prodigy(value: dict[str, Json], text: str) -> _Entry:
     complete = value.get("_view_id") in (None, *_COMPLETE_VIEWS) and not value.get("_is_binary")
     accepted = complete and value.get("answer") == "accept"
     answer = value.get("spans") or value.get("accept") or []
-    return _Entry(text, [answer] if accepted else [], shared=str(value.get("_input_hash")))
+    return _Entry(text, [answer] if accepted else [], shared_id=str(value.get("_input_hash")))
 
 
 def _label_studio(value: dict[str, Json], options: ReadOptions) -> _Entry:
@@ -203,8 +208,8 @@ def _label_studio(value: dict[str, Json], options: ReadOptions) -> _Entry:
         )
         spans = [each for each in values if "start" in each]
         answers.append(spans or next((each["choices"] for each in values if "choices" in each), []))
-    classed = any(answer and is_texts(answer) for answer in answers)
-    return _Entry(_text_field(value["data"], options), answers, classed=classed)
+    has_class = any(answer and is_texts(answer) for answer in answers)
+    return _Entry(_text_field(value["data"], options), answers, has_class=has_class)
 
 
 def _label_studio_minimal(value: dict[str, Json], options: ReadOptions) -> _Entry:
@@ -219,8 +224,8 @@ def _label_studio_minimal(value: dict[str, Json], options: ReadOptions) -> _Entr
         for span in field
         if isinstance(span, dict) and "start" in span
     ]
-    unsure = not spans and value["annotation_id"] not in (None, "")
-    return _Entry(_text_field(data, options), [spans] if spans else [], str(value.get("id")), unsure)
+    ambiguous = not spans and value["annotation_id"] not in (None, "")
+    return _Entry(_text_field(data, options), [spans] if spans else [], str(value.get("id")), ambiguous)
 
 
 def _text_field(data: dict[str, Json], options: ReadOptions) -> str:

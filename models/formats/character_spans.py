@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from skimcoat.models.errors import InputError, Option, quoted
 from skimcoat.models.formats.offsets import Range, token_offsets
-from skimcoat.models.formats.words import sentence_ranges, tokenise
+from skimcoat.models.formats.tokeniser import sentence_ranges, tokenise
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Json, Label, Unit
 from skimcoat.models.tasks.task import writes_chunks
 
-_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_TWO_UTF16_UNITS = re.compile("[\U00010000-\U0010ffff]")
 
 
-class Mark(NamedTuple):
+class CharSpan(NamedTuple):
     start: int
     end: int
     name: str
@@ -24,14 +24,14 @@ class Mark(NamedTuple):
     """The characters that the tool says it covers."""
 
 
-def read_marks(values: Json) -> list[Mark]:
+def read_spans(values: Json) -> list[CharSpan]:
     """From doccano's triples or entities, Prodigy's spans or Label Studio's values."""
     if not isinstance(values, list):
         raise InputError(f"The spans must be a list, not {quoted(values)}.")
-    return list(map(_read_mark, values))
+    return list(map(_read_span, values))
 
 
-def _read_mark(value: Json) -> Mark:
+def _read_span(value: Json) -> CharSpan:
     parts, quote = value, None
     if isinstance(value, dict):
         names = value.get("labels", value.get("label", value.get("type")))
@@ -52,23 +52,23 @@ def _read_mark(value: Json) -> Mark:
         raise InputError(
             f'A span needs a start, an end and a type, as in [0, 3, "PER"], not {quoted(value)}.'
         )
-    return Mark(parts[0], parts[1], "_".join(parts[2].split()), quote)
+    return CharSpan(parts[0], parts[1], "_".join(parts[2].split()), quote)
 
 
-def in_code_points(text: str, marks: Sequence[Mark], utf16: bool) -> list[Mark]:
+def in_code_points(text: str, spans: Sequence[CharSpan], utf16: bool) -> list[CharSpan]:
     """Sorted, and without white space at their ends. `utf16` says how the tool usually counts.
 
     Tools that run in a browser may count an emoji as two characters, or CRLF as one. The count that fits the
     tool's own quotes is taken, and among those the one that cuts the fewest words.
     """
-    readings = [list(marks)]
-    if _ASTRAL.search(text):
-        readings.insert(not utf16, _recounted(text, marks, lambda place: 1 + (text[place] > "\uffff")))
-    if "\r\n" in text and all(mark.quote for mark in marks):
-        readings.append(_recounted(text, marks, lambda place: not text.startswith("\r\n", place)))
-    fitting = [reading for reading in readings if all(_fits(text, mark) for mark in reading)]
+    readings = [list(spans)]
+    if _TWO_UTF16_UNITS.search(text):
+        readings.insert(not utf16, _recounted(text, spans, lambda index: 1 + (text[index] > "\uffff")))
+    if "\r\n" in text and all(span.quote for span in spans):
+        readings.append(_recounted(text, spans, lambda index: not text.startswith("\r\n", index)))
+    fitting = [reading for reading in readings if all(_fits(text, span) for span in reading)]
     if not fitting:
-        given = next(mark for mark in marks if not _fits(text, mark))
+        given = next(span for span in spans if not _fits(text, span))
         found = quoted(text[max(given.start, 0) : max(given.end, 0)])
         raise InputError(
             f"The span from {given.start} to {given.end} covers {found} of a text of {len(text)} characters"
@@ -76,69 +76,69 @@ def in_code_points(text: str, marks: Sequence[Mark], utf16: bool) -> list[Mark]:
             + " Correct or remove it."
         )
     best = fitting[0] if len(fitting) == 1 else _cutting_fewest(text, fitting)
-    return sorted({_trimmed(text, mark) for mark in best})
+    return sorted({_trimmed(text, span) for span in best})
 
 
-def _recounted(text: str, marks: Sequence[Mark], width: Callable[[int], int]) -> list[Mark]:
+def _recounted(text: str, spans: Sequence[CharSpan], width: Callable[[int], int]) -> list[CharSpan]:
     counts = accumulate(map(width, range(len(text))), initial=0)
-    places = {count: place for place, count in enumerate(counts)}
-    return [mark._replace(start=places.get(mark.start, -1), end=places.get(mark.end, -1)) for mark in marks]
+    indices = {count: index for index, count in enumerate(counts)}
+    return [span._replace(start=indices.get(span.start, -1), end=indices.get(span.end, -1)) for span in spans]
 
 
-def _fits(text: str, mark: Mark) -> bool:
-    covered = text[mark.start : mark.end]
-    if not 0 <= mark.start < mark.end <= len(text) or covered.isspace():
+def _fits(text: str, span: CharSpan) -> bool:
+    covered = text[span.start : span.end]
+    if not 0 <= span.start < span.end <= len(text) or covered.isspace():
         return False
-    return not mark.quote or _bare(mark.quote) == _bare(covered)
+    return not span.quote or _without_spaces(span.quote) == _without_spaces(covered)
 
 
-def _bare(text: str) -> str:
+def _without_spaces(text: str) -> str:
     """Label Studio quotes a line break as a backslash and an n."""
     return "".join(text.replace("\\n", "").split())
 
 
-def _trimmed(text: str, mark: Mark) -> Mark:
-    covered = text[mark.start : mark.end]
-    return Mark(mark.end - len(covered.lstrip()), mark.start + len(covered.rstrip()), mark.name)
+def _trimmed(text: str, span: CharSpan) -> CharSpan:
+    covered = text[span.start : span.end]
+    return CharSpan(span.end - len(covered.lstrip()), span.start + len(covered.rstrip()), span.name)
 
 
-def _cutting_fewest(text: str, readings: list[list[Mark]]) -> list[Mark]:
+def _cutting_fewest(text: str, readings: list[list[CharSpan]]) -> list[CharSpan]:
     starts, ends = map(set, zip(*(word_ranges(text) or [(0, 0)]), strict=True))
-    return max(readings, key=lambda marks: sum((m.start in starts) + (m.end in ends) for m in marks))
+    return max(readings, key=lambda spans: sum((span.start in starts) + (span.end in ends) for span in spans))
 
 
 def word_ranges(text: str) -> list[Range]:
     return token_offsets(text, tokenise(text)) or []
 
 
-def cut_at(ranges: Sequence[Range], marks: Sequence[Mark], task: Task, text: str) -> list[Range]:
+def split_tokens(ranges: Sequence[Range], spans: Sequence[CharSpan], task: Task, text: str) -> list[Range]:
     """Tokens are split where a span ends inside one. Where each token has a tag, each span is one token."""
-    for first, second in pairwise(marks):
+    for first, second in pairwise(spans):
         if second.start < first.end:
-            one, other = (f"{quoted(text[mark.start : mark.end])} ({mark.name})" for mark in (first, second))
+            one, other = (f"{quoted(text[span.start : span.end])} ({span.name})" for span in (first, second))
             raise InputError(
                 f"The spans {one} and {other} overlap, but a token belongs to one span at most. "
                 "Remove one, or read the file as a pool with ",
                 Option("labelled", False),
                 ".",
             )
-    cuts = sorted({place for mark in marks for place in mark[:2]})
+    cuts = sorted({index for span in spans for index in span[:2]})
     pieces = [
         piece
         for start, end in ranges
         for piece in pairwise([start, *cuts[bisect_left(cuts, start + 1) : bisect_left(cuts, end)], end])
     ]
     if not writes_chunks(task):
-        for mark in reversed(marks):
-            pieces[bisect_left(pieces, (mark.start, 0)) : bisect_left(pieces, (mark.end, 0))] = [mark[:2]]
+        for span in reversed(spans):
+            pieces[bisect_left(pieces, (span.start, 0)) : bisect_left(pieces, (span.end, 0))] = [span[:2]]
     return pieces
 
 
-def label_over(ranges: Sequence[Range], marks: Sequence[Mark], task: Task, text: str) -> Label | None:
-    """From the marks within these tokens. None if every token needs a tag and one has none."""
+def label_over(ranges: Sequence[Range], spans: Sequence[CharSpan], task: Task, text: str) -> Label | None:
+    """From the spans within these tokens. None if every token needs a tag and one has none."""
     units = [
-        Unit(bisect_left(ranges, (mark.start, 0)), bisect_left(ranges, (mark.end, 0)), mark.name)
-        for mark in marks[bisect_left(marks, (ranges[0][0],)) : bisect_left(marks, (ranges[-1][1],))]
+        Unit(bisect_left(ranges, (span.start, 0)), bisect_left(ranges, (span.end, 0)), span.name)
+        for span in spans[bisect_left(spans, (ranges[0][0],)) : bisect_left(spans, (ranges[-1][1],))]
     ]
     if not writes_chunks(task) and len(units) < len(ranges):
         return None
@@ -146,12 +146,12 @@ def label_over(ranges: Sequence[Range], marks: Sequence[Mark], task: Task, text:
     return task.codec.read(task.codec.write(task.codec.from_units(units, tokens)), tokens)
 
 
-def by_sentence(ranges: Sequence[Range], marks: Sequence[Mark], text: str) -> Iterator[Sequence[Range]]:
+def by_sentence(ranges: Sequence[Range], spans: Sequence[CharSpan], text: str) -> Iterator[Sequence[Range]]:
     """No sentence ends inside a span."""
     cuts = {0, len(ranges)}
     for start, _ in sentence_ranges(text):
-        place = bisect_left(ranges, (start, 0))
-        before = bisect_left(marks, (ranges[min(place, len(ranges) - 1)][0],))
-        if place < len(ranges) and (not before or marks[before - 1].end <= ranges[place][0]):
-            cuts.add(place)
+        index = bisect_left(ranges, (start, 0))
+        before = bisect_left(spans, (ranges[min(index, len(ranges) - 1)][0],))
+        if index < len(ranges) and (not before or spans[before - 1].end <= ranges[index][0]):
+            cuts.add(index)
     return (ranges[first:last] for first, last in pairwise(sorted(cuts)))
