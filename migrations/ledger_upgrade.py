@@ -111,7 +111,7 @@ class LedgerUpgrade:
             row["names_version"] = self._names.version if row["renames"] == project["renames"] else 0
 
     def _label_history(self) -> LabelHistory:
-        """Former names were replaced on arrival, so one that is stored after its rename is a label of its own."""
+        """Former names were replaced on arrival, so one stored after its rename is a label of its own."""
         names, (labels, renames) = LabelHistory(), itemgetter("labels", "renames")(self._project)
         for change in self._old.values():
             if change["kind"] in ("rename", "merge") and change["id"] not in self._undone:
@@ -266,7 +266,7 @@ class LedgerUpgrade:
         return Standing(self._task, names or self._names, tokens, item["role"], between_repairs(entries)[-1])
 
     def _best_form(self, item: Row, rows: list[Row], marks: list[Row]) -> list[Row]:
-        """With its fixes as patches, if that changes no label. Otherwise they stay the rulings that they were."""
+        """With its fixes as patches, if that changes no label. Otherwise they stay rulings."""
         if not self._names.steps and not any(row["of_fix"] for row in rows):
             return rows
 

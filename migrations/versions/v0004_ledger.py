@@ -1,4 +1,4 @@
-"""The ledger: every annotation belongs to a change, renames are steps, and jobs count their attempts alike."""
+"""The ledger: every annotation belongs to a change. Also, jobs count their attempts in one table."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -136,7 +136,8 @@ def _add() -> None:
         )
     # An import that was under way starts again.
     op.execute(
-        "DELETE FROM annotations WHERE item_id IN (SELECT items.id FROM items JOIN projects ON import_id = importing)"
+        "DELETE FROM annotations WHERE item_id IN "
+        "(SELECT items.id FROM items JOIN projects ON import_id = importing)"
     )
     for table in ("items", "word_blocks"):
         op.execute(f"DELETE FROM {table} WHERE import_id IN (SELECT importing FROM projects)")

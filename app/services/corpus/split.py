@@ -44,7 +44,7 @@ def claim_of(role: str | None, labelled: bool, sentence: int, share: float) -> C
 
 def side_of(occurrences: Sequence[Occurrence], test_set_since: float | None) -> Side:
     """The one side of all copies of a sentence, which are given in import order."""
-    if any(Claim.EVALUATION == each.claim or each.chosen_by == ChosenBy.EVALUATION for each in occurrences):
+    if any(each.claim == Claim.EVALUATION or each.chosen_by == ChosenBy.EVALUATION for each in occurrences):
         return Side.EVALUATION
     first = {each.claim for each in occurrences if each.import_id == occurrences[0].import_id}
     served = any(each.chosen_by in _SERVED_FOR_TRAINING for each in occurrences)
@@ -69,7 +69,7 @@ def reserved_sentences(connection: Connection, project: Project) -> set[int]:
 
 
 def update_sides(connection: Connection, project: Project, sentences: Iterable[int]) -> list[int]:
-    """Puts all copies of the sentences with these fingerprints on their side. Returns the items that moved."""
+    """Puts all items with these fingerprints on their side. Returns those that moved."""
     repaired, since = Repaired(connection, project), test_set_since(connection, project)
     groups = {
         known_as: min(same)

@@ -1,4 +1,4 @@
-"""What repairs leave of an item's past: its earlier tokens, and the items that it was cut from or joined to."""
+"""An item's earlier tokens, and the items that repairs cut it from or joined it to."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -217,7 +217,7 @@ def _described(connection: Connection, project: Project, writer: Format, wanted:
 def _own_records(
     connection: Connection, project: Project, wanted: ExportOptions, with_keys: bool
 ) -> Iterator[tuple[str | None, Record]]:
-    """Each person's latest label, and each file's that counts, with its annotator. A repair's guess is nobody's."""
+    """Each person's latest label and each file's that counts, by annotator. A repair's guess is nobody's."""
     names = {user.id: user.name for user in connection.execute(select(users.c.id, users.c.name))}
     query = RECORDS.where(_part(project, wanted), items.c.status != Status.UNLABELLED)
     for rows in connection.execute(query.execution_options(yield_per=1000)).mappings().partitions():

@@ -13,7 +13,7 @@ from skimcoat.models.structures import Json, Label
 def compare_answers(
     project: Project, item: Item, entries: Sequence[Entry], standing: Standing, settled: Json
 ) -> list[dict[str, Json]]:
-    """The item's rows of `comparisons`: each pair of people, and each blind answer against the item's label."""
+    """Rows of `comparisons`: each pair of people, and each blind answer against the item's label."""
     latest = {
         each.user_id: each.label
         for each in standing.labels.values()

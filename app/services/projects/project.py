@@ -143,7 +143,7 @@ def update_project(connection: Connection, project: Project, **values: Any) -> N
 
 
 def request_round(connection: Connection, project_id: int) -> None:
-    """Makes a round due now, if there is a model to train or withdraw, and counts the next batch from here."""
+    """Makes a round due, if there is a model to train or withdraw. The next batch counts from here."""
     project = load_project(connection, project_id)
     if project.labelled or project.round or not project.method.learner.needs_labels:
         due = project.revision + project.batch_size

@@ -161,7 +161,8 @@ def _check_revision(item: Item, mine: Entry | None, given: Entry | None, base: i
     revision = mine.revision if mine else 0
     if base is not None and not (given.revision if given else 0) <= base <= revision:
         raise Conflict(
-            f"Your label for item {item.id} is at revision {revision}, not {base}, so this one was not saved.",
+            f"Your label for item {item.id} is at revision {revision}, not {base}, "
+            "so this one was not saved.",
             revision=revision,
             label=mine and mine.label,
         )
@@ -202,7 +203,7 @@ def _effort(task: Task, item: Item, label: Label, suggestion: Json) -> dict[str,
 
 
 def _first_entry(connection: Connection, member: Member, item: Item) -> tuple[Item, Entry]:
-    """Uses up the person's lease or a vacancy. Returns the item as it then is, and how the label came about."""
+    """Uses up the person's lease or a vacancy. Returns the item as it then is, and the label's origin."""
     project, lease = member.project, remove_lease(connection, item.id, member.user)
     if (lease and lease.state == LeaseState.LIVE) or _take_vacancy(connection, project, item):
         item, kind = item._replace(chosen_by=item.chosen_by or ChosenBy.DIRECT), Kind.ANSWER

@@ -1,4 +1,4 @@
-"""Renaming a label, or merging it into another. Both are steps in the label history, and write no annotation."""
+"""Renaming a label, or merging it into another: a step in the label history, with no annotation."""
 
 from collections.abc import Iterable, Iterator
 from typing import cast
@@ -103,7 +103,7 @@ def apply_rename(database: Database, member: Member, rename: Rename) -> Change:
 
 
 def prepare_undo(connection: Connection, project: Project, change: Change) -> set[int]:
-    """Checks that a rename or merge can be undone, and puts its old name back. Returns the items to settle."""
+    """Puts the old name of a rename or merge back, if it can be undone. Returns the items to settle."""
     index = cast(int, change.step)
     step = project.label_history.steps[index]
     for later, other in reversed(project.label_history.live_steps().items()):
@@ -116,8 +116,8 @@ def prepare_undo(connection: Connection, project: Project, change: Change) -> se
             raise depended_on(connection, project, change_of_step(connection, project, later).id)
     if step.old in project.labels:
         raise Conflict(
-            f"{quoted(step.old)} has been added to the label set again, as a label of its own, so nothing was undone. "
-            "Remove it in the project's settings first."
+            f"{quoted(step.old)} has been added to the label set again, as a label of its own, "
+            "so nothing was undone. Remove it in the project's settings first."
         )
     used = {
         item.id for item, _, _ in _uses(connection, project, Step(step.kind, step.new, step.old), ever=True)
@@ -157,7 +157,7 @@ def _uses(
     *,
     ever: bool = False,
 ) -> Iterator[tuple[Item, list[Entry], list[Unit]]]:
-    """The items in whose standing labels the old name occurs, with its units. With `ever`, also repaired ones."""
+    """The items whose standing labels have the old name, with its units. `ever` adds repaired items."""
     codec, checked = project.task.codec, False
     for item, entries in histories(
         connection, annotated_since(connection, project) if among is None else among
@@ -192,5 +192,6 @@ def _check_uncorrected(connection: Connection, project: Project, item_ids: set[i
     )
     if corrected := item_ids.intersection(connection.scalars(corrections)):
         raise Conflict(
-            f"Item {min(corrected)} has been corrected since the preview, so nothing was renamed. Preview again."
+            f"Item {min(corrected)} has been corrected since the preview, so nothing was renamed. "
+            "Preview again."
         )

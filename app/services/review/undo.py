@@ -51,7 +51,7 @@ def undo_change(database: Database, member: Member, change_id: int) -> Change:
 def settle_after_undo(
     connection: Connection, project: Project, item_ids: Collection[int], sentences: Iterable[int] = ()
 ) -> None:
-    """All that follows from a retraction that touched these items, and the sentences with these fingerprints."""
+    """All that follows from a retraction, for these items and for those with these fingerprints."""
     repaired = Repaired(connection, project)
     affected = {member for item in item_ids for member in repaired.family(item)}
     known_as = {each for (each,) in rows_among(connection, select(items.c.fingerprint), items.c.id, affected)}

@@ -133,7 +133,7 @@ def _index(connection: Connection, project: Project) -> None:
 
 
 def _settled(connection: Connection, project: Project, item_ids: Sequence[int]) -> Project:
-    """Has the ledger work out every label again, with the totals and agreement. None may come out otherwise."""
+    """The ledger works out the totals, agreement and every label again. No label may change."""
     count_items(connection, project.id, items.c.project_id == project.id)
     counted, loop = load_project(connection, project.id), ("revision", "due_revision", "requests")
     begun = connection.scalars(

@@ -182,7 +182,7 @@ class Intake:
         return match._replace(entry=entry, taken=taken)
 
     def _choose_sides(self, present: Sequence[Item], chunk: Sequence[Arrival]) -> None:
-        """All copies of a sentence fall on one side. The earliest import decides, unless one claims evaluation."""
+        """All copies of a sentence fall on the side of the earliest, unless one claims evaluation."""
         same, claims = self._repaired.same_sentence, defaultdict(set)
         for arrival in chunk:
             claims[arrival.fingerprint].add(arrival.claim)

@@ -20,7 +20,7 @@ from skimcoat.models.structures import Json
 
 
 class LabelTransfer:
-    """Works on labels in their stored form. It is given one for each old sentence, and gives one for each new."""
+    """From a stored label for each old sentence to one for each new sentence."""
 
     def __init__(self, project: Project, plan: Plan, sources: Sequence[Item]) -> None:
         self._project, self._plan, self.sources = project, plan, sources

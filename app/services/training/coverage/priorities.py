@@ -71,7 +71,7 @@ def _stored(connection: Connection, project: Project, event: Event) -> tuple[str
 
 
 def _training_items(connection: Connection, ids: Sequence[int]) -> list[tuple[Item, str]]:
-    """In the order given, with their states. Since the survey, some may have been reserved, set aside or removed."""
+    """In the order given, with their states. Some may have been reserved, set aside or removed."""
     found = items_by_id(connection, ids)
     at_front = set(
         connection.scalars(select(queue.c.item_id).where(queue.c.item_id.in_(ids), queue.c.priority_id > 0))
