@@ -21,6 +21,7 @@ def read(path, task):
         ("swahili-ner", ".txt", "spans", {"tnt": 81.5, "tnt-smooth": 82.0, "crf": 88.5}),
     ],
 )
+@pytest.mark.slow
 def test_score_when_trained_on_all_of_a_corpus(corpora, name, suffix, task, floors):
     task = get_task(task)
     training, (corpus, gold) = (read(corpora / name / f"{part}{suffix}", task) for part in ("train", "test"))

@@ -271,6 +271,7 @@ def figures(model, gold):
 
 
 @pytest.mark.parametrize(("size", "floor"), [(100, 68), (1000, 82), (None, 86)])
+@pytest.mark.slow
 def test_f1_on_the_penn_treebank(wsj, size, floor):
     training, test = wsj
     found = figures(fit(training[:size]), test)
@@ -278,12 +279,14 @@ def test_f1_on_the_penn_treebank(wsj, size, floor):
     assert found["coverage"] >= 99
 
 
+@pytest.mark.slow
 def test_without_relaxation_coverage_starts_low_and_rises(wsj):
     training, test = wsj
     few, more = (figures(fit(training[:size], Collins(relax=False)), test[:200]) for size in (100, 1000))
     assert few["coverage"] < 60 < 90 < more["coverage"]
 
 
+@pytest.mark.slow
 def test_learned_rules_come_near_the_penn_rules(wsj):
     training, test = wsj
     penn, learned = (
@@ -292,6 +295,7 @@ def test_learned_rules_come_near_the_penn_rules(wsj):
     assert learned["score"] > penn["score"] - 5
 
 
+@pytest.mark.slow
 def test_another_label_set_needs_no_configuration(corpora):
     training, test = treebank(corpora / "icelandic-trees", ".psd")
     model = fit(training)

@@ -140,6 +140,7 @@ def test_selectors_that_need_a_parser_to_fail_are_refused(selector):
         configure(get_task("brackets"), "pltig", selector)
 
 
+@pytest.mark.slow
 def test_900_trees_of_wsj_reach_76_consistent_brackets(corpora):
     train, test = (read_file(corpora / "wsj-trees" / name, TASK) for name in ("train.mrg", "test.mrg"))
     predicted = fit([each.label for each in train[:900]]).predict(Corpus.of(each.sentence for each in test))
