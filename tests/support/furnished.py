@@ -3,7 +3,6 @@
 from collections import Counter
 from contextlib import contextmanager
 
-from skimcoat.app.services.accounts.people import reset_user
 from skimcoat.models.tasks import get_task
 from support.samples import sample
 from support.server import Project, checked, wait_for
@@ -18,7 +17,7 @@ def furnished(server, task):
     """Yields the project, and a function from a route's path to sound values for its fields, by name."""
     # A session, since a made-up request may revoke a token.
     browser = server.client()
-    browser.post(reset_user(server.database, server.person(admin=True).name))
+    browser.post(server.sign_in_link(server.person(admin=True).name))
     before = {each["name"] for each in checked(browser.get("/api/v1/projects"))}
     project = Project(server, server.project(task, overlap=2, batch_size=10_000).name, browser)
     try:

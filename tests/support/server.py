@@ -102,6 +102,10 @@ class Service:
         client.name = user.name
         return client
 
+    def sign_in_link(self, name):
+        """Resets the account, and returns the path of its one-time link."""
+        return accounts.reset_user(self.database, name)
+
     def project(self, task, name=None, **settings):
         body = {"name": name or f"project-{next(_numbers)}", "task": task, **settings}
         checked(self.admin.post("/api/v1/projects", json=body))

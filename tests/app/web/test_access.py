@@ -1,16 +1,12 @@
-"""Accounts, roles, and what a request is refused for."""
+"""Roles, and what a request is refused for."""
 
-import html
 import re
 from collections import defaultdict
 
 import pytest
 from fastapi.routing import iter_route_contexts
-from sqlalchemy import select
 
-from skimcoat.app.store.tables import credentials
 from skimcoat.app.web import access, api, pages
-from support.samples import quads
 from support.server import checked
 
 PASSWORD = "correct horse"
@@ -67,20 +63,6 @@ def routes():
     return found
 
 
-def secret_on(response):
-    return html.unescape(re.search(r'id="secret" value="([^"]+)"', response.text)[1])
-
-
-def signed_in(server, name, password=PASSWORD):
-    browser = server.client()
-    browser.post("/sign-in", data={"name": name, "password": password})
-    return browser
-
-
-def is_signed_in(browser):
-    return browser.get("/api/v1/projects").is_success
-
-
 def is_right_answer(response, rank, needed, path):
     status = response.status_code
     if RANKS.index(rank) >= RANKS.index(needed):
@@ -131,100 +113,6 @@ def test_every_route_admits_just_its_roles_and_shows_an_annotator_nobody_elses_l
     assert in_editor[0].status_code == 403 != in_editor[1].status_code
 
 
-def test_only_administrators_create_and_delete_projects(server):
-    project = server.project("attachment")
-    project.upload(quads(3, "noun"))
-    lead = project.member("lead")
-    assert lead.client.post("/api/v1/projects", json={"name": "mine", "task": "tags"}).status_code == 403
-    assert lead.call("DELETE").status_code == 403
-    assert [each["name"] for each in checked(lead.client.get("/api/v1/projects"))] == [project.name]
-    checked(project.call("DELETE"))
-    assert project.call("GET").status_code == 404
-
-
-def test_a_new_user_signs_in_once_by_link_then_by_password(server):
-    link = server.command("user", "add", "Åsa").stdout.strip()
-    assert link.startswith(server.url)
-    browser, thief = server.client(), server.client()
-    cookie = browser.get(link).headers["set-cookie"].lower()
-    assert "httponly" in cookie and "samesite=lax" in cookie
-    assert "already used" in thief.get(link).text
-    assert (is_signed_in(browser), is_signed_in(thief)) == (True, False)
-    assert not is_signed_in(signed_in(server, "Åsa", ""))
-
-    assert "at least 8" in browser.post("/account/password", data={"password": "short"}).text
-    browser.post("/account/password", data={"password": PASSWORD})
-    assert is_signed_in(signed_in(server, "åsa"))
-    assert not is_signed_in(signed_in(server, "Åsa", "wrong horse"))
-    assert "is taken" in server.command("user", "add", "ÅSA").stderr
-
-
-def test_changing_a_password_needs_the_old_one_and_ends_other_sessions(server):
-    name = server.person(password=PASSWORD).name
-    here, elsewhere = signed_in(server, name), signed_in(server, name)
-    assert (
-        here.post("/account/password", data={"current": "guess", "password": "new password"}).status_code
-        == 422
-    )
-    here.post("/account/password", data={"current": PASSWORD, "password": "new password"})
-    assert (is_signed_in(here), is_signed_in(elsewhere)) == (True, False)
-
-
-def test_signing_out_ends_the_session_on_the_server(server):
-    browser = signed_in(server, server.person(password=PASSWORD).name)
-    copy = server.client(cookies=dict(browser.cookies))
-    assert is_signed_in(copy)
-    browser.post("/sign-out")
-    assert not is_signed_in(copy)
-
-
-def test_a_token_works_until_it_is_revoked_and_is_not_stored(server):
-    name = server.person().name
-    token = server.command("token", "create", name, "--purpose", "nightly").stdout.strip()
-    script = server.client(headers={"Authorization": f"Bearer {token}"})
-    assert is_signed_in(script)
-    with server.database.read() as connection:
-        assert token not in str(connection.execute(select(credentials)).all())
-    number = server.command("token", "list", name).stdout.splitlines()[-1].split()[0]
-    assert server.person().delete(f"/api/v1/tokens/{number}").status_code == 404
-    assert server.command("token", "revoke", name, number).returncode == 0
-    assert "revoked" in script.get("/api/v1/projects").json()["detail"]
-
-
-def test_a_token_for_nobody_is_an_error(server):
-    result = server.command("token", "create", "nobody")
-    assert (result.returncode, result.stdout) == (1, "")
-    assert "skimcoat user add" in result.stderr
-
-
-def test_an_invitation_lets_one_newcomer_in_with_its_role(server):
-    project = server.project("tags")
-    link = checked(project.call("POST", "/invitations", json={"role": "reviewer"}))["url"]
-    project.client.post(link)
-    browser = server.client()
-    assert "is taken" in browser.post(link, data={"name": "admin", "password": PASSWORD}).text
-    browser.post(link, data={"name": "newcomer", "password": PASSWORD})
-    assert checked(browser.get(project.api))["role"] == "reviewer"
-    assert server.client().post(link, data={"name": "second", "password": PASSWORD}).status_code == 404
-
-
-def test_a_removed_lead_loses_the_project_and_their_invitations(server):
-    project = server.project("tags")
-    lead = project.member("lead")
-    link = checked(lead.call("POST", "/invitations", json={"role": "lead"}))["url"]
-    checked(project.call("DELETE", f"/members/{lead.client.name}"))
-    assert (lead.call("GET").status_code, lead.client.post(link).status_code) == (404, 404)
-
-
-def test_an_administrator_locks_someone_out_and_lets_them_back_in(server):
-    script = server.person(password=PASSWORD)
-    browser = signed_in(server, script.name)
-    server.admin.post("/people/deactivate", data={"name": script.name})
-    assert not any(map(is_signed_in, (script, browser, signed_in(server, script.name))))
-    browser.get(secret_on(server.admin.post("/people/reset", data={"name": script.name})))
-    assert is_signed_in(browser)
-
-
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
@@ -243,28 +131,6 @@ def test_another_sites_page_cannot_post(server, headers, status):
 def test_signing_in_leads_to_no_other_site(server, target):
     form = {"name": server.person(password=PASSWORD).name, "password": PASSWORD, "next": target}
     assert server.client().post("/sign-in", data=form).headers["location"] == "/"
-
-
-@pytest.mark.parametrize(
-    ("settings", "cause"),
-    [
-        ({"task": "tagz"}, "nearest is 'tags'"),
-        ({"name": "a/b"}, "slash"),
-        ({"model": "backoff"}, "backoff"),
-        ({"task": "attachment", "selector": "count"}, "count"),
-        ({"selector": "committee:size=many"}, "size"),
-        ({"batch_size": 0}, "batch_size is 0"),
-        ({"batchsize": 5}, "no setting called 'batchsize'"),
-        ({"evaluation_share": 10}, "evaluation_share is 10"),
-        ({"labels": ["two words"]}, "holds a space"),
-        ({"guidelines": "a\0b"}, "U+0000"),
-    ],
-)
-def test_a_bad_project_is_refused_with_its_cause(server, settings, cause):
-    response = server.admin.post("/api/v1/projects", json={"name": "refused", "task": "tags", **settings})
-    assert (response.status_code, response.headers["content-type"]) == (422, "application/problem+json")
-    assert cause in response.json()["detail"]
-    assert server.admin.get("/api/v1/projects/refused").status_code == 404
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import socket
 import pytest
 
 from skimcoat.app.services.accounts import login_limits
-from skimcoat.app.services.accounts.people import reset_user
 from skimcoat.app.settings import Settings
 from skimcoat.app.web.hosts import AllowedHosts
 from skimcoat.models.errors import InputError
@@ -90,7 +89,7 @@ def test_another_name_is_refused_with_the_setting_except_by_health_checks(public
 )
 def test_cookies_links_and_redirects_behind_a_proxy(request, service, proxy):
     server = request.getfixturevalue(service)
-    link = reset_user(server.database, server.person(admin=True).name)
+    link = server.sign_in_link(server.person(admin=True).name)
     with tls_proxy(server, **proxy) as new_browser:
         browser, ours = new_browser(), {"Origin": f"https://{NAME}"}
         assert browser.get("/people").headers["location"] == "/sign-in?next=%2Fpeople"
@@ -123,6 +122,6 @@ def test_only_a_trusted_proxy_says_where_a_request_comes_from(public, source, be
 @pytest.mark.slow
 def test_plain_http_keeps_its_cookies_and_an_untrusted_claim_of_https_is_ignored(private):
     browser = private.client(address=PROXY)
-    link = reset_user(private.database, private.person().name)
+    link = private.sign_in_link(private.person().name)
     assert "Secure" not in browser.post(link, headers={"X-Forwarded-Proto": "https"}).headers["set-cookie"]
     assert browser.get("/api/v1/projects").is_success

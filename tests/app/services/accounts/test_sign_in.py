@@ -188,5 +188,5 @@ def test_a_reset_ends_every_way_in(server):
 
 def test_a_reset_can_keep_tokens(server):
     script = server.person()
-    reset_user(server.database, script.name, keep_tokens=True)
+    server.command("user", "reset", script.name, "--keep-tokens").check_returncode()
     assert is_signed_in(script)

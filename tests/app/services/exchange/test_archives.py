@@ -166,7 +166,7 @@ def test_a_moved_project_is_the_same_and_labelling_goes_on(worked, files, other)
     again = unzipped(copy.call("GET", "/archive"))
     assert [name for name in files if again[name] != files[name]] == []
 
-    path = reset_user(other.database, "Ada Ö")
+    path = other.sign_in_link("Ada Ö")
     browser = other.client()
     browser.get(path)
     ada = Project(other, copy.name, browser)

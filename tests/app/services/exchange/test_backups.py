@@ -46,7 +46,7 @@ def test_a_backup_and_a_restore_while_people_label(real_serve, tmp_path):
         assert backup.stat().st_mode & 0o077 == 0
         late = label_from_gold(annotator, RECORDS, 1)[0]["id"]
         checked(project.call("DELETE", f"/members/{dismissed.client.name}"))
-        reset_user(server.database, robbed.client.name)
+        server.sign_in_link(robbed.client.name)
 
         refused = server.command("restore", backup)
         assert (refused.returncode, "--replace" in refused.stderr) == (1, True)

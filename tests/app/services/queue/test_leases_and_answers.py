@@ -5,9 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import func, select
 
-from skimcoat.app.store.tables import annotations, remarks
 from support.samples import quads, sample
 from support.server import checked
 
@@ -22,9 +20,8 @@ def supply(project):
     return checked(project.call("POST", "/leases", json={"count": 1}))["state"]
 
 
-def stored(server, table, item_id):
-    with server.database.read() as connection:
-        return connection.execute(select(table).filter_by(item_id=item_id).order_by(table.c.id)).all()
+def history(project, item_id, *fields, of="annotations"):
+    return [tuple(row[field] for field in fields) for row in project.get(f"/items/{item_id}")[of]]
 
 
 def test_unfinished_leases_come_first_and_count(server):
@@ -46,8 +43,7 @@ def test_a_retry_changes_nothing_and_a_correction_is_a_new_revision(server):
         (1, False),
         (2, True),
     ]
-    history = stored(server, annotations, item["id"])
-    assert [(row.label, row.seconds, row.chosen_by) for row in history] == [
+    assert history(project, item["id"], "label", "seconds", "chosen_by") == [
         ("noun", 2.5, "random"),
         ("verb", 2.5, "random"),
     ]
@@ -71,8 +67,7 @@ def test_the_suggestion_is_kept_beside_the_label_and_never_as_one(server):
     project.settled()
     first, _ = project.lease(2)
     project.annotate(first["id"], "verb")
-    [row] = stored(server, annotations, first["id"])
-    assert (row.label, row.suggestion, row.round) == ("verb", "noun", 1)
+    assert history(project, first["id"], "label", "suggestion", "round") == [("verb", "noun", 1)]
     assert len(project.export()) == 6
 
 
@@ -97,7 +92,7 @@ def test_an_expired_lease_goes_to_another_and_the_late_answer_is_kept(serve, tmp
         assert [each["id"] for each in quick.lease()] == [item["id"]]
         quick.annotate(item["id"], "noun")
         slow.annotate(item["id"], "verb")
-        assert [row.kind for row in stored(server, annotations, item["id"])] == ["answer", "extra"]
+        assert history(project, item["id"], "kind") == [("answer",), ("extra",)]
         assert [record["label"] for record in project.export()] == ["noun"]
         each = {record["annotator"]: record["label"] for record in project.export(view="annotators")}
         assert each == {"quick": "noun", "slow": "verb"}
@@ -135,7 +130,7 @@ def test_a_skipped_item_goes_to_others_only(server):
     assert supply(project) == "done"
     assert [each["id"] for each in project.member().lease()] == [item["id"]]
     assert project.member().lease() == []
-    assert [row.comment for row in stored(server, remarks, item["id"])] == ["not a sentence"]
+    assert history(project, item["id"], "comment", of="remarks") == [("not a sentence",)]
 
 
 def test_an_item_comes_with_its_neighbours_from_the_same_document(server):
@@ -200,8 +195,7 @@ def test_many_annotations_are_each_saved_or_refused(server):
 
 
 def test_sixteen_clients_never_exceed_the_overlap_or_duplicate_a_retry(real_server):
-    server = real_server
-    project = server.project("attachment", overlap=3, batch_size=20)
+    project = real_server.project("attachment", overlap=3, batch_size=20)
     project.upload(quads(160))
     people = [project.member() for _ in range(16)]
 
@@ -217,10 +211,7 @@ def test_sixteen_clients_never_exceed_the_overlap_or_duplicate_a_retry(real_serv
         people_per_item = Counter(item for had in threads.map(work, people) for item in had)
     assert len(people_per_item) == 160
     assert set(people_per_item.values()) == {3}
-    with server.database.read() as connection:
-        assert (
-            connection.scalar(select(func.count()).where(annotations.c.item_id.in_(people_per_item))) == 480
-        )
+    assert sum(len(history(project, item)) for item in people_per_item) == 480
     assert project.settled()["round"] >= 1
 
 
