@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 TUPLES = ((0, 1, 2, 3), (0, 2, 3), (1, 2, 3), (0, 1, 2), (0, 2), (1, 2), (2, 3), (2,))
-"""The places in a `Quad` that make up each of its eight tuples, finest first (Becker 2008, table 2.1)."""
+"""The indices in a `Quad` that make up each of its eight tuples, finest first (Becker 2008, table 2.1)."""
 QUADRUPLE, TRIPLES, PAIRS, PREPOSITION = LEVELS = (slice(0, 1), slice(1, 4), slice(4, 7), slice(7, 8))
 
 
@@ -46,7 +46,7 @@ class BacksOff(Protocol):
 class Tagging(NamedTuple):
     tags: Sequence[str]
     best: NDArray[np.int32]
-    """[tokens] places in `tags`."""
+    """[tokens] indices in `tags`."""
 
 
 class Posterior(NamedTuple):
@@ -115,7 +115,7 @@ class Parses(Protocol):
 
 @runtime_checkable
 class LeavesUnparsed(Parses, Protocol):
-    """A parser whose smoothing leaves some events impossible, so that a failure shows what it lacks."""
+    """A parser whose smoothing leaves some events impossible, so that a failure shows what is unseen."""
 
     def lacks(self, sentence: Sentence) -> list[str]:
         """In words, the events that the sentence's relaxed parse needs and no labelled tree has."""
@@ -181,4 +181,4 @@ class Perturbable(Protocol):
 @runtime_checkable
 class Reducible(Protocol):
     def without_singletons(self) -> Self:
-        """A copy that lacks every event which was seen only once."""
+        """A copy without the events that were seen only once."""

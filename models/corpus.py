@@ -25,7 +25,7 @@ class Vocabulary:
 class Corpus:
     vocabulary: Vocabulary
     ids: NDArray[np.int32]
-    """[tokens] each token's place in the vocabulary."""
+    """[tokens] each token's index in the vocabulary."""
     offsets: NDArray[np.int64]
     """[sentences + 1] sentence `s` is `ids[offsets[s] : offsets[s + 1]]`."""
     tags: Sequence[tuple[str, ...] | None] | None = None

@@ -1,9 +1,9 @@
 """Models and selectors as users write them: `NAME` or `NAME:key=value,key=value`."""
 
 from collections.abc import Iterable
-from typing import ClassVar, TypeVar
+from typing import Annotated, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, FiniteFloat, ValidationError
 
 from skimcoat.models.errors import InputError, quoted, unknown
 
@@ -18,6 +18,14 @@ class Configurable(BaseModel):
     """One line for a lead who is choosing."""
 
 
+def _check_beam(beam: float) -> float:
+    if beam != 0 and beam < 2:
+        raise ValueError("use 2 or more, or 0 for no beam")
+    return beam
+
+
+Beam = Annotated[FiniteFloat, AfterValidator(_check_beam)]
+"""An option that drops what is this many times less likely than the best. 0 drops nothing."""
 C = TypeVar("C", bound=Configurable)
 
 

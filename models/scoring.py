@@ -18,6 +18,14 @@ def percent(part: float, whole: float) -> float:
     return 100 * part / whole if whole else 0.0
 
 
+def f1_metrics(twice_right: int, gold_and_predicted: int, gold: int) -> dict[str, float]:
+    return {
+        "f1": percent(twice_right, gold_and_predicted),
+        "precision": percent(twice_right / 2, gold_and_predicted - gold),
+        "recall": percent(twice_right / 2, gold),
+    }
+
+
 def tallies(task: "Task", gold: Sequence[Label], predicted: Sequence[Label | None]) -> NDArray[np.int64]:
     """[items, counts]"""
     return np.array([task.scorer.tally(*pair) for pair in zip(gold, predicted, strict=True)], np.int64)

@@ -3,20 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Ints, Rows
 from skimcoat.models.kernels.compiled import kernel, step
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int32]
-
-
-class Rows(NamedTuple):
-    """A sparse matrix over states: row `r` lies in `starts[r] : starts[r + 1]`."""
-
-    starts: NDArray[np.int64]
-    states: Ints
-    values: Floats
 
 
 class Lexicon(NamedTuple):

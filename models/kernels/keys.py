@@ -5,15 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Ints, Keys, Longs
 from skimcoat.models.kernels.compiled import kernel, step
-
-Keys = NDArray[np.uint64]
 
 
 class Table(NamedTuple):
     keys: Keys
-    """[distinct] in order of first appearance. A key's place here is its number."""
-    slots: NDArray[np.int32]
+    """[distinct] in order of first appearance. A key's index here is its number."""
+    slots: Ints
     """[a power of two] numbers, or -1, by open addressing."""
 
 
@@ -28,7 +27,7 @@ def _extended(key: np.uint64, value: np.uint64) -> np.uint64:
 
 @kernel
 def spell(
-    letters: NDArray[np.uint32], lengths: NDArray[np.int64], capitalised: NDArray[np.bool_], longest: int
+    letters: NDArray[np.uint32], lengths: Longs, capitalised: NDArray[np.bool_], longest: int
 ) -> tuple[Keys, Keys]:
     """Keys for words that lie end to end in `letters`: [words], and [words, longest] for their suffixes.
 
@@ -50,20 +49,25 @@ def spell(
 
 @kernel
 def combine(words: Keys, members: NDArray[np.bool_]) -> Keys:
-    """[items, places] words and [tuples, places] membership -> [items, tuples]."""
+    """[items, columns] words and [tuples, columns] membership -> [items, tuples]."""
     keys = np.empty((len(words), len(members)), np.uint64)
     for item in range(len(words)):
         for kind in range(len(members)):
             key = np.uint64(kind)
-            for place in range(members.shape[1]):
-                if members[kind, place]:
-                    key = _extended(key, words[item, place])
+            for index in range(members.shape[1]):
+                if members[kind, index]:
+                    key = _extended(key, words[item, index])
             keys[item, kind] = key
     return keys
 
 
+def row_keys(rows: NDArray[np.integer]) -> Keys:
+    """[rows, columns] -> [rows] keys that are equal where the rows are."""
+    return combine(np.ascontiguousarray(rows, np.uint64), np.ones((1, rows.shape[1]), np.bool_)).ravel()
+
+
 @step
-def _slot(keys: Keys, slots: NDArray[np.int32], key: np.uint64) -> int:
+def _slot(keys: Keys, slots: Ints, key: np.uint64) -> int:
     """Where the key is, or would go."""
     mask = len(slots) - 1
     slot = np.int64(key) & mask
@@ -73,7 +77,7 @@ def _slot(keys: Keys, slots: NDArray[np.int32], key: np.uint64) -> int:
 
 
 @kernel
-def number(keys: Keys) -> tuple[Table, NDArray[np.int32]]:
+def number(keys: Keys) -> tuple[Table, Ints]:
     """A table of the distinct keys, and each key's number in it, in the shape of `keys`."""
     size = 2
     while size < 2 * keys.size:
@@ -82,20 +86,20 @@ def number(keys: Keys) -> tuple[Table, NDArray[np.int32]]:
     distinct = np.empty(keys.size, np.uint64)
     numbers = np.empty(keys.size, np.int32)
     count = 0
-    for place, key in enumerate(keys.ravel()):
+    for index, key in enumerate(keys.ravel()):
         slot = _slot(distinct, slots, key)
         if slots[slot] < 0:
             slots[slot], distinct[count] = count, key
             count += 1
-        numbers[place] = slots[slot]
+        numbers[index] = slots[slot]
     return Table(distinct[:count], slots), numbers.reshape(keys.shape)
 
 
 @kernel
-def look_up(table: Table, keys: Keys) -> NDArray[np.int32]:
+def look_up(table: Table, keys: Keys) -> Ints:
     """Each key's number, or -1, in the shape of `keys`."""
     distinct, slots = table
     numbers = np.empty(keys.size, np.int32)
-    for place, key in enumerate(keys.ravel()):
-        numbers[place] = slots[_slot(distinct, slots, key)]
+    for index, key in enumerate(keys.ravel()):
+        numbers[index] = slots[_slot(distinct, slots, key)]
     return numbers.reshape(keys.shape)

@@ -11,19 +11,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Ints, Longs, Rows
 from skimcoat.models.kernels.compiled import kernel, step
-from skimcoat.models.kernels.emissions import Floats, Ints, Rows
 
 Singles = NDArray[np.float32]
-Offsets = NDArray[np.int64]
 
 LARGEST_WEIGHT = 40.0
 """With the floor below, this keeps every product within the range of a float."""
 _LOWEST_SCORE = -80.0
-_WIDEST = 32
+_MAX_BEAM = 32
 _NEGLIGIBLE = 0.01
 """Training ignores smaller errors. That saves most of its updates, and leaves most weights at 0."""
-_FIRST_SQUARES = 0.1
+_INITIAL_SQUARES = 0.1
 
 
 class Field(NamedTuple):
@@ -36,7 +35,7 @@ class Field(NamedTuple):
 
 
 class Lattice(NamedTuple):
-    """Room for one sentence at a time. The tables are [columns, places], for the states that were kept."""
+    """Room for one sentence at a time. The tables are [columns, beam], for the states that were kept."""
 
     widths: Ints
     """[columns]"""
@@ -46,13 +45,13 @@ class Lattice(NamedTuple):
     entering: Floats
     """The state's potential, divided by the column's scale."""
     scores: Singles
-    """[tags] for the column in hand."""
+    """[tags] for the current column."""
     masses: Floats
-    """[states] for the column in hand."""
+    """[states] for the current column."""
 
 
 class Schedule(NamedTuple):
-    orders: Offsets
+    orders: Longs
     """The sentences to learn from, one after the other."""
     rate: float
     dropout: float
@@ -61,11 +60,11 @@ class Schedule(NamedTuple):
 
 
 @kernel
-def _new_lattice(field: Field, offsets: Offsets) -> Lattice:
+def _new_lattice(field: Field, offsets: Longs) -> Lattice:
     longest, states = 0, len(field.moves)
     for sentence in range(len(offsets) - 1):
         longest = max(longest, offsets[sentence + 1] - offsets[sentence])
-    shape = longest + 3, min(states, _WIDEST + 1)
+    shape = longest + 3, min(states, _MAX_BEAM + 1)
     return Lattice(
         np.ones(shape[0], np.int32),
         np.full(shape, states - 1, np.int32),
@@ -91,7 +90,7 @@ def _score(scores: Singles, weights: Singles, features: Ints, token: int) -> Non
 
 
 @step
-def _arrive(lattice: Lattice, moves: Floats, column: int, best: bool) -> None:
+def _sum_incoming(lattice: Lattice, moves: Floats, column: int, best: bool) -> None:
     """The sum, or the best, of the paths into each state."""
     masses = lattice.masses
     masses[:] = 0.0
@@ -117,15 +116,15 @@ def _emit(lattice: Lattice) -> float:
 
 
 @step
-def _keep(lattice: Lattice, column: int, greatest: float, share: float, gold: int) -> None:
+def _prune(lattice: Lattice, column: int, greatest: float, share: float, gold: int) -> None:
     """Enter the likeliest states into the column, and the gold one whatever its mass."""
     masses, least, width = lattice.masses, share * greatest, 0
     for tag in range(len(lattice.scores)):
         if masses[tag] > least and tag != gold:
             lattice.states[column, width] = tag
             width += 1
-            if width > _WIDEST:
-                width, weakest = _WIDEST, _weakest(lattice, column)
+            if width > _MAX_BEAM:
+                width, weakest = _MAX_BEAM, _weakest(lattice, column)
                 least = masses[lattice.states[column, weakest]]
                 lattice.states[column, weakest] = tag
     if gold >= 0:
@@ -141,7 +140,7 @@ def _keep(lattice: Lattice, column: int, greatest: float, share: float, gold: in
 @step
 def _weakest(lattice: Lattice, column: int) -> int:
     weakest = 0
-    for here in range(_WIDEST + 1):
+    for here in range(_MAX_BEAM + 1):
         if lattice.masses[lattice.states[column, here]] < lattice.masses[lattice.states[column, weakest]]:
             weakest = here
     return weakest
@@ -149,17 +148,17 @@ def _weakest(lattice: Lattice, column: int) -> int:
 
 @step
 def _close(lattice: Lattice, moves: Floats, column: int) -> None:
-    _arrive(lattice, moves, column, False)
+    _sum_incoming(lattice, moves, column, False)
     lattice.widths[column], lattice.states[column, 0] = 1, len(moves) - 1
     lattice.backward[column, 0], lattice.entering[column, 0] = 1.0, 1 / lattice.masses[-1]
 
 
 @step
 def _forward(lattice: Lattice, field: Field, features: Ints, start: int, length: int, best: bool) -> None:
-    for place in range(length):
-        _score(lattice.scores, field.weights, features, start + place)
-        _arrive(lattice, field.moves, place + 2, best)
-        _keep(lattice, place + 2, _emit(lattice), field.share, -1)
+    for index in range(length):
+        _score(lattice.scores, field.weights, features, start + index)
+        _sum_incoming(lattice, field.moves, index + 2, best)
+        _prune(lattice, index + 2, _emit(lattice), field.share, -1)
     _close(lattice, field.moves, length + 2)
 
 
@@ -198,7 +197,7 @@ def _best_before(lattice: Lattice, moves: Floats, column: int, here: int) -> int
 
 
 @kernel
-def viterbi(field: Field, features: Ints, offsets: Offsets) -> Ints:
+def viterbi(field: Field, features: Ints, offsets: Longs) -> Ints:
     """[tokens] the tags of each sentence's best path."""
     lattice, path = _new_lattice(field, offsets), np.empty(len(features), np.int32)
     for sentence in range(len(offsets) - 1):
@@ -232,7 +231,7 @@ def _seen_trigrams(lattice: Lattice, field: Field, trigrams: Rows, column: int) 
 
 
 @kernel
-def forward_backward(field: Field, trigrams: Rows, features: Ints, offsets: Offsets) -> tuple[Rows, Floats]:
+def forward_backward(field: Field, trigrams: Rows, features: Ints, offsets: Longs) -> tuple[Rows, Floats]:
     """[tokens, tags] marginals, and [sentences] expected unseen trigrams.
 
     `trigrams` has a row for each pair of states, with the states that were seen to follow it.
@@ -260,32 +259,32 @@ def forward_backward(field: Field, trigrams: Rows, features: Ints, offsets: Offs
 def _drop_out(kept: Ints, features: Ints, start: int, length: int, chance: float, draw: np.uint64) -> None:
     """Copy a sentence's features, but for a random share. The draws are Knuth's linear congruential ones."""
     limit = np.uint64(chance * 2.0**32)
-    for place in range(length):
+    for index in range(length):
         for kind in range(features.shape[1]):
             draw = draw * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            kept[place, kind] = features[start + place, kind] | -np.int32(draw >> np.uint64(32) < limit)
+            kept[index, kind] = features[start + index, kind] | -np.int32(draw >> np.uint64(32) < limit)
 
 
 @step
-def _descend(squares: Singles, row: int, column: int, error: float, rate: float) -> float:
+def _adagrad(squares: Singles, row: int, column: int, error: float, rate: float) -> float:
     """The change of one weight, by AdaGrad (Duchi et al. 2011)."""
     squares[row, column] += error * error
-    return float(-rate * error / np.sqrt(squares[row, column] + _FIRST_SQUARES))
+    return float(-rate * error / np.sqrt(squares[row, column] + _INITIAL_SQUARES))
 
 
 @step
 def _learn_token(
-    lattice: Lattice, weights: Singles, squares: Singles, kept: Ints, place: int, rate: float
+    lattice: Lattice, weights: Singles, squares: Singles, kept: Ints, index: int, rate: float
 ) -> None:
-    column = place + 2
+    column = index + 2
     for here in range(lattice.widths[column]):
         error = lattice.forward[column, here] * lattice.backward[column, here]
         error -= here == lattice.widths[column] - 1
         if abs(error) > _NEGLIGIBLE:
             tag = lattice.states[column, here]
             for kind in range(kept.shape[1]):
-                if kept[place, kind] >= 0:
-                    weights[kept[place, kind], tag] += _descend(squares, kept[place, kind], tag, error, rate)
+                if kept[index, kind] >= 0:
+                    weights[kept[index, kind], tag] += _adagrad(squares, kept[index, kind], tag, error, rate)
 
 
 @step
@@ -308,12 +307,12 @@ def _learn_moves(
         for here in range(lattice.widths[column]):
             first, second = lattice.states[column - 1, before], lattice.states[column, here]
             if errors[first, second] != 0:
-                moves[first, second] *= np.exp(_descend(squares, first, second, errors[first, second], rate))
+                moves[first, second] *= np.exp(_adagrad(squares, first, second, errors[first, second], rate))
                 errors[first, second] = 0.0
 
 
 @kernel
-def train(field: Field, features: Ints, gold: Ints, offsets: Offsets, schedule: Schedule) -> None:
+def train(field: Field, features: Ints, gold: Ints, offsets: Longs, schedule: Schedule) -> None:
     """Improve the field in place, by a step of stochastic gradient descent for each sentence."""
     lattice, (weights, moves, share) = _new_lattice(field, offsets), field
     squares, move_squares = np.zeros_like(weights), np.zeros(moves.shape, np.float32)
@@ -322,15 +321,15 @@ def train(field: Field, features: Ints, gold: Ints, offsets: Offsets, schedule: 
         start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
         rate = schedule.rate * min(1.0, 2 * (1 - turn / len(schedule.orders)))
         _drop_out(kept, features, start, length, schedule.dropout, np.uint64(turn))
-        for place in range(length):
-            _score(lattice.scores, weights, kept, place)
-            lattice.scores[gold[start + place]] -= schedule.margin
-            _arrive(lattice, moves, place + 2, False)
-            _keep(lattice, place + 2, _emit(lattice), share, gold[start + place])
+        for index in range(length):
+            _score(lattice.scores, weights, kept, index)
+            lattice.scores[gold[start + index]] -= schedule.margin
+            _sum_incoming(lattice, moves, index + 2, False)
+            _prune(lattice, index + 2, _emit(lattice), share, gold[start + index])
         _close(lattice, moves, length + 2)
         _backward(lattice, moves, length)
-        for place in range(length):
-            _learn_token(lattice, weights, squares, kept, place, rate)
+        for index in range(length):
+            _learn_token(lattice, weights, squares, kept, index, rate)
         for column in range(2, length + 3):
             _add_move_errors(lattice, moves, errors, column)
         for column in range(2, length + 3):

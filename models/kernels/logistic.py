@@ -3,18 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Ints, Longs
 from skimcoat.models.kernels.compiled import kernel
-from skimcoat.models.kernels.emissions import Floats, Ints
 
-_FIRST_SQUARES = 0.1
+_INITIAL_SQUARES = 0.1
 
 
 @kernel
 def regress(
     features: Ints,
     answers: NDArray[np.bool_],
-    repeats: NDArray[np.int64],
-    order: NDArray[np.int64],
+    repeats: Longs,
+    order: Longs,
     rate: float,
 ) -> Floats:
     """[rows, kinds] numbers of features -> their weights, and a last 0 that serves the number -1.
@@ -22,7 +22,7 @@ def regress(
     One step of AdaGrad (Duchi et al. 2011) for each row in `order`, which slows to a halt in its second half.
     """
     weights = np.zeros(features.max() + 2)
-    squares = np.full(len(weights), _FIRST_SQUARES)
+    squares = np.full(len(weights), _INITIAL_SQUARES)
     for turn, row in enumerate(order):
         odds = 0.0
         for kind in range(features.shape[1]):

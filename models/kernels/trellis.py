@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Ints, Keys, Longs, Rows
 from skimcoat.models.kernels.compiled import kernel, step
-from skimcoat.models.kernels.emissions import Floats, Ints, Rows
 
 
 class Chain(NamedTuple):
@@ -27,9 +27,9 @@ class Chain(NamedTuple):
     """[states, states] the number of each seen pair."""
     bigrams: Floats
     """[pairs] λ2 P(third | second)"""
-    seen: NDArray[np.uint64]
+    seen: Keys
     """[pairs, states / 64] a bit for each third state that has followed the pair."""
-    ends: NDArray[np.int64]
+    ends: Longs
     """[pairs, states / 64] the number of bits set, up to the end of each word of `seen`."""
     trigrams: Floats
     """[bits set + 1] λ3 P(third | first, second), in the order of the bits."""
@@ -42,11 +42,11 @@ class Chain(NamedTuple):
 class Trellis(NamedTuple):
     """Room for one sentence at a time."""
 
-    firsts: NDArray[np.int64]
+    firsts: Longs
     """[columns] where the column's candidates start in the emissions."""
-    widths: NDArray[np.int64]
+    widths: Longs
     """[columns]"""
-    blocks: NDArray[np.int64]
+    blocks: Longs
     """[columns]"""
     scales: Floats
     """[columns] what the forward values were divided by, against underflow."""
@@ -55,11 +55,11 @@ class Trellis(NamedTuple):
     backward: Floats
     """[cells]"""
     lower: Floats
-    """[candidates] the lower parts of the transitions from the second state in hand."""
+    """[candidates] the lower parts of the transitions from the current second state."""
 
 
 @kernel
-def _new_trellis(emissions: Rows, words: Ints, offsets: NDArray[np.int64], states: int) -> Trellis:
+def _new_trellis(emissions: Rows, words: Ints, offsets: Longs, states: int) -> Trellis:
     columns = cells = 0
     for sentence in range(len(offsets) - 1):
         needed, previous = 1, 1
@@ -93,13 +93,13 @@ def _lay_out(trellis: Trellis, emissions: Rows, words: Ints, start: int, length:
 
 # Indices are unsigned where it counts: numba tests each signed one for counting from the end.
 @step
-def _state(trellis: Trellis, emissions: Rows, column: int, place: int) -> np.uint64:
-    return np.uint64(emissions.states[np.uint64(trellis.firsts[column] + place)])
+def _state(trellis: Trellis, emissions: Rows, column: int, index: int) -> np.uint64:
+    return np.uint64(emissions.states[np.uint64(trellis.firsts[column] + index)])
 
 
 @step
-def _emission(trellis: Trellis, emissions: Rows, column: int, place: int) -> float:
-    return float(emissions.values[np.uint64(trellis.firsts[column] + place)])
+def _emission(trellis: Trellis, emissions: Rows, column: int, index: int) -> float:
+    return float(emissions.values[np.uint64(trellis.firsts[column] + index)])
 
 
 @step
@@ -138,7 +138,7 @@ def _upper(chain: Chain, pair: np.uint64, third: np.uint64) -> float:
 
 
 @step
-def _arriving(trellis: Trellis, column: int, here: int, best: bool) -> float:
+def _sum_incoming(trellis: Trellis, column: int, here: int, best: bool) -> float:
     """The sum, or the best, of the forward values that end in one candidate."""
     mass = 0.0
     for before in range(trellis.widths[column - 1]):
@@ -151,7 +151,7 @@ def _arriving(trellis: Trellis, column: int, here: int, best: bool) -> float:
 def _advance(trellis: Trellis, chain: Chain, emissions: Rows, column: int, before: int, best: bool) -> None:
     """Fill the cells of a column that follow one candidate of the previous column, but for emissions."""
     forward, width = trellis.forward, trellis.widths[column]
-    mass = _arriving(trellis, column - 1, before, best)
+    mass = _sum_incoming(trellis, column - 1, before, best)
     if mass == 0:
         for here in range(width):
             forward[_cell(trellis, column, before, here)] = 0.0
@@ -230,7 +230,7 @@ def _trace_back(trellis: Trellis, chain: Chain, emissions: Rows, length: int, pa
 
 
 @kernel
-def viterbi(chain: Chain, emissions: Rows, words: Ints, offsets: NDArray[np.int64], share: float) -> Ints:
+def viterbi(chain: Chain, emissions: Rows, words: Ints, offsets: Longs, share: float) -> Ints:
     """[tokens] the states of each sentence's best path. Cells under a `share` of a column's best are cut."""
     trellis = _new_trellis(emissions, words, offsets, len(chain.unigrams))
     path = np.empty(len(words), np.int32)
@@ -243,7 +243,7 @@ def viterbi(chain: Chain, emissions: Rows, words: Ints, offsets: NDArray[np.int6
 
 
 @step
-def _retreat(trellis: Trellis, chain: Chain, emissions: Rows, column: int, before: int) -> float:
+def _step_back(trellis: Trellis, chain: Chain, emissions: Rows, column: int, before: int) -> float:
     """Fill the backward values of the previous column's cells that end in one candidate.
 
     Returns the probability of taking a seen trigram from there into this column. This column's backward
@@ -278,13 +278,13 @@ def _backward(
 ) -> float:
     """Write the marginals of the sentence's candidates, up to `end`. Returns its expected seen trigrams."""
     last, seen = length + 2, 0.0
-    total = _arriving(trellis, last, 0, False)
+    total = _sum_incoming(trellis, last, 0, False)
     for before in range(trellis.widths[last - 1]):
         cell = _cell(trellis, last, before, 0)
         trellis.backward[cell] = 1 / total if trellis.forward[cell] > 0 else 0.0
     for column in range(last, 1, -1):
         for before in range(trellis.widths[column - 1]):
-            seen += _retreat(trellis, chain, emissions, column, before)
+            seen += _step_back(trellis, chain, emissions, column, before)
         if column > 2:
             end -= trellis.widths[column - 1]
             for here in range(trellis.widths[column - 1]):
@@ -309,14 +309,14 @@ def _candidates_of_tokens(emissions: Rows, words: Ints) -> Rows:
         starts[token + 1] = starts[token] + emissions.starts[word + 1] - emissions.starts[word]
     states = np.empty(starts[-1], np.int32)
     for token, word in enumerate(words):
-        for place in range(starts[token + 1] - starts[token]):
-            states[starts[token] + place] = emissions.states[emissions.starts[word] + place]
+        for index in range(starts[token + 1] - starts[token]):
+            states[starts[token] + index] = emissions.states[emissions.starts[word] + index]
     return Rows(starts, states, np.empty(len(states)))
 
 
 @kernel
 def forward_backward(
-    chain: Chain, emissions: Rows, words: Ints, offsets: NDArray[np.int64], share: float
+    chain: Chain, emissions: Rows, words: Ints, offsets: Longs, share: float
 ) -> tuple[Rows, Floats]:
     """[tokens, states] marginals, and [sentences] expected unseen trigrams (Becker 2008, appendix A)."""
     trellis = _new_trellis(emissions, words, offsets, len(chain.unigrams))

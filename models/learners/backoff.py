@@ -1,7 +1,7 @@
 """Attachment by backed-off estimation (Collins and Brooks 1995; Becker 2008, §2.1.2)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,41 +10,40 @@ from numpy.typing import NDArray
 
 from skimcoat.models.capabilities import LEVELS, TUPLES, Rated, TupleCounts
 from skimcoat.models.corpus import Corpus, Vocabulary
+from skimcoat.models.kernels.arrays import Floats, Ints, Keys, Longs
+from skimcoat.models.learners.mixins import Resampled
 from skimcoat.models.learners.rating import rate_attachments
 from skimcoat.models.learners.spelling import spelling
-from skimcoat.models.learners.stored import COUNTS, read_names, read_table
+from skimcoat.models.learners.stored import COUNTS, read_names, read_table, used_words
 from skimcoat.models.protocols import Learner, ModelState, Task
-from skimcoat.models.structures import Label, Quad, Suggestion
+from skimcoat.models.structures import Label, Quad
 from skimcoat.models.tasks.attachment import NOUN, VERB
 
 if TYPE_CHECKING:
     from skimcoat.models.kernels.keys import Table
 
 _WIDTH = len(Quad._fields)
-_MEMBERS = np.array([[place in places for place in range(_WIDTH)] for places in TUPLES])
 
 
 @dataclass(frozen=True, eq=False)
-class BackoffModel:
+class BackoffModel(Resampled):
     vocabulary: Vocabulary
-    quads: NDArray[np.int32]
-    """[rows, 4] places in the vocabulary."""
+    quads: Ints
+    """[rows, 4] indices in the vocabulary."""
     nouns: NDArray[np.bool_]
     """[rows] whether the row attaches to the noun."""
-    repeats: NDArray[np.int64]
+    repeats: Longs
     """[rows]"""
-    perturbation: int | None = None
-    """The seed of a Dirichlet draw."""
 
     def tuple_counts(self, corpus: Corpus) -> TupleCounts:
         from skimcoat.models.kernels.keys import look_up
 
         table, seen, nouns = self._tuples
-        keys = _tuple_keys(corpus.vocabulary, _quads(corpus))
+        keys = tuple_keys(spelling(corpus.vocabulary).keys.take(quads_of(corpus)), TUPLES)
         numbers = look_up(table, keys)
         return TupleCounts(keys, seen.take(numbers), nouns.take(numbers))
 
-    def noun_chances(self, corpus: Corpus) -> NDArray[np.float64]:
+    def noun_chances(self, corpus: Corpus) -> Floats:
         _, seen, nouns = self.tuple_counts(corpus)
         chances = np.full(len(corpus), np.nan)
         for level in reversed(LEVELS):
@@ -52,10 +51,10 @@ class BackoffModel:
             np.divide(sum(nouns.T[level]), total, out=chances, where=total > 0)
         return chances
 
-    def smooth_chances(self, corpus: Corpus) -> NDArray[np.float64]:
+    def smooth_chances(self, corpus: Corpus) -> Floats:
         """Each level has one pseudo-count from the coarser one."""
         _, seen, nouns = self.tuple_counts(corpus)
-        chances: NDArray[np.float64] = np.full(len(corpus), 0.5)
+        chances: Floats = np.full(len(corpus), 0.5)
         for level in reversed(LEVELS):
             chances = (sum(nouns.T[level]) + chances) / (sum(seen.T[level]) + 1)
         return chances
@@ -67,17 +66,10 @@ class BackoffModel:
     def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
         return rate_attachments(self, corpus, self.predict(corpus) if labels is None else labels)
 
-    def suggest(self, corpus: Corpus) -> list[Suggestion]:
-        return [Suggestion(label, {}) for label in self.predict(corpus)]
-
-    def perturbed(self, rng: np.random.Generator) -> Self:
-        return replace(self, perturbation=int(rng.integers(2**63)))
-
     def state(self) -> ModelState:
         """Rows of four words, 1 for noun attachment or 0, and a count."""
-        used, places = np.unique(self.quads, return_inverse=True)
-        words = [self.vocabulary.words[word] for word in used.tolist()]
-        quads = np.column_stack([places.reshape(-1, _WIDTH), self.nouns, self.repeats])
+        words, indices = used_words(self.vocabulary, self.quads)
+        quads = np.column_stack([indices.reshape(-1, _WIDTH), self.nouns, self.repeats])
         return ModelState({"words": words}, {"quads": quads})
 
     @classmethod
@@ -89,29 +81,30 @@ class BackoffModel:
         return cls(Vocabulary(words), np.column_stack(quads).astype(np.int32), nouns == 1, repeats)
 
     @cached_property
-    def _tuples(self) -> tuple["Table", NDArray[np.float64], NDArray[np.float64]]:
+    def _tuples(self) -> tuple["Table", Floats, Floats]:
         """The seen tuples with their counts in all and for nouns. A last 0 serves the number -1."""
         from skimcoat.models.kernels.keys import number
 
-        table, numbers = number(_tuple_keys(self.vocabulary, self.quads))
+        table, numbers = number(tuple_keys(spelling(self.vocabulary).keys.take(self.quads), TUPLES))
         seen, nouns = (
             np.bincount(numbers.ravel(), counts.repeat(len(TUPLES)), len(table.keys) + 1).astype(np.float64)
             for counts in (self.repeats, self.repeats * self.nouns)
         )
-        if self.perturbation is not None:
+        if rng := self._rng():
             # The prior is uniform: with none, a tuple seen once would be certain in every draw.
-            nouns = seen * np.random.default_rng(self.perturbation).beta(nouns + 1, seen - nouns + 1)
+            nouns = seen * rng.beta(nouns + 1, seen - nouns + 1)
         return table, seen, nouns
 
 
-def _quads(corpus: Corpus) -> NDArray[np.int32]:
+def quads_of(corpus: Corpus) -> Ints:
     return corpus.ids.reshape(len(corpus), _WIDTH)
 
 
-def _tuple_keys(vocabulary: Vocabulary, quads: NDArray[np.int32]) -> NDArray[np.uint64]:
+def tuple_keys(words: Keys, tuples: Sequence[tuple[int, ...]]) -> Keys:
+    """[items, 4] -> [items, tuples]"""
     from skimcoat.models.kernels.keys import combine
 
-    return combine(spelling(vocabulary).keys.take(quads), _MEMBERS)
+    return combine(words, np.array([[column in columns for column in range(_WIDTH)] for columns in tuples]))
 
 
 class Backoff(Learner):
@@ -123,4 +116,4 @@ class Backoff(Learner):
 
     def fit(self, task: Task, corpus: Corpus, labels: Sequence[Label]) -> BackoffModel:
         nouns = np.array([label == NOUN for label in labels])
-        return BackoffModel(corpus.vocabulary, _quads(corpus), nouns, np.ones(len(nouns), np.int64))
+        return BackoffModel(corpus.vocabulary, quads_of(corpus), nouns, np.ones(len(nouns), np.int64))

@@ -5,48 +5,45 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skimcoat.models.capabilities import PAIRS, PREPOSITION, TUPLES, Rated, TupleCounts
 from skimcoat.models.corpus import Corpus, Vocabulary
-from skimcoat.models.learners.backoff import Backoff, BackoffModel
+from skimcoat.models.kernels.arrays import Floats, Ints, Keys
+from skimcoat.models.learners.backoff import Backoff, BackoffModel, quads_of, tuple_keys
 from skimcoat.models.learners.rating import rate_attachments
-from skimcoat.models.learners.spelling import spelling
+from skimcoat.models.learners.spelling import per_vocabulary, spelling
 from skimcoat.models.protocols import Learner, ModelState, Task
-from skimcoat.models.structures import Label, Quad, Suggestion
+from skimcoat.models.structures import Label, Quad
 from skimcoat.models.tasks.attachment import NOUN, VERB
 
 if TYPE_CHECKING:
-    from skimcoat.models.kernels.keys import Keys, Table
+    from skimcoat.models.kernels.keys import Table
 
 _EPOCHS = 6
 _RATE = 0.08
-_WIDTH = len(Quad._fields)
 _DIGITS = re.compile(r"\d")
 _PAIRS = list(TUPLES)[PAIRS]
 _ALONE = ((0,), (1,), (3,))
 
 
-def _whole(word: str) -> str:
+def _normalised(word: str) -> str:
     return _DIGITS.sub("0", word.lower())
 
 
-def _kind(word: str) -> str:
+def _shape(word: str) -> str:
     return "0" if _DIGITS.search(word) else "X" if word[:1].istitle() else "x" if word[:1].isalpha() else word
 
 
 _VIEWS: Sequence[tuple[Callable[[str], str], Sequence[tuple[int, ...]]]] = (
-    (_whole, _PAIRS),
-    (lambda word: _whole(word)[:5], (*TUPLES, *_ALONE, (0, 1), (1, 3))),
-    (lambda word: _whole(word)[:3], _PAIRS),
-    (lambda word: _whole(word)[-3:], _PAIRS),
-    (_kind, (*_PAIRS, (1, 2, 3))),
+    (_normalised, _PAIRS),
+    (lambda word: _normalised(word)[:5], (*TUPLES, *_ALONE, (0, 1), (1, 3))),
+    (lambda word: _normalised(word)[:3], _PAIRS),
+    (lambda word: _normalised(word)[-3:], _PAIRS),
+    (_shape, (*_PAIRS, (1, 2, 3))),
 )
 """Ways to read a word, each with the tuples that are made of it. A preposition is only put in lower case."""
-_KEPT: WeakKeyDictionary[Vocabulary, list["Keys"]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +54,12 @@ class LogisticModel:
     def tuple_counts(self, corpus: Corpus) -> TupleCounts:
         return self.counts.tuple_counts(corpus)
 
-    def noun_chances(self, corpus: Corpus) -> NDArray[np.float64]:
+    def noun_chances(self, corpus: Corpus) -> Floats:
         known = self.tuple_counts(corpus).seen[:, PREPOSITION.start] > 0
         return np.where(known, self.smooth_chances(corpus), np.nan)
 
-    def smooth_chances(self, corpus: Corpus) -> NDArray[np.float64]:
-        chances: NDArray[np.float64] = (1 + np.tanh(self._log_odds(corpus) / 2)) / 2
+    def smooth_chances(self, corpus: Corpus) -> Floats:
+        chances: Floats = (1 + np.tanh(self._log_odds(corpus) / 2)) / 2
         return chances
 
     def predict(self, corpus: Corpus) -> list[Label | None]:
@@ -71,9 +68,6 @@ class LogisticModel:
     def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
         return rate_attachments(self, corpus, self.predict(corpus) if labels is None else labels)
 
-    def suggest(self, corpus: Corpus) -> list[Suggestion]:
-        return [Suggestion(label, {}) for label in self.predict(corpus)]
-
     def state(self) -> ModelState:
         return self.counts.state()
 
@@ -81,16 +75,16 @@ class LogisticModel:
     def restore(cls, task: Task, learner: Any, state: ModelState) -> Self:
         return cls(BackoffModel.restore(task, learner, state))
 
-    def _log_odds(self, corpus: Corpus) -> NDArray[np.float64]:
+    def _log_odds(self, corpus: Corpus) -> Floats:
         from skimcoat.models.kernels.keys import look_up
 
         table, weights = self._weights
-        features = look_up(table, _feature_keys(corpus.vocabulary, corpus.ids.reshape(-1, _WIDTH)))
-        odds: NDArray[np.float64] = weights.take(features).sum(axis=1)
+        features = look_up(table, _feature_keys(corpus.vocabulary, quads_of(corpus)))
+        odds: Floats = weights.take(features).sum(axis=1)
         return odds
 
     @cached_property
-    def _weights(self) -> tuple["Table", NDArray[np.float64]]:
+    def _weights(self) -> tuple["Table", Floats]:
         from skimcoat.models.kernels.keys import number
         from skimcoat.models.kernels.logistic import regress
 
@@ -103,19 +97,20 @@ class LogisticModel:
         return table, regress(features, counts.nouns, np.ascontiguousarray(counts.repeats), order, _RATE)
 
 
-def _feature_keys(vocabulary: Vocabulary, quads: NDArray[np.int32]) -> "Keys":
-    """[items, features]"""
-    from skimcoat.models.kernels.keys import combine
+@per_vocabulary
+def _view_keys(vocabulary: Vocabulary) -> list[Keys]:
+    """[words] in lower case, and then in each of `_VIEWS`."""
+    readers = (str.lower, *(read for read, _ in _VIEWS))
+    return [spelling(Vocabulary(list(map(read, vocabulary.words)))).keys for read in readers]
 
-    if vocabulary not in _KEPT:
-        readers = (str.lower, *(read for read, _ in _VIEWS))
-        _KEPT[vocabulary] = [spelling(Vocabulary(list(map(read, vocabulary.words)))).keys for read in readers]
-    (prepositions, *views), place, parts = _KEPT[vocabulary], Quad._fields.index("preposition"), []
+
+def _feature_keys(vocabulary: Vocabulary, quads: Ints) -> Keys:
+    """[items, features]"""
+    (prepositions, *views), column, parts = _view_keys(vocabulary), Quad._fields.index("preposition"), []
     for salt, (keys, (_, tuples)) in enumerate(zip(views, _VIEWS, strict=True)):
         words = keys.take(quads)
-        words[:, place] = prepositions.take(quads[:, place])
-        members = np.array([[each in places for each in range(_WIDTH)] for places in tuples])
-        parts.append(combine(words, members) + np.uint64(salt))
+        words[:, column] = prepositions.take(quads[:, column])
+        parts.append(tuple_keys(words, tuples) + np.uint64(salt))
     return np.hstack(parts)
 
 

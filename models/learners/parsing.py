@@ -5,19 +5,18 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skimcoat.models import trees
 from skimcoat.models.capabilities import Constraints, Forest, Outcome, Parses
 from skimcoat.models.corpus import Corpus
+from skimcoat.models.kernels.arrays import Longs
+from skimcoat.models.learners.tagging import DOUBTFUL
 from skimcoat.models.learners.tnt import TntModel, TntSmooth
 from skimcoat.models.protocols import ModelState
 from skimcoat.models.structures import Constituent, Json, Sentence, Suggestion, Tree
 from skimcoat.models.tasks.brackets.parseval import cross
 from skimcoat.models.tasks.names import read_name
 from skimcoat.models.tasks.tags import Tags, TagsCodec
-
-_SURE = 0.9
 
 
 class LeafCodec(TagsCodec):
@@ -39,6 +38,16 @@ def train_tagger(corpus: Corpus, labels: Sequence[Tree]) -> TntModel:
 
 def read_tagger(state: ModelState) -> TntModel:
     return TntModel.restore(LeafTags(), TntSmooth(), state)
+
+
+def given_tags(sentence: Sentence, forced: Sequence[str | None]) -> list[str]:
+    """Each token's forced tag, or else its supplied one, or else an empty string."""
+    nothing = [""] * len(sentence.tokens)
+    return [tag or other for tag, other in zip(forced or nothing, sentence.tags or nothing, strict=True)]
+
+
+def tagged_leaves(words: Sequence[str], given: Sequence[str], guesses: Sequence[str]) -> list[Tree]:
+    return [Tree(tag or guess, (), word) for word, tag, guess in zip(words, given, guesses, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -71,7 +80,7 @@ def can_hold(constraints: Constraints, length: int) -> bool:
 
 
 def doubtful(tree: Tree, marginals: Mapping[Constituent, float]) -> list[Constituent]:
-    return [each for each in dict.fromkeys(trees.constituents(tree)) if marginals.get(each, 1) < _SURE]
+    return [each for each in dict.fromkeys(trees.constituents(tree)) if marginals.get(each, 1) < DOUBTFUL]
 
 
 def suggestions(parser: Parses, corpus: Corpus) -> list[Suggestion]:
@@ -80,7 +89,7 @@ def suggestions(parser: Parses, corpus: Corpus) -> list[Suggestion]:
     return list(map(_suggestion, forests, counts))
 
 
-def _suggestion(forest: Forest, word_counts: NDArray[np.int64]) -> Suggestion:
+def _suggestion(forest: Forest, word_counts: Longs) -> Suggestion:
     if forest.outcome != Outcome.PARSED:
         return Suggestion(None, {"outcome": forest.outcome.name.lower().replace("_", " ")})
     [(tree, _)] = forest.best(1)

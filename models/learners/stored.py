@@ -1,14 +1,22 @@
-"""Reading a model's state, which may be a stranger's. Kernels index with these numbers unchecked."""
+"""A model's stored state. It may be a stranger's, and kernels index with its numbers unchecked."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.corpus import Vocabulary
 from skimcoat.models.errors import InputError
+from skimcoat.models.kernels.arrays import Longs
 from skimcoat.models.protocols import ModelState
 
 COUNTS = range(1, 2**40)
+
+
+def used_words(vocabulary: Vocabulary, ids: NDArray[np.integer]) -> tuple[list[str], Longs]:
+    """The words that occur, without the rest of a shared vocabulary, and each id's index among them."""
+    used, indices = np.unique(ids, return_inverse=True)
+    return [vocabulary.words[word] for word in used.tolist()], indices
 
 
 def read_names(state: ModelState, name: str) -> list[str]:
@@ -21,7 +29,7 @@ def read_names(state: ModelState, name: str) -> list[str]:
     return names
 
 
-def read_table(state: ModelState, name: str, columns: Sequence[range]) -> NDArray[np.int64]:
+def read_table(state: ModelState, name: str, columns: Sequence[range]) -> Longs:
     """At least one row of whole numbers, each within its column's range."""
     table = state.arrays.get(name)
     if table is None or table.dtype.kind != "i" or table.shape[1:] != (len(columns),) or not len(table):

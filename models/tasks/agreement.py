@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 
 from pydantic import BaseModel, Field
 
-from skimcoat.models.agreement import Confusion, cohen_kappa, krippendorff_alpha
 from skimcoat.models.structures import Json, Label
+from skimcoat.models.tasks.coefficients import Confusion, cohen_kappa, krippendorff_alpha
 from skimcoat.models.tasks.differences import Comparison
 from skimcoat.models.tasks.scorer import Scorer
 
@@ -110,7 +110,7 @@ class F1Agreement(Agreement):
 
 
 class KappaAgreement(Agreement):
-    """Corrected for chance, which takes labels whose units always lie in the same places."""
+    """Corrected for chance, which takes labels whose units always cover the same tokens."""
 
     overall = (
         Column(

@@ -1,4 +1,4 @@
-"""Where several labels of one item differ, cut so that each place can be decided by itself."""
+"""Where several labels of one item differ, cut so that each difference can be decided by itself."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,8 +7,8 @@ from skimcoat.models.errors import InputError
 from skimcoat.models.structures import Label, Unit
 from skimcoat.models.tasks.codec import Codec
 
-_Place = tuple[int, int]
-_Layout = dict[_Place, list[Unit]]
+_Range = tuple[int, int]
+_Layout = dict[_Range, list[Unit]]
 
 
 class Option(NamedTuple):
@@ -32,13 +32,13 @@ class Comparison:
         )
         """Whether a label holds more than its units say, such as empty elements. Then one is taken whole."""
         layouts = list(map(_layout, units))
-        places = sorted({place for layout in layouts for place in layout})
-        agreed = {at for at in places if all(layout.get(at) == layouts[0].get(at) for layout in layouts)}
-        self._agreed = [unit for place in agreed for unit in layouts[0][place]]
+        spans = sorted({span for layout in layouts for span in layout})
+        agreed = {at for at in spans if all(layout.get(at) == layouts[0].get(at) for layout in layouts)}
+        self._agreed = [unit for span in agreed for unit in layouts[0][span]]
         if self.whole:
             self.differences = [Difference(0, len(tokens), _options(units, labels))]
         else:
-            groups = _entangled([place for place in places if place not in agreed], codec)
+            groups = _clashing_groups([span for span in spans if span not in agreed], codec)
             self.differences = [_difference(group, layouts) for group in groups]
 
     def chosen(self, choices: Sequence[int]) -> Label:
@@ -66,19 +66,19 @@ def _layout(units: Sequence[Unit]) -> _Layout:
     return layout
 
 
-def _entangled(places: Sequence[_Place], codec: Codec) -> list[list[_Place]]:
-    """Groups of sorted places, such that nothing in one group rules out anything in another."""
-    groups: list[list[_Place]] = []
-    for place in places:
-        touched = [group for group in groups if any(codec.clash(earlier, place) for earlier in group)]
+def _clashing_groups(spans: Sequence[_Range], codec: Codec) -> list[list[_Range]]:
+    """Groups of sorted spans, such that nothing in one group rules out anything in another."""
+    groups: list[list[_Range]] = []
+    for span in spans:
+        touched = [group for group in groups if any(codec.clash(earlier, span) for earlier in group)]
         groups = [group for group in groups if group not in touched]
-        groups.append([place, *(earlier for group in touched for earlier in group)])
+        groups.append([span, *(earlier for group in touched for earlier in group)])
     return sorted(groups, key=min)
 
 
-def _difference(group: Sequence[_Place], layouts: Sequence[_Layout]) -> Difference:
-    outermost_first = sorted(group, key=lambda place: (place[0], -place[1]))
-    units = [[unit for place in outermost_first for unit in layout.get(place, ())] for layout in layouts]
+def _difference(group: Sequence[_Range], layouts: Sequence[_Layout]) -> Difference:
+    outermost_first = sorted(group, key=lambda span: (span[0], -span[1]))
+    units = [[unit for span in outermost_first for unit in layout.get(span, ())] for layout in layouts]
     return Difference(min(group)[0], max(end for _, end in group), _options(units, units))
 
 

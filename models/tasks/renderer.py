@@ -46,8 +46,8 @@ class Renderer:
         end: int,
         unusual: Collection[Unit] = (),
     ) -> list[Word]:
-        differing = {place for unit in unusual for place in range(unit.start, unit.end)}
-        words = [Word(tokens[place], place in differing) for place in range(start, end)]
+        differing = {position for unit in unusual for position in range(unit.start, unit.end)}
+        words = [Word(tokens[position], position in differing) for position in range(start, end)]
         for unit in reversed(list(units)):
             mark = Mark("" if unit.name == UNLABELLED else unit.name, unit in unusual)
             self.draw(mark, words[unit.start - start], words[unit.end - 1 - start])

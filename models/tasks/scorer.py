@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from skimcoat.models.scoring import percent
+from skimcoat.models.scoring import f1_metrics, percent
 from skimcoat.models.structures import Label, Unit
 from skimcoat.models.tasks.codec import Codec
 
@@ -52,21 +52,16 @@ class Scorer:
     def metrics(self, totals: Sequence[int]) -> dict[str, float]:
         """The task's figures, besides the score, from summed tallies."""
         twice_right, both, gold = totals
-        return {
-            "f1": percent(twice_right, both),
-            "precision": percent(twice_right / 2, both - gold),
-            "recall": percent(twice_right / 2, gold),
-            self.counted: gold,
-        }
+        return f1_metrics(twice_right, both, gold) | {self.counted: gold}
 
     def pairs(self, gold: Label, predicted: Label | None) -> Iterator[Pair]:
         """Equal names pair first, and the rest from the innermost, so that no tag pairs with a phrase."""
         sides = self.codec.units(gold), [] if predicted is None else self.judged_units(gold, predicted)
-        places: dict[tuple[int, int], tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        by_span: dict[tuple[int, int], tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
         for side, units in enumerate(sides):
             for unit in reversed(units):
-                places[unit[:2]][side].append(unit.name)
-        for (start, end), (wanted, found) in sorted(places.items()):
+                by_span[unit[:2]][side].append(unit.name)
+        for (start, end), (wanted, found) in sorted(by_span.items()):
             missed = []
             for name in wanted:
                 if name in found:
@@ -91,7 +86,7 @@ class Scorer:
 
 
 class Accuracy(Scorer):
-    """For labels whose units always lie in the same places, and differ only in their names."""
+    """For labels whose units always cover the same tokens, and differ only in their names."""
 
     name = "accuracy"
     matrix_note = ""

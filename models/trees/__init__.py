@@ -62,11 +62,11 @@ def constituents(tree: Tree) -> list[Constituent]:
     def visit(node: Tree, start: int) -> int:
         if node.word is not None:
             return start + (not node.silent)
-        place, end = len(found), start
+        index, end = len(found), start
         for child in node.children:
             end = visit(child, end)
         if (node.label or node is not tree) and start < end:
-            found.insert(place, Constituent(start, end, category(node.label)))
+            found.insert(index, Constituent(start, end, category(node.label)))
         return end
 
     visit(tree, 0)
@@ -89,5 +89,9 @@ def nest(phrases: Iterable[Constituent], leaves: Sequence[Tree]) -> Tree:
                 start += 1
         return tuple(found)
 
-    tops = children(0, len(leaves))
-    return tops[0] if len(tops) == 1 and tops[0].children else Tree("", tops)
+    return rooted(children(0, len(leaves)))
+
+
+def rooted(tops: Sequence[Tree]) -> Tree:
+    """One tree of these. It has an outer bracket without a label, unless it is one phrase."""
+    return tops[0] if len(tops) == 1 and tops[0].children else Tree("", tuple(tops))

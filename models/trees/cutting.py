@@ -3,19 +3,20 @@
 from collections.abc import Callable, Sequence
 
 from skimcoat.models.structures import Tree
+from skimcoat.models.trees import rooted
 
 
 def with_tokens(
     tree: Tree, tokens_at: Callable[[int], Sequence[str]], silent_at: Callable[[int], bool]
 ) -> Tree:
-    """Each word becomes as many as `tokens_at` gives for its place, all with its tag.
+    """Each word becomes as many as `tokens_at` gives for its index, all with its tag.
 
     A silent leaf stays if `silent_at` the number of words before it. A phrase that loses its last word goes,
     and what is silent in it moves up.
     """
 
     def rebuilt(node: Tree, start: int) -> tuple[list[Tree], int, bool]:
-        """What takes the node's place, where the node ended, and whether a word is left."""
+        """What replaces the node, where the node ended, and whether a word is left."""
         if node.silent:
             return [node] * silent_at(start), start, False
         if node.word is not None:
@@ -33,6 +34,5 @@ def with_tokens(
 
 
 def enclosed(trees: Sequence[Tree]) -> Tree:
-    """One tree of several. It has an outer bracket without a label, unless it is one phrase."""
-    tops = tuple(top for tree in trees for top in ((tree,) if tree.label else tree.children))
-    return tops[0] if len(tops) == 1 and tops[0].children else Tree("", tops)
+    """One tree of several, each without its unlabelled outer bracket."""
+    return rooted([top for tree in trees for top in ((tree,) if tree.label else tree.children)])

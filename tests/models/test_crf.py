@@ -52,7 +52,7 @@ def test_decoding_equals_enumeration(task, seed):
     }
     pool, _ = labelled_items(task, 16, seed + 10)
     pool = pool.take(np.flatnonzero(pool.lengths <= 4))
-    best, (marginals, unseen) = exact.best_tags(pool), exact.marginals(pool)
+    best, (_, marginals, unseen) = exact.tagging(pool).best, exact.posterior(pool)
     assert len(pool) > 2
     for item in range(len(pool)):
         paths, chances = enumerated(task, model, pool.take([item]))

@@ -6,9 +6,9 @@ from itertools import islice, pairwise, product
 
 import pytest
 
-from skimcoat.models.agreement import cohen_kappa, krippendorff_alpha
 from skimcoat.models.structures import Span, Tree
 from skimcoat.models.tasks import TASKS
+from skimcoat.models.tasks.coefficients import cohen_kappa, krippendorff_alpha
 from support.samples import sample
 
 TOKENS = tuple("abcdefg")

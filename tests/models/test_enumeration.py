@@ -50,7 +50,7 @@ class Transitions:
 def all_paths(model, transitions, corpus):
     """For each sentence, every path's tags, posterior probability and number of unseen trigrams."""
     states = [(model.counts.tags[tag], bool(capital)) for tag, capital in model.counts.states]
-    rows, words = model.estimates.emissions(corpus)
+    rows, words = model.decoder.emissions(corpus)
     for start, end in zip(corpus.offsets, corpus.offsets[1:], strict=False):
         tags, weights, unseen = [], [], []
         for entries in product(*(range(*rows.starts[word : word + 2]) for word in words[start:end])):

@@ -11,6 +11,7 @@ import pytest
 from skimcoat.models.errors import InputError
 from skimcoat.models.files import dump_model, load_model
 from skimcoat.models.learners import LEARNERS, get_learner
+from skimcoat.models.protocols import suggest
 from skimcoat.models.scoring import evaluate, score, tallies
 from skimcoat.models.tasks import get_task, tasks_of
 from support.made_up import corpus_of, labelled_items
@@ -52,14 +53,14 @@ def test_one_item_is_enough_to_label_anything(pairing, seed):
 def test_nothing_to_label_gives_no_labels(pairing):
     task, learner = pairing
     model = learner.fit(task, *labelled_items(task, 5))
-    assert model.predict(corpus_of()) == model.suggest(corpus_of()) == []
+    assert model.predict(corpus_of()) == suggest(model, corpus_of()) == []
 
 
 def test_suggestions_are_the_predictions_with_hints_in_json(pairing):
     task, learner = pairing
     model = learner.fit(task, *labelled_items(task, 40))
     corpus, _ = labelled_items(task, 40, seed=1)
-    labels, hints = zip(*model.suggest(corpus), strict=True)
+    labels, hints = zip(*suggest(model, corpus), strict=True)
     assert list(labels) == model.predict(corpus)
     assert json.loads(json.dumps(hints)) == list(hints)
 
@@ -91,8 +92,8 @@ def test_a_saved_or_sent_model_behaves_the_same(pairing):
     data = dump_model(task, learner, model)
     saved = load_model(data)
     assert (saved.task, saved.learner) == (task, learner)
-    assert saved.model.suggest(corpus) == model.suggest(corpus)
-    assert pickle.loads(pickle.dumps(model)).suggest(corpus) == model.suggest(corpus)
+    assert suggest(saved.model, corpus) == suggest(model, corpus)
+    assert suggest(pickle.loads(pickle.dumps(model)), corpus) == suggest(model, corpus)
     assert dump_model(*saved) == data
 
 

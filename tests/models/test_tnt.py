@@ -14,7 +14,7 @@ TAGS, SPANS = get_task("tags"), get_task("spans")
 
 def tag_chances(model, word):
     """P(tag | word), which the model turns round into emissions."""
-    rows, _ = model.estimates.emissions(corpus_of(word))
+    rows, _ = model.decoder.emissions(corpus_of(word))
     totals = np.bincount(model.counts.emissions[:, 1], model.counts.emissions[:, 2])
     states = rows.states[: rows.starts[1]]
     weights = rows.values[: rows.starts[1]] * totals[states]

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Ints
 from skimcoat.models.kernels.compiled import kernel, step
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int32]
 LEFT, RIGHT = 0, 1
 START, END, FIRST, LAST, SPLITS, SPLITS_END = range(6)
 EMPTY = 0

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Ints
 from skimcoat.models.kernels.compiled import kernel, step
 from skimcoat.models.kernels.insertion.cells import (
     EMPTY,
@@ -21,12 +22,10 @@ from skimcoat.models.kernels.insertion.cells import (
     SPLITS,
     SPLITS_END,
     START,
-    Floats,
-    Ints,
 )
 
-_SAFE = 1e40
-_LEAST_DIVISOR = 1e-120
+_RESCALE_BEYOND = 1e40
+_MIN_DIVISOR = 1e-120
 """So that its inverse cannot overflow."""
 
 
@@ -125,9 +124,9 @@ def _rescale(values: Floats, start: int, end: int) -> float:
     for site in range(len(values)):
         for tree in range(np.uint64(2 * start), np.uint64(2 * end)):
             most = max(most, values[site, tree])
-    if not most or 1 / _SAFE < most < _SAFE:
+    if not most or 1 / _RESCALE_BEYOND < most < _RESCALE_BEYOND:
         return 0.0
-    most = max(most, _LEAST_DIVISOR)
+    most = max(most, _MIN_DIVISOR)
     for site in range(len(values)):
         for tree in range(np.uint64(2 * start), np.uint64(2 * end)):
             values[site, tree] /= most
@@ -183,7 +182,7 @@ def inside(chart: Chart, best: bool) -> float:
 
 
 @step
-def _leave_goal(chart: Chart, outer: Floats, uses: Floats, best: bool) -> None:
+def _outside_of_goal(chart: Chart, outer: Floats, uses: Floats, best: bool) -> None:
     _, weights, spans, splits, values, scales = chart
     goal = len(spans) - 1
     for split in range(spans[goal, SPLITS], spans[goal, SPLITS_END]):
@@ -199,7 +198,7 @@ def _leave_goal(chart: Chart, outer: Floats, uses: Floats, best: bool) -> None:
 
 
 @step
-def _leave_hosts(chart: Chart, cell: int, outer: Floats, uses: Floats, best: bool) -> None:
+def _outside_of_hosts(chart: Chart, cell: int, outer: Floats, uses: Floats, best: bool) -> None:
     sides, weights, spans, _, values, _ = chart
     for site in range(len(sides)):
         first, last = _hosts(spans[cell], sides[site])
@@ -214,7 +213,7 @@ def _leave_hosts(chart: Chart, cell: int, outer: Floats, uses: Floats, best: boo
 
 
 @step
-def _leave_cell(chart: Chart, cell: int, outer: Floats, uses: Floats, best: bool) -> float:
+def _outside_of_cell(chart: Chart, cell: int, outer: Floats, uses: Floats, best: bool) -> float:
     """Returns the share of the derivations that have this bracket."""
     sides, weights, spans, splits, values, scales = chart
     start, end, own, share = spans[cell, START], spans[cell, END], outer[cell], 0.0
@@ -242,10 +241,10 @@ def outside(chart: Chart, outer: Floats, uses: Floats, shares: Floats, best: boo
     `outer` is like the values, `uses` are the weights' expected uses, and `shares[start, end]` is a bracket's
     probability. With `best`, a share compares the best derivation that has the bracket with the best.
     """
-    _leave_goal(chart, outer, uses, best)
+    _outside_of_goal(chart, outer, uses, best)
     for cell in range(len(chart.spans) - 2, 0, -1):
-        _leave_hosts(chart, cell, outer, uses, best)
-        share = _leave_cell(chart, cell, outer, uses, best)
+        _outside_of_hosts(chart, cell, outer, uses, best)
+        share = _outside_of_cell(chart, cell, outer, uses, best)
         start, end = chart.spans[cell, START], chart.spans[cell, END]
         if 1 < end - start < len(shares) - 1:
             shares[start, end] = share

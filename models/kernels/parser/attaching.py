@@ -3,13 +3,13 @@
 import numpy as np
 
 from skimcoat.models.kernels.compiled import step
-from skimcoat.models.kernels.parser.chart import Chart, Way
+from skimcoat.models.kernels.parser.chart import Chart, Edge
 from skimcoat.models.kernels.parser.grammar import (
     Grammar,
-    loose_modifier,
     may_follow,
     modifier_chance,
     modifier_outcome,
+    relaxed_modifier,
 )
 from skimcoat.models.kernels.parser.search import Cell, Search, beam_of, offer
 from skimcoat.models.kernels.parser.states import (
@@ -26,15 +26,15 @@ from skimcoat.models.kernels.parser.states import (
     only,
     put,
 )
-from skimcoat.models.kernels.parser.trie import scatter
+from skimcoat.models.kernels.parser.trie import mix_bits
 
 Range = tuple[int, int]
 
 
 @step
-def _weight(search: Search, chart: Chart, host: np.void, outcome: int, head: int) -> float:
+def _log_probability(search: Search, chart: Chart, host: np.void, outcome: int, head: int) -> float:
     context, key = max(host["coarse"], host["middle"], host["fine"]), outcome << HEAD[1] | head
-    memo = chart.remembered[scatter(context << 37 ^ key) & (len(chart.remembered) - 1)]
+    memo = chart.memos[mix_bits(context << 37 ^ key) & (len(chart.memos) - 1)]
     if memo["context"] != context or memo["outcome"] != key:
         contexts = np.int64(host["coarse"]), np.int64(host["middle"]), np.int64(host["fine"])
         found = modifier_chance(search.grammar.trie, contexts, outcome, search.words.entries[head])  # type: ignore[arg-type]
@@ -44,7 +44,7 @@ def _weight(search: Search, chart: Chart, host: np.void, outcome: int, head: int
 
 
 @step
-def _after(grammar: Grammar, state: int, modifier: int, frame: int) -> int:
+def _next_state(grammar: Grammar, state: int, modifier: int, frame: int) -> int:
     label = get(modifier, LABEL)
     if grammar.traits[get(state, LABEL)]["base"]:
         return put(put(state, FRAME, label), DISTANCE, get(modifier, HEAD))
@@ -62,23 +62,23 @@ def _remainder(grammar: Grammar, state: int, label: int) -> int:
 
 @step
 def _attach(search: Search, chart: Chart, cell: Cell, host: np.void, state: int, modifier: np.void) -> None:
-    """As an adjunct, and as an argument if the frame has a place for it."""
-    grammar, tiny = search.grammar, search.settings.tiny
+    """As an adjunct, and as an argument if the frame still requires it."""
+    grammar, epsilon = search.grammar, search.settings.epsilon
     label, head = get(modifier["state"], LABEL), get(modifier["state"], HEAD)
     entry, remainder = search.words.entries[head], _remainder(grammar, state, label)
     for argument in range(1 + (remainder >= 0)):
         outcome, weight = modifier_outcome(label, argument, entry["tag"]), -np.inf
         if may_follow(grammar, host["coarse"], outcome):
-            weight = _weight(search, chart, host, outcome, head)
+            weight = _log_probability(search, chart, host, outcome, head)
         unseen = weight == -np.inf
         if unseen:
-            if not tiny:
+            if not epsilon:
                 continue
-            weight = np.log(tiny * loose_modifier(grammar, state, label, entry))
+            weight = np.log(epsilon * relaxed_modifier(grammar, state, label, entry))
         gain = modifier["score"] + weight
-        longer = _after(grammar, state, modifier["state"], remainder if argument else get(state, FRAME))
-        way = Way(weight, np.int64(host["item"]), np.int64(modifier["item"]), unseen)  # type: ignore[arg-type]
-        offer(search, chart, cell, longer, host["score"] + gain, host["merit"] + gain, way)
+        longer = _next_state(grammar, state, modifier["state"], remainder if argument else get(state, FRAME))
+        via = Edge(weight, np.int64(host["item"]), np.int64(modifier["item"]), unseen)  # type: ignore[arg-type]
+        offer(search, chart, cell, longer, host["score"] + gain, host["merit"] + gain, via)
 
 
 @step
@@ -86,8 +86,8 @@ def attach_all(search: Search, chart: Chart, cell: Cell, hosts: Range, modifiers
     """Both are ranges of survivors."""
     if modifiers[0] == modifiers[1]:
         return
-    for place in range(hosts[0], hosts[1]):
-        host = chart.survivors[place]
+    for index in range(hosts[0], hosts[1]):
+        host = chart.survivors[index]
         if not cell.opens[2 * get(host["state"], KIND) + 1, host["group"]]:
             continue
         state = put(put(host["state"], BARE, 0), MET, 0)

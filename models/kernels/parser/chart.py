@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Ints
 from skimcoat.models.kernels.compiled import step
 from skimcoat.models.kernels.parser.states import KIND, LABEL, LEFT, get
-from skimcoat.models.kernels.parser.trie import scatter
+from skimcoat.models.kernels.parser.trie import mix_bits
 
 NONE = -1
-MOST_ITEMS = 2_000_000
-MOST_IN_CELL = 1 << 13
+MAX_ITEMS = 2_000_000
+MAX_IN_CELL = 1 << 13
 BEAMS = 32
 
 ITEM = np.dtype(
@@ -44,7 +45,7 @@ CURSOR = np.dtype(
         for name in ("start", "end", "first_item", "items", "item_limit", "edges", "spare_edges", "survivors")
     ]
 )
-REMEMBERED = np.dtype([("context", "i8"), ("outcome", "i8"), ("weight", "f8")])
+MEMO = np.dtype([("context", "i8"), ("outcome", "i8"), ("weight", "f8")])
 
 
 class Chart(NamedTuple):
@@ -53,18 +54,18 @@ class Chart(NamedTuple):
     survivors: NDArray[np.void]
     cursor: NDArray[np.void]
     """[1] the cell that is being filled, and how much of each array is used."""
-    slots: NDArray[np.int32]
+    slots: Ints
     """This cell's items by state, by open addressing. Those of earlier cells count as empty."""
-    waiting: NDArray[np.int32]
+    waiting: Ints
     """[labels] the last LEFT item of each in this cell."""
-    floors: NDArray[np.float64]
+    floors: Floats
     """[BEAMS] the least merit that each of this cell's beams admits."""
-    remembered: NDArray[np.void]
+    memos: NDArray[np.void]
     """[a power of two] modifier weights, of which a newer one replaces an older."""
 
 
-class Way(NamedTuple):
-    """One derivation of an item from others."""
+class Edge(NamedTuple):
+    """One derivation of an item from others, before it is stored as an EDGE."""
 
     weight: float
     first: int
@@ -75,14 +76,14 @@ class Way(NamedTuple):
 def new_chart() -> Chart:
     """Some 300 MB of addresses, of which a sentence touches the little that it needs."""
     return Chart(
-        np.empty(MOST_ITEMS, ITEM),
-        np.empty(2 * MOST_ITEMS, EDGE),
-        np.empty(MOST_ITEMS, SURVIVOR),
+        np.empty(MAX_ITEMS, ITEM),
+        np.empty(2 * MAX_ITEMS, EDGE),
+        np.empty(MAX_ITEMS, SURVIVOR),
         np.zeros(1, CURSOR),
-        np.empty(2 * MOST_IN_CELL, np.int32),
+        np.empty(2 * MAX_IN_CELL, np.int32),
         np.empty(1 << LABEL[1], np.int32),
         np.empty(BEAMS),
-        np.empty(1 << 12, REMEMBERED),
+        np.empty(1 << 12, MEMO),
     )
 
 
@@ -92,8 +93,8 @@ def clear(chart: Chart) -> None:
     cursor["items"] = cursor["edges"] = cursor["survivors"] = 0
     for slot in range(len(chart.slots)):
         chart.slots[slot] = NONE
-    for slot in range(len(chart.remembered)):
-        chart.remembered[slot]["context"] = NONE
+    for slot in range(len(chart.memos)):
+        chart.memos[slot]["context"] = NONE
 
 
 @step
@@ -101,29 +102,29 @@ def open_cell(chart: Chart, start: int, end: int, cells_left: int) -> int:
     """Returns how many items the cell has room for."""
     cursor = chart.cursor[0]
     cursor["start"], cursor["end"], cursor["first_item"] = start, end, cursor["items"]
-    cursor["spare_edges"] = (2 * MOST_ITEMS - cursor["edges"] - (MOST_ITEMS - cursor["items"])) // cells_left
+    cursor["spare_edges"] = (2 * MAX_ITEMS - cursor["edges"] - (MAX_ITEMS - cursor["items"])) // cells_left
     for beam in range(BEAMS):
         chart.floors[beam] = -np.inf
-    return int(min(MOST_IN_CELL, (MOST_ITEMS - 1 - cursor["items"]) // cells_left))
+    return int(min(MAX_IN_CELL, (MAX_ITEMS - 1 - cursor["items"]) // cells_left))
 
 
 @step
-def _write(edge: np.void, way: Way, following: int) -> None:
-    edge["weight"], edge["first"], edge["second"] = way.weight, way.first, way.second
-    edge["unseen"], edge["next"] = way.unseen, following
+def _write(edge: np.void, via: Edge, following: int) -> None:
+    edge["weight"], edge["first"], edge["second"] = via.weight, via.first, via.second
+    edge["unseen"], edge["next"] = via.unseen, following
 
 
 @step
 def _slot(chart: Chart, state: int) -> int:
     mask, first = len(chart.slots) - 1, chart.cursor[0]["first_item"]
-    slot = scatter(state) & mask
+    slot = mix_bits(state) & mask
     while chart.slots[slot] >= first and chart.items[chart.slots[slot]]["state"] != state:
         slot = (slot + 1) & mask
     return slot
 
 
 @step
-def _create(chart: Chart, state: int, score: float, merit: float, way: Way) -> None:
+def _create(chart: Chart, state: int, score: float, merit: float, via: Edge) -> None:
     cursor = chart.cursor[0]
     item = chart.items[cursor["items"]]
     item["state"], item["score"], item["merit"], item["edge"] = state, score, merit, cursor["edges"]
@@ -131,13 +132,13 @@ def _create(chart: Chart, state: int, score: float, merit: float, way: Way) -> N
     if get(state, KIND) == LEFT:
         item["next"] = chart.waiting[get(state, LABEL)]
         chart.waiting[get(state, LABEL)] = cursor["items"]
-    _write(chart.edges[cursor["edges"]], way, NONE)
+    _write(chart.edges[cursor["edges"]], via, NONE)
     cursor["items"] += 1
     cursor["edges"] += 1
 
 
 @step
-def _join(chart: Chart, item: np.void, score: float, merit: float, way: Way) -> None:
+def _join(chart: Chart, item: np.void, score: float, merit: float, via: Edge) -> None:
     """With no room for another edge, an item still keeps its best."""
     cursor, best = chart.cursor[0], chart.edges[item["edge"]]
     better = score > item["score"]
@@ -145,7 +146,7 @@ def _join(chart: Chart, item: np.void, score: float, merit: float, way: Way) -> 
         item["score"], item["merit"] = score, merit
     if cursor["spare_edges"] > 0:
         new = cursor["edges"]
-        _write(chart.edges[new], way, item["edge"] if better else best["next"])
+        _write(chart.edges[new], via, item["edge"] if better else best["next"])
         if better:
             item["edge"] = new
         else:
@@ -153,32 +154,32 @@ def _join(chart: Chart, item: np.void, score: float, merit: float, way: Way) -> 
         cursor["edges"] += 1
         cursor["spare_edges"] -= 1
     elif better:
-        _write(best, way, best["next"])
+        _write(best, via, best["next"])
 
 
 @step
-def add(chart: Chart, state: int, score: float, merit: float, way: Way) -> None:
+def add(chart: Chart, state: int, score: float, merit: float, via: Edge) -> None:
     cursor, slot = chart.cursor[0], _slot(chart, state)
     if chart.slots[slot] >= cursor["first_item"]:
-        _join(chart, chart.items[chart.slots[slot]], score, merit, way)
+        _join(chart, chart.items[chart.slots[slot]], score, merit, via)
     elif cursor["items"] < cursor["item_limit"]:
         chart.slots[slot] = cursor["items"]
-        _create(chart, state, score, merit, way)
+        _create(chart, state, score, merit, via)
 
 
 @step
 def survive(chart: Chart, first: int, most: int, number: int) -> None:
     """Put an item among the survivors from `first` on, which stay sorted and at most `most`."""
     cursor, item = chart.cursor[0], chart.items[number]
-    place = cursor["survivors"]
-    if place - first < most:
+    index = cursor["survivors"]
+    if index - first < most:
         cursor["survivors"] += 1
-    elif item["merit"] > chart.survivors[place - 1]["merit"]:
-        place -= 1
+    elif item["merit"] > chart.survivors[index - 1]["merit"]:
+        index -= 1
     else:
         return
-    while place > first and chart.survivors[place - 1]["merit"] < item["merit"]:
-        chart.survivors[place]["merit"] = chart.survivors[place - 1]["merit"]
-        chart.survivors[place]["item"] = chart.survivors[place - 1]["item"]
-        place -= 1
-    chart.survivors[place]["merit"], chart.survivors[place]["item"] = item["merit"], number
+    while index > first and chart.survivors[index - 1]["merit"] < item["merit"]:
+        chart.survivors[index]["merit"] = chart.survivors[index - 1]["merit"]
+        chart.survivors[index]["item"] = chart.survivors[index - 1]["item"]
+        index -= 1
+    chart.survivors[index]["merit"], chart.survivors[index]["item"] = item["merit"], number

@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Longs
 from skimcoat.models.kernels.compiled import kernel, step
 from skimcoat.models.kernels.parser.attaching import attach_all
-from skimcoat.models.kernels.parser.chart import NONE, Chart, Way, add, clear, open_cell, survive
-from skimcoat.models.kernels.parser.closing import close, crown
+from skimcoat.models.kernels.parser.chart import NONE, Chart, Edge, add, clear, open_cell, survive
+from skimcoat.models.kernels.parser.closing import add_goal, close
 from skimcoat.models.kernels.parser.grammar import Grammar, Words, modifier_contexts, prior
 from skimcoat.models.kernels.parser.search import BARRED, Cell, Limits, Mask, Search, Settings, in_beam
 from skimcoat.models.kernels.parser.states import (
@@ -29,13 +30,13 @@ Bounds = NDArray[np.int64]
 
 
 @step
-def _plant(search: Search, chart: Chart, token: int) -> None:
+def _add_leaves(search: Search, chart: Chart, token: int) -> None:
     words = search.words
-    for place in range(words.starts[token], words.starts[token + 1]):
-        entry, weight = words.leaves[place]["entry"], np.log(words.leaves[place]["weight"])
+    for index in range(words.starts[token], words.starts[token + 1]):
+        entry, weight = words.leaves[index]["entry"], np.log(words.leaves[index]["weight"])
         tag = words.entries[entry]["tag"]
         state = put(put(put(DONE, LABEL, tag), HEAD, entry), HAS_VERB, search.grammar.traits[tag]["verb"])
-        add(chart, state, weight, weight + search.priors[entry, 0], Way(weight, NONE, NONE, False))
+        add(chart, state, weight, weight + search.priors[entry, 0], Edge(weight, NONE, NONE, False))
 
 
 @step
@@ -62,7 +63,7 @@ def _describe(search: Search, chart: Chart, survivor: np.void) -> None:
 
 
 @step
-def _select(search: Search, chart: Chart, cell: Cell, bounds: NDArray[np.int64]) -> None:
+def _select(search: Search, chart: Chart, cell: Cell, bounds: Longs) -> None:
     cursor = chart.cursor[0]
     for kind in (RIGHT, LEFT, DONE):
         bounds[kind] = cursor["survivors"]
@@ -72,8 +73,8 @@ def _select(search: Search, chart: Chart, cell: Cell, bounds: NDArray[np.int64])
                 continue
             if get(item["state"], LABEL) < search.grammar.tag_count or in_beam(search, chart, cell, item):
                 survive(chart, bounds[kind], search.settings.most, number)
-        for place in range(bounds[kind], cursor["survivors"]):
-            _describe(search, chart, chart.survivors[place])
+        for index in range(bounds[kind], cursor["survivors"]):
+            _describe(search, chart, chart.survivors[index])
     bounds[DONE + 1] = cursor["survivors"]
 
 
@@ -85,13 +86,13 @@ def _fill(search: Search, chart: Chart, cell: Cell, bounds: Bounds, room: int) -
         chart.waiting[label] = NONE
     cursor["item_limit"] = cursor["items"] + room // 2
     if end - start == 1:
-        _plant(search, chart, start)
+        _add_leaves(search, chart, start)
     else:
         _combine(search, chart, cell, bounds, start, end)
     cursor["item_limit"] = cursor["first_item"] + room
     close(search, chart, cell)
     if cell.whole:
-        crown(search, chart, cell)
+        add_goal(search, chart, cell)
     else:
         _select(search, chart, cell, bounds[start, end])
 

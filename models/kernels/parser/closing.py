@@ -3,14 +3,14 @@
 import numpy as np
 
 from skimcoat.models.kernels.compiled import step
-from skimcoat.models.kernels.parser.chart import NONE, Chart, Way, add
+from skimcoat.models.kernels.parser.chart import NONE, Chart, Edge, add
 from skimcoat.models.kernels.parser.grammar import (
     STOP,
     frame_contexts,
-    head_chance,
-    loose_phrase,
+    head_contexts,
     may_stand_alone,
     modifier_contexts,
+    relaxed_phrase,
     root_chance,
 )
 from skimcoat.models.kernels.parser.search import BARRED, TOP, Cell, Search, in_beam, offer
@@ -43,33 +43,33 @@ def _stop_chance(search: Search, state: int) -> float:
 
 @step
 def _derive(
-    search: Search, chart: Chart, cell: Cell, source: int, state: int, odds: float, unseen: bool
+    search: Search, chart: Chart, cell: Cell, source: int, state: int, prob: float, unseen: bool
 ) -> None:
-    weight = np.log(odds)
+    weight = np.log(prob)
     score = chart.items[source]["score"] + weight
     merit = score + search.priors[get(state, HEAD), 1 + get(state, LABEL) - search.grammar.tag_count]
-    offer(search, chart, cell, state, score, merit, Way(weight, source, NONE, unseen))
+    offer(search, chart, cell, state, score, merit, Edge(weight, source, NONE, unseen))
 
 
 @step
 def _open_side(
-    search: Search, chart: Chart, cell: Cell, source: int, state: int, odds: float, unseen: bool
+    search: Search, chart: Chart, cell: Cell, source: int, state: int, prob: float, unseen: bool
 ) -> None:
-    """Choose a frame for the side that `state` is open on. `odds` are those of the step that led here."""
+    """Choose a frame for the side that `state` is open on. `prob` is that of the step that led here."""
     grammar, side, parent = search.grammar, get(state, KIND), get(state, LABEL)
     pair = np.int64(grammar.pairs[parent - grammar.tag_count, get(state, CHILD)])
     base = grammar.traits[parent]["base"]
     state = put(state, DISTANCE, get(state, HEAD) if base else 0)
     first, last = grammar.frame_starts[2 * pair + side], grammar.frame_starts[2 * pair + side + 1]
     contexts = frame_contexts(grammar, pair, side, search.words.entries[get(state, HEAD)])  # type: ignore[arg-type]
-    for place in range(first, last):
-        frame = grammar.frames[place]
+    for index in range(first, last):
+        frame = grammar.frames[index]
         # With no frame but the empty one, there is no choice to weigh.
         found = chance(grammar.trie, contexts, frame) if last - first > 1 else 1.0
-        if found or search.settings.tiny:
+        if found or search.settings.epsilon:
             opened = put(state, FRAME, get(state, CHILD) if base else frame)
-            raised = found if found else search.settings.tiny
-            _derive(search, chart, cell, source, opened, odds * raised, unseen or not found)
+            raised = found or search.settings.epsilon
+            _derive(search, chart, cell, source, opened, prob * raised, unseen or not found)
 
 
 @step
@@ -87,8 +87,8 @@ def _turn_left(search: Search, chart: Chart, cell: Cell, first: int) -> None:
             continue
         if in_beam(search, chart, cell, item):
             found = _stop_chance(search, state)
-            if found or search.settings.tiny:
-                raised = found if found else search.settings.tiny
+            if found or search.settings.epsilon:
+                raised = found or search.settings.epsilon
                 _open_side(search, chart, cell, source, put(state, KIND, LEFT), raised, not found)
 
 
@@ -106,30 +106,28 @@ def _finish(search: Search, chart: Chart, cell: Cell, label: int) -> None:
         state = item["state"]
         if _may_finish(search, state) and in_beam(search, chart, cell, item):
             found = _stop_chance(search, state)
-            if found or search.settings.tiny:
+            if found or search.settings.epsilon:
                 done = DONE | only(state, LABEL) | only(state, HEAD) | only(state, HAS_VERB)
                 done = put(done, MET, get(state, MET) | cell.marks[label])
-                _derive(
-                    search, chart, cell, source, done, found if found else search.settings.tiny, not found
-                )
+                _derive(search, chart, cell, source, done, found or search.settings.epsilon, not found)
         source = int(item["next"])
 
 
 @step
 def _project(search: Search, chart: Chart, cell: Cell, source: int) -> None:
     """Start every parent that a finished item can be the head of."""
-    grammar, tiny, state = search.grammar, search.settings.tiny, chart.items[source]["state"]
+    grammar, epsilon, state = search.grammar, search.settings.epsilon, chart.items[source]["state"]
     child, head = get(state, LABEL), search.words.entries[get(state, HEAD)]
     for parent in range(grammar.tag_count, len(grammar.traits)):
         phrase = parent - grammar.tag_count
-        if not (tiny or grammar.pairs[phrase, child]) or not _wanted(search, cell, RIGHT, parent, child):
+        if not (epsilon or grammar.pairs[phrase, child]) or not _wanted(search, cell, RIGHT, parent, child):
             continue
-        found = head_chance(grammar, parent, child, head)
-        if found or tiny:
+        found = chance(grammar.trie, head_contexts(grammar, parent, head), child)
+        if found or epsilon:
             started = put(put(put(put(state, KIND, RIGHT), LABEL, parent), CHILD, child), BARE, 1)
             if grammar.traits[parent]["base"]:
                 started = put(started, HAS_VERB, 0)
-            raised = found if found else tiny * grammar.loose_tags[phrase, head["tag"]]
+            raised = found or epsilon * grammar.relaxed_tags[phrase, head["tag"]]
             _open_side(search, chart, cell, source, started, raised, not found)
 
 
@@ -157,9 +155,9 @@ def close(search: Search, chart: Chart, cell: Cell) -> None:
 
 
 @step
-def crown(search: Search, chart: Chart, cell: Cell) -> None:
+def add_goal(search: Search, chart: Chart, cell: Cell) -> None:
     """Derive the goal. Its edges finish the top phrase too, which has limits of its own."""
-    grammar, tiny, cursor = search.grammar, search.settings.tiny, chart.cursor[0]
+    grammar, epsilon, cursor = search.grammar, search.settings.epsilon, chart.cursor[0]
     cursor["item_limit"] = cursor["items"] + 1
     for source in range(cursor["first_item"], cursor["items"]):
         item = chart.items[source]
@@ -169,7 +167,7 @@ def crown(search: Search, chart: Chart, cell: Cell) -> None:
         if get(state, KIND) != LEFT or mark == BARRED or get(state, MET) | mark != cell.needs:
             continue
         stop, root = _stop_chance(search, state), root_chance(grammar.trie, label, head)
-        if _may_finish(search, state) and (tiny or (stop and root)):
-            odds = (stop if stop else tiny) * (root if root else tiny * loose_phrase(grammar, label, head))
-            score = item["score"] + np.log(odds)
-            add(chart, GOAL, score, score, Way(np.log(odds), source, NONE, not (stop and root)))
+        if _may_finish(search, state) and (epsilon or (stop and root)):
+            prob = (stop or epsilon) * (root or epsilon * relaxed_phrase(grammar, label, head))
+            score = item["score"] + np.log(prob)
+            add(chart, GOAL, score, score, Edge(np.log(prob), source, NONE, not (stop and root)))

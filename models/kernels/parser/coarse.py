@@ -9,28 +9,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Ints, Longs
 from skimcoat.models.kernels.compiled import kernel, step
 from skimcoat.models.kernels.parser.grammar import Words
 from skimcoat.models.kernels.parser.search import BARRED, NO_PHRASE, Mask
 
-Floats = NDArray[np.float64]
-
 FIRST_RIGHT, LATER_RIGHT, FIRST_LEFT, LATER_LEFT = range(4)
-"""The span as a modifier: its inside probability times that of being chosen in this place."""
+"""The span as a modifier: its inside probability times that of being chosen in this slot."""
 BARE_RIGHT, USED_RIGHT, BARE_LEFT, USED_LEFT = range(4, 8)
-"""The span as an open phrase, which awaits a modifier in the place that is numbered four less."""
+"""The span as an open phrase, which awaits a modifier in the slot that is numbered four less."""
 ROLES = 8
 
 
 class Pcfg(NamedTuple):
-    parents: NDArray[np.int64]
+    parents: Longs
     """[groups] as phrases."""
     uses: Floats
-    """[labels, (FIRST_RIGHT to BARE_RIGHT) * groups] a label as a modifier in each place, and as a head."""
+    """[labels, (FIRST_RIGHT to BARE_RIGHT) * groups] a label as a modifier in each slot, and as a head."""
     phrase_uses: Floats
     """The phrases' rows of `uses`, transposed."""
     stops: Floats
-    """[places, groups]"""
+    """[slots, groups]"""
     unaries: Floats
     """[labels, phrases] the probability that the phrase has the label as its only child."""
     roots: Floats
@@ -51,19 +50,19 @@ def _span(start: int, end: int) -> int:
 
 @step
 def _add_scaled(target: Floats, source: Floats, factor: float) -> None:
-    for place in range(len(source)):
-        target[place] += factor * source[place]
+    for index in range(len(source)):
+        target[index] += factor * source[index]
 
 
 @step
 def _add_product(target: Floats, first: Floats, second: Floats) -> None:
-    for place in range(len(target)):
-        target[place] += first[place] * second[place]
+    for index in range(len(target)):
+        target[index] += first[index] * second[index]
 
 
 @step
-def _add_products(target: Floats, hosts: Floats, modifiers: Floats, place: int) -> None:
-    bare, used, first, later = hosts[4 + place], hosts[5 + place], modifiers[place], modifiers[place + 1]
+def _add_products(target: Floats, hosts: Floats, modifiers: Floats, slot: int) -> None:
+    bare, used, first, later = hosts[4 + slot], hosts[5 + slot], modifiers[slot], modifiers[slot + 1]
     for group in range(len(target)):
         target[group] += bare[group] * first[group] + used[group] * later[group]
 
@@ -75,7 +74,7 @@ def _use(pcfg: Pcfg, flat: Floats, phrases: Floats, label: int, mass: float) -> 
 
 
 @step
-def _plant(pcfg: Pcfg, words: Words, token: int, flat: Floats, phrases: Floats) -> None:
+def _add_leaves(pcfg: Pcfg, words: Words, token: int, flat: Floats, phrases: Floats) -> None:
     """Dividing by the word's own probability keeps the sums of long sentences within range."""
     scale = 0.0
     for leaf in words.leaves[words.starts[token] : words.starts[token + 1]]:
@@ -97,12 +96,12 @@ def _finish(pcfg: Pcfg, roles: Floats, flat: Floats, phrases: Floats) -> None:
 
 
 @step
-def _modifies(rows: NDArray[np.int32], start: int, end: int) -> bool:
+def _modifies(rows: Ints, start: int, end: int) -> bool:
     return bool(end - start == 1 or rows[start, end] != NO_PHRASE)
 
 
 @kernel
-def inside(pcfg: Pcfg, words: Words, rows: NDArray[np.int32], sums: Sums) -> float:
+def inside(pcfg: Pcfg, words: Words, rows: Ints, sums: Sums) -> float:
     """Fills `sums`, which start at 0, and returns the sentence's mass. `rows` are those of `Limits`."""
     length = len(words.starts) - 1
     flats = sums.roles.reshape((len(sums.roles), -1))
@@ -117,7 +116,7 @@ def inside(pcfg: Pcfg, words: Words, rows: NDArray[np.int32], sums: Sums) -> flo
                 if _modifies(rows, start, split):
                     _add_products(roles[USED_LEFT], right, left, FIRST_LEFT)
             if end - start == 1:
-                _plant(pcfg, words, start, flats[span], sums.phrases[span])
+                _add_leaves(pcfg, words, start, flats[span], sums.phrases[span])
             if rows[start, end] != NO_PHRASE:
                 _finish(pcfg, roles, flats[span], sums.phrases[span])
             _add_product(roles[BARE_LEFT], roles[BARE_RIGHT], pcfg.stops[FIRST_RIGHT])
@@ -131,18 +130,18 @@ def inside(pcfg: Pcfg, words: Words, rows: NDArray[np.int32], sums: Sums) -> flo
 @step
 def _any_above(inner: Floats, outer: Floats, least: float) -> bool:
     found = 0
-    for place in range(len(inner)):
-        found += inner[place] * outer[place] > least
+    for index in range(len(inner)):
+        found += inner[index] * outer[index] > least
     return found > 0
 
 
 @step
-def _unfinish(pcfg: Pcfg, roles: Floats, flat: Floats, phrases: Floats) -> None:
+def _finish_backward(pcfg: Pcfg, roles: Floats, flat: Floats, phrases: Floats) -> None:
     """`_finish` backwards, over outside sums."""
     stops, tag_count = pcfg.stops, len(pcfg.uses) - len(phrases)
-    for place in range(len(pcfg.phrase_uses)):
-        if flat[place]:
-            _add_scaled(phrases, pcfg.phrase_uses[place], flat[place])
+    for index in range(len(pcfg.phrase_uses)):
+        if flat[index]:
+            _add_scaled(phrases, pcfg.phrase_uses[index], flat[index])
     for child in range(len(phrases) - 1, -1, -1):
         for parent in range(child + 1, len(phrases)):
             phrases[child] += pcfg.unaries[tag_count + child, parent] * phrases[parent]
@@ -157,19 +156,19 @@ def _unfinish(pcfg: Pcfg, roles: Floats, flat: Floats, phrases: Floats) -> None:
 
 @step
 def _mark(kept: NDArray[np.bool_], inner: Floats, outer: Floats, least: float) -> None:
-    for place in range(len(kept)):
-        kept[place] = inner[place] * outer[place] > least
+    for index in range(len(kept)):
+        kept[index] = inner[index] * outer[index] > least
 
 
 @step
-def _hand_down(inner: Floats, outer: Floats, above: Floats, host: int, modifier: int, side: int) -> None:
-    for place in (side, side + 1):
-        _add_product(outer[host, 4 + place], above, inner[modifier, place])
-        _add_product(outer[modifier, place], above, inner[host, 4 + place])
+def _pass_outside(inner: Floats, outer: Floats, above: Floats, host: int, modifier: int, side: int) -> None:
+    for index in (side, side + 1):
+        _add_product(outer[host, 4 + index], above, inner[modifier, index])
+        _add_product(outer[modifier, index], above, inner[host, 4 + index])
 
 
 @kernel
-def outside(pcfg: Pcfg, rows: NDArray[np.int32], inner: Sums, outer: Sums, least: float, mask: Mask) -> None:
+def outside(pcfg: Pcfg, rows: Ints, inner: Sums, outer: Sums, least: float, mask: Mask) -> None:
     """Fills `mask` with what has more mass than `least`. `outer` starts at 0."""
     length = len(rows) - 1
     inner_flats = inner.roles.reshape((len(inner.roles), -1))
@@ -185,13 +184,13 @@ def outside(pcfg: Pcfg, rows: NDArray[np.int32], inner: Sums, outer: Sums, least
             _add_product(roles[BARE_RIGHT], roles[BARE_LEFT], pcfg.stops[FIRST_RIGHT])
             _add_product(roles[USED_RIGHT], roles[BARE_LEFT], pcfg.stops[LATER_RIGHT])
             if rows[start, end] != NO_PHRASE:
-                _unfinish(pcfg, roles, outer_flats[span], outer.phrases[span])
+                _finish_backward(pcfg, roles, outer_flats[span], outer.phrases[span])
             _mark(mask.phrases[span], inner.phrases[span], outer.phrases[span], least)
-            for place in range(4):
-                _mark(mask.opens[span, place], inner.roles[span, 4 + place], roles[4 + place], least)
+            for index in range(4):
+                _mark(mask.opens[span, index], inner.roles[span, 4 + index], roles[4 + index], least)
             for split in range(start + 1, end):
                 left, right = _span(start, split), _span(split, end)
                 if _modifies(rows, split, end):
-                    _hand_down(inner.roles, outer.roles, roles[USED_RIGHT], left, right, FIRST_RIGHT)
+                    _pass_outside(inner.roles, outer.roles, roles[USED_RIGHT], left, right, FIRST_RIGHT)
                 if _modifies(rows, start, split):
-                    _hand_down(inner.roles, outer.roles, roles[USED_LEFT], right, left, FIRST_LEFT)
+                    _pass_outside(inner.roles, outer.roles, roles[USED_LEFT], right, left, FIRST_LEFT)

@@ -1,6 +1,6 @@
 """The probabilities of Collins' Model 2. Labels are numbered tags first, then phrases.
 
-Each function gives 0 for an event that was never seen; the `loose_` ones say what relaxation gives instead.
+Each function gives 0 for an event that was never seen; the `relaxed_` ones say what relaxation gives instead.
 """
 
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Ints, Longs
 from skimcoat.models.kernels.compiled import step
 from skimcoat.models.kernels.parser.states import CHILD, DISTANCE, FRAME, HEAD, KIND, LABEL, get
 from skimcoat.models.kernels.parser.trie import (
@@ -28,7 +29,7 @@ from skimcoat.models.kernels.parser.trie import (
 STOP = 1 << 27
 """An outcome beside those of `modifier_outcome`."""
 SIGNATURE_WORDS = 8
-_LEAST_PRIOR = 1e-5
+_MIN_PRIOR = 1e-5
 
 TRAITS = np.dtype([("category", "i4"), ("role", "i1"), ("verb", "?"), ("base", "?")], align=True)
 """Of a label. `role` is its class as a previous modifier. Tags have the category -1."""
@@ -42,21 +43,21 @@ class Grammar(NamedTuple):
     tag_count: int
     traits: NDArray[np.void]
     """[labels] TRAITS"""
-    pairs: NDArray[np.int32]
+    pairs: Ints
     """[phrases, labels] the node of a parent with a head child."""
     groups: NDArray[np.int16]
     """[phrases, labels] that pair's state in the pruning pass."""
-    signatures: NDArray[np.int64]
+    signatures: Longs
     """[nodes up to the last coarsest modifier context, SIGNATURE_WORDS] a Bloom filter of its outcomes."""
-    frame_starts: NDArray[np.int64]
+    frame_starts: Longs
     """[2 * pair nodes + 1] where the frames of each pair and side start in `frames`."""
-    frames: NDArray[np.int64]
+    frames: Longs
     """Those that were seen, and always the empty one, which is 0."""
     remainders: NDArray[np.int16]
-    """[frames, phrases] what is left after an argument, or -1 if the frame has no place for it."""
-    loose_modifiers: NDArray[np.float64]
+    """[frames, phrases] what is left after an argument, or -1 if the frame does not require it."""
+    relaxed_modifiers: Floats
     """[phrases, sides, labels] P(modifier | parent, side), with no zeros."""
-    loose_tags: NDArray[np.float64]
+    relaxed_tags: Floats
     """[phrases, tags] P(head tag | label), with no zeros."""
 
 
@@ -67,7 +68,7 @@ class Words(NamedTuple):
     """ENTRY"""
     leaves: NDArray[np.void]
     """LEAF, token by token."""
-    starts: NDArray[np.int64]
+    starts: Longs
     """[tokens + 1] where each one's leaves start."""
 
 
@@ -105,8 +106,8 @@ def _headed(grammar: Grammar, coarsest: int, entry: np.void) -> Contexts:
 
 
 @step
-def head_chance(grammar: Grammar, parent: int, child: int, head: np.void) -> float:
-    return chance(grammar.trie, _headed(grammar, follow(grammar.trie, HEADS, parent), head), child)
+def head_contexts(grammar: Grammar, parent: int, head: np.void) -> Contexts:
+    return _headed(grammar, follow(grammar.trie, HEADS, parent), head)
 
 
 @step
@@ -152,23 +153,21 @@ def prior(grammar: Grammar, label: int, entry: np.void) -> float:
     """P(label, word, tag), which stands in for an item's outside probability in the beam."""
     if label < grammar.tag_count:
         return float(entry["share"])
-    return float(
-        entry["share"] * (chance(grammar.trie, _headed(grammar, PRIORS, entry), label) + _LEAST_PRIOR)
-    )
+    return float(entry["share"] * (chance(grammar.trie, _headed(grammar, PRIORS, entry), label) + _MIN_PRIOR))
 
 
 @step
-def loose_phrase(grammar: Grammar, label: int, entry: np.void) -> float:
+def relaxed_phrase(grammar: Grammar, label: int, entry: np.void) -> float:
     """P(word, tag | label)"""
-    tag = 1.0 if label < grammar.tag_count else grammar.loose_tags[label - grammar.tag_count, entry["tag"]]
+    tag = 1.0 if label < grammar.tag_count else grammar.relaxed_tags[label - grammar.tag_count, entry["tag"]]
     return float(tag * entry["emission"])
 
 
 @step
-def loose_modifier(grammar: Grammar, state: int, label: int, entry: np.void) -> float:
+def relaxed_modifier(grammar: Grammar, state: int, label: int, entry: np.void) -> float:
     phrase = get(state, LABEL) - grammar.tag_count
     return float(
-        grammar.loose_modifiers[phrase, get(state, KIND), label] * loose_phrase(grammar, label, entry)
+        grammar.relaxed_modifiers[phrase, get(state, KIND), label] * relaxed_phrase(grammar, label, entry)
     )
 
 

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Longs
 from skimcoat.models.kernels.compiled import kernel, step
 from skimcoat.models.kernels.parser.chart import NONE, Chart
 from skimcoat.models.kernels.parser.states import BARE, CHILD, DONE, KIND, LABEL, get
-
-Floats = NDArray[np.float64]
 
 NODE = np.dtype([("state", "i8"), ("score", "f8"), ("start", "i4"), ("end", "i4")])
 ARC = np.dtype(
@@ -32,7 +31,7 @@ class Packed(NamedTuple):
     """NODE, each after those that it is derived from. The last is the goal."""
     arcs: NDArray[np.void]
     """ARC, node by node, each one's best first."""
-    starts: NDArray[np.int64]
+    starts: Longs
     """[nodes + 1] where each one's arcs start."""
 
 
@@ -43,14 +42,14 @@ def _mark_reachable(chart: Chart, goal: int) -> tuple[int, int]:
     for number in range(goal, -1, -1):
         if chart.items[number]["number"] != NONE:
             nodes += 1
-            place = chart.items[number]["edge"]
-            while place != NONE:
-                edge = chart.edges[place]
+            index = chart.items[number]["edge"]
+            while index != NONE:
+                edge = chart.edges[index]
                 for source in (edge["first"], edge["second"]):
                     if source != NONE:
                         chart.items[source]["number"] = 0
                 arcs += 1
-                place = edge["next"]
+                index = edge["next"]
     return nodes, arcs
 
 
@@ -84,11 +83,11 @@ def pack(chart: Chart, traits: NDArray[np.void], goal: int) -> Packed:
         item["number"], node = nodes, packed.nodes[nodes]
         node["state"], node["score"] = item["state"], item["score"]
         node["start"], node["end"] = item["start"], item["end"]
-        place = item["edge"]
-        while place != NONE:
-            _copy_edge(chart, traits, item, chart.edges[place], packed.arcs[arcs])
+        index = item["edge"]
+        while index != NONE:
+            _copy_edge(chart, traits, item, chart.edges[index], packed.arcs[arcs])
             arcs += 1
-            place = chart.edges[place]["next"]
+            index = chart.edges[index]["next"]
         nodes += 1
         packed.starts[nodes] = arcs
     return packed
@@ -124,11 +123,11 @@ def weigh(packed: Packed) -> tuple[Floats, float, float, float]:
     for node in range(size):
         arcs = packed.arcs[packed.starts[node] : packed.starts[node + 1]]
         masses[node], counts[node] = _log_sum(masses, arcs, 1.0), _log_sum(counts, arcs, 0.0)
-        for place in range(packed.starts[node], packed.starts[node + 1]):
-            arc = packed.arcs[place]
+        for index in range(packed.starts[node], packed.starts[node + 1]):
+            arc = packed.arcs[index]
             surprise = masses[node] - (arc["weight"] + _below(masses, arc))
-            shares[place] = np.exp(-surprise)
-            entropies[node] += shares[place] * (surprise + _below(entropies, arc))
+            shares[index] = np.exp(-surprise)
+            entropies[node] += shares[index] * (surprise + _below(entropies, arc))
     return shares, masses[size - 1], entropies[size - 1], counts[size - 1]
 
 
@@ -137,16 +136,16 @@ def flows(packed: Packed, shares: Floats) -> Floats:
     """[arcs] the probability that a derivation uses each."""
     reached, used = np.zeros(len(packed.nodes) + 1), np.empty(len(shares))
     reached[len(packed.nodes) - 1] = 1.0
-    for place in range(len(shares) - 1, -1, -1):
-        arc = packed.arcs[place]
-        used[place] = reached[arc["node"]] * shares[place]
-        reached[arc["first"]] += used[place]
-        reached[arc["second"]] += used[place]
+    for index in range(len(shares) - 1, -1, -1):
+        arc = packed.arcs[index]
+        used[index] = reached[arc["node"]] * shares[index]
+        reached[arc["first"]] += used[index]
+        reached[arc["second"]] += used[index]
     return used
 
 
 @step
-def _unfold(packed: Packed, path: NDArray[np.int64], fixed: int, stack: NDArray[np.int64]) -> int:
+def _unfold(packed: Packed, path: Longs, fixed: int, stack: Longs) -> int:
     """Complete a derivation, in preorder, from its first `fixed` arcs. Returns its length."""
     stack[0], depth, length = len(packed.nodes) - 1, 1, 0
     while depth:
@@ -163,20 +162,18 @@ def _unfold(packed: Packed, path: NDArray[np.int64], fixed: int, stack: NDArray[
 
 
 @kernel
-def best_paths(
-    packed: Packed, looks: NDArray[np.int64], count: int, most_tries: int
-) -> list[tuple[float, NDArray[np.int64]]]:
-    """The best derivations that differ in the sum of their arcs' `looks`, each with its loss.
+def best_paths(packed: Packed, hashes: Longs, count: int, max_tries: int) -> list[tuple[float, Longs]]:
+    """The best derivations that differ in the sum of their arcs' `hashes`, each with its loss.
 
     Lawler's (1972) method: a derivation's successors each change one arc after its own last change.
     """
     path, stack = np.empty(len(packed.nodes), np.int64), np.empty(len(packed.nodes), np.int64)
     tried = [path[: _unfold(packed, path, 0, stack)].copy()]
     found = [(0.0, tried[0])]
-    seen = {looks[tried[0]].sum()}
+    seen = {hashes[tried[0]].sum()}
     queue = [(0.0, 0, 0, 0)][:0]
     loss, changed = 0.0, -1
-    while len(found) < count and len(tried) < most_tries:
+    while len(found) < count and len(tried) < max_tries:
         for position in range(changed + 1, len(tried[-1])):
             best = tried[-1][position]
             for other in range(best + 1, packed.starts[packed.arcs[best]["node"] + 1]):
@@ -188,8 +185,8 @@ def best_paths(
             path[position] = tried[parent][position]
         path[changed] = arc
         tried.append(path[: _unfold(packed, path, changed + 1, stack)].copy())
-        look = looks[tried[-1]].sum()
-        if look not in seen:
-            seen.add(look)
+        tree_hash = hashes[tried[-1]].sum()
+        if tree_hash not in seen:
+            seen.add(tree_hash)
             found.append((loss, tried[-1]))
     return found

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Ints
 from skimcoat.models.kernels.compiled import step
-from skimcoat.models.kernels.parser.chart import Chart, Way, add
+from skimcoat.models.kernels.parser.chart import Chart, Edge, add
 from skimcoat.models.kernels.parser.grammar import Grammar, Words
 from skimcoat.models.kernels.parser.states import DONE, KIND, LABEL, MET, get
 
@@ -18,7 +19,7 @@ FREE, NO_PHRASE, TOP = range(3)
 class Limits(NamedTuple):
     """What punctuation and the annotator allow."""
 
-    rows: NDArray[np.int32]
+    rows: Ints
     """[start, end] a row of `marks`, or BARRED where the span crosses a required one."""
     marks: NDArray[np.int8]
     """[rows, labels] the MET bits that a phrase earns, or BARRED."""
@@ -29,7 +30,7 @@ class Limits(NamedTuple):
 class Mask(NamedTuple):
     """What the pruning pass leaves."""
 
-    rows: NDArray[np.int32]
+    rows: Ints
     """[start, end] a row of the other two, or BARRED."""
     opens: NDArray[np.bool_]
     """[rows, 2 * side + whether that side has a modifier, groups]"""
@@ -40,7 +41,7 @@ class Mask(NamedTuple):
 class Settings(NamedTuple):
     beam: float
     """A logarithm, which is infinite for no beam."""
-    tiny: float
+    epsilon: float
     """What an unseen event's probability is raised to, or 0."""
     most: int
     """How many items of one kind survive in a cell."""
@@ -51,7 +52,7 @@ class Search(NamedTuple):
     words: Words
     limits: Limits
     settings: Settings
-    priors: NDArray[np.float64]
+    priors: Floats
     """[entries, 1 + phrases] logarithms, the first for the tag itself."""
 
 
@@ -72,11 +73,13 @@ def beam_of(search: Search, cell: Cell, state: int) -> int:
 
 
 @step
-def offer(search: Search, chart: Chart, cell: Cell, state: int, score: float, merit: float, way: Way) -> None:
+def offer(
+    search: Search, chart: Chart, cell: Cell, state: int, score: float, merit: float, via: Edge
+) -> None:
     beam = beam_of(search, cell, state)
     if merit >= chart.floors[beam]:
         chart.floors[beam] = max(chart.floors[beam], merit - search.settings.beam)
-        add(chart, state, score, merit, way)
+        add(chart, state, score, merit, via)
 
 
 @step

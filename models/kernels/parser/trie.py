@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Longs
 from skimcoat.models.kernels.compiled import kernel, step
 
 MISSING, HEADS, PAIRS, ROOTS, PRIORS = FIXED_NODES = range(5)
@@ -17,35 +17,35 @@ Contexts = tuple[int, int, int]
 
 
 class Trie(NamedTuple):
-    slots: NDArray[np.int64]
+    slots: Longs
     """[a power of two, 2] a key (node << 32 | symbol) and the node it leads to, by open addressing."""
-    parts: NDArray[np.float64]
+    parts: Floats
     """[nodes] an outcome's relative frequency times the weight of its level."""
-    rests: NDArray[np.float64]
+    rests: Floats
     """[nodes] the weight that a context leaves to the coarser levels."""
 
 
 @step
-def scatter(key: int) -> int:
+def mix_bits(key: int) -> int:
     """32 well-mixed bits, by Fibonacci hashing."""
     mixed = np.uint64(key ^ (key >> 29)) * np.uint64(0x9E3779B97F4A7C15)
     return np.int64(mixed >> np.uint64(32))  # type: ignore[return-value]
 
 
 @step
-def _slot(slots: NDArray[np.int64], key: int) -> int:
+def _slot(slots: Longs, key: int) -> int:
     mask = len(slots) - 1
-    slot = scatter(key) & mask
+    slot = mix_bits(key) & mask
     while slots[slot, 0] != key and slots[slot, 0] != 0:
         slot = (slot + 1) & mask
     return slot
 
 
 @kernel
-def fill(slots: NDArray[np.int64], keys: NDArray[np.int64], first_node: int) -> None:
-    for place, key in enumerate(keys):
+def fill(slots: Longs, keys: Longs, first_node: int) -> None:
+    for index, key in enumerate(keys):
         slot = _slot(slots, key)
-        slots[slot, 0], slots[slot, 1] = key, first_node + place
+        slots[slot, 0], slots[slot, 1] = key, first_node + index
 
 
 @step

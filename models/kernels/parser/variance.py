@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats
 from skimcoat.models.kernels.compiled import kernel, step
 from skimcoat.models.kernels.parser.chart import NONE
 from skimcoat.models.kernels.parser.grammar import (
@@ -16,15 +17,15 @@ from skimcoat.models.kernels.parser.grammar import (
     Grammar,
     Words,
     frame_contexts,
+    head_contexts,
     modifier_chance,
     modifier_contexts,
     modifier_outcome,
     root_chance,
 )
-from skimcoat.models.kernels.parser.packed import Floats, Packed
+from skimcoat.models.kernels.parser.packed import Packed
 from skimcoat.models.kernels.parser.states import CHILD, DONE, FRAME, GOAL, HEAD, KIND, LABEL, RIGHT, get
 from skimcoat.models.kernels.parser.trie import (
-    HEADS,
     MISSING,
     OUTCOME,
     ROOTS,
@@ -32,7 +33,6 @@ from skimcoat.models.kernels.parser.trie import (
     chance,
     follow,
     outcomes,
-    refine,
 )
 
 UNSEEN = 0.25
@@ -63,8 +63,7 @@ def _of_choice(grammar: Grammar, samples: Samples, contexts: Contexts, outcome: 
 
 @step
 def _of_head(grammar: Grammar, samples: Samples, words: Words, state: int) -> float:
-    entry, parent = words.entries[get(state, HEAD)], follow(grammar.trie, HEADS, get(state, LABEL))
-    contexts = refine(grammar.trie, parent, entry["tag"], entry["word"])
+    contexts = head_contexts(grammar, get(state, LABEL), words.entries[get(state, HEAD)])
     return _of_choice(grammar, samples, contexts, get(state, CHILD))
 
 
@@ -125,7 +124,7 @@ def _of_arc(grammar: Grammar, samples: Samples, words: Words, nodes: NDArray[np.
 def arc_variances(grammar: Grammar, samples: Samples, words: Words, packed: Packed) -> Floats:
     """[arcs] summed over each one's parameters. A leaf has none: its word is generated higher up."""
     variances = np.zeros(len(packed.arcs))
-    for place in range(len(packed.arcs)):
-        if packed.arcs[place]["first"] != NONE:
-            variances[place] = _of_arc(grammar, samples, words, packed.nodes, packed.arcs[place])
+    for index in range(len(packed.arcs)):
+        if packed.arcs[index]["first"] != NONE:
+            variances[index] = _of_arc(grammar, samples, words, packed.nodes, packed.arcs[index])
     return variances

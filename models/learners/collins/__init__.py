@@ -2,20 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-import numpy as np
-from numpy.typing import NDArray
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from skimcoat.models.capabilities import Constraints, Event, Forest, Outcome, Rated, Variance
 from skimcoat.models.corpus import Corpus
+from skimcoat.models.kernels.arrays import Longs
 from skimcoat.models.learners.collins.induction import are_penn, learn_rules
 from skimcoat.models.learners.collins.rules import Rules, penn_rules, read_rules
+from skimcoat.models.learners.mixins import PicklesFieldsOnly, Resampled
 from skimcoat.models.learners.parsing import FixedForest, LeafTags, suggestions
 from skimcoat.models.learners.tnt import TntModel, TntSmooth
+from skimcoat.models.options import Beam
 from skimcoat.models.protocols import Learner, ModelState, Task
 from skimcoat.models.structures import Label, Sentence, Suggestion, Tree
 
@@ -25,12 +26,10 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class CollinsModel:
+class CollinsModel(Resampled, PicklesFieldsOnly):
     learner: "Collins"
     counts: "Counts"
-    perturbation: int | None = None
-    """The seed of a Dirichlet draw."""
-    least: int = 1
+    min_count: int = 1
     """Events that were seen less often are ignored."""
 
     def parse(self, sentence: Sentence, *, relax: bool, constraints: Constraints | None = None) -> Forest:
@@ -44,14 +43,9 @@ class CollinsModel:
         return self._parser.lacks(sentence) if 0 < len(sentence.tokens) <= self.learner.max_length else []
 
     def variance(self, sentence: Sentence, *, relax: bool) -> Variance:
-        from skimcoat.models.learners.collins.forest import PackedForest
+        return self._parser.variance(self.parse(sentence, relax=relax))
 
-        forest = self.parse(sentence, relax=relax)
-        return Variance(
-            forest.outcome, self._parser.variance(forest) if isinstance(forest, PackedForest) else 0
-        )
-
-    def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
+    def word_counts(self, corpus: Corpus) -> Longs:
         return self._tagger.word_counts(corpus)
 
     def events(self, tree: Tree) -> list[Event]:
@@ -85,11 +79,8 @@ class CollinsModel:
     def suggest(self, corpus: Corpus) -> list[Suggestion]:
         return suggestions(self, corpus)
 
-    def perturbed(self, rng: np.random.Generator) -> Self:
-        return replace(self, perturbation=int(rng.integers(2**63)))
-
     def without_singletons(self) -> Self:
-        return replace(self, least=2)
+        return replace(self, min_count=2)
 
     def state(self) -> ModelState:
         from skimcoat.models.learners.collins.counts import write_counts
@@ -114,12 +105,7 @@ class CollinsModel:
     def _parser(self) -> "Parser":
         from skimcoat.models.learners.collins.parser import Parser
 
-        rng = None if self.perturbation is None else np.random.default_rng(self.perturbation)
-        return Parser(self.counts, self._tagger, self.learner.beam, self.least, rng)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """The parser is larger than the counts, and quick to make again."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return Parser(self.counts, self._tagger, self.learner.beam, self.min_count, self._rng())
 
 
 class Collins(Learner):
@@ -139,19 +125,12 @@ class Collins(Learner):
     """Predict a tree even for a sentence that needs events which were never seen."""
     smooth: bool = True
     """Relaxation lets unseen events compete in every sentence, not only in one with no other parse."""
-    beam: Annotated[float, Field(allow_inf_nan=False)] = 10_000.0
-    """Drop what is this many times less likely than the best over the same words. 0 drops nothing."""
+    beam: Beam = 10_000.0
+    """Among the items over the same words."""
     heads: Literal["auto", "penn", "learned"] = "auto"
     """Whose rules to use, unless the user gives their own."""
     max_length: Annotated[int, Field(ge=1, le=200)] = 100
     """In tokens."""
-
-    @field_validator("beam")
-    @classmethod
-    def _keeps_the_best(cls, beam: float) -> float:
-        if beam != 0 and beam < 2:
-            raise ValueError("use 2 or more, or 0 for no beam")
-        return beam
 
     def check_resource(self, text: str) -> None:
         read_rules(text)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.kernels.keys import combine, number
+from skimcoat.models.kernels.arrays import Ints, Longs
+from skimcoat.models.kernels.keys import number, row_keys
 from skimcoat.models.learners.collins.events import COLUMNS, Events, Name, events_of
 from skimcoat.models.learners.collins.preparation import TAG, VARIANTS, Symbol
 from skimcoat.models.learners.collins.rules import Rules, read_rules
@@ -24,7 +25,6 @@ from skimcoat.models.tasks.names import read_name
 MOST_PHRASES = 500
 MOST_FRAMES = 8000
 _NUMBERS = {"side": range(2), "distance": range(8), "flag": range(2)}
-Table = NDArray[np.int64]
 
 
 class Counts(NamedTuple):
@@ -35,7 +35,7 @@ class Counts(NamedTuple):
     """A phrase may have a single child only if that comes earlier."""
     frames: Sequence[tuple[str, ...]]
     """Sorted categories. The first is empty."""
-    tables: dict[str, NDArray[np.int32]]
+    tables: dict[str, Ints]
     """Distinct rows of `COLUMNS`, each followed by its count."""
 
     @property
@@ -47,7 +47,7 @@ def count_events(corpus: Corpus, labels: Sequence[Tree], rules: Rules) -> Counts
     tagger = train_tagger(corpus, labels).counts
     names, tables = _pooled([events_of(tree, rules) for tree in labels])
     phrases = _ranked(names, tables["heads"])
-    frames = sorted({(), *(_spelled(name) for name in names if isinstance(name, frozenset))})
+    frames = sorted({(), *(_frame_categories(name) for name in names if isinstance(name, frozenset))})
     if len(phrases) > MOST_PHRASES or len(frames) > MOST_FRAMES:
         raise InputError(
             f"The trees have {len(phrases):,} phrase labels and {len(frames):,} argument frames, "
@@ -55,62 +55,63 @@ def count_events(corpus: Corpus, labels: Sequence[Tree], rules: Rules) -> Counts
             "Join features to a category with -, as in NP-SBJ."
         )
     counts = Counts(rules.text, tagger, phrases, frames, {})
-    places = _places(counts, names)
+    indices = _indices(counts, names)
     for name, table in tables.items():
-        counts.tables[name] = tally(_renumbered(name, table, places), np.ones(len(table))).astype(np.int32)
+        counts.tables[name] = tally(_renumbered(name, table, indices), np.ones(len(table))).astype(np.int32)
     return counts
 
 
-def tally(rows: NDArray[np.integer], counts: NDArray[np.number]) -> Table:
+def tally(rows: NDArray[np.integer], counts: NDArray[np.number]) -> Longs:
     """The distinct rows, each followed by the sum of its counts."""
-    keys = combine(np.ascontiguousarray(rows, np.uint64), np.ones((1, rows.shape[1]), np.bool_))
-    distinct, numbers = number(keys.ravel())
+    distinct, numbers = number(row_keys(rows))
     table = np.empty((len(distinct.keys), rows.shape[1] + 1), np.int64)
     table[numbers, :-1], table[:, -1] = rows, np.bincount(numbers, counts.astype(np.float64))
     return table
 
 
-def _spelled(frame: frozenset[tuple[str, int]]) -> tuple[str, ...]:
+def _frame_categories(frame: frozenset[tuple[str, int]]) -> tuple[str, ...]:
     return tuple(sorted(Counter(dict(frame)).elements()))
 
 
 def _named_columns(table: str) -> list[int]:
-    return [place for place, kind in enumerate(COLUMNS[table]) if kind not in _NUMBERS]
+    return [index for index, kind in enumerate(COLUMNS[table]) if kind not in _NUMBERS]
 
 
-def _renumbered(name: str, table: Table, places: Table) -> Table:
-    table[:, _named_columns(name)] = places[table[:, _named_columns(name)]]
+def _renumbered(name: str, table: Longs, indices: Longs) -> Longs:
+    table[:, _named_columns(name)] = indices[table[:, _named_columns(name)]]
     return table
 
 
-def _pooled(events: Sequence[Events]) -> tuple[list[Name], dict[str, Table]]:
+def _pooled(events: Sequence[Events]) -> tuple[list[Name], dict[str, Longs]]:
     """All the trees' rows, numbered by one list of names."""
-    index: dict[Name, int] = defaultdict(count().__next__)
-    places = np.fromiter(map(index.__getitem__, chain.from_iterable(each.names for each in events)), np.int64)
+    numbering: dict[Name, int] = defaultdict(count().__next__)
+    indices = np.fromiter(
+        map(numbering.__getitem__, chain.from_iterable(each.names for each in events)), np.int64
+    )
     offsets = np.cumsum([0, *(len(each.names) for each in events)])[:-1]
     tables = {}
     for name in COLUMNS:
         parts = [each.tables[name] for each in events]
         table = np.concatenate(parts, dtype=np.int64)
         table[:, _named_columns(name)] += np.repeat(offsets, list(map(len, parts)))[:, None]
-        tables[name] = _renumbered(name, table, places)
-    return list(index), tables
+        tables[name] = _renumbered(name, table, indices)
+    return list(numbering), tables
 
 
-def _places(counts: Counts, names: Iterable[Name]) -> Table:
-    labels = {symbol: place for place, symbol in enumerate(counts.symbols)}
-    words = {word: place for place, word in enumerate(counts.tagger.vocabulary.words)}
-    frames = {frame: place for place, frame in enumerate(counts.frames)}
+def _indices(counts: Counts, names: Iterable[Name]) -> Longs:
+    labels = {symbol: index for index, symbol in enumerate(counts.symbols)}
+    words = {word: index for index, word in enumerate(counts.tagger.vocabulary.words)}
+    frames = {frame: index for index, frame in enumerate(counts.frames)}
 
-    def place(name: Name) -> int:
+    def index_of(name: Name) -> int:
         if isinstance(name, frozenset):
-            return frames[_spelled(name)]
+            return frames[_frame_categories(name)]
         return words[name] if isinstance(name, str) else labels[name]
 
-    return np.fromiter(map(place, names), np.int64)
+    return np.fromiter(map(index_of, names), np.int64)
 
 
-def _ranked(names: Sequence[Name], heads: Table) -> list[Symbol]:
+def _ranked(names: Sequence[Name], heads: Longs) -> list[Symbol]:
     """An order in which unary rules rise, but for the rarest of any cycle. So chains of them are finite."""
     phrases = {at: name for at, name in enumerate(names) if isinstance(name, Symbol) and name.variant != TAG}
     unaries = Counter(
@@ -163,7 +164,7 @@ def _read_symbol(text: str) -> Symbol:
     return Symbol(name and read_name(name, "phrase label"), variant)
 
 
-def _read_events(state: ModelState, name: str, columns: list[range]) -> NDArray[np.int32]:
+def _read_events(state: ModelState, name: str, columns: list[range]) -> Ints:
     if name in state.arrays and state.arrays[name].shape == (0, len(columns) + 1):
         return np.empty((0, len(columns) + 1), np.int32)
     return read_table(state, name, [*columns, COUNTS[: 2**31 - 1]]).astype(np.int32)

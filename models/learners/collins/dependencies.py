@@ -1,4 +1,4 @@
-"""In words, the events that generate a tree, without their words."""
+"""Readable descriptions of the unlexicalised events that generate a tree."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,8 @@ from skimcoat.models.structures import Tree
 
 SIDES = {RIGHT: "after", LEFT: "before"}
 _NEIGHBOURS = {NOTHING: "", CONJUNCTION: ", beyond a conjunction", SEPARATOR: ", beyond a separator"}
+EDGES = {RIGHT: "ends", LEFT: "starts"}
+OUTERMOST = {NOTHING: "its head", CONJUNCTION: "a conjunction", SEPARATOR: "a separator", OTHER: "a modifier"}
 DISTANCES = {
     neighbour | between: text + (", across a predicate" if between else "")
     for neighbour, text in (_NEIGHBOURS | {OTHER: ", at a distance"}).items()
@@ -51,16 +53,16 @@ def count_labelled(counts: Counts) -> Counter[Event]:
 
 
 def _of_head(row: Sequence[int], labels: Sequence[str]) -> Event:
-    parent, child, tag = (labels[place] for place in row[:3])
+    parent, child, tag = (labels[index] for index in row[:3])
     return Event(f"{parent} headed by {with_tag(child, tag)}")
 
 
 def _of_modifier(row: Sequence[int], labels: Sequence[str]) -> Iterator[Event]:
     """Frames are left out: a parse has no function tags, so its arguments cannot be told from it."""
     parent, child, label, tag = (labels[row[column]] for column in (0, 1, 7, 9))
-    place = f"{SIDES[row[4]]} {child} in {parent}"
-    yield Event(f"{label} {place}", level=0)
-    yield Event(f"{with_tag(label, tag)} {place}{DISTANCES[row[5]]}", level=1)
+    context = f"{SIDES[row[4]]} {child} in {parent}"
+    yield Event(f"{label} {context}", level=0)
+    yield Event(f"{with_tag(label, tag)} {context}{DISTANCES[row[5]]}", level=1)
 
 
 def with_tag(label: str, tag: str) -> str:

@@ -6,15 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Longs
 from skimcoat.models.kernels.parser import grammar as model
 from skimcoat.models.kernels.parser.states import LEFT, RIGHT
 from skimcoat.models.kernels.parser.trie import FIXED_NODES, HEADS, OUTCOME, PAIRS, PRIORS, ROOTS, Trie, fill
-from skimcoat.models.learners.collins.counts import Counts, Table, tally
+from skimcoat.models.learners.collins.counts import Counts, tally
 from skimcoat.models.learners.collins.events import COLUMNS, role
 from skimcoat.models.learners.collins.preparation import BASE, TAG
 from skimcoat.models.learners.collins.rules import Rules
-
-Floats = NDArray[np.float64]
 
 _DIVERSITY = 5.0
 _GROUPS = 96
@@ -22,7 +21,7 @@ _GROUPS = 96
 
 
 class Weighted(NamedTuple):
-    columns: Table
+    columns: Longs
     """[columns, events]"""
     counts: Floats
     weights: Floats
@@ -36,23 +35,23 @@ class Evidence(NamedTuple):
     roots: Weighted
 
 
-def weigh_events(counts: Counts, forms: Table, least: int, rng: np.random.Generator | None) -> Evidence:
-    """`forms` gives what each word is generated as. Events that were seen under `least` times are dropped."""
+def weigh_events(counts: Counts, forms: Longs, min_count: int, rng: np.random.Generator | None) -> Evidence:
+    """`forms` gives what each word is generated as. Events seen under `min_count` times are dropped."""
 
     def weighted(name: str) -> Weighted:
         table = counts.tables[name].astype(np.int64)
-        words = [place for place, kind in enumerate(COLUMNS[name]) if kind == "word"]
+        words = [index for index, kind in enumerate(COLUMNS[name]) if kind == "word"]
         table[:, words] = forms[table[:, words]]
         table = tally(table[:, :-1], table[:, -1])
-        table = table[table[:, -1] >= least]
+        table = table[table[:, -1] >= min_count]
         seen = table[:, -1].astype(np.float64)
         return Weighted(np.ascontiguousarray(table[:, :-1].T), seen, rng.gamma(seen) if rng else seen)
 
     return Evidence(*map(weighted, Evidence._fields))
 
 
-def totals(shape: tuple[int, ...], places: tuple[Table, ...], weights: Floats) -> Floats:
-    flat = np.bincount(np.ravel_multi_index(places, shape), weights, int(np.prod(shape)))
+def totals(shape: tuple[int, ...], indices: tuple[Longs, ...], weights: Floats) -> Floats:
+    flat = np.bincount(np.ravel_multi_index(indices, shape), weights, int(np.prod(shape)))
     return flat.astype(np.float64).reshape(shape)
 
 
@@ -61,34 +60,34 @@ def shares(table: Floats, axis: int = -1) -> Floats:
     return np.asarray(table / np.where(sums > 0, sums, 1))
 
 
-def _over(function: Any, *columns: Table | int) -> Table:
+def _vectorised(function: Any, *columns: Longs | int) -> Longs:
     """One of the kernels' ways to pack a symbol, over whole columns."""
     return np.asarray(getattr(function, "py_func", function)(*columns))
 
 
-class _Planter:
+class _TrieBuilder:
     """Grows a `Trie`. Each call must add keys that no other call does."""
 
     def __init__(self) -> None:
         self.size = len(FIXED_NODES)
-        self._keys: list[Table] = []
-        self._parts: list[tuple[Table, Floats]] = []
-        self._rests: list[tuple[Table, Floats]] = []
-        self._seen: list[tuple[Table, Floats]] = []
+        self._keys: list[Longs] = []
+        self._parts: list[tuple[Longs, Floats]] = []
+        self._rests: list[tuple[Longs, Floats]] = []
+        self._seen: list[tuple[Longs, Floats]] = []
 
-    def follow(self, nodes: Table | int, symbols: Table) -> Table:
-        keys, places = np.unique(nodes << 32 | symbols, return_inverse=True)
+    def follow(self, nodes: Longs | int, symbols: Longs) -> Longs:
+        keys, indices = np.unique(nodes << 32 | symbols, return_inverse=True)
         self._keys.append(keys)
         self.size += len(keys)
-        return np.asarray(places + self.size - len(keys))
+        return np.asarray(indices + self.size - len(keys))
 
-    def refine(self, coarsest: Table, tags: Table, words: Table) -> list[Table]:
+    def refine(self, coarsest: Longs, tags: Longs, words: Longs) -> list[Longs]:
         tagged = self.follow(coarsest, tags)
         return [coarsest, tagged, self.follow(tagged, words)]
 
     def estimate(
-        self, contexts: Table, outcomes: Table, events: Weighted, diversity: float, constant: float = 0
-    ) -> Table:
+        self, contexts: Longs, outcomes: Longs, events: Weighted, diversity: float, constant: float = 0
+    ) -> Longs:
         """One level, of weight c / (c + diversity * u + constant). Returns the outcomes' nodes."""
         first = self.size
         nodes = self.follow(contexts, OUTCOME + outcomes)
@@ -103,12 +102,12 @@ class _Planter:
 
     def back_off(
         self,
-        contexts: Sequence[Table],
-        outcomes: Table,
+        contexts: Sequence[Longs],
+        outcomes: Longs,
         events: Weighted,
         diversity: float,
         constant: float = 0,
-    ) -> list[Table]:
+    ) -> list[Longs]:
         coarsest = self.estimate(contexts[0], outcomes, events, 0)
         return [coarsest, *(self.estimate(it, outcomes, events, diversity, constant) for it in contexts[1:])]
 
@@ -120,7 +119,7 @@ class _Planter:
     def context_counts(self) -> Floats:
         return self._by_node(self._seen, 0.0)
 
-    def _by_node(self, levels: Sequence[tuple[Table, Floats]], default: float) -> Floats:
+    def _by_node(self, levels: Sequence[tuple[Longs, Floats]], default: float) -> Floats:
         found = np.full(self.size, default)
         for nodes, values in levels:
             found[nodes] = values
@@ -129,30 +128,28 @@ class _Planter:
 
 def build_grammar(counts: Counts, rules: Rules, evidence: Evidence) -> tuple[model.Grammar, Floats]:
     """With the count of each context, by its node."""
-    planter, traits, tag_count = _Planter(), _traits(counts, rules), len(counts.tagger.tags)
+    builder, traits, tag_count = _TrieBuilder(), _traits(counts, rules), len(counts.tagger.tags)
     parents, children = np.concatenate([events.columns[:2] for events in evidence[:3]], axis=1)
     pairs = np.zeros((len(counts.phrases), len(traits)), np.int32)
-    pairs[parents - tag_count, children] = planter.follow(PAIRS, parents << 16 | children)
-    pair_count = planter.size
+    pairs[parents - tag_count, children] = builder.follow(PAIRS, parents << 16 | children)
+    pair_count = builder.size
 
-    def pair_nodes(events: Weighted) -> Table:
+    def pair_nodes(events: Weighted) -> Longs:
         return np.asarray(pairs[events.columns[0] - tag_count, events.columns[1]], np.int64)
 
-    signatures = _plant_modifiers(
-        planter, evidence, pair_nodes(evidence.modifiers), pair_nodes(evidence.stops)
-    )
-    frames = _plant_frames(planter, evidence.heads, pair_nodes(evidence.heads), pair_count)
-    _plant_heads(planter, evidence.heads)
-    _plant_roots(planter, evidence.roots)
+    signatures = _add_modifiers(builder, evidence, pair_nodes(evidence.modifiers), pair_nodes(evidence.stops))
+    frames = _add_frames(builder, evidence.heads, pair_nodes(evidence.heads), pair_count)
+    _add_heads(builder, evidence.heads)
+    _add_roots(builder, evidence.roots)
     groups = _groups(evidence.heads, traits, tag_count)
-    loose = _loose(evidence, tag_count, len(traits))
+    relaxed = _relaxed(evidence, tag_count, len(traits))
     return model.Grammar(
-        planter.trie(), tag_count, traits, pairs, groups, signatures, *frames, _remainders(counts), *loose
-    ), planter.context_counts()
+        builder.trie(), tag_count, traits, pairs, groups, signatures, *frames, _remainders(counts), *relaxed
+    ), builder.context_counts()
 
 
 def _traits(counts: Counts, rules: Rules) -> NDArray[np.void]:
-    categories = {symbol.name: place for place, symbol in enumerate(counts.phrases)}
+    categories = {symbol.name: index for index, symbol in enumerate(counts.phrases)}
     return np.array(
         [
             (
@@ -167,9 +164,9 @@ def _traits(counts: Counts, rules: Rules) -> NDArray[np.void]:
     )
 
 
-def _plant_modifiers(
-    planter: _Planter, evidence: Evidence, modifier_pairs: Table, stop_pairs: Table
-) -> Table:
+def _add_modifiers(
+    builder: _TrieBuilder, evidence: Evidence, modifier_pairs: Longs, stop_pairs: Longs
+) -> Longs:
     """Returns the signatures."""
     modifiers, stops = evidence.modifiers, evidence.stops
     both = Weighted(
@@ -179,52 +176,54 @@ def _plant_modifiers(
     )
     _, _, tags, words, sides, distances, frames = both.columns
     *modifier, modifier_words = modifiers.columns[len(stops.columns) :]
-    outcomes = np.append(_over(model.modifier_outcome, *modifier), np.full(len(stops.counts), model.STOP))
-    situations = _over(model.situation, sides, distances, frames)
-    coarsest = planter.follow(np.append(modifier_pairs, stop_pairs), situations)
+    outcomes = np.append(
+        _vectorised(model.modifier_outcome, *modifier), np.full(len(stops.counts), model.STOP)
+    )
+    situations = _vectorised(model.situation, sides, distances, frames)
+    coarsest = builder.follow(np.append(modifier_pairs, stop_pairs), situations)
     signatures, bits = (
-        np.zeros((planter.size, model.SIGNATURE_WORDS), np.int64),
-        _over(model.signature_bit, outcomes),
+        np.zeros((builder.size, model.SIGNATURE_WORDS), np.int64),
+        _vectorised(model.signature_bit, outcomes),
     )
     np.bitwise_or.at(signatures, (coarsest, bits >> 6), 1 << (bits & 63))
-    for chosen in planter.back_off(planter.refine(coarsest, tags, words), outcomes, both, _DIVERSITY)[1:]:
-        planter.estimate(chosen[: len(modifier_words)], modifier_words, modifiers, _DIVERSITY)
+    for chosen in builder.back_off(builder.refine(coarsest, tags, words), outcomes, both, _DIVERSITY)[1:]:
+        builder.estimate(chosen[: len(modifier_words)], modifier_words, modifiers, _DIVERSITY)
     return signatures
 
 
-def _plant_frames(planter: _Planter, heads: Weighted, pairs: Table, pair_count: int) -> tuple[Table, Table]:
+def _add_frames(builder: _TrieBuilder, heads: Weighted, pairs: Longs, pair_count: int) -> tuple[Longs, Longs]:
     """Returns the grammar's `frame_starts` and `frames`."""
     _, _, tags, words, right, left, _ = heads.columns
     choices = [np.arange(2 * pair_count) << 32]
     for side, frames in ((RIGHT, right), (LEFT, left)):
-        coarsest = planter.follow(pairs, _over(model.frame_choice, side))
-        planter.back_off(planter.refine(coarsest, tags, words), frames, heads, 0, _DIVERSITY)
+        coarsest = builder.follow(pairs, _vectorised(model.frame_choice, side))
+        builder.back_off(builder.refine(coarsest, tags, words), frames, heads, 0, _DIVERSITY)
         choices.append((2 * pairs + side) << 32 | frames)
     owners, frames = np.divmod(np.unique(np.concatenate(choices)), 1 << 32)
     return np.searchsorted(owners, np.arange(2 * pair_count + 1)), frames
 
 
-def _plant_heads(planter: _Planter, heads: Weighted) -> None:
+def _add_heads(builder: _TrieBuilder, heads: Weighted) -> None:
     parents, children, tags, words = heads.columns[:4]
-    planter.back_off(planter.refine(planter.follow(HEADS, parents), tags, words), children, heads, _DIVERSITY)
-    planter.back_off(planter.refine(np.full(len(tags), PRIORS), tags, words), parents, heads, _DIVERSITY)
+    builder.back_off(builder.refine(builder.follow(HEADS, parents), tags, words), children, heads, _DIVERSITY)
+    builder.back_off(builder.refine(np.full(len(tags), PRIORS), tags, words), parents, heads, _DIVERSITY)
 
 
-def _plant_roots(planter: _Planter, roots: Weighted) -> None:
+def _add_roots(builder: _TrieBuilder, roots: Weighted) -> None:
     labels, tags, words = roots.columns
-    chosen = planter.estimate(
-        np.full(len(tags), ROOTS), _over(model.modifier_outcome, labels, 0, tags), roots, 0
+    chosen = builder.estimate(
+        np.full(len(tags), ROOTS), _vectorised(model.modifier_outcome, labels, 0, tags), roots, 0
     )
-    planter.estimate(chosen, words, roots, _DIVERSITY)
+    builder.estimate(chosen, words, roots, _DIVERSITY)
 
 
 def _remainders(counts: Counts) -> NDArray[np.int16]:
-    places = {frame: place for place, frame in enumerate(counts.frames)}
+    indices = {frame: index for index, frame in enumerate(counts.frames)}
     names = np.array([symbol.name for symbol in counts.phrases], object)
     remainders = np.full((len(counts.frames), len(names)), -1, np.int16)
-    for place, frame in enumerate(counts.frames):
+    for index, frame in enumerate(counts.frames):
         for at, name in enumerate(frame):
-            remainders[place, names == name] = places.get(frame[:at] + frame[at + 1 :], 0)
+            remainders[index, names == name] = indices.get(frame[:at] + frame[at + 1 :], 0)
     return remainders
 
 
@@ -239,8 +238,8 @@ def _groups(heads: Weighted, traits: NDArray[np.void], tag_count: int) -> NDArra
     return groups.reshape(shape)
 
 
-def _loose(evidence: Evidence, tag_count: int, label_count: int) -> tuple[Floats, Floats]:
-    """The grammar's `loose_modifiers` and `loose_tags`."""
+def _relaxed(evidence: Evidence, tag_count: int, label_count: int) -> tuple[Floats, Floats]:
+    """The grammar's `relaxed_modifiers` and `relaxed_tags`."""
     modifiers, heads, phrase_count = evidence.modifiers, evidence.heads, label_count - tag_count
     parents, _, _, _, sides, _, _, labels, *_ = modifiers.columns
     by_side = totals((phrase_count, 2, label_count), (parents - tag_count, sides, labels), modifiers.counts)

@@ -7,18 +7,11 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from skimcoat.models.kernels.parser.states import (
-    CONJUNCTION,
-    LEFT,
-    NOTHING,
-    OTHER,
-    RIGHT,
-    SEPARATOR,
-    VERB_BETWEEN,
-)
-from skimcoat.models.learners.collins.preparation import BASE, KEPT_TREES, TAG, Node, Symbol, prepare
+from skimcoat.models.kernels.arrays import Ints
+from skimcoat.models.kernels.parser import states
+from skimcoat.models.kernels.parser.states import LEFT, RIGHT, VERB_BETWEEN
+from skimcoat.models.learners.collins.preparation import BASE, CACHED_TREES, TAG, Node, Symbol, prepare
 from skimcoat.models.learners.collins.rules import Rules
 from skimcoat.models.structures import Tree
 
@@ -41,7 +34,7 @@ Name = Symbol | str | frozenset[tuple[str, int]]
 class Events(NamedTuple):
     names: Sequence[Name]
     """What this tree's labels, words and frames are numbered by."""
-    tables: dict[str, NDArray[np.int32]]
+    tables: dict[str, Ints]
 
 
 class _Headed(NamedTuple):
@@ -53,11 +46,15 @@ class _Headed(NamedTuple):
 
 def role(symbol: Symbol | Node, rules: Rules) -> int:
     if symbol.variant == TAG and symbol.name in rules.sets["separators"]:
-        return SEPARATOR
-    return CONJUNCTION if symbol.variant == TAG and symbol.name in rules.sets["conjunctions"] else OTHER
+        return states.SEPARATOR
+    return (
+        states.CONJUNCTION
+        if symbol.variant == TAG and symbol.name in rules.sets["conjunctions"]
+        else states.OTHER
+    )
 
 
-@lru_cache(maxsize=KEPT_TREES)
+@lru_cache(maxsize=CACHED_TREES)
 def events_of(tree: Tree, rules: Rules) -> Events:
     walk = _Walk(rules)
     if top := prepare(tree, rules):
@@ -86,23 +83,23 @@ class _Walk:
         has_verb = node.variant != BASE and any(child.has_verb for child in children)
         return _Headed(label, head.tag, head.word, has_verb)
 
-    def _side(self, node: Node, label: int, children: list[_Headed], side: int, places: range) -> int:
+    def _side(self, node: Node, label: int, children: list[_Headed], side: int, indices: range) -> int:
         """Returns the side's whole frame."""
-        due = [node.children[place].name for place in node.arguments if place in places]
+        due = [node.children[index].name for index in node.arguments if index in indices]
         whole = frame = self._frame(due)
-        anchor, distance = children[node.head], NOTHING
-        for place in places:
-            child, argument = children[place], place in node.arguments
+        anchor, distance = children[node.head], states.NOTHING
+        for index in indices:
+            child, argument = children[index], index in node.arguments
             self.rows["modifiers"] += (label, *anchor[:3], side, distance, frame)
             self.rows["modifiers"] += (child.label, argument, child.tag, child.word)
             if argument:
-                due.remove(node.children[place].name)
+                due.remove(node.children[index].name)
                 frame = self._frame(due)
             if node.variant == BASE:
                 anchor = child
             else:
                 verb = distance & VERB_BETWEEN | child.has_verb * VERB_BETWEEN
-                distance = verb | role(node.children[place], self.rules)
+                distance = verb | role(node.children[index], self.rules)
         self.rows["stops"] += (label, *anchor[:3], side, distance, frame)
         return whole
 

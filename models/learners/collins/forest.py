@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skimcoat.models import trees
 from skimcoat.models.capabilities import Outcome
-from skimcoat.models.kernels.keys import combine
+from skimcoat.models.kernels.arrays import Floats, Ints, Longs
+from skimcoat.models.kernels.keys import row_keys
 from skimcoat.models.kernels.parser.chart import NONE
 from skimcoat.models.kernels.parser.grammar import Words
-from skimcoat.models.kernels.parser.packed import Floats, Packed, best_paths, flows, weigh
+from skimcoat.models.kernels.parser.packed import Packed, best_paths, flows, weigh
 from skimcoat.models.learners.collins.layout import Layout
 from skimcoat.models.learners.collins.preparation import TAG, Symbol
 from skimcoat.models.structures import Constituent, Tree
@@ -41,7 +41,7 @@ class PackedForest:
     layout: Layout
     leaves: Leaves
     symbols: Sequence[Symbol]
-    categories: NDArray[np.int32]
+    categories: Ints
     """[labels] equal for the variants of a category, and -1 for tags."""
     outcome: Outcome = Outcome.PARSED
 
@@ -62,13 +62,13 @@ class PackedForest:
         """[arcs] the probability that a derivation uses each."""
         return flows(self.packed, self._sums[0])
 
-    def best_path(self) -> NDArray[np.int64]:
+    def best_path(self) -> Longs:
         """The arcs of the likeliest derivation, in preorder."""
         return best_paths(self.packed, np.zeros(len(self.packed.arcs), np.int64), 1, 1)[0][1]
 
     def best(self, count: int) -> list[tuple[Tree, float]]:
         paths = (
-            best_paths(self.packed, self._looks(), count, _TRIES * count)
+            best_paths(self.packed, self._tree_hashes(), count, _TRIES * count)
             if count > 1
             else [(0, self.best_path())]
         )
@@ -82,8 +82,8 @@ class PackedForest:
         arcs, signs, rows = self._shown(np.arange(len(self.packed.arcs)))
         phrasal = self.categories[rows[:, 3]] >= 0
         shape = len(self.layout.kept), len(self.layout.kept) + 1, 2, len(self.symbols)
-        codes, places = np.unique(np.ravel_multi_index(rows[phrasal].T, shape), return_inverse=True)
-        masses = np.bincount(places, (signs * self.uses[arcs])[phrasal])
+        codes, positions = np.unique(np.ravel_multi_index(rows[phrasal].T, shape), return_inverse=True)
+        masses = np.bincount(positions, (signs * self.uses[arcs])[phrasal])
         found: dict[Constituent, float] = defaultdict(float)
         for row, mass in zip(
             np.transpose(np.unravel_index(codes, shape)).tolist(), masses.tolist(), strict=True
@@ -100,9 +100,7 @@ class PackedForest:
         arcs["weight"] *= power
         return replace(self, packed=self.packed._replace(arcs=arcs))
 
-    def _shown(
-        self, arcs: NDArray[np.int64]
-    ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    def _shown(self, arcs: Longs) -> tuple[Longs, Longs, Longs]:
         """Arcs, signs, and rows of start, end, is the top, label: what the arcs add to a tree or take away.
 
         A phrase that only wraps a base phrase takes that one away.
@@ -119,7 +117,7 @@ class PackedForest:
         span = (0, self.layout.length) if top else self.layout.extent(start, end)
         return Constituent(*span, self.symbols[label].name)
 
-    def _looks(self) -> NDArray[np.int64]:
+    def _tree_hashes(self) -> Longs:
         """[arcs] numbers whose sum over a derivation depends only on the tree that it shows."""
         arcs, signs, rows = self._shown(np.arange(len(self.packed.arcs)))
         categories = self.categories[rows[:, 3]]
@@ -127,19 +125,18 @@ class PackedForest:
         rows[:, 3] = np.where(
             categories >= 0, len(self.symbols) + categories, np.where(settled, 0, rows[:, 3])
         )
-        keys = combine(rows.astype(np.uint64), np.ones((1, rows.shape[1]), np.bool_)).ravel()
-        looks = np.zeros(len(self.packed.arcs), np.int64)
-        np.add.at(looks, arcs, signs * (keys >> np.uint64(16)).astype(np.int64))
-        return looks
+        hashes = np.zeros(len(self.packed.arcs), np.int64)
+        np.add.at(hashes, arcs, signs * (row_keys(rows) >> np.uint64(16)).astype(np.int64))
+        return hashes
 
-    def _tree(self, path: NDArray[np.int64]) -> Tree:
+    def _tree(self, path: Longs) -> Tree:
         _, signs, rows = self._shown(path)
         leaves, brackets = list(self.leaves.defaults), []
         for sign, (start, end, top, label) in zip(signs.tolist(), rows.tolist(), strict=True):
-            symbol, place = self.symbols[label], self.layout.kept[start]
+            symbol, position = self.symbols[label], self.layout.kept[start]
             if symbol.variant == TAG:
-                if not self.leaves.settled[place]:
-                    leaves[place] = Tree(symbol.name, (), leaves[place].word)
+                if not self.leaves.settled[position]:
+                    leaves[position] = Tree(symbol.name, (), leaves[position].word)
             elif sign > 0:
                 brackets.append(self._bracket(start, end, top, label))
             else:

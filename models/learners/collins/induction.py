@@ -8,7 +8,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from skimcoat.models import trees
-from skimcoat.models.learners.collins.preparation import KEPT_TREES, bare
+from skimcoat.models.learners.collins.preparation import CACHED_TREES, bare
 from skimcoat.models.learners.collins.rules import ANY, Rules, penn_rules, read_rules
 from skimcoat.models.structures import Tree
 from skimcoat.models.tasks.tags import PENN
@@ -36,7 +36,7 @@ class Survey(NamedTuple):
     """Parent, child and one of the child's function tags."""
 
 
-@lru_cache(maxsize=KEPT_TREES)
+@lru_cache(maxsize=CACHED_TREES)
 def _survey(tree: Tree) -> Survey:
     expansions, functions = [], []
     for node in trees.nodes(bare(tree)):
@@ -120,9 +120,9 @@ def _conjunctions(expansions: Counter[Expansion], tags: Counter[str]) -> set[str
     """Tags that often stand between two like siblings."""
     between: Counter[str] = Counter()
     for (_, children, phrasal), count in expansions.items():
-        for place in range(1, len(children) - 1):
-            if not phrasal[place] and children[place - 1] == children[place + 1] != children[place]:
-                between[children[place]] += count
+        for index in range(1, len(children) - 1):
+            if not phrasal[index] and children[index - 1] == children[index + 1] != children[index]:
+                between[children[index]] += count
     return {tag for tag in _above(between, 0.4, tags) if between[tag] > max(2, tags.total() / 1000)}
 
 
@@ -185,7 +185,7 @@ def _arguments(expansions: Counter[Expansion], rules: Rules, barred: set[str]) -
     twice: Counter[tuple[str, str]] = Counter()
     for (parent, children, phrasal), count in expansions.items():
         head = rules.head(parent, children)
-        others = Counter(child for place, child in enumerate(children) if phrasal[place] and place != head)
+        others = Counter(child for index, child in enumerate(children) if phrasal[index] and index != head)
         totals[parent] += count
         for child, times in others.items():
             (once if times == 1 else twice)[parent, child] += count

@@ -32,11 +32,15 @@ class Layout:
     ) -> None:
         """`names` has the category of each of the grammar's labels, and None for its tags."""
         self.length = len(aside)
-        words = [place for place in range(self.length) if not aside[place] and not separators[place]]
-        self.kept = [place for place in range(words[0], words[-1] + 1) if not aside[place]] if words else []
+        words = [
+            position for position in range(self.length) if not aside[position] and not separators[position]
+        ]
+        self.kept = (
+            [position for position in range(words[0], words[-1] + 1) if not aside[position]] if words else []
+        )
         """The tokens that the search sees."""
-        self._words = [at for at, place in enumerate(self.kept) if not separators[place]]
-        self._word_places = words
+        self._words = [at for at, position in enumerate(self.kept) if not separators[position]]
+        self._word_positions = words
         self._names = names
         self._forbidden = constraints.forbidden
         # Named categories come first, since they also satisfy a requirement of any.
@@ -44,7 +48,7 @@ class Layout:
         self._cores = {each: core for each in self.required if (core := self._core(each))}
 
     def _core(self, bracket: Constituent) -> Range | None:
-        first, last = (bisect_left(self._word_places, edge) for edge in bracket[:2])
+        first, last = (bisect_left(self._word_positions, edge) for edge in bracket[:2])
         return (self._words[first], self._words[last - 1] + 1) if first < last else None
 
     def extent(self, start: int, end: int) -> Range:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skimcoat.models.kernels.arrays import Longs
 from skimcoat.models.kernels.parser.grammar import ENTRY, LEAF, Words
 from skimcoat.models.kernels.parser.states import HEAD
-from skimcoat.models.learners.collins.counts import Counts, Table
+from skimcoat.models.learners.collins.counts import Counts
 from skimcoat.models.learners.collins.estimates import Evidence
 from skimcoat.models.learners.collins.rules import Rules
 
@@ -17,32 +18,28 @@ FREQUENT = 6
 """A word that was seen less often is generated as the unknown word."""
 OTHER_TAG = 0.01
 """The weight of a tag that the word had in training, but that is neither supplied nor the tagger's guess."""
-_MOST_TAGS = 6
+_MAX_TAGS = 6
 
 
 class Token(NamedTuple):
     word: str
-    beliefs: Mapping[str, float]
+    tag_probs: Mapping[str, float]
     """The supplied tag, or the tagger's few likeliest."""
     fixed: bool
     """No other tag may be tried."""
 
 
-def word_frequencies(counts: Counts) -> Table:
-    words, _, seen = counts.tagger.emissions.T
-    return np.bincount(words, seen, len(counts.tagger.vocabulary)).astype(np.int64)
-
-
-def word_forms(counts: Counts) -> Table:
+def word_forms(counts: Counts) -> Longs:
     """[words] each word's own number, or that of the unknown word, which comes after them all."""
-    frequencies = word_frequencies(counts)
+    words, _, seen = counts.tagger.emissions.T
+    frequencies = np.bincount(words, seen, len(counts.tagger.vocabulary))
     return np.where(frequencies >= FREQUENT, np.arange(len(frequencies)), len(frequencies))
 
 
 class Lexicon:
     def __init__(self, counts: Counts, rules: Rules, evidence: Evidence) -> None:
         tagger = counts.tagger
-        self.tags = {tag: place for place, tag in enumerate(tagger.tags)}
+        self.tags = {tag: index for index, tag in enumerate(tagger.tags)}
         self._marks = {
             self.tags[tag] for tag in self.tags.keys() & (rules.sets["aside"] | rules.sets["separators"])
         }
@@ -56,40 +53,39 @@ class Lexicon:
         # Each word is generated once: as the head of a modifier, or of the whole tree.
         tags, forms = np.hstack([evidence.modifiers.columns[-2:], evidence.roots.columns[-2:]])
         weights = np.append(evidence.modifiers.weights, evidence.roots.weights)
-        codes, places = np.unique(forms * len(self.tags) + tags, return_inverse=True)
-        mass, (forms, tags) = np.bincount(places, weights), np.divmod(codes, len(self.tags))
+        codes, indices = np.unique(forms * len(self.tags) + tags, return_inverse=True)
+        mass, (forms, tags) = np.bincount(indices, weights), np.divmod(codes, len(self.tags))
         chances = mass / np.bincount(tags, mass)[tags], mass / weights.sum()
         rows = zip(tags.tolist(), forms.tolist(), *(each.tolist() for each in chances), strict=True)
         self._entries = {row[:2]: row for row in rows}
         self._least_share = 1 / (1 + weights.sum())
         self.tag_counts = np.bincount(tags, mass, len(self.tags)).astype(np.float64)
 
-    def options(self, token: Token, tiny: float) -> dict[tuple[int, int], float]:
-        """The weight of each tag and form. Without `tiny`, only those that the grammar has generated."""
+    def options(self, token: Token, epsilon: float) -> dict[tuple[int, int], float]:
+        """The weight of each tag and form. Without `epsilon`, only those that the grammar has generated."""
         form, seen = self._forms.get(token.word, self._unknown), self._seen_with.get(token.word, ())
-        believed = {self.tags[tag]: belief for tag, belief in token.beliefs.items() if tag in self.tags}
-        tags = [] if token.fixed and believed else [tag for tag in seen if tag not in self._marks]
+        likely = {self.tags[tag]: prob for tag, prob in token.tag_probs.items() if tag in self.tags}
+        tags = [] if token.fixed and likely else [tag for tag in seen if tag not in self._marks]
         if form == self._unknown or not tags:
-            tags += [tag for tag in believed if token.fixed or tag not in self._marks]
+            tags += [tag for tag in likely if token.fixed or tag not in self._marks]
         weights = {
-            (tag, form if tag in seen else self._unknown): max(believed.get(tag, 0), OTHER_TAG)
-            for tag in tags
+            (tag, form if tag in seen else self._unknown): max(likely.get(tag, 0), OTHER_TAG) for tag in tags
         }
-        return {key: weight for key, weight in weights.items() if tiny or key in self._entries}
+        return {key: weight for key, weight in weights.items() if epsilon or key in self._entries}
 
-    def words(self, tokens: Sequence[Token], tiny: float) -> Words | None:
+    def words(self, tokens: Sequence[Token], epsilon: float) -> Words | None:
         """None if a token has no tag."""
-        most = min(_MOST_TAGS, (1 << HEAD[1]) // len(tokens))
+        most = min(_MAX_TAGS, (1 << HEAD[1]) // len(tokens))
         numbers: dict[tuple[int, int], int] = defaultdict(count().__next__)
         leaves: list[tuple[int, float]] = []
         starts = [0]
         for token in tokens:
-            options = self.options(token, tiny)
+            options = self.options(token, epsilon)
             if not options:
                 return None
             leaves += [
                 (numbers[key], options[key]) for key in sorted(options, key=lambda it: -options[it])[:most]
             ]
             starts.append(len(leaves))
-        entries = [self._entries.get(key) or (*key, tiny, self._least_share) for key in numbers]
+        entries = [self._entries.get(key) or (*key, epsilon, self._least_share) for key in numbers]
         return Words(np.array(entries, ENTRY), np.array(leaves, LEAF), np.array(starts, np.int64))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skimcoat.models.capabilities import Constraints, Outcome
+from skimcoat.models.capabilities import Constraints, Forest, Outcome, Variance
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.kernels.parser.chart import NONE, Chart, new_chart
 from skimcoat.models.kernels.parser.cky import find_goal
@@ -20,24 +20,24 @@ from skimcoat.models.kernels.parser.variance import Samples, arc_variances
 from skimcoat.models.learners.collins.counts import Counts
 from skimcoat.models.learners.collins.estimates import build_grammar, weigh_events
 from skimcoat.models.learners.collins.forest import Leaves, PackedForest
-from skimcoat.models.learners.collins.lacks import unseen_events
 from skimcoat.models.learners.collins.layout import Layout
 from skimcoat.models.learners.collins.lexicon import Lexicon, Token, word_forms
 from skimcoat.models.learners.collins.preparation import TAG
 from skimcoat.models.learners.collins.pruning import build_pcfg, masks, unmasked
 from skimcoat.models.learners.collins.rules import read_rules
-from skimcoat.models.learners.parsing import FixedForest, can_hold
+from skimcoat.models.learners.collins.unseen_events import unseen_events
+from skimcoat.models.learners.parsing import FixedForest, can_hold, given_tags, tagged_leaves
 from skimcoat.models.learners.tnt import TntModel
-from skimcoat.models.structures import Sentence, Tree
+from skimcoat.models.structures import Sentence
 from skimcoat.models.trees import nest
 
-TINY = 1e-2
+EPSILON = 1e-2
 """Under relaxation an unseen event has this probability, times a rough estimate from coarser counts."""
 _PRUNING = 1e-3
 """The least posterior, by the PCFG, of what the first search tries."""
-_EFFORT = 20_000
+_CELL_BUDGET = 20_000
 """Over length^1.5, the most items of a kind in a cell. So every length has the same bound on its work."""
-_GUESSES, _LEAST_GUESS = 3, 0.01
+_GUESSES, _MIN_GUESS = 3, 0.01
 
 
 class _Workspace(threading.local):
@@ -62,10 +62,10 @@ class Reading(NamedTuple):
 
 class Parser:
     def __init__(
-        self, counts: Counts, tagger: TntModel, beam: float, least: int, rng: np.random.Generator | None
+        self, counts: Counts, tagger: TntModel, beam: float, min_count: int, rng: np.random.Generator | None
     ) -> None:
         self._rules, self._tagger, self._beam = read_rules(counts.rules), tagger, beam
-        self._evidence = weigh_events(counts, word_forms(counts), least, rng)
+        self._evidence = weigh_events(counts, word_forms(counts), min_count, rng)
         self._grammar, self._context_counts = build_grammar(counts, self._rules, self._evidence)
         self._lexicon = Lexicon(counts, self._rules, self._evidence)
         self._symbols = counts.symbols
@@ -83,7 +83,7 @@ class Parser:
             limits, free = reading.layout.limits(), not (constraints.required or constraints.forbidden)
             found = None if relax and at_once else self._search(reading.tokens, limits, 0.0, free)
             if found is None and relax:
-                found = self._search(reading.guessed, limits, TINY, free)
+                found = self._search(reading.guessed, limits, EPSILON, free)
             if found is not None:
                 categories = self._grammar.traits["category"]
                 return PackedForest(*found, reading.layout, reading.leaves, self._symbols, categories)
@@ -96,75 +96,71 @@ class Parser:
             f"the tag {tag}" if tag not in self._lexicon.tags else f"a rare word with the tag {tag}"
             for token in self._read(sentence, Constraints()).tokens
             if not self._lexicon.options(token, 0.0)
-            for tag in list(token.beliefs)[:1]
+            for tag in list(token.tag_probs)[:1]
         ]
         forest = self.parse(sentence, Constraints(), relax=True)
         unseen = unseen_events(forest, self._grammar) if isinstance(forest, PackedForest) else ()
         return list(dict.fromkeys([*untagged, *unseen]))
 
-    def variance(self, forest: PackedForest) -> float:
+    def variance(self, forest: Forest) -> Variance:
+        if not isinstance(forest, PackedForest):
+            return Variance(forest.outcome, 0)
         samples = Samples(self._context_counts, self._lexicon.tag_counts)
-        return float(forest.uses @ arc_variances(self._grammar, samples, forest.words, forest.packed))
+        total = forest.uses @ arc_variances(self._grammar, samples, forest.words, forest.packed)
+        return Variance(forest.outcome, float(total))
 
     def _read(self, sentence: Sentence, constraints: Constraints) -> Reading:
         words, known, sets = sentence.tokens, self._lexicon.tags, self._rules.sets
-        nothing = [None] * len(words)
-        forced = constraints.tags or nothing
-        given = [tag or supplied for tag, supplied in zip(forced, sentence.tags or nothing, strict=True)]
+        given = given_tags(sentence, constraints.tags)
         usable = [tag in known or tag in sets["aside"] or tag in sets["separators"] for tag in given]
         guesses = [{}] * len(words) if all(usable) else self._guess(words)
-        beliefs = [
+        tag_probs = [
             {tag: 1.0} if tag and fits else guess
             for tag, fits, guess in zip(given, usable, guesses, strict=True)
         ]
-        likeliest = [next(iter(each)) for each in beliefs]
+        likeliest = [next(iter(each)) for each in tag_probs]
         separators = [tag in sets["separators"] for tag in likeliest]
         aside = [tag in sets["aside"] or tag not in known for tag in likeliest]
         layout = Layout(aside, separators, constraints, self._names)
         tokens, guessed = [], []
         for at in layout.kept:
-            fixed = separators[at] or bool(forced[at] and usable[at])
-            guessed.append(Token(words[at], {likeliest[at]: 1.0} if fixed else beliefs[at], fixed))
+            fixed = separators[at] or bool(constraints.tags and constraints.tags[at] and usable[at])
+            guessed.append(Token(words[at], {likeliest[at]: 1.0} if fixed else tag_probs[at], fixed))
             tag = given[at]
             tokens.append(Token(words[at], {tag: 1.0}, False) if tag and not usable[at] else guessed[-1])
-        defaults = [
-            Tree(tag or guess, (), word) for tag, guess, word in zip(given, likeliest, words, strict=True)
-        ]
+        defaults = tagged_leaves(words, given, likeliest)
         return Reading(tokens, guessed, layout, Leaves(defaults, list(map(bool, given))))
 
     def _guess(self, words: tuple[str, ...]) -> list[Mapping[str, float]]:
         """Each token's likeliest tags, in that order."""
         tags, marginals, _ = self._tagger.posterior(Corpus.of([Sentence(words)]))
         chances = marginals.toarray()
-        guesses: list[Mapping[str, float]] = []
-        for row, order in zip(
-            chances, np.argsort(-chances, kind="stable")[:, :_GUESSES].tolist(), strict=True
-        ):
-            guesses.append(
-                {tags[tag]: float(row[tag]) for tag in order if row[tag] >= _LEAST_GUESS * row[order[0]]}
-            )
-        return guesses
+        likeliest = np.argsort(-chances, kind="stable")[:, :_GUESSES].tolist()
+        return [
+            {tags[tag]: float(row[tag]) for tag in order if row[tag] >= _MIN_GUESS * row[order[0]]}
+            for row, order in zip(chances, likeliest, strict=True)
+        ]
 
     def _search(
-        self, tokens: Sequence[Token], limits: Limits, tiny: float, free: bool
+        self, tokens: Sequence[Token], limits: Limits, epsilon: float, free: bool
     ) -> tuple[Packed, Words] | None:
-        words = self._lexicon.words(tokens, tiny)
+        words = self._lexicon.words(tokens, epsilon)
         if words is None:
             return None
         beam = math.log(self._beam) if self._beam else math.inf
-        settings, chart = Settings(beam, tiny, int(_EFFORT / len(tokens) ** 1.5)), _WORKSPACE.chart
-        for mask in self._masks(words, limits, tiny, free):
+        settings, chart = Settings(beam, epsilon, int(_CELL_BUDGET / len(tokens) ** 1.5)), _WORKSPACE.chart
+        for mask in self._masks(words, limits, epsilon, free):
             goal = find_goal(self._grammar, words, limits, mask, settings, chart)
             if goal != NONE:
                 return pack(chart, self._grammar.traits, goal), words
         return None
 
-    def _masks(self, words: Words, limits: Limits, tiny: float, free: bool) -> Iterator[Mask]:
+    def _masks(self, words: Words, limits: Limits, epsilon: float, free: bool) -> Iterator[Mask]:
         """The last hides no parse. The PCFG knows nothing of constraints, so it is not used with them."""
         pruned = free and self._beam
         if pruned:
-            if tiny not in self._pcfgs:
-                self._pcfgs[tiny] = build_pcfg(self._grammar, self._evidence, tiny)
-            yield from masks(self._pcfgs[tiny], words, limits, (_PRUNING,) if tiny else (_PRUNING, 0.0))
-        if tiny or not pruned:
+            if epsilon not in self._pcfgs:
+                self._pcfgs[epsilon] = build_pcfg(self._grammar, self._evidence, epsilon)
+            yield from masks(self._pcfgs[epsilon], words, limits, (_PRUNING,) if epsilon else (_PRUNING, 0.0))
+        if epsilon or not pruned:
             yield unmasked(self._grammar, len(words.starts) - 1)

@@ -9,10 +9,10 @@ from skimcoat.models.learners.collins.rules import Rules
 from skimcoat.models.structures import Tree
 from skimcoat.models.trees.notation import OUTER
 
-KEPT_TREES = 20_000
+CACHED_TREES = 20_000
 """What is worked out from a tree is kept for this many, so that training again only counts."""
 TAG, BASE, SUBJECTLESS, PLAIN = VARIANTS = ("tag", "base", "subjectless", "plain")
-_MOST_ARGUMENTS = 4
+_MAX_ARGUMENTS = 4
 
 
 class Symbol(NamedTuple):
@@ -31,7 +31,7 @@ class Node:
     functions: Sequence[str] = ()
     head: int = 0
     arguments: list[int] = field(default_factory=list)
-    """Places among the children."""
+    """Indices among the children."""
     possessive: bool = False
     holds_base: bool = False
     """It is or holds a phrase of a base category, other than a possessive one."""
@@ -42,7 +42,7 @@ def bare(tree: Tree) -> Tree:
     tops = _spliced(tree)
     while len(tops) == 1 and tops[0].children and tops[0].label in OUTER:
         tops = list(tops[0].children)
-    return tops[0] if len(tops) == 1 and tops[0].children else Tree("", tuple(tops))
+    return trees.rooted(tops)
 
 
 def _spliced(tree: Tree) -> list[Tree]:
@@ -67,7 +67,7 @@ def _raised(tree: Tree, rules: Rules) -> list[Node]:
     if tree.word is not None:
         return [] if tree.label in rules.sets["aside"] else [Node(tree.label, TAG, word=tree.word)]
     children = [node for child in tree.children for node in _raised(child, rules)]
-    inner = [place for place, child in enumerate(children) if not _is_tag(child, rules, "separators")]
+    inner = [index for index, child in enumerate(children) if not _is_tag(child, rules, "separators")]
     if not inner:
         return children
     start, end = inner[0], inner[-1] + 1
@@ -98,18 +98,18 @@ def _phrase(label: str, children: list[Node], rules: Rules) -> Node:
 def _relate(node: Node, rules: Rules) -> None:
     """Settle the head, the arguments and the variant of a phrase that is not a base phrase."""
     children = node.children
-    words = [place for place, child in enumerate(children) if not _is_tag(child, rules, "separators")]
+    words = [index for index, child in enumerate(children) if not _is_tag(child, rules, "separators")]
     joints = [at for at in range(1, len(words) - 1) if _is_tag(children[words[at]], rules, "conjunctions")]
     head = words.index(node.head) if node.head in words else 0
     coordinated = any(joint > head or joint == head - 1 for joint in joints)
     node.head = words[head - 2 if head - 1 in joints else head]
     heads_itself = children[node.head].name == node.name and not coordinated
     node.children = [
-        child if place == node.head and heads_itself else _wrapped(child)
-        for place, child in enumerate(children)
+        child if index == node.head and heads_itself else _wrapped(child)
+        for index, child in enumerate(children)
     ]
     if not coordinated:
-        node.arguments = _arguments(node, rules)[:_MOST_ARGUMENTS]
+        node.arguments = _arguments(node, rules)[:_MAX_ARGUMENTS]
     has_subject = bool(node.arguments) and node.arguments[0] < node.head
     if node.name in rules.sets["clauses"] and not has_subject:
         first = children[node.head]
@@ -124,12 +124,12 @@ def _wrapped(node: Node) -> Node:
 
 
 def _arguments(node: Node, rules: Rules) -> list[int]:
-    phrases = [place for place, child in enumerate(node.children) if child.children and place != node.head]
+    phrases = [index for index, child in enumerate(node.children) if child.children and index != node.head]
     if node.name in rules.sets["first-argument"]:
-        return [place for place in phrases if place > node.head][:1]
+        return [index for index in phrases if index > node.head][:1]
     wanted, adjuncts = rules.arguments.get(node.name, ()), rules.sets["adjuncts"]
     return [
-        place
-        for place in phrases
-        if node.children[place].name in wanted and adjuncts.isdisjoint(node.children[place].functions)
+        index
+        for index in phrases
+        if node.children[index].name in wanted and adjuncts.isdisjoint(node.children[index].functions)
     ]

@@ -5,55 +5,49 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.kernels.parser.coarse import (
-    FIRST_LEFT,
-    FIRST_RIGHT,
-    ROLES,
-    Floats,
-    Pcfg,
-    Sums,
-    inside,
-    outside,
-)
+from skimcoat.models.kernels.arrays import Floats, Longs
+from skimcoat.models.kernels.parser.coarse import FIRST_LEFT, FIRST_RIGHT, ROLES, Pcfg, Sums, inside, outside
 from skimcoat.models.kernels.parser.grammar import Grammar, Words
 from skimcoat.models.kernels.parser.search import Limits, Mask
 from skimcoat.models.kernels.parser.states import NOTHING
 from skimcoat.models.learners.collins.estimates import Evidence, Weighted, shares, totals
 
 
-def build_pcfg(grammar: Grammar, evidence: Evidence, tiny: float) -> Pcfg:
+def build_pcfg(grammar: Grammar, evidence: Evidence, epsilon: float) -> Pcfg:
     tag_count, groups = grammar.tag_count, grammar.groups
     parents = np.zeros(groups.max() + 1, np.int64)
     parents[groups] = np.arange(len(groups))[:, None]
     chosen = shares(_choices(grammar, evidence, grammar.traits["base"][tag_count + parents]), axis=0)
-    modifiers = chosen[:-1] + tiny * grammar.loose_modifiers[parents].transpose(2, 1, 0).repeat(2, axis=1)
-    stops = chosen[-1] + tiny
+    modifiers = chosen[:-1] + epsilon * grammar.relaxed_modifiers[parents].transpose(2, 1, 0).repeat(
+        2, axis=1
+    )
+    stops = chosen[-1] + epsilon
 
     phrases, children = evidence.heads.columns[:2]
     heads = shares(totals(groups.shape, (phrases - tag_count, children), evidence.heads.weights))
-    heads += tiny / heads.shape[1]
+    heads += epsilon / heads.shape[1]
     as_head = np.zeros((len(modifiers), 1, len(parents)))
     as_head[np.arange(len(modifiers)), 0, groups] = heads
     uses = np.concatenate([modifiers, as_head], axis=1).reshape(len(modifiers), -1)
     unaries = heads * (stops[FIRST_RIGHT] * stops[FIRST_LEFT])[groups]
     unaries *= np.arange(len(modifiers)) < tag_count + np.arange(len(groups))[:, None]
     roots = shares(totals((len(groups),), (evidence.roots.columns[0] - tag_count,), evidence.roots.weights))
-    arrays = uses, uses[tag_count:].T, stops, unaries.T, roots + tiny / len(roots)
+    arrays = uses, uses[tag_count:].T, stops, unaries.T, roots + epsilon / len(roots)
     return Pcfg(parents, *map(np.ascontiguousarray, arrays))
 
 
 def _choices(grammar: Grammar, evidence: Evidence, base: NDArray[np.bool_]) -> Floats:
-    """[labels and then STOP, places, groups] weights."""
+    """[labels and then STOP, slots, groups] weights."""
     shape = len(grammar.traits) + 1, 4, len(base)
 
-    def summed(events: Weighted, outcomes: NDArray[np.int64]) -> Floats:
+    def summed(events: Weighted, outcomes: Longs) -> Floats:
         parents, children, _, _, sides, distances = events.columns[:6]
-        places = (
+        indices = (
             outcomes,
             2 * sides + (distances != NOTHING),
             grammar.groups[parents - grammar.tag_count, children],
         )
-        return totals(shape, places, events.weights)
+        return totals(shape, indices, events.weights)
 
     choices = summed(evidence.modifiers, evidence.modifiers.columns[7])
     choices += summed(evidence.stops, np.full(len(evidence.stops.counts), shape[0] - 1))

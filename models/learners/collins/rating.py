@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skimcoat.models import trees
 from skimcoat.models.capabilities import Forest, Rated
 from skimcoat.models.corpus import Corpus
+from skimcoat.models.kernels.arrays import Longs
 from skimcoat.models.learners.collins.forest import PackedForest
 from skimcoat.models.learners.collins.rules import Rules
 from skimcoat.models.learners.rating import familiarity
@@ -27,7 +27,7 @@ def rate_trees(
     corpus: Corpus,
     labels: Sequence[Tree] | None,
     forests: Iterable[Forest],
-    word_counts: NDArray[np.int64],
+    word_counts: Longs,
     known_tags: Iterable[str],
     rules: Rules,
 ) -> Rated:
@@ -59,11 +59,11 @@ def expected_f1(tree: Tree, marginals: Marginals, counted: Sequence[bool]) -> fl
     own = trees.constituents(tree)
     if not (own and marginals):
         return 0.0
-    places = [0, *accumulate(counted)]
+    positions = [0, *accumulate(counted)]
     chances: dict[tuple[int, int, str | None], float] = defaultdict(float)
     for (start, end, category), chance in marginals.items():
-        chances[places[start], places[end], category] += chance
-    found = Counter((places[start], places[end], category) for start, end, category in own)
+        chances[positions[start], positions[end], category] += chance
+    found = Counter((positions[start], positions[end], category) for start, end, category in own)
     matches = sum(min(chances.get(bracket, 0.0), times) for bracket, times in found.items())
     credit = (1 - _NEAR_MISSES) * matches + _NEAR_MISSES * min(_overlap(own, marginals), len(own))
     return 2 * credit / (len(own) + sum(marginals.values()))

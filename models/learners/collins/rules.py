@@ -37,15 +37,15 @@ class Rules:
     sets: dict[str, set[str]] = field(default_factory=lambda: {name: set() for name in _SETS})
 
     def head(self, parent: str, children: Sequence[str]) -> int:
-        """The place of the head among the children's categories and tags. It is never a separator."""
-        places = [place for place, child in enumerate(children) if child not in self.sets["separators"]]
-        places = places or [0]
+        """The index of the head among the children's categories and tags. It is never a separator."""
+        indices = [index for index, child in enumerate(children) if child not in self.sets["separators"]]
+        indices = indices or [0]
         from_right = False
         for from_right, labels in self.heads.get(parent) or self.heads.get(ANY, []):
-            for place in reversed(places) if from_right else places:
-                if children[place] in labels:
-                    return place
-        return places[-1 if from_right else 0]
+            for index in reversed(indices) if from_right else indices:
+                if children[index] in labels:
+                    return index
+        return indices[-1 if from_right else 0]
 
 
 @lru_cache(maxsize=16)

@@ -5,16 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, cast
 
-import numpy as np
-from numpy.typing import NDArray
-
-from skimcoat.models.capabilities import Posterior, Rated, Tagging
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.crf.entries import read_entries
-from skimcoat.models.learners.rating import rate_tags
-from skimcoat.models.learners.tagging import labels, suggestions
+from skimcoat.models.learners.tagging import Tagger
 from skimcoat.models.protocols import Learner, ModelState, Task, TokenTask
-from skimcoat.models.structures import Label, Suggestion
+from skimcoat.models.structures import Label
 
 if TYPE_CHECKING:
     from skimcoat.models.learners.crf.decoding import Decoder
@@ -22,27 +17,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class CrfModel:
-    task: TokenTask
+class CrfModel(Tagger):
     weights: "Weights"
-
-    def tagging(self, corpus: Corpus) -> Tagging:
-        return Tagging(self.weights.tags, self.decoder.best_tags(corpus))
-
-    def posterior(self, corpus: Corpus) -> Posterior:
-        return Posterior(self.weights.tags, *self.decoder.marginals(corpus))
-
-    def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
-        return self.decoder.word_counts(corpus)
-
-    def predict(self, corpus: Corpus) -> list[Label | None]:
-        return labels(self.task, corpus, self.tagging(corpus))
-
-    def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
-        return rate_tags(self.task, self, corpus, self.predict(corpus) if labels is None else labels)
-
-    def suggest(self, corpus: Corpus) -> list[Suggestion]:
-        return suggestions(self.task, self, corpus)
 
     def state(self) -> ModelState:
         from skimcoat.models.learners.crf.weights import write_weights
@@ -61,10 +37,6 @@ class CrfModel:
         from skimcoat.models.learners.crf.decoding import Decoder
 
         return Decoder(self.task, self.weights)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """The decoder is larger than the weights, and quicker to make again than to send."""
-        return {"task": self.task, "weights": self.weights}
 
 
 class Crf(Learner):

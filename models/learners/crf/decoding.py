@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from skimcoat.models.capabilities import Posterior, Tagging
 from skimcoat.models.corpus import Corpus, Vocabulary
-from skimcoat.models.kernels.emissions import Floats, Ints, Rows
+from skimcoat.models.kernels.arrays import Ints, Longs, sparse_rows
 from skimcoat.models.kernels.keys import look_up, number
 from skimcoat.models.kernels.lattice import Field, forward_backward, viterbi
 from skimcoat.models.learners.crf.features import token_keys
@@ -16,11 +17,11 @@ from skimcoat.models.learners.crf.weights import Weights
 from skimcoat.models.learners.spelling import spelling
 from skimcoat.models.protocols import TokenTask
 
-_SHARE = 1e-4
+_BEAM_THRESHOLD = 1e-4
 
 
 class Decoder:
-    def __init__(self, task: TokenTask, weights: Weights, share: float = _SHARE) -> None:
+    def __init__(self, task: TokenTask, weights: Weights, share: float = _BEAM_THRESHOLD) -> None:
         self._weights = weights
         self._lexicon = lexicon_of(task, weights.lexicon) if weights.lexicon else None
         self._features = number(weights.features)[0]
@@ -36,19 +37,18 @@ class Decoder:
             return rows
         return np.column_stack([rows, len(self._weights.features) + self._lexicon.find(corpus)])
 
-    def best_tags(self, corpus: Corpus) -> Ints:
-        return viterbi(self.field, self.features(corpus), corpus.offsets)
+    def tagging(self, corpus: Corpus) -> Tagging:
+        return Tagging(self._weights.tags, viterbi(self.field, self.features(corpus), corpus.offsets))
 
-    def marginals(self, corpus: Corpus) -> tuple[csr_array, Floats]:
-        """[tokens, tags], and each sentence's expected unseen trigrams."""
+    def posterior(self, corpus: Corpus) -> Posterior:
         states = len(self.field.moves)
         first, second, third = self._weights.trigrams.T
         seen = csr_array((np.ones(len(third)), (first * states + second, third)), (states**2, states))
-        trigrams = Rows(seen.indptr.astype(np.int64), seen.indices.astype(np.int32), seen.data)
-        rows, unseen = forward_backward(self.field, trigrams, self.features(corpus), corpus.offsets)
-        return csr_array((rows.values, rows.states, rows.starts), (len(corpus.ids), states - 1)), unseen
+        rows, unseen = forward_backward(self.field, sparse_rows(seen), self.features(corpus), corpus.offsets)
+        marginals = csr_array((rows.values, rows.states, rows.starts), (len(corpus.ids), states - 1))
+        return Posterior(self._weights.tags, marginals, unseen)
 
-    def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
+    def word_counts(self, corpus: Corpus) -> Longs:
         known = number(spelling(Vocabulary(self._weights.words)).keys)[0]
         counts = np.append(self._weights.counts, 0)[look_up(known, spelling(corpus.vocabulary).keys)]
         return counts[corpus.ids]
@@ -56,7 +56,7 @@ class Decoder:
 
 def well_formed(task: TokenTask, tags: Sequence[str]) -> NDArray[np.bool_]:
     """[states, states] whether the second may follow the first."""
-    places = {tag: place for place, tag in enumerate(tags)}
-    openers = np.array([*(places[task.codec.opener(tag)] for tag in tags), len(tags)])
+    indices = {tag: index for index, tag in enumerate(tags)}
+    openers = np.array([*(indices[task.codec.opener(tag)] for tag in tags), len(tags)])
     allowed: NDArray[np.bool_] = (openers == np.arange(len(openers))) | (openers[:, None] == openers)
     return allowed

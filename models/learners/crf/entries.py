@@ -5,7 +5,7 @@ from typing import NamedTuple
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.tasks.names import read_name
 
-_MOST_WORDS = 20
+_MAX_WORDS = 20
 
 
 class Entry(NamedTuple):
@@ -28,6 +28,6 @@ def _entry(fields: list[str]) -> Entry:
     *words, name = fields
     if not words or name == "_":
         raise InputError(f"{quoted(fields[0])} has no label. Write the words and then their label: Oslo LOC")
-    if len(words) > _MOST_WORDS:
-        raise InputError(f"{len(words)} words, where an entry has {_MOST_WORDS} at most. Give each a line.")
+    if len(words) > _MAX_WORDS:
+        raise InputError(f"{len(words)} words, where an entry has {_MAX_WORDS} at most. Give each a line.")
     return Entry(tuple(words), read_name(name, "label"))

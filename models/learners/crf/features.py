@@ -2,15 +2,15 @@
 
 import unicodedata
 from enum import IntEnum
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skimcoat.models.corpus import Corpus, Vocabulary
+from skimcoat.models.kernels.arrays import Keys, Longs
 from skimcoat.models.kernels.features import feature_keys
-from skimcoat.models.kernels.keys import Keys, spell
-from skimcoat.models.learners.spelling import lettering
+from skimcoat.models.kernels.keys import spell
+from skimcoat.models.learners.spelling import code_points, per_vocabulary
 
 EDITION = 1
 """Model files hold the features' keys, so any change to a view or a template needs a new edition."""
@@ -35,27 +35,24 @@ TEMPLATES = np.array(_OWN + _NEIGHBOURS, np.int64)
 CONTEXT = slice(len(_OWN), None)
 """The templates that look at other words."""
 
-_KEPT: WeakKeyDictionary[Vocabulary, Keys] = WeakKeyDictionary()
-
 
 def token_keys(corpus: Corpus) -> Keys:
     """[tokens, templates]"""
     return feature_keys(views(corpus.vocabulary), corpus.ids, corpus.offsets, TEMPLATES)
 
 
+@per_vocabulary
 def views(vocabulary: Vocabulary) -> Keys:
     """[words, views]"""
-    if vocabulary not in _KEPT:
-        letters, lengths = lettering(vocabulary.words)
-        lowered, lowered_lengths = lettering(list(map(str.lower, vocabulary.words)))
-        lower, ends = _keys(lowered, lowered_lengths, _AFFIXES)
-        starts = _keys(lowered[::-1].copy(), lowered_lengths[::-1].copy(), _AFFIXES)[1][::-1]
-        nothing, whole = np.zeros(len(lengths), np.uint64), _keys(letters, lengths)[0]
-        _KEPT[vocabulary] = np.column_stack([nothing, whole, lower, *_shapes(letters, lengths), ends, starts])
-    return _KEPT[vocabulary]
+    letters, lengths = code_points(vocabulary.words)
+    lowered, lowered_lengths = code_points(list(map(str.lower, vocabulary.words)))
+    lower, ends = _keys(lowered, lowered_lengths, _AFFIXES)
+    starts = _keys(lowered[::-1].copy(), lowered_lengths[::-1].copy(), _AFFIXES)[1][::-1]
+    nothing, whole = np.zeros(len(lengths), np.uint64), _keys(letters, lengths)[0]
+    return np.column_stack([nothing, whole, lower, *_shapes(letters, lengths), ends, starts])
 
 
-def _shapes(letters: NDArray[np.uint32], lengths: NDArray[np.int64]) -> list[Keys]:
+def _shapes(letters: NDArray[np.uint32], lengths: Longs) -> list[Keys]:
     """[words] keys of the letters' classes: with each run cut to one, and of the first few."""
     alphabet = np.flatnonzero(np.bincount(letters, minlength=1))
     table = np.zeros(alphabet.max(initial=0) + 1, np.int32)
@@ -63,14 +60,14 @@ def _shapes(letters: NDArray[np.uint32], lengths: NDArray[np.int64]) -> list[Key
     classes, words = table.take(letters), np.arange(len(lengths)).repeat(lengths)
     classes, words = classes[classes >= 0].astype(np.uint32), words[classes >= 0]
     sizes = np.bincount(words, minlength=len(lengths))
-    places = np.arange(len(words)) - (np.cumsum(sizes) - sizes).repeat(sizes)
+    indices = np.arange(len(words)) - (np.cumsum(sizes) - sizes).repeat(sizes)
     return [
         _keys(classes[kept], np.bincount(words[kept], minlength=len(lengths)))[0]
-        for kept in ((places == 0) | (classes != np.roll(classes, 1)), places < _LONG_SHAPE)
+        for kept in ((indices == 0) | (classes != np.roll(classes, 1)), indices < _LONG_SHAPE)
     ]
 
 
-def _keys(letters: NDArray[np.uint32], lengths: NDArray[np.int64], endings: int = 0) -> tuple[Keys, Keys]:
+def _keys(letters: NDArray[np.uint32], lengths: Longs, endings: int = 0) -> tuple[Keys, Keys]:
     letters.flags.writeable = False  # numba would compile the kernel again for a writable array
     return spell(letters, lengths, np.zeros(len(lengths), np.bool_), endings)
 

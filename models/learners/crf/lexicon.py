@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skimcoat.models.corpus import Corpus
-from skimcoat.models.kernels.keys import Keys, combine, look_up, number
+from skimcoat.models.kernels.arrays import Ints, Keys, Longs
+from skimcoat.models.kernels.keys import look_up, number, row_keys
 from skimcoat.models.learners.crf.entries import Entry, read_entries
 from skimcoat.models.learners.crf.features import View, views
 from skimcoat.models.protocols import TokenTask
@@ -20,9 +20,9 @@ from skimcoat.models.tasks.task import writes_chunks
 class Lexicon:
     """A token's listing is the set of tags that the lexicon offers it. Listing 0 is for unlisted tokens."""
 
-    def __init__(self, task: TokenTask, entries: list[Entry]) -> None:
+    def __init__(self, task: TokenTask, text: str) -> None:
         offers: dict[tuple[str, ...], list[tuple[str, ...]]] = defaultdict(list)
-        for entry in entries:
+        for entry in read_entries(text):
             offers[entry.words].append(_tags(task, entry))
         self.background = tuple(task.codec.to_tags(task.codec.from_units([], [""]), 1))
         """The tag of a token in no unit, if the task has such tokens."""
@@ -47,7 +47,7 @@ class Lexicon:
             for length in np.unique(lengths)[::-1].tolist()
         }
 
-    def find(self, corpus: Corpus) -> NDArray[np.int32]:
+    def find(self, corpus: Corpus) -> Ints:
         """[tokens] listings. Longer entries win, then exact spellings over lower case, then the leftmost."""
         found = np.zeros(len(corpus.ids), np.int32)
         room = np.repeat(corpus.offsets[1:], corpus.lengths) - np.arange(len(found))
@@ -60,9 +60,7 @@ class Lexicon:
                 self._enter(found, starts[entries >= 0], sources[entries[entries >= 0]], length)
         return found
 
-    def _enter(
-        self, found: NDArray[np.int32], starts: NDArray[np.int64], sources: NDArray[np.int64], length: int
-    ) -> None:
+    def _enter(self, found: Ints, starts: Longs, sources: Longs, length: int) -> None:
         if length == 1:
             found[starts] = np.where(found[starts], found[starts], self._listed[sources])
             return
@@ -71,19 +69,15 @@ class Lexicon:
                 found[start : start + length] = self._listed[source : source + length]
 
 
-def _read_lexicon(task: TokenTask, text: str) -> Lexicon:
-    return Lexicon(task, read_entries(text))
-
-
-lexicon_of = cast(Callable[[TokenTask, str], Lexicon], lru_cache(maxsize=2)(_read_lexicon))
+lexicon_of = cast(Callable[[TokenTask, str], Lexicon], lru_cache(maxsize=2)(Lexicon))
 
 
 def _tags(task: TokenTask, entry: Entry) -> tuple[str, ...]:
     length = len(entry.words)
-    each = [Unit(place, place + 1, entry.name) for place in range(length)]
+    each = [Unit(index, index + 1, entry.name) for index in range(length)]
     units = [Unit(0, length, entry.name)] if writes_chunks(task) else each
     return tuple(task.codec.to_tags(task.codec.from_units(units, entry.words), length))
 
 
-def _phrases(keys: Keys, starts: NDArray[np.int64], length: int) -> Keys:
-    return combine(keys[starts[:, None] + np.arange(length)], np.ones((1, length), np.bool_)).ravel()
+def _phrases(keys: Keys, starts: Longs, length: int) -> Keys:
+    return row_keys(keys[starts[:, None] + np.arange(length)])

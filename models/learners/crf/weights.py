@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skimcoat.models.errors import InputError
-from skimcoat.models.kernels.keys import Keys
+from skimcoat.models.kernels.arrays import Ints, Keys, Longs
 from skimcoat.models.kernels.lattice import LARGEST_WEIGHT
 from skimcoat.models.learners.crf.features import EDITION
 from skimcoat.models.learners.crf.lexicon import lexicon_of
@@ -27,15 +27,15 @@ class Weights(NamedTuple):
     lexicon: str
     features: Keys
     """Their weights are the first rows of a [rows, tags] table. The lexicon's listings have the rest."""
-    places: NDArray[np.int32]
-    """Where that table, read row by row, is not 0."""
+    places: Ints
+    """The flat indices at which that table is not 0. Model files fix this name."""
     values: NDArray[np.float32]
     transitions: NDArray[np.float32]
     """[states, states]"""
     words: Sequence[str]
-    counts: NDArray[np.int64]
+    counts: Longs
     """[words]"""
-    trigrams: NDArray[np.int64]
+    trigrams: Longs
     """Rows of three states that were seen in a row."""
 
 

@@ -6,23 +6,23 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from skimcoat.models import trees
 from skimcoat.models.capabilities import Constraints, Forest, Outcome, Rated, Variance
 from skimcoat.models.corpus import Corpus
-from skimcoat.models.learners.parsing import FixedForest, can_hold, read_tagger, suggestions, train_tagger
+from skimcoat.models.kernels.arrays import Longs
+from skimcoat.models.learners import parsing
 from skimcoat.models.learners.pltig.grammar import Grammar, read_grammar, write_grammar
 from skimcoat.models.learners.rating import familiarity
 from skimcoat.models.learners.tnt import TntModel
 from skimcoat.models.protocols import Learner, ModelState, Task
-from skimcoat.models.structures import Label, Sentence, Suggestion, Tree
+from skimcoat.models.structures import Label, Sentence, Suggestion
 
 if TYPE_CHECKING:
     from skimcoat.models.learners.pltig.forest import BinaryForest
 
-_CAUTION = 2
+_CALIBRATION_POWER = 2
 """Brackets fail together, so their mean chance runs high. This power brings it near the real score."""
 
 
@@ -37,9 +37,9 @@ class PltigModel:
         required, forbidden, tags = constraints = constraints or Constraints()
         length = len(sentence.tokens)
         if length > self.learner.max_length:
-            return FixedForest(Outcome.TOO_LONG)
-        if not length or not can_hold(constraints, length):
-            return FixedForest(Outcome.UNPARSABLE)
+            return parsing.FixedForest(Outcome.TOO_LONG)
+        if not length or not parsing.can_hold(constraints, length):
+            return parsing.FixedForest(Outcome.UNPARSABLE)
         forest = self._forest(sentence, tags)
         if not required and not forbidden:
             return forest
@@ -47,36 +47,36 @@ class PltigModel:
         if forest.inside.found:
             return forest
         if relax:
-            return FixedForest(Outcome.PARSED, trees.nest(forest.required, forest.leaves))
-        return FixedForest(Outcome.UNPARSABLE)
+            return parsing.FixedForest(Outcome.PARSED, trees.nest(forest.required, forest.leaves))
+        return parsing.FixedForest(Outcome.UNPARSABLE)
 
     def variance(self, sentence: Sentence, *, relax: bool) -> Variance:
-        if self._takes(sentence):
+        if self._can_parse(sentence):
             return Variance(Outcome.PARSED, self._forest(sentence).variance)
         return Variance(self.parse(sentence, relax=relax).outcome)
 
-    def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
+    def word_counts(self, corpus: Corpus) -> Longs:
         return self.tagger.word_counts(corpus)
 
     def predict(self, corpus: Corpus) -> list[Label | None]:
-        return [self._forest(sentence).tree if self._takes(sentence) else None for sentence in corpus]
+        return [self._forest(sentence).tree if self._can_parse(sentence) else None for sentence in corpus]
 
     def suggest(self, corpus: Corpus) -> list[Suggestion]:
-        return suggestions(self, corpus)
+        return parsing.suggestions(self, corpus)
 
     def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
         """A word is unfamiliar if its tag is, or if it is new and its tag had to be guessed."""
         rated: list[Label | None] = [None] * len(corpus) if labels is None else list(labels)
         chances, unseen = np.zeros(len(corpus)), self.word_counts(corpus) == 0
         for item, sentence in enumerate(corpus):
-            if self._takes(sentence):
+            if self._can_parse(sentence):
                 forest = self._forest(sentence)
                 rated[item] = tree = forest.tree if labels is None else labels[item]
                 chances[item] = forest.chance_per_bracket(tree)
                 own = unseen[corpus.offsets[item] : corpus.offsets[item + 1]]
                 own &= not sentence.tags
                 own |= [tag not in self._known_tags for tag in trees.tags(tree)]
-        return Rated(rated, chances**_CAUTION * familiarity(corpus, unseen))
+        return Rated(rated, chances**_CALIBRATION_POWER * familiarity(corpus, unseen))
 
     def state(self) -> ModelState:
         tagger, grammar = self.tagger.state(), write_grammar(self.grammar)
@@ -84,9 +84,9 @@ class PltigModel:
 
     @classmethod
     def restore(cls, task: Task, learner: Any, state: ModelState) -> Self:
-        return cls(learner, read_tagger(state), read_grammar(state, learner.sites))
+        return cls(learner, parsing.read_tagger(state), read_grammar(state, learner.sites))
 
-    def _takes(self, sentence: Sentence) -> bool:
+    def _can_parse(self, sentence: Sentence) -> bool:
         return 0 < len(sentence.tokens) <= self.learner.max_length
 
     @cached_property
@@ -97,17 +97,13 @@ class PltigModel:
         """A given tag that no labelled tree has stays in the tree, but the tagger's guess is the anchor."""
         from skimcoat.models.learners.pltig.forest import BinaryForest
 
-        words, nothing = sentence.tokens, [""] * len(sentence.tokens)
-        given = [tag or other for tag, other in zip(forced or nothing, sentence.tags or nothing, strict=True)]
-        anchors = given
+        anchors = given = parsing.given_tags(sentence, forced)
         if not self._known_tags.issuperset(given):
-            names, best = self.tagger.tagging(Corpus.of([Sentence(words)]))
+            names, best = self.tagger.tagging(Corpus.of([Sentence(sentence.tokens)]))
             anchors = [
                 tag if tag in self._known_tags else names[at] for tag, at in zip(given, best, strict=True)
             ]
-        leaves = [
-            Tree(tag or guess, (), word) for tag, guess, word in zip(given, anchors, words, strict=True)
-        ]
+        leaves = parsing.tagged_leaves(sentence.tokens, given, anchors)
         return BinaryForest(self.grammar, self.grammar.anchors(anchors), leaves)
 
 
@@ -127,4 +123,6 @@ class Pltig(Learner):
     def fit(self, task: Task, corpus: Corpus, labels: Sequence[Label]) -> PltigModel:
         from skimcoat.models.learners.pltig.training import train
 
-        return PltigModel(self, train_tagger(corpus, labels), train(labels, self.sites, self.max_length))
+        return PltigModel(
+            self, parsing.train_tagger(corpus, labels), train(labels, self.sites, self.max_length)
+        )

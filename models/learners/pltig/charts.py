@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.kernels.arrays import Floats, Ints
 from skimcoat.models.kernels.insertion import chart as kernels
-from skimcoat.models.kernels.insertion.cells import END, SPLITS_END, Cells, Floats, Ints, exchange, find_cells
+from skimcoat.models.kernels.insertion.cells import END, SPLITS_END, Cells, exchange, find_cells
 
 Range = tuple[int, int]
 Allowed = NDArray[np.bool_]

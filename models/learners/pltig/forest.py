@@ -10,22 +10,15 @@ import numpy as np
 
 from skimcoat.models import trees
 from skimcoat.models.capabilities import Outcome
-from skimcoat.models.kernels.insertion.cells import Cells, Floats, Ints
-from skimcoat.models.learners.pltig.charts import (
-    Allowed,
-    Inside,
-    Outside,
-    Range,
-    all_cells,
-    cells_of,
-    entries,
-    uncrossing,
-)
+from skimcoat.models.kernels.arrays import Floats, Ints
+from skimcoat.models.kernels.insertion.cells import Cells
+from skimcoat.models.learners.pltig import charts
+from skimcoat.models.learners.pltig.charts import Allowed, Inside, Range, all_cells, cells_of, uncrossing
 from skimcoat.models.learners.pltig.grammar import SITES, Grammar
 from skimcoat.models.structures import Constituent, Tree
 
 _TIE = 1e-9
-_LEAST_MARGINAL = 1e-12
+_MIN_MARGINAL = 1e-12
 
 
 class _Branch(NamedTuple):
@@ -63,14 +56,17 @@ class BinaryForest:
         return self._entries(self.grammar.chances)
 
     def _entries(self, table: Floats) -> Floats:
-        return entries(table, self.anchors, self.grammar.sides)
+        return charts.entries(table, self.anchors, self.grammar.sides)
+
+    def _chart(self, cells: Cells, *, best: bool = False) -> Inside:
+        return Inside(self.grammar.sides, self._weights, cells, best=best)
 
     @cached_property
     def inside(self) -> Inside:
-        return Inside(self.grammar.sides, self._weights, self._cells)
+        return self._chart(self._cells)
 
     @cached_property
-    def _outside(self) -> Outside:
+    def _outside(self) -> charts.Outside:
         return self.inside.outside()
 
     def _expected(self, table: Floats) -> float:
@@ -93,7 +89,7 @@ class BinaryForest:
 
     def marginals(self) -> dict[Constituent, float]:
         shares = self._outside.shares
-        shown = shares > _LEAST_MARGINAL
+        shown = shares > _MIN_MARGINAL
         found = {
             Constituent(start, end, ""): min(share, 1.0)
             for (start, end), share in zip(np.argwhere(shown).tolist(), shares[shown].tolist(), strict=True)
@@ -119,9 +115,7 @@ class BinaryForest:
         spans = {(start, end) for start, end, _ in trees.constituents(tree) if 1 < end - start < length}
         if not spans:
             return float(length < 3)
-        within = Inside(
-            self.grammar.sides, self._weights, cells_of(self._allowed & uncrossing(length, spans))
-        )
+        within = self._chart(cells_of(self._allowed & uncrossing(length, spans)))
         return float(np.exp(min(within.log_weight - self.inside.log_weight, 0) / len(spans)))
 
     @property
@@ -130,7 +124,7 @@ class BinaryForest:
 
     @cached_property
     def _viterbi(self) -> Inside:
-        return Inside(self.grammar.sides, self._weights, self._cells, best=True)
+        return self._chart(self._cells, best=True)
 
     @property
     def tree(self) -> Tree:
@@ -167,7 +161,7 @@ class BinaryForest:
 
     def _branch(self, allowed: Allowed, best: list[Range] | None) -> _Branch:
         """`best` is given where it is known, since a tie could bring up another."""
-        viterbi = Inside(self.grammar.sides, self._weights, cells_of(allowed), best=True)
+        viterbi = self._chart(cells_of(allowed), best=True)
         brackets, shares = viterbi.brackets() if best is None else best, viterbi.outside().shares
         for bracket in brackets:
             shares[bracket] = 0

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skimcoat.models.errors import InputError
+from skimcoat.models.kernels.arrays import Floats, Ints
+from skimcoat.models.learners.mixins import PicklesFieldsOnly
 from skimcoat.models.learners.stored import COUNTS, read_names
 from skimcoat.models.protocols import ModelState
-
-Floats = NDArray[np.float64]
 
 SITES = {"L1R2": (1, 1, 0), "L2R1": (1, 0, 0), "L2R2": (1, 0, 1, 0)}
 """The side of each of an auxiliary tree's sites, from the anchor outwards: 0 is left and 1 right."""
@@ -30,7 +29,7 @@ def table_shape(tags: Sequence[str], sites: str) -> tuple[int, int]:
 
 
 @dataclass(frozen=True, eq=False)
-class Grammar:
+class Grammar(PicklesFieldsOnly):
     tags: Sequence[str]
     """The anchors. One more, numbered last, stands for every other tag."""
     sites: str
@@ -40,7 +39,7 @@ class Grammar:
     """A site that was visited c times trusts its own counts by c / (c + strength)."""
 
     @cached_property
-    def sides(self) -> NDArray[np.int32]:
+    def sides(self) -> Ints:
         return np.array(SITES[self.sites], np.int32)
 
     @cached_property
@@ -74,12 +73,8 @@ class Grammar:
     def _numbers(self) -> dict[str, int]:
         return {tag: number for number, tag in enumerate(self.tags)}
 
-    def anchors(self, tags: Sequence[str]) -> NDArray[np.int32]:
+    def anchors(self, tags: Sequence[str]) -> Ints:
         return np.array([self._numbers.get(tag, len(self.tags)) for tag in tags], np.int32)
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        """Without the tables that follow from the counts."""
-        return Grammar, (self.tags, self.sites, self.counts, self.strength)
 
 
 def write_grammar(grammar: Grammar) -> ModelState:

@@ -9,16 +9,17 @@ from zlib import crc32
 import numpy as np
 
 from skimcoat.models import trees
-from skimcoat.models.kernels.insertion.cells import Cells, Floats, Ints, exchange
+from skimcoat.models.kernels.arrays import Floats, Ints
+from skimcoat.models.kernels.insertion.cells import Cells, exchange
 from skimcoat.models.learners.pltig.charts import Inside, cells_of, entries, uncrossing
 from skimcoat.models.learners.pltig.grammar import MOST_TAGS, STRENGTHS, Grammar, table_shape
 from skimcoat.models.structures import Tree
 
 _HOLD_ONE_IN = 10
-_FEWEST_ITERATIONS, _MOST_ITERATIONS = 15, 40
-_LEAST_GAIN = 5e-4
+_MIN_ITERATIONS, _MAX_ITERATIONS = 15, 40
+_MIN_GAIN = 5e-4
 """In nats for each held-out word."""
-_FIRST_STRENGTH = 5.0
+_INITIAL_STRENGTH = 5.0
 _NOISE = 0.02
 
 
@@ -38,19 +39,19 @@ def train(labels: Sequence[Tree], sites: str, max_length: int) -> Grammar:
     tagged = [(tags, tree) for tree in labels if len(tags := trees.tags(tree)) <= max_length]
     frequencies = Counter(tag for tags, _ in tagged for tag in tags)
     anchors = sorted(sorted(frequencies, key=lambda tag: (-frequencies[tag], tag))[:MOST_TAGS])
-    grammar = Grammar(anchors, sites, np.zeros(table_shape(anchors, sites)), _FIRST_STRENGTH)
+    grammar = Grammar(anchors, sites, np.zeros(table_shape(anchors, sites)), _INITIAL_STRENGTH)
     kept, held_out = list[Example](), list[Example]()
     for tags, tree in tagged:
         (held_out if _is_held_out(tags) else kept).append(example(grammar, tree))
     if len(held_out) > len(kept):
         kept, held_out = kept + held_out, []
     chances, last = random_start(grammar.counts.shape), np.inf
-    for iteration in range(1, _MOST_ITERATIONS + 1):
+    for iteration in range(1, _MAX_ITERATIONS + 1):
         grammar = replace(grammar, counts=expect(chances, grammar.sides, kept).counts)
         chances = grammar.chances
         held = expect(chances, grammar.sides, held_out)
         grammar = replace(grammar, strength=_better_strength(grammar, held.counts))
-        if iteration >= _FEWEST_ITERATIONS and last - held.cross_entropy < _LEAST_GAIN:
+        if iteration >= _MIN_ITERATIONS and last - held.cross_entropy < _MIN_GAIN:
             break
         last = held.cross_entropy
     return replace(grammar, counts=grammar.counts + held.counts)

@@ -6,13 +6,13 @@ from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skimcoat.models.corpus import Corpus, Vocabulary
 from skimcoat.models.errors import InputError
+from skimcoat.models.kernels.arrays import Longs
 from skimcoat.models.learners.spelling import spelling
-from skimcoat.models.learners.stored import COUNTS, read_names, read_table
-from skimcoat.models.learners.tagging import check_tags
+from skimcoat.models.learners.stored import COUNTS, read_names, read_table, used_words
+from skimcoat.models.learners.tagging import check_tag_count, check_tags, count_rows, count_trigrams
 from skimcoat.models.protocols import ModelState, TokenTask
 from skimcoat.models.structures import Label
 
@@ -24,61 +24,45 @@ class Counts(NamedTuple):
 
     vocabulary: Vocabulary
     tags: Sequence[str]
-    states: NDArray[np.int64]
+    states: Longs
     """Rows of tag, capitalised."""
-    emissions: NDArray[np.int64]
+    emissions: Longs
     """Rows of word, state, count."""
-    trigrams: NDArray[np.int64]
+    trigrams: Longs
     """Rows of state, state, state, count."""
 
 
 def count_events(task: TokenTask, corpus: Corpus, labels: Sequence[Label]) -> Counts:
     tags, token_tags = _number_tags(task, corpus, labels)
-    if len(tags) > MOST_TAGS:
-        raise InputError(
-            f"The labels use {len(tags):,} different tags, and this model takes {MOST_TAGS:,} at most. "
-            "Were they read from the right column?"
-        )
+    check_tag_count(len(tags), MOST_TAGS)
     codes = 2 * token_tags + spelling(corpus.vocabulary).capitalised[corpus.ids]
     used = np.bincount(codes) > 0
     states, boundary = (np.cumsum(used) - 1)[codes], int(used.sum())
-    # Two boundaries on each side of a sentence. The trigrams that span two sentences are dropped.
-    padded = np.insert(states, np.repeat(corpus.offsets, 2), boundary)
-    inside = padded[1:-1] != boundary
-    inside |= padded[2:] != boundary
     return Counts(
         corpus.vocabulary,
         tags,
         np.column_stack(np.divmod(np.flatnonzero(used), 2)),
-        _tally([corpus.ids, states], (len(corpus.vocabulary), boundary)),
-        _tally([padded[:-2][inside], padded[1:-1][inside], padded[2:][inside]], (boundary + 1,) * 3),
+        count_rows([corpus.ids, states], (len(corpus.vocabulary), boundary)),
+        count_trigrams(states, corpus.offsets, boundary),
     )
 
 
-def _number_tags(
-    task: TokenTask, corpus: Corpus, labels: Sequence[Label]
-) -> tuple[list[str], NDArray[np.int64]]:
-    """The tags in alphabetical order, and each token's place among them."""
-    index: dict[str, int] = defaultdict(count().__next__)
+def _number_tags(task: TokenTask, corpus: Corpus, labels: Sequence[Label]) -> tuple[list[str], Longs]:
+    """The tags in alphabetical order, and each token's index among them."""
+    numbering: dict[str, int] = defaultdict(count().__next__)
     written = chain.from_iterable(map(task.codec.to_tags, labels, corpus.lengths.tolist()))
-    as_met = np.fromiter(map(index.__getitem__, written), np.int64)
-    tags = sorted(index)
-    return tags, np.argsort([index[tag] for tag in tags])[as_met]
-
-
-def _tally(columns: Sequence[NDArray[np.integer]], sizes: tuple[int, ...]) -> NDArray[np.int64]:
-    """The distinct rows, each followed by its count."""
-    codes, counts = np.unique(np.ravel_multi_index(columns, sizes), return_counts=True)
-    return np.column_stack([*np.unravel_index(codes, sizes), counts])
+    as_met = np.fromiter(map(numbering.__getitem__, written), np.int64)
+    tags = sorted(numbering)
+    return tags, np.argsort([numbering[tag] for tag in tags])[as_met]
 
 
 def write_counts(counts: Counts) -> ModelState:
-    used, places = np.unique(counts.emissions[:, 0], return_inverse=True)
+    words, indices = used_words(counts.vocabulary, counts.emissions[:, 0])
     return ModelState(
-        {"words": [counts.vocabulary.words[word] for word in used.tolist()], "tags": list(counts.tags)},
+        {"words": words, "tags": list(counts.tags)},
         {
             "states": counts.states,
-            "emissions": np.column_stack([places, counts.emissions[:, 1:]]),
+            "emissions": np.column_stack([indices, counts.emissions[:, 1:]]),
             "trigrams": counts.trigrams,
         },
     )

@@ -1,16 +1,17 @@
 """From counts to the probabilities that the kernels read (Brants 2000; Becker 2008, §2.2.3)."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from skimcoat.models.capabilities import Posterior, Tagging
 from skimcoat.models.corpus import Corpus
-from skimcoat.models.kernels.emissions import Floats, Ints, Lexicon, Rows, Words, candidates
+from skimcoat.models.kernels.arrays import Floats, Ints, Longs, Rows, sparse_rows
+from skimcoat.models.kernels.emissions import Lexicon, Words, candidates
 from skimcoat.models.kernels.keys import look_up, number
 from skimcoat.models.kernels.trellis import Chain, forward_backward, viterbi
 from skimcoat.models.learners.spelling import spelling
+from skimcoat.models.learners.tnt import Tnt
 from skimcoat.models.learners.tnt.counts import Counts
 from skimcoat.models.protocols import TokenTask
 
@@ -19,25 +20,18 @@ _RARE = 10
 _MOST_CANDIDATES = 64
 
 
-class Settings(NamedTuple):
-    beam: float
-    suffix_pseudocounts: float
-    """0 weighs suffixes by Brants' theta instead."""
-    word_pseudocounts: float
-
-
 class Estimates:
     """With an `rng`, gamma draws replace the counts, which makes each distribution a Dirichlet draw."""
 
     def __init__(
-        self, task: TokenTask, counts: Counts, settings: Settings, rng: np.random.Generator | None
+        self, task: TokenTask, counts: Counts, settings: Tnt, rng: np.random.Generator | None
     ) -> None:
-        def weigh(table: NDArray[np.int64]) -> Floats:
+        def weigh(table: Longs) -> Floats:
             return rng.gamma(table[:, -1]) if rng else table[:, -1].astype(np.float64)
 
         self._settings = settings
         self._share = 1 / settings.beam if settings.beam else 0.0
-        self._tag_count = len(counts.tags)
+        self._tags = counts.tags
         self._state_tags = counts.states[:, 0].astype(np.int32)
         openers = _openers(task, counts)
         self.chain = _chain(counts, weigh(counts.trigrams), openers)
@@ -64,19 +58,19 @@ class Estimates:
             settings.suffix_pseudocounts,
         )
 
-    def word_counts(self, corpus: Corpus) -> NDArray[np.int64]:
+    def word_counts(self, corpus: Corpus) -> Longs:
         return self._frequencies[look_up(self._words, spelling(corpus.vocabulary).keys[corpus.ids])]
 
-    def best_tags(self, corpus: Corpus) -> Ints:
-        return self._state_tags[viterbi(self.chain, *self.emissions(corpus), corpus.offsets, self._share)]
+    def tagging(self, corpus: Corpus) -> Tagging:
+        states = viterbi(self.chain, *self.emissions(corpus), corpus.offsets, self._share)
+        return Tagging(self._tags, self._state_tags[states])
 
-    def marginals(self, corpus: Corpus) -> tuple[csr_array, Floats]:
-        """[tokens, tags], and each sentence's expected unseen trigrams."""
+    def posterior(self, corpus: Corpus) -> Posterior:
         rows, unseen = forward_backward(self.chain, *self.emissions(corpus), corpus.offsets, self._share)
-        shape = len(corpus.ids), self._tag_count
+        shape = len(corpus.ids), len(self._tags)
         marginals = csr_array((rows.values, self._state_tags[rows.states], rows.starts), shape)
         marginals.eliminate_zeros()
-        return marginals, unseen
+        return Posterior(self._tags, marginals, unseen)
 
     def emissions(self, corpus: Corpus) -> tuple[Rows, Ints]:
         """The candidate states of the words that the corpus uses, and each token's row among them."""
@@ -89,25 +83,26 @@ class Estimates:
         suffix_rows = look_up(self._suffixes, spelled.suffixes.take(used[guessed > 0], axis=0))
         words = Words(rows, suffix_rows, spelled.capitalised[used].astype(np.int32), guessed)
         most = _MOST_CANDIDATES if self._share else len(self._state_tags)
-        places = np.cumsum(present, dtype=np.int32) - 1
-        return candidates(self._lexicon, words, self._share, most), places.take(corpus.ids)
+        indices = np.cumsum(present, dtype=np.int32) - 1
+        return candidates(self._lexicon, words, self._share, most), indices.take(corpus.ids)
 
 
 def _rows(
     rows: NDArray[np.integer], states: NDArray[np.integer], values: Floats, shape: tuple[int, int]
 ) -> Rows:
-    matrix = csr_array((values, (rows, states)), shape)
-    return Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
+    return sparse_rows(csr_array((values, (rows, states)), shape))
 
 
 def _openers(task: TokenTask, counts: Counts) -> Ints:
     """[states + 1] the state of each one's opening tag, with the same capitalisation if that was seen."""
     states = [(counts.tags[tag], capitalised) for tag, capitalised in counts.states.tolist()]
-    places = {state: place for place, state in enumerate(states)}
+    indices = {state: index for index, state in enumerate(states)}
     openers = []
     for tag, capitalised in states:
         alike = task.codec.opener(tag), capitalised
-        openers.append(places[alike] if alike in places else places[task.codec.opener(tag), 1 - capitalised])
+        openers.append(
+            indices[alike] if alike in indices else indices[task.codec.opener(tag), 1 - capitalised]
+        )
     return np.array([*openers, len(states)], np.int32)
 
 

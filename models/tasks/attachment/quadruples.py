@@ -21,11 +21,11 @@ def quadruples(tree: Tree) -> Iterator[tuple[Quad, bool]]:
     """Each verb, its object and the PP right after that, with whether the PP is the noun's."""
     for phrase in nodes(without_silent(tree)):
         verb = None
-        for place, child in enumerate(phrase.children):
+        for index, child in enumerate(phrase.children):
             if child.word is not None and _VERB.match(child.label):
                 verb = child.word
             elif verb and _is(child, "NP") and _is_clause(phrase) and _is_object(child):
-                yield from _decision(verb, child, phrase.children[place + 1 : place + 2])
+                yield from _decision(verb, child, phrase.children[index + 1 : index + 2])
 
 
 def _decision(verb: str, target: Tree, following: Sequence[Tree]) -> Iterator[tuple[Quad, bool]]:
@@ -43,9 +43,9 @@ def _first_modifier(phrase: Tree) -> tuple[Tree, Tree] | None:
     first = phrase.children[0]
     if _is(first, "NP") and (deeper := _first_modifier(first)):
         return deeper
-    for place, child in enumerate(phrase.children):
-        if place and _is(child, "PP"):
-            return Tree(phrase.label, phrase.children[:place]), child
+    for index, child in enumerate(phrase.children):
+        if index and _is(child, "PP"):
+            return Tree(phrase.label, phrase.children[:index]), child
     return None
 
 

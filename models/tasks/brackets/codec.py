@@ -53,7 +53,7 @@ class TreeCodec(Codec):
     def units(self, label: Tree) -> list[Unit]:
         phrases = [Unit(start, end, name or UNLABELLED) for start, end, name in trees.constituents(label)]
         return phrases + [
-            Unit(place, place + 1, TAG_MARK + tag) for place, tag in enumerate(trees.tags(label))
+            Unit(index, index + 1, TAG_MARK + tag) for index, tag in enumerate(trees.tags(label))
         ]
 
     def exact_units(self, label: Tree) -> list[Unit]:
@@ -61,8 +61,7 @@ class TreeCodec(Codec):
         return units if label.label else units[1:]
 
     def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> Tree:
-        tops = _subtrees(deque(units), len(tokens), tokens)
-        return tops[0] if len(tops) == 1 and tops[0].children else Tree("", tops)
+        return trees.rooted(_subtrees(deque(units), len(tokens), tokens))
 
     def renamed(self, label: Tree, names: Mapping[Unit, str]) -> Tree:
         renamed = _renamed(label, 0, names)[0]
@@ -141,9 +140,8 @@ def _renamed(node: Tree, start: int, names: Mapping[Unit, str]) -> tuple[Tree, i
         return node, start
     if node.word is not None:
         tag = TAG_MARK + node.label
-        return node._replace(
-            label=names.get(Unit(start, start + 1, tag), tag).removeprefix(TAG_MARK)
-        ), start + 1
+        tag = names.get(Unit(start, start + 1, tag), tag)
+        return node._replace(label=tag.removeprefix(TAG_MARK)), start + 1
     children, end = [], start
     for child in node.children:
         renamed, end = _renamed(child, end, names)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from skimcoat.models.scoring import percent
+from skimcoat.models.scoring import f1_metrics, percent
 from skimcoat.models.structures import Constituent, Tree
 from skimcoat.models.trees import constituents, tags
 
@@ -35,11 +35,11 @@ class Tally(NamedTuple):
 def tally(gold: Tree, predicted: Tree | None, settings: Settings = COLLINS) -> Tally:
     """The gold tags say which words are left out of both trees, so a wrong tag cannot misalign them."""
     gold_tags = tags(gold)
-    places = counted_places(gold_tags, settings)
-    wanted = _brackets(gold, places, settings)
+    positions = counted_positions(gold_tags, settings)
+    wanted = _brackets(gold, positions, settings)
     if predicted is None:
         return Tally(0, wanted.total(), wanted.total())
-    found = _brackets(predicted, places, settings)
+    found = _brackets(predicted, positions, settings)
     crossing = sum(times for bracket, times in found.items() if any(cross(bracket, it) for it in wanted))
     same = settings.same.get
     right_tags = sum(
@@ -54,7 +54,7 @@ def tally(gold: Tree, predicted: Tree | None, settings: Settings = COLLINS) -> T
         exact=int(wanted == found),
         crossing=crossing,
         uncrossed=int(not crossing),
-        words=places[-1],
+        words=positions[-1],
         right_tags=right_tags,
     )
 
@@ -62,10 +62,7 @@ def tally(gold: Tree, predicted: Tree | None, settings: Settings = COLLINS) -> T
 def metrics(totals: Sequence[int]) -> dict[str, float]:
     """Crossing and tagging are over the parsed sentences, the rest over all."""
     total = Tally(*totals)
-    return {
-        "f1": percent(total.twice_matched, total.gold_and_predicted),
-        "precision": percent(total.twice_matched / 2, total.gold_and_predicted - total.gold),
-        "recall": percent(total.twice_matched / 2, total.gold),
+    return f1_metrics(total.twice_matched, total.gold_and_predicted, total.gold) | {
         "exact_match": percent(total.exact, total.sentences),
         "coverage": percent(total.parsed, total.sentences),
         "crossing": total.crossing / max(total.parsed, 1),
@@ -75,16 +72,16 @@ def metrics(totals: Sequence[int]) -> dict[str, float]:
     }
 
 
-def counted_places(gold_tags: Sequence[str], settings: Settings) -> list[int]:
-    """[tokens + 1] how many words that count stand before each place."""
+def counted_positions(gold_tags: Sequence[str], settings: Settings) -> list[int]:
+    """[tokens + 1] how many words that count stand before each position."""
     return [0, *accumulate(tag not in settings.deleted for tag in gold_tags)]
 
 
-def _brackets(tree: Tree, places: Sequence[int], settings: Settings) -> Counter[Constituent]:
+def _brackets(tree: Tree, positions: Sequence[int], settings: Settings) -> Counter[Constituent]:
     return Counter(
-        Constituent(places[start], places[end], settings.same.get(category or "", category))
+        Constituent(positions[start], positions[end], settings.same.get(category or "", category))
         for start, end, category in constituents(tree)
-        if places[start] < places[end] and category not in settings.deleted
+        if positions[start] < positions[end] and category not in settings.deleted
     )
 
 

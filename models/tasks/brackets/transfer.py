@@ -20,8 +20,8 @@ class TreeTransfer(Transfer):
         words = trees.words(label)
         tree = with_tokens(
             label,
-            lambda place: [words[place]] * (start <= place < end),
-            lambda place: start < place <= end or place == start == 0,
+            lambda index: [words[index]] * (start <= index < end),
+            lambda index: start < index <= end or index == start == 0,
         )
         edges = (start, end)
         cut = any(first < edge < last for first, last, _ in trees.constituents(label) for edge in edges)

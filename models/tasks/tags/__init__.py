@@ -41,7 +41,7 @@ class TagsCodec(TagCodec):
         return label
 
     def units(self, label: tuple[str, ...]) -> list[Unit]:
-        return [Unit(place, place + 1, tag) for place, tag in enumerate(label)]
+        return [Unit(index, index + 1, tag) for index, tag in enumerate(label)]
 
     def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> tuple[str, ...]:
         return tuple(unit.name for unit in units)

@@ -1,39 +1,23 @@
-"""In words, the unseen events of a relaxed parse, each with the context in which it has no count."""
+"""Descriptions of a relaxed parse's unseen events, each with the context in which it has no count."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from skimcoat.models.kernels.parser import states
 from skimcoat.models.kernels.parser.chart import NONE
 from skimcoat.models.kernels.parser.grammar import Grammar
-from skimcoat.models.kernels.parser.states import (
-    CHILD,
-    CONJUNCTION,
-    DISTANCE,
-    DONE,
-    FRAME,
-    GOAL,
-    KIND,
-    LABEL,
-    LEFT,
-    NOTHING,
-    OTHER,
-    RIGHT,
-    SEPARATOR,
-    VERB_BETWEEN,
-    Field,
+from skimcoat.models.kernels.parser.states import CHILD, DISTANCE, FRAME, KIND, LABEL, VERB_BETWEEN, Field
+from skimcoat.models.learners.collins.dependencies import (
+    DISTANCES,
+    EDGES,
+    OUTERMOST,
+    SIDES,
+    spelled,
+    with_tag,
 )
-from skimcoat.models.learners.collins.dependencies import DISTANCES, SIDES, spelled, with_tag
 from skimcoat.models.learners.collins.forest import PackedForest
 from skimcoat.models.learners.collins.preparation import BASE
-
-_EDGES = {RIGHT: "ends", LEFT: "starts"}
-_OUTERMOST = {
-    NOTHING: "its head",
-    CONJUNCTION: "a conjunction",
-    SEPARATOR: "a separator",
-    OTHER: "a modifier",
-}
 
 
 def unseen_events(forest: PackedForest, grammar: Grammar) -> Iterator[str]:
@@ -50,11 +34,11 @@ class _Path:
 
     def event(self, arc: np.void) -> str:
         made, state = int(self._states[arc["node"]]), int(self._states[arc["first"]])
-        if _get(state, KIND) == DONE:
+        if _get(state, KIND) == states.DONE:
             return f"{self._name(made, LABEL)} headed by {self._phrase(arc['first'])}"
         if arc["second"] != NONE:
             return self._modifier(state, made, self._phrase(arc["second"]))
-        if _get(made, KIND) == GOAL:
+        if _get(made, KIND) == states.GOAL:
             return f"{self._stop(state, self._phrase(arc['first']))}, as a whole sentence"
         return self._stop(state, self._name(state, LABEL))
 
@@ -63,15 +47,15 @@ class _Path:
         if self._is_base(state):
             return f"{modifier} right {side} {self._name(state, FRAME)} in {parent}"
         role = " as an argument" if _get(made, FRAME) != _get(state, FRAME) else ""
-        place = f"{side} {self._name(state, CHILD)} in {parent}{DISTANCES[_get(state, DISTANCE)]}"
-        return f"{modifier}{role} {place}{self._awaited(made, ', with {} still to come')}"
+        context = f"{side} {self._name(state, CHILD)} in {parent}{DISTANCES[_get(state, DISTANCE)]}"
+        return f"{modifier}{role} {context}{self._awaited(made, ', with {} still to come')}"
 
     def _stop(self, state: int, phrase: str) -> str:
-        edge = _EDGES[_get(state, KIND)]
+        edge = EDGES[_get(state, KIND)]
         if self._is_base(state):
             return f"{phrase} that {edge} with {self._name(state, FRAME)}"
         distance = _get(state, DISTANCE)
-        outermost = _OUTERMOST[distance & ~VERB_BETWEEN]
+        outermost = OUTERMOST[distance & ~VERB_BETWEEN]
         across = DISTANCES[distance & VERB_BETWEEN]
         lacking = self._awaited(state, ", without its argument {}")
         return f"{phrase} headed by {self._name(state, CHILD)} that {edge} with {outermost}{across}{lacking}"
