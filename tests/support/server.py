@@ -14,7 +14,7 @@ import httpx2
 import psutil
 
 from skimcoat.app.services.accounts import credentials
-from skimcoat.app.services.accounts.people import create_user, hash_password
+from skimcoat.app.services.accounts.people import create_user, hash_password, reset_user
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import open_database
 
@@ -104,7 +104,7 @@ class Service:
 
     def sign_in_link(self, name):
         """Resets the account, and returns the path of its one-time link."""
-        return accounts.reset_user(self.database, name)
+        return reset_user(self.database, name)
 
     def project(self, task, name=None, **settings):
         body = {"name": name or f"project-{next(_numbers)}", "task": task, **settings}

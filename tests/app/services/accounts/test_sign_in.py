@@ -9,7 +9,7 @@ from sqlalchemy import select, update
 
 from skimcoat.app.services.accounts import credentials, login_limits, people
 from skimcoat.app.services.accounts.credentials import DAY, CredentialKind
-from skimcoat.app.services.accounts.people import add_user, link_path, reset_user, sign_in_by_link
+from skimcoat.app.services.accounts.people import add_user, link_path, sign_in_by_link
 from skimcoat.app.services.errors import Throttled, Unauthenticated
 from skimcoat.app.services.projects import members
 from skimcoat.app.store import tables

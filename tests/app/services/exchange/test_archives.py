@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from sqlalchemy import func, select
 
-from skimcoat.app.services.accounts.people import get_user, reset_user
+from skimcoat.app.services.accounts.people import get_user
 from skimcoat.app.services.exchange.archive.parts import PARTS
 from skimcoat.app.services.exchange.archive.rows import VERSION, ProjectRow
 from skimcoat.app.store.tables import credentials, metadata, users

@@ -7,7 +7,7 @@ from threading import Event
 
 import pytest
 
-from skimcoat.app.services.accounts.people import add_user, create_user, reset_user
+from skimcoat.app.services.accounts.people import add_user, create_user
 from skimcoat.app.services.exchange import backups
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import connect, open_database, revisions, schema_of
