@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from pydantic import PrivateAttr
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError
 from skimcoat.models.options import Configurable
+from skimcoat.models.reading_report import Listener, ReadingReport
 from skimcoat.models.structures import Json, Label, Record, Suggestion
 from skimcoat.models.tasks.task import Task as Task
 from skimcoat.models.tasks.task import TokenTask as TokenTask
@@ -124,6 +125,9 @@ class ReadOptions:
     """A number from 1, or a name in the header."""
     max_bytes: int = 500_000_000
     """For the file, and for its contents once unpacked."""
+    on_report: Listener | None = None
+    report: ReadingReport = field(default_factory=ReadingReport, compare=False)
+    """Where a reader notes what it skips or changes. `read_stream` starts a new one for each file."""
 
 
 class Format(Protocol):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option, echo
 
-from skimcoat.app.library.messages import as_flag
+from skimcoat.app.library.messages import as_flag, reporting_to
 from skimcoat.models import errors
 
 if TYPE_CHECKING:
@@ -52,7 +52,14 @@ def _read_options(
 
     limits = Settings.load()
     return ReadOptions(
-        format, encoding, label_column, None, limits.max_tokens, text_column, limits.max_file_bytes
+        format,
+        encoding,
+        label_column,
+        None,
+        limits.max_tokens,
+        text_column,
+        limits.max_file_bytes,
+        reporting_to(say),
     )
 
 

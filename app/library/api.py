@@ -10,7 +10,7 @@ from pydantic import NonNegativeInt, PositiveInt, SkipValidation, ValidationErro
 
 from skimcoat.app.library import prediction, scoring, training
 from skimcoat.app.library.datasets import Dataset, note_lost_marks, stream, to_dicts
-from skimcoat.app.library.messages import log_note
+from skimcoat.app.library.messages import log_note, reporting_to
 from skimcoat.models.confidence import check_threshold, is_prediction
 from skimcoat.models.errors import InputError as InputError
 from skimcoat.models.errors import quoted
@@ -84,7 +84,9 @@ def read(
 ) -> list[dict[str, Any]]:
     """The records of a file in any format. `labelled=False` drops their labels."""
     labels, texts = (None if column is None else str(column) for column in (label_column, text_column))
-    options = ReadOptions(format, encoding, labels, labelled, max_tokens, texts, max_file_bytes)
+    options = ReadOptions(
+        format, encoding, labels, labelled, max_tokens, texts, max_file_bytes, reporting_to(log_note)
+    )
     kind = get_task(task)
     return to_dicts(stream(Path(path), kind, options), kind)
 

@@ -1,9 +1,11 @@
 """How each front end spells an option, and how it is told what was left out or assumed."""
 
 import logging
+from collections.abc import Sequence
 from typing import Protocol
 
 from skimcoat.models.errors import STATE_IF_LABELLED, Option, as_keyword, join_message
+from skimcoat.models.reading_report import Finding, Listener
 
 _VARIABLES = {Option("max_file_bytes"): "SKIMCOAT_MAX_FILE_BYTES"}
 _FLAGS = _VARIABLES | {
@@ -35,6 +37,14 @@ class Notify(Protocol):
 
 def log_note(*parts: str | Option) -> None:
     logging.getLogger("skimcoat").warning("%s", join_message(parts, as_keyword))
+
+
+def reporting_to(notify: Notify) -> Listener:
+    def report(filename: str, findings: Sequence[Finding]) -> None:
+        for finding in findings:
+            notify(f"{filename}: {finding}.")
+
+    return report
 
 
 def items(count: int) -> str:

@@ -22,6 +22,7 @@ from skimcoat.models.formats.text import LINES, PARAGRAPHS, TOKENS, Text
 from skimcoat.models.formats.tool_exports import PARTIAL
 from skimcoat.models.plugins import Registry, require
 from skimcoat.models.protocols import Format, ReadOptions, Task
+from skimcoat.models.reading_report import ReadingReport
 from skimcoat.models.structures import Record
 from skimcoat.models.tasks import TASKS
 from skimcoat.models.tasks.task import writes_chunks, writes_tags
@@ -60,6 +61,7 @@ def find_format(stream: BinaryIO, filename: str, task: Task, options: ReadOption
 
 def read_stream(stream: BinaryIO, filename: str, task: Task, options: ReadOptions) -> Iterator[Record]:
     """Checked records. An error can come after any of them, so store none for good until the end."""
+    options = replace(options, report=ReadingReport())
     with _errors_naming(filename):
         source = Source(stream, options, filename)
         records = _read(_choose_format(source, task, options), source, task, options)
@@ -69,6 +71,8 @@ def read_stream(stream: BinaryIO, filename: str, task: Task, options: ReadOption
             yield from records
     if first is None:
         raise EmptyFileError(f"{filename}, line 1: This file holds no items.")
+    if options.on_report:
+        options.on_report(filename, options.report.findings)
 
 
 @contextmanager

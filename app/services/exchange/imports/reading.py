@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import BinaryIO, NamedTuple
 
@@ -112,7 +113,8 @@ class Reading:
         repeated, file.records = self._imported_before(file), 0
         with worded(as_setting):
             file.format = find_format(stream, file.name, self.project.task, self._how)
-            for record in read_stream(stream, file.name, self.project.task, self._how):
+            how = replace(self._how, on_report=lambda _, findings: setattr(file, "report", list(findings)))
+            for record in read_stream(stream, file.name, self.project.task, how):
                 file.records += 1
                 try:
                     yield self._arrival(record, index, repeated)

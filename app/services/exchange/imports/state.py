@@ -15,6 +15,7 @@ from skimcoat.app.settings import Settings
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import imports, uploads
 from skimcoat.models.errors import Choice
+from skimcoat.models.reading_report import Finding
 
 _KEPT_SECONDS = 24 * 3600
 
@@ -72,6 +73,7 @@ class File(BaseModel):
     digest: str = Field(description="SHA-256.")
     format: str | None = None
     records: int = 0
+    report: list[Finding] = Field([], description="What reading it skipped, split, ignored or did not keep.")
 
 
 class ImportOutcome(BaseModel):
