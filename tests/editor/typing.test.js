@@ -16,30 +16,66 @@ function tagger(length, labels, { marked = [], hints } = {}) {
 }
 
 for (const [labels, text, expected] of [
-  [UPOS, "dnovpu", "DET NOUN VERB PUNCT"],
-  [UPOS, "aux cconj propn punct noun", "AUX CCONJ PROPN PUNCT NOUN"],
-  [UPOS, "PROPnopunupropn", "PROPN NOUN PUNCT NUM PROPN"],
-  [PENN, "dt nn nns nnvbd$-l,.", "DT NN NNS NN VBD $ -LRB- , ."],
-  [PENN, "innnsd tprp$nn", "IN NNS DT TO PRP$ NN"],
-  [["1", "2", "21", "?", "!"], "12 21?!", "1 2 21 ? !"],
-  [["N", "n", "V"], "n N v", "n N V"],
-  [Array.from({ length: 300 }, (_, number) => `T${number}`), "t299t2 t17 t170", "T299 T2 T17 T170"],
-  [["NOUN-SG", "NOUN-PL", "NUM"], "nop noun-s nu", "NOUN-PL NOUN-SG NUM"],
-  [null, "Noun verb noun 3sg", "Noun verb Noun 3sg"],
+  [UPOS, "sconj ", ["SCONJ", null, null]],
+  [["NOUN", "VERB", "ADJ", "DET", "OTHER"], "noun ", ["NOUN", null, null]],
+  [UPOS, "d n v pu ", ["DET", "NOUN", "VERB", "PUNCT"]],
+  [PENN, "nn nns prp$ $ -l , ", ["NN", "NNS", "PRP$", "$", "-LRB-", ","]],
+  [["21", "2", "?", "!"], "2 21 ? ! ", ["2", "21", "?", "!"]],
+  [["N", "n", "V"], "n N v ", ["n", "N", "V"]],
+  [["ΑΣΑ", "ΑΒ"], "ΑΣ ", ["ΑΣΑ"]],
+  [["proper noun", "proper", "noun", "num"], "proper noun proper num proper  noun ", ["proper noun", "proper", "num", "proper", "noun"]],
+  [null, "Noun verb noun 3sg v NNS NN ", ["Noun", "verb", "Noun", "3sg", "verb", "NNS", "NN"]],
 ]) {
   test(`typing "${text}" gives ${expected}`, () => {
-    const tags = expected.split(" ");
-    const { host, state, press } = tagger(tags.length, labels);
+    const { host, press } = tagger(expected.length, labels);
     press(typed(text));
-    state.typing.accept();
-    assert.deepEqual(host.value, tags);
+    assert.deepEqual(host.value, expected);
   });
 }
 
-test("a letter that begins no tag changes nothing, and is reported", () => {
+test("nothing is taken, and the cursor stays, until a key ends the name", () => {
+  const { host, state, press } = tagger(2, UPOS);
+  press(typed("v"));
+  assert.deepEqual([state.typing.best, state.cursor, host.value], ["VERB", 0, [null, null]]);
+});
+
+test("text that names no tag stays, so that later tags cannot land on the wrong words", () => {
+  const { host, state, press } = tagger(3, UPOS);
+  press(typed("zadj noun "), named("ArrowRight"), named("Tab"));
+  assert.equal(press(named("Enter")), true);
+  assert.deepEqual([host.value, state.cursor], [[null, null, null], 0]);
+  assert.match(host.messages.at(-1), /^No tag begins with “zadjnoun”/);
+  press(named("Escape"), typed("adj "));
+  assert.deepEqual(host.value, ["ADJ", null, null]);
+});
+
+test("Tab, a move and a click take the match", () => {
+  const { host, state, press } = tagger(4, PENN);
+  press(typed("nn"), named("ArrowRight"), typed("d"), named("Tab"), typed("j"));
+  state.pointAt(0);
+  assert.deepEqual(host.value, ["NN", "DT", "JJ", null]);
+});
+
+test("Enter takes the match, and only the next Enter is left to the page", () => {
+  for (const text of ["v", "verb"]) {
+    const { host, press } = tagger(1, UPOS);
+    assert.deepEqual([press(typed(text), named("Enter")), press(named("Enter")), host.value], [true, false, ["VERB"]]);
+  }
+});
+
+test("Backspace edits the text, and PageDown and PageUp show other matches", () => {
   const { host, press } = tagger(1, UPOS);
-  press(typed("z"));
-  assert.deepEqual([host.value, host.messages], [[null], ["No tag begins with “z”."]]);
+  press(typed("pr"), named("Backspace"), named("PageDown"), named("Space"));
+  assert.deepEqual(host.value, ["PRON"]);
+  const open = tagger(2, null);
+  open.press(typed("nns nn"), named("PageUp"), named("Space"));
+  assert.deepEqual(open.host.value, ["nns", "nn"]);
+});
+
+test("a key of another layout counts as the Latin letter in its place", () => {
+  const { host, press } = tagger(1, UPOS);
+  press({ name: "n", texts: ["т", "n"] }, { name: "u", texts: ["г", "u"] }, named("Space"));
+  assert.deepEqual(host.value, ["NUM"]);
 });
 
 test("the page's keys are left to it, unless a tag begins with one", () => {
@@ -48,21 +84,9 @@ test("the page's keys are left to it, unless a tag begins with one", () => {
   assert.equal(tagger(1, ["?"]).press(typed("?")), true);
 });
 
-test("a move keeps a tag that was typed in full, and drops a prefix", () => {
-  const { host, press } = tagger(3, PENN);
-  press(typed("nn"), named("ArrowRight"), typed("n"), named("ArrowRight"));
-  assert.deepEqual(host.value, ["NN", null, null]);
-});
-
-test("Backspace and the arrows edit half-typed text", () => {
-  const { host, press } = tagger(1, UPOS);
-  press(typed("pr"), named("Backspace"), named("ArrowDown"), named("Space"));
-  assert.deepEqual(host.value, ["PRON"]);
-});
-
 test("a digit takes an alternative, and needs Alt if a tag begins with it", () => {
   const hints = { alternatives: [["NOUN", "VERB"]] };
-  for (const [labels, key, tag] of [[UPOS, typed("2"), "VERB"], [["2", "VERB"], typed("2"), "2"], [["2", "VERB"], named("Alt+2"), "VERB"]]) {
+  for (const [labels, key, tag] of [[UPOS, typed("2"), "VERB"], [["2", "VERB"], typed("2 "), "2"], [["2", "VERB"], named("Alt+2"), "VERB"]]) {
     const { host, press } = tagger(1, labels, { hints });
     press(key);
     assert.deepEqual(host.value, [tag]);
@@ -78,7 +102,7 @@ test("Tab goes round the marked and the untagged tokens", () => {
 
 test("pasted text is typed letter by letter", () => {
   const { host, state } = tagger(2, ["名詞", "動詞"]);
-  state.typing.retype("動詞 名詞");
+  state.typing.retype("動詞 名詞 ");
   assert.deepEqual(host.value, ["動詞", "名詞"]);
 });
 

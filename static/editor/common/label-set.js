@@ -1,11 +1,11 @@
 // The project's label names, and finding them by what was typed.
 
-export const fold = (text) => text.normalize("NFC").toLowerCase();
+// A capital sigma lowers to either of two letters, depending on what follows it.
+export const fold = (text) => text.normalize("NFD").toLowerCase().replaceAll("ς", "σ");
 
 export class LabelSet {
   /** Only ever appended to, so that keys and colours stay put while someone works. */
   names = [];
-  #folded = [];
 
   /** An open set takes names that it does not have yet. */
   constructor(names, open) {
@@ -15,36 +15,28 @@ export class LabelSet {
 
   add(names) {
     const all = new Set([...this.names, ...names]);
-    if (all.size === this.names.length) return;
-    this.names = [...all];
-    this.#folded = this.names.map(fold);
-  }
-
-  /** The name that the text spells in full. Letter case matters only between names that differ in nothing else. */
-  named(text) {
-    return this.names.includes(text) ? text : this.names[this.#folded.indexOf(fold(text))];
+    if (all.size > this.names.length) this.names = [...all];
   }
 
   startingWith(text) {
     const prefix = fold(text);
-    return this.names.filter((_, index) => this.#folded[index].startsWith(prefix));
+    return this.names.filter((name) => fold(name).startsWith(prefix));
   }
 
-  /** The text, and then whatever all names that begin with it have next: "no" gives "noun-" for NOUN-SG and NOUN-PL. */
-  completed(text) {
-    const [first = fold(text), ...others] = this.startingWith(text).map(fold);
-    let length = first.length;
-    while (!others.every((name) => name.startsWith(first.slice(0, length)))) length--;
-    return first.slice(0, length);
+  /** The names that typed text may mean, the best first. In an open set, the text itself is one of them. */
+  matches(text) {
+    const spelt = text.trimEnd();
+    const rank = (name) => (name === spelt ? 0 : fold(name) === fold(spelt) ? 1 : 2);
+    const known = this.startingWith(spelt).sort((first, second) => rank(first) - rank(second));
+    return this.open && spelt ? withNewName(known, spelt, known.some((name) => rank(name) < 2)) : known;
   }
+}
 
-  /** As much of a name as tells it from the others. */
-  shortestPrefix(name) {
-    let prefix = "";
-    for (const character of name) {
-      prefix += character;
-      if (this.startingWith(prefix).length === 1) break;
-    }
-    return prefix;
-  }
+/**
+ * Puts a name that the set may lack among the known matches. Text in lower case abbreviates a known name, and text with
+ * a capital is meant as written, so that NN can be added beside NNS. `spellsKnownName` ignores letter case.
+ */
+export function withNewName(known, name, spellsKnownName) {
+  if (known.includes(name)) return known;
+  return !spellsKnownName && /\p{Lu}/u.test(name) ? [name, ...known] : [...known, name];
 }

@@ -1,64 +1,155 @@
-// Typing the name of a tag or a type: the keys that edit it, and the moment when it is taken. No DOM.
+// The one rule for typing a name, in every editor. No DOM: name-field.js draws it.
+//
+// Every character belongs to the name being typed, and the best match shows at once. Space, Tab or a move takes it.
+// Enter takes it and does not save. Nothing is taken by itself. A space that continues a name belongs to that name.
 
-import { PrefixMatcher } from "./prefix-matcher.js";
+import { fold } from "./label-set.js";
+
+const MOVE = /(^|\+)(Arrow\w+|Home|End|Tab)$/;
 
 export class NameTyping {
+  text = "";
+  /** Whether the text was filled in by `begin`, so that the next character replaces it. */
+  prefilled = false;
   #host;
-  #noun;
-  #commit;
+  #options;
+  #picked = 0;
+  #begun = false;
 
-  /** Calls `commit(name)` for each name that is taken. `noun` is "tag" or "type", for messages. */
-  constructor(host, noun, commit) {
+  /**
+   * `noun()` is "tag" or "type", for messages. `take(name, text)` sets the label. These are optional:
+   * `advance(name)` is what Space does after that, `matches(text)` lists what the text may mean with the best first,
+   * and `spacesInNewNames` lets a name that an open set lacks hold spaces.
+   */
+  constructor(host, options) {
     this.#host = host;
-    this.#noun = noun;
-    this.#commit = commit;
-    this.matcher = new PrefixMatcher(host.labels);
+    this.#options = { matches: (text) => host.labels.matches(text), advance() {}, ...options };
   }
 
-  /** Types the first of a key press's texts that fits a name, and returns whether one did. */
+  /** Whether a name is being typed. After `begin`, it is so before there is any text. */
+  get active() {
+    return this.#begun || this.text !== "";
+  }
+
+  get matches() {
+    return this.#options.matches(this.text);
+  }
+
+  /** The name that would be taken now, if any. */
+  get best() {
+    const matches = this.text ? this.matches : [];
+    return matches.at(this.#picked % matches.length);
+  }
+
+  get isNew() {
+    return this.best !== undefined && !this.#host.labels.names.includes(this.best);
+  }
+
+  begin(text = "") {
+    this.setText(text);
+    this.#begun = true;
+    this.prefilled = text !== "";
+  }
+
+  clear() {
+    this.setText("");
+    this.#begun = false;
+  }
+
+  setText(text) {
+    this.text = text;
+    this.prefilled = false;
+    this.#picked = 0;
+  }
+
+  /** Whether a press would begin a name: any letter does, and another character if a known name begins with it. */
+  isBegunBy({ texts }) {
+    const beginsKnownName = (text) => this.#options.matches(text).some((name) => this.#host.labels.names.includes(name));
+    return texts.some((text) => /\p{L}/u.test(text) || beginsKnownName(text));
+  }
+
+  /** Adds the first of a press's texts that leads to a name, or else the first. */
   type(texts) {
-    for (const text of texts) {
-      const names = this.matcher.type(text);
-      if (!names) continue;
-      this.#host.showMessage("");
-      for (const name of names) this.#commit(name);
-      return true;
+    const before = this.prefilled ? "" : this.text;
+    const fitting = (start) => texts.find((text) => this.#options.matches(start + text).length);
+    const lastWord = before.slice(before.lastIndexOf(" ") + 1);
+    if (!fitting(before) && lastWord !== before && fitting(lastWord)) {
+      // The last space did not continue the name after all, so it ended it.
+      this.setText(before.slice(0, -lastWord.length - 1));
+      if (this.#takeAndAdvance()) return this.setText(lastWord + fitting(lastWord));
     }
-    return false;
+    this.setText(before + (fitting(before) ?? texts[0]));
+    this.#report();
   }
 
-  reportNoMatch(text) {
-    this.#host.showMessage(`No ${this.#noun} begins with “${this.matcher.typed}${text}”.`);
+  /** Takes the best match, and stops typing. Returns false, and keeps the text, if it names nothing. */
+  finish() {
+    const { best, text } = this;
+    if (text && best === undefined) {
+      this.#report();
+      return false;
+    }
+    if (text) this.choose(best);
+    else this.clear();
+    return true;
   }
 
-  /** Commits the highlighted name, if there is one, and returns whether there was. */
-  accept() {
-    const name = this.matcher.highlighted;
-    this.matcher.clear();
-    if (name === undefined) return false;
+  /** Takes a name, whatever the text is. */
+  choose(name) {
     this.#host.labels.add([name]);
-    this.#commit(name);
-    return true;
+    this.#options.take(name, this.text);
+    this.clear();
   }
 
-  /** The keys that act on half-typed text. */
-  handleKey({ name }) {
-    const { matcher } = this;
-    if (!matcher.typed) return false;
-    if (name === "Backspace") matcher.erase();
-    else if (name === "Escape" || name === "Ctrl+z") matcher.clear();
-    else if (name === "ArrowDown" || name === "ArrowUp") matcher.pick(name === "ArrowDown" ? 1 : -1);
-    else return false;
-    return true;
+  /** Returns whether the press was used up. A move takes the name, and is then left to the editor. */
+  handleKey({ name, texts }) {
+    if (!this.active) return false;
+    this.#host.showMessage("");
+    let used = true;
+    if (texts.length) this.type(texts);
+    else if (name === "Space" || name === "Shift+Space") this.#space();
+    else if (name === "Enter" || name === "Shift+Enter") this.finish();
+    else if (name === "Backspace" || name === "Shift+Backspace") this.#erase();
+    else if (name === "Escape" || name === "Delete" || name === "Ctrl+z") this.clear();
+    else if (name === "PageDown" || name === "PageUp") this.#picked += name === "PageDown" ? 1 : -1;
+    else if (!MOVE.test(name) || this.finish()) used = false;
+    this.#report();
+    return used;
   }
 
-  /** Takes the field's whole text, after a paste or an input method. */
+  /** Takes the field's whole text, after a paste, an input method or a keyboard on the screen. */
   retype(text) {
-    if (text === this.matcher.typed) return;
-    this.matcher.clear();
+    this.setText("");
     for (const character of text) {
-      if (/\s/.test(character)) this.accept();
-      else if (!this.type([character])) this.reportNoMatch(character);
+      if (/\s/.test(character)) this.#space();
+      else this.type([character]);
+    }
+  }
+
+  #space() {
+    const longer = `${this.text} `;
+    const continuesKnownName = this.#host.labels.names.some((name) => fold(name).startsWith(fold(longer)));
+    const continuesNewName = this.#options.spacesInNewNames && this.isNew && !this.text.endsWith(" ");
+    if (this.#picked === 0 && (continuesKnownName || continuesNewName)) this.setText(longer);
+    else this.#takeAndAdvance();
+  }
+
+  #takeAndAdvance() {
+    const { best } = this;
+    const finished = this.finish();
+    if (best !== undefined) this.#options.advance(best);
+    return finished;
+  }
+
+  #erase() {
+    const shorter = this.prefilled ? "" : [...this.text].slice(0, -1).join("");
+    if (!this.text) this.clear();
+    else this.setText(shorter);
+  }
+
+  #report() {
+    if (this.text && this.best === undefined) {
+      this.#host.showMessage(`No ${this.#options.noun()} begins with “${this.text}”. Backspace or Esc takes it back.`);
     }
   }
 }

@@ -1,6 +1,7 @@
 // The spans editor. Its value is the label itself: `{ start, end, type }` in order, never overlapping.
 
-import { button, counted, element, kbd, labelInput } from "../../common/dom.js";
+import { button, counted, element, kbd } from "../../common/dom.js";
+import { NameField } from "../../common/name-field.js";
 import { NameTyping } from "../../common/name-typing.js";
 import { Palette } from "../../common/palette.js";
 import { Sentence } from "../../common/sentence.js";
@@ -31,20 +32,19 @@ export class Editor {
   #host;
   #sentence;
   #typing;
-  #input;
+  #field;
   #palette;
   #anchor;
   #cursor;
-  #naming = false;
   #summary = element("span", { class: "summary", role: "status" });
 
   constructor(host) {
     this.#host = host;
     this.#sentence = new Sentence(host.item);
     this.#goTo(this.#sentence.marked[0] ?? 0);
-    this.#typing = new NameTyping(host, "type", (type) => this.#mark(type));
-    this.#input = labelInput("Name of the type", host.handler((text) => this.#typing.retype(text)));
-    this.#palette = new Palette(host.labels, host.handler((type) => this.#mark(type)), this.#drawChip);
+    this.#typing = new NameTyping(host, { noun: () => "type", take: (type) => this.#mark(type), spacesInNewNames: true });
+    this.#field = new NameField(host, this.#typing, "Name of the type");
+    this.#palette = new Palette(host.labels, host.handler((type) => this.#typing.choose(type)), this.#drawChip);
 
     this.element = this.#sentence.element;
     this.element.classList.add("spans");
@@ -55,15 +55,15 @@ export class Editor {
     const controls = [
       this.#summary,
       button("quiet small", host.handler(() => this.#delete()), "Delete", kbd("⌫")),
-      button("quiet small", host.handler(() => (this.#naming = true)), byName, kbd("/")),
-      this.#input,
+      button("quiet small", host.handler(() => this.#typing.begin()), byName, kbd("/")),
+      this.#field.input,
       this.#sentence.legend(),
     ];
     this.controls = element("div", {}, element("div", { class: "controls" }, ...controls), this.#palette.element);
   }
 
   focus() {
-    (this.#naming ? this.#input : this.element).focus({ preventScroll: true });
+    (this.#typing.active ? this.#field.input : this.element).focus({ preventScroll: true });
   }
 
   show(previous) {
@@ -81,19 +81,18 @@ export class Editor {
       cell.dataset.colour = span ? this.#colourOf(span.type) : "";
     });
     this.#summary.textContent = spans.length ? counted(spans.length, "span") : "No entities: Enter saves that answer";
-    this.#input.hidden = !this.#naming;
-    if (this.#input.value !== this.#typing.matcher.typed) this.#input.value = this.#typing.matcher.typed;
-    this.#palette.show(this.#typing.matcher, spanAt(this.#host.value, this.#cursor)?.type);
+    this.#field.input.hidden = !this.#typing.active;
+    this.#field.show();
+    this.#palette.show({ candidates: this.#typing.matches, highlighted: this.#typing.best }, spanAt(this.#host.value, this.#cursor)?.type);
     this.#sentence.reveal(this.#cursor, this.element);
   }
 
   handleKey(press) {
-    return this.#naming ? this.#handleNameKey(press) : this.#handleCharacter(press) || this.#runCommand(press.name);
+    return this.#typing.handleKey(press) || this.#handleCharacter(press) || this.#runCommand(press.name);
   }
 
   labelToSave() {
-    this.#typing.accept();
-    return this.#host.value;
+    if (this.#typing.finish()) return this.#host.value;
   }
 
   #selection() {
@@ -118,8 +117,6 @@ export class Editor {
     const { start, end } = (this.#anchor === this.#cursor && spanAt(this.#host.value, this.#cursor)) || this.#selection();
     this.#host.change(withSpan(this.#host.value, { start, end, type }));
     this.#goTo(this.#cursor);
-    this.#naming = false;
-    if (this.#typing.matcher.typed) this.#typing.matcher.clear();
   }
 
   #delete() {
@@ -140,32 +137,16 @@ export class Editor {
   }
 
   #handleCharacter({ texts }) {
-    const { matcher } = this.#typing;
-    // The rest of a name that was typed after "/" must not act as the keys of other types.
-    if (texts.some((text) => matcher.skipRestOfName(text))) return true;
-    matcher.clear();
     for (const text of texts) {
       const type = typeKeys.typeOf(text) ?? (/^[1-9]$/.test(text) ? this.#host.labels.names[text - 1] : undefined);
       if (type) this.#mark(type);
       else if (text in EDGE_KEYS) this.#moveEdge(...EDGE_KEYS[text]);
-      else if (text === "/") this.#naming = true;
+      else if (text === "/") this.#typing.begin();
       else continue;
       return true;
     }
     if (/\p{L}/u.test(texts[0] ?? "")) this.#host.showMessage(`No type has the key “${texts[0]}”. Press / to type a name.`);
     return false;
-  }
-
-  #handleNameKey(press) {
-    const { name, texts } = press;
-    if (this.#typing.handleKey(press)) return true;
-    if (["Enter", "Space", "Tab", "Escape"].includes(name)) {
-      this.#typing.accept();
-      this.#naming = false;
-      return true;
-    }
-    if (texts.length && !this.#typing.type(texts)) this.#typing.reportNoMatch(texts[0]);
-    return texts.length > 0;
   }
 
   #runCommand(name) {

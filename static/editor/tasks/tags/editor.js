@@ -1,6 +1,7 @@
 // The tags editor. Its value is a tag, or null, for each token.
 
-import { button, counted, element, kbd, labelInput } from "../../common/dom.js";
+import { button, counted, element, kbd } from "../../common/dom.js";
+import { NameField } from "../../common/name-field.js";
 import { Palette } from "../../common/palette.js";
 import { Sentence } from "../../common/sentence.js";
 import { TagsState } from "./state.js";
@@ -24,7 +25,7 @@ export class Editor {
   #host;
   #sentence;
   #state;
-  #input;
+  #field;
   #palette;
   #alternatives = element("span", { class: "alternatives" });
   #remaining = element("span", { class: "muted" });
@@ -33,40 +34,39 @@ export class Editor {
     this.#host = host;
     this.#sentence = new Sentence(host.item);
     const state = (this.#state = new TagsState(host, this.#sentence));
-    const retype = host.handler((text) => state.typing.retype(text));
-    this.#input = labelInput("Type a tag", retype, { role: "combobox", "aria-expanded": true, "aria-controls": "sentence" });
-    this.#palette = new Palette(host.labels, host.handler((tag) => state.choose(tag, 1)), this.#drawChip);
+    this.#field = new NameField(host, state.typing, "Type a tag", { role: "combobox", "aria-expanded": true, "aria-controls": "sentence" });
+    this.#palette = new Palette(host.labels, host.handler((tag) => state.choose(tag, 1)), (node, tag) => node.append(element("bdi", {}, tag)));
     this.element = this.#sentence.element;
     this.element.classList.add("tags");
-    this.#sentence.cells.forEach((cell, position) => (cell.onclick = host.handler(() => state.moveTo(() => position))));
-    const controls = [this.#input, this.#alternatives, this.#remaining, this.#sentence.legend()];
+    this.#sentence.cells.forEach((cell, position) => (cell.onclick = host.handler(() => state.pointAt(position))));
+    const controls = [this.#field.input, this.#alternatives, this.#remaining, this.#sentence.legend()];
     this.controls = element("div", {}, element("div", { class: "controls" }, ...controls), this.#palette.element);
   }
 
   focus() {
-    this.#input.focus({ preventScroll: true });
+    this.#field.input.focus({ preventScroll: true });
   }
 
   show(previous) {
     const { value: tags, item } = this.#host;
     if (previous) {
-      this.#state.matcher.clear();
+      this.#state.typing.clear();
       this.#state.cursor = Math.max(0, tags.findIndex((tag, position) => tag !== previous[position]));
     }
-    const { matcher, cursor, untagged, alternatives } = this.#state;
+    const { typing, cursor, untagged, alternatives } = this.#state;
     tags.forEach((tag, position) => {
       const selected = position === cursor;
-      const typing = selected && matcher.typed !== "";
+      const isTyping = selected && typing.active;
       const edited = tag !== null && Boolean(item.suggestion) && tag !== item.suggestion[position];
-      const beneath = typing ? `${matcher.typed}…` : (tag ?? "–");
-      const classes = { typing, edited, untagged: tag === null };
+      const beneath = isTyping ? (typing.best ?? typing.text) : (tag ?? "–");
+      const classes = { typing: isTyping, edited, untagged: tag === null };
       this.#sentence.describe(position, { beneath, spoken: tag ?? "no tag", selected, classes });
     });
     this.#remaining.textContent = untagged.length ? `${counted(untagged.length, "token")} to tag` : "";
     this.#alternatives.replaceChildren(...alternatives.map((tag, index) => this.#drawAlternative(tag, index)));
-    if (this.#input.value !== matcher.typed) this.#input.value = matcher.typed;
-    this.#palette.show(matcher, tags[cursor]);
-    this.#sentence.reveal(cursor, this.#input);
+    this.#field.show();
+    this.#palette.show({ candidates: typing.matches, highlighted: typing.best }, tags[cursor]);
+    this.#sentence.reveal(cursor, this.#field.input);
   }
 
   handleKey(press) {
@@ -74,7 +74,7 @@ export class Editor {
   }
 
   labelToSave() {
-    this.#state.typing.accept();
+    if (!this.#state.typing.finish()) return;
     const { untagged } = this.#state;
     if (!untagged.length) return this.#host.value;
     this.#state.cursor = untagged[0];
@@ -87,10 +87,4 @@ export class Editor {
     node.ariaPressed = tag === this.#host.value[this.#state.cursor];
     return node;
   }
-
-  /** Underlines as much of the tag as has to be typed. */
-  #drawChip = (node, tag) => {
-    const needed = this.#host.labels.open ? tag : this.#host.labels.shortestPrefix(tag);
-    node.append(element("bdi", {}, element("u", {}, needed), tag.slice(needed.length)));
-  };
 }

@@ -14,8 +14,7 @@ export class TagsState {
     this.#host = host;
     this.#sentence = sentence;
     this.cursor = this.untagged[0] ?? sentence.marked[0] ?? 0;
-    this.typing = new NameTyping(host, "tag", (tag) => this.#set(tag, 1));
-    this.matcher = this.typing.matcher;
+    this.typing = new NameTyping(host, { noun: () => "tag", take: (tag) => this.#set(tag), advance: () => this.#step(1) });
   }
 
   get untagged() {
@@ -30,78 +29,60 @@ export class TagsState {
     return this.#host.labels.names.some((name) => /^[123]/.test(name));
   }
 
-  /** Sets a tag that was not typed, or null, and moves on by `step`. */
+  /** Sets a tag that was clicked, and moves on by `step`. */
   choose(tag, step) {
-    this.matcher.clear();
-    this.#set(tag, step);
+    this.typing.choose(tag);
+    this.#step(step);
   }
 
-  /** Moving away keeps a tag that was typed in full, and drops anything less. */
-  moveTo(destination) {
-    const from = this.cursor;
-    if (this.matcher.exactName) this.typing.accept();
-    this.matcher.clear();
-    this.cursor = destination(from);
+  /** A click is a move, so it takes the name being typed. It drops text that names nothing. */
+  pointAt(position) {
+    if (!this.typing.finish()) this.typing.clear();
+    this.cursor = position;
   }
 
   handleKey(press) {
-    return this.typing.handleKey(press) || this.#takeAlternative(press) || this.#type(press) || this.#runCommand(press.name);
+    return this.typing.handleKey(press) || this.#takeAlternative(press) || this.#beginTag(press) || this.#runCommand(press.name);
   }
 
-  #set(tag, step) {
+  #set(tag) {
     this.#host.change(this.#host.value.with(this.cursor, tag));
-    this.#step(step);
   }
 
   #step(step) {
     this.cursor = clamp(this.cursor + step, 0, this.#host.value.length - 1);
   }
 
-  #takeAlternative({ name, texts }) {
-    const [, alt, digit] = /^(Alt\+)?([123])$/.exec(name) ?? [];
+  #takeAlternative(press) {
+    const [, alt, digit] = /^(Alt\+)?([123])$/.exec(press.name) ?? [];
     if (!digit || !this.alternatives.length) return false;
-    const beginsTag = this.digitsBeginTags || texts.some((text) => this.#host.labels.startingWith(text).length);
-    if (!alt && (this.matcher.typed || this.matcher.continuesLastName(digit) || beginsTag)) return false;
-    this.matcher.clear();
+    if (!alt && (this.digitsBeginTags || this.typing.isBegunBy(press))) return false;
     const tag = this.alternatives[digit - 1];
-    if (tag) this.#set(tag, 0);
+    if (tag) this.typing.choose(tag);
     return true;
   }
 
-  #type({ name, texts }) {
-    if (!texts.length) return false;
-    const isPageKey = PAGE_KEYS.includes(name);
-    const { labels } = this.#host;
-    // An open label set would take any character, and leave the page no key.
-    const couldBeTag = this.matcher.typed || /\p{L}/u.test(texts[0]) || labels.startingWith(name).length;
-    if (isPageKey && labels.open && !couldBeTag) return false;
-    if (this.typing.type(texts)) return true;
-    if (!isPageKey) this.typing.reportNoMatch(texts[0]);
-    return !isPageKey;
+  #beginTag(press) {
+    if (!press.texts.length || (PAGE_KEYS.includes(press.name) && !this.typing.isBegunBy(press))) return false;
+    this.typing.type(press.texts);
+    return true;
   }
 
   #runCommand(name) {
-    const { matcher, typing } = this;
-    if (name === "Enter") return !matcher.exactName && matcher.highlighted !== undefined && typing.accept();
-    if (name === "Space") {
-      const endsName = matcher.justCommitted;
-      if (!typing.accept() && !endsName) this.#step(1);
-    } else if (name === "Tab" || name === "Shift+Tab") {
-      this.moveTo((from) => this.#nextMarked(from, name === "Tab" ? 1 : -1));
-    } else if (name === "Backspace") {
-      this.moveTo((from) => Math.max(from - 1, 0));
-    } else if (name === "Delete") {
-      this.choose(null, 0);
-    } else {
+    if (name === "Space" || name === "Shift+Space") this.#step(1);
+    else if (name === "Backspace") this.#step(-1);
+    else if (name === "Delete") this.#set(null);
+    else if (name === "Tab" || name === "Shift+Tab") this.cursor = this.#nextMarked(name === "Tab" ? 1 : -1);
+    else {
       const target = this.#sentence.move(this.cursor, name);
       if (target === undefined) return false;
-      this.moveTo(() => target);
+      this.cursor = target;
     }
     return true;
   }
 
-  #nextMarked(from, step) {
+  #nextMarked(step) {
     const stops = ascending([...this.#sentence.marked, ...this.untagged]);
-    return nextStop(stops.length ? stops : [...this.#host.value.keys()], from, step);
+    return nextStop(stops.length ? stops : [...this.#host.value.keys()], this.cursor, step);
   }
 }
