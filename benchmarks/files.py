@@ -11,8 +11,8 @@ from pathlib import Path
 from threading import Event, Thread
 
 import psutil
-
 from service import cpu_seconds, spliced
+
 from skimcoat.models.formats import read_file, write_file
 from skimcoat.models.structures import Record
 from skimcoat.models.tasks import TASKS

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-
 from service import LABELLED, cpu_seconds, spliced
+
 from skimcoat.models.formats import read_file
 from skimcoat.models.tasks import TASKS
 

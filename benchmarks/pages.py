@@ -17,8 +17,8 @@ from pathlib import Path
 
 import psutil
 from fastapi import FastAPI
-
 from service import cpu_seconds, spliced
+
 from skimcoat.app.web import api, pages
 from skimcoat.app.worker.duties import DUTIES
 from skimcoat.models.formats import read_file

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from files import TAGS, measured, upload
-
 from service import spliced
+
 from skimcoat.app.services.review.unit_index import projects_due_an_index
 from skimcoat.models.formats import read_file, write_file
 from skimcoat.models.structures import Record

@@ -7,34 +7,17 @@ from urllib.parse import quote
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from skimcoat.app.services.projects.members import Member, Role
+from skimcoat.app.services.projects.members import Member
 from skimcoat.app.services.projects.project import Project
+from skimcoat.app.web.navigation import navigation
 from skimcoat.selection.reasons import counted
 from skimcoat.selection.studies.report import template_environment
 
-_TABS = (
-    ("", "Dashboard", Role.LEAD),
-    ("/label", "Label", Role.ANNOTATOR),
-    ("/review", "Review", Role.REVIEWER),
-    ("/search", "Search", Role.REVIEWER),
-    ("/coverage", "Coverage", Role.LEAD),
-    ("/scores", "Scores", Role.LEAD),
-    ("/team", "Team", Role.LEAD),
-    ("/studies", "Studies", Role.LEAD),
-    ("/data", "Data", Role.LEAD),
-    ("/export", "Export", Role.LEAD),
-    ("/members", "Members", Role.LEAD),
-    ("/settings", "Settings", Role.LEAD),
-)
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
 def project_url(project: Project) -> str:
     return f"/projects/{quote(project.name, safe='')}"
-
-
-def _project_tabs(role: Role) -> list[tuple[str, str]]:
-    return [(path, name) for path, name, needed in _TABS if role.covers(needed)]
 
 
 def _ago(moment: float) -> str:
@@ -50,7 +33,7 @@ def _utc(moment: float) -> str:
 
 
 _templates = template_environment()
-_templates.globals.update(project_url=project_url, project_tabs=_project_tabs)
+_templates.globals.update(project_url=project_url, navigation=navigation)
 _templates.filters.update(utc=_utc, ago=_ago)
 
 

@@ -42,6 +42,7 @@ def test_a_lead_sets_up_a_project_invites_someone_watches_and_exports(browser, s
     lead.get_by_role("button", name="Import", exact=True).click()
     expect(lead.get_by_text("396 items added")).to_be_visible()
 
+    lead.get_by_role("link", name="Team").click()
     lead.get_by_role("link", name="Members").click()
     lead.get_by_role("button", name="Make a link").click()
     guest.goto(lead.locator("#secret").input_value())
@@ -65,6 +66,7 @@ def test_a_lead_sets_up_a_project_invites_someone_watches_and_exports(browser, s
     expect(lead.get_by_text("Saved.")).to_be_visible()
     assert project.get().items() >= {"selector": "committee:size=3", "evaluation_share": 0.1}.items()
 
+    lead.get_by_role("link", name="Data", exact=True).click()
     lead.get_by_role("link", name="Export").click()
     with lead.expect_download() as download:
         lead.get_by_role("link", name="Download the labels").click()

@@ -1,0 +1,63 @@
+"""A project's tabs, and the pages under each."""
+
+from typing import NamedTuple
+
+from skimcoat.app.services.projects.members import Role
+
+
+class Page(NamedTuple):
+    name: str
+    path: str
+    """From the project's address."""
+    details: str | None = None
+    """The path of its rows' own pages, where that is not beneath its own."""
+
+
+class Tab(NamedTuple):
+    name: str
+    needed: Role
+    pages: tuple[Page, ...]
+    """The tab opens the first."""
+
+
+class Navigation(NamedTuple):
+    tabs: list[Tab]
+    tab: Tab | None
+    page: Page | None
+
+
+_TABS = (
+    Tab("Dashboard", Role.LEAD, (Page("Dashboard", ""),)),
+    Tab("Label", Role.ANNOTATOR, (Page("Label", "/label"),)),
+    Tab(
+        "Review",
+        Role.REVIEWER,
+        (
+            Page("Queue", "/review", "/items"),
+            Page("Search", "/search"),
+            Page("Likely mistakes", "/search/mistakes"),
+            Page("Changes", "/search/changes"),
+        ),
+    ),
+    Tab(
+        "Model",
+        Role.LEAD,
+        (Page("Scores", "/scores"), Page("Coverage", "/coverage"), Page("Studies", "/studies")),
+    ),
+    Tab("Data", Role.LEAD, (Page("Import", "/data", "/imports"), Page("Export", "/export"))),
+    Tab("Team", Role.LEAD, (Page("Agreement", "/team"), Page("Members", "/members"))),
+    Tab("Settings", Role.LEAD, (Page("Settings", "/settings"),)),
+)
+
+
+def navigation(role: Role, path: str) -> Navigation:
+    """The tabs that a role has, with the tab and the page that `path` is nearest beneath."""
+    tabs = [tab for tab in _TABS if role.covers(tab.needed)]
+    above = {
+        start: (tab, page)
+        for tab in tabs
+        for page in tab.pages
+        for start in (page.path, page.details)
+        if path == start or (start and path.startswith(f"{start}/"))
+    }
+    return Navigation(tabs, *above[max(above, key=len)]) if above else Navigation(tabs, None, None)
