@@ -15,6 +15,7 @@ from skimcoat.models.reading_report import Listener, ReadingReport
 from skimcoat.models.structures import Json, Label, Record, Suggestion
 from skimcoat.models.tasks.task import Task as Task
 from skimcoat.models.tasks.task import TokenTask as TokenTask
+from skimcoat.models.text.tokeniser import DEFAULT_TOKENISER, Tokeniser
 
 if TYPE_CHECKING:
     from skimcoat.models.formats.lines import Source
@@ -128,6 +129,8 @@ class ReadOptions:
     on_report: Listener | None = None
     report: ReadingReport = field(default_factory=ReadingReport, compare=False)
     """Where a reader notes what it skips or changes. `read_stream` starts a new one for each file."""
+    tokeniser: Tokeniser = DEFAULT_TOKENISER
+    """Cuts whatever the file has not cut into tokens itself."""
 
 
 class Format(Protocol):

@@ -45,10 +45,20 @@ def _read_options(
     text_column: Annotated[
         str | None, Option(help="Where a table has its words: a number from 1, or a name in the header.")
     ] = None,
+    keep_hyphens: Annotated[
+        bool, Option("--keep-hyphens", help="In raw text, do not cut a word at a hyphen.")
+    ] = False,
+    keep_apostrophes: Annotated[
+        bool, Option("--keep-apostrophes", help="In raw text, keep an apostrophe at a word's start or end.")
+    ] = False,
+    abbreviations: Annotated[
+        str, Option(help="Words whose stop ends no sentence in raw text, as in Dkt.,n.k.")
+    ] = "",
 ) -> "ReadOptions":
     """With the limits that the service would have."""
     from skimcoat.app.settings import Settings
     from skimcoat.models.protocols import ReadOptions
+    from skimcoat.models.text.tokeniser import Tokeniser
 
     limits = Settings.load()
     return ReadOptions(
@@ -60,6 +70,7 @@ def _read_options(
         text_column,
         limits.max_file_bytes,
         reporting_to(say),
+        tokeniser=Tokeniser.of(keep_hyphens, keep_apostrophes, [abbreviations]),
     )
 
 

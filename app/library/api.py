@@ -18,6 +18,7 @@ from skimcoat.models.formats import write_file, writer_for_path
 from skimcoat.models.learners import get_learner
 from skimcoat.models.protocols import ReadOptions
 from skimcoat.models.tasks import get_task
+from skimcoat.models.text.tokeniser import Tokeniser
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -79,13 +80,24 @@ def read(
     label_column: str | int | None = None,
     text_column: str | int | None = None,
     labelled: bool | None = None,
+    keep_hyphens: bool = False,
+    keep_apostrophes: bool = False,
+    abbreviations: list[str] | None = None,
     max_tokens: PositiveInt = ReadOptions.max_tokens,
     max_file_bytes: PositiveInt = ReadOptions.max_bytes,
 ) -> list[dict[str, Any]]:
     """The records of a file in any format. `labelled=False` drops their labels."""
     labels, texts = (None if column is None else str(column) for column in (label_column, text_column))
     options = ReadOptions(
-        format, encoding, labels, labelled, max_tokens, texts, max_file_bytes, reporting_to(log_note)
+        format,
+        encoding,
+        labels,
+        labelled,
+        max_tokens,
+        texts,
+        max_file_bytes,
+        reporting_to(log_note),
+        tokeniser=Tokeniser.of(keep_hyphens, keep_apostrophes, abbreviations or ()),
     )
     kind = get_task(task)
     return to_dicts(stream(Path(path), kind, options), kind)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from skimcoat.models.errors import InputError, Option, quoted
 from skimcoat.models.formats.offsets import Range, token_offsets
-from skimcoat.models.formats.tokeniser import sentence_ranges, tokenise
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Json, Label, Unit
 from skimcoat.models.tasks.task import writes_chunks
+from skimcoat.models.text.tokeniser import DEFAULT_TOKENISER, Tokeniser
 
 _TWO_UTF16_UNITS = re.compile("[\U00010000-\U0010ffff]")
 
@@ -107,8 +107,8 @@ def _cutting_fewest(text: str, readings: list[list[CharSpan]]) -> list[CharSpan]
     return max(readings, key=lambda spans: sum((span.start in starts) + (span.end in ends) for span in spans))
 
 
-def word_ranges(text: str) -> list[Range]:
-    return token_offsets(text, tokenise(text)) or []
+def word_ranges(text: str, tokeniser: Tokeniser = DEFAULT_TOKENISER) -> list[Range]:
+    return token_offsets(text, tokeniser.tokens(text)) or []
 
 
 def split_tokens(ranges: Sequence[Range], spans: Sequence[CharSpan], task: Task, text: str) -> list[Range]:
@@ -149,7 +149,7 @@ def label_over(ranges: Sequence[Range], spans: Sequence[CharSpan], task: Task, t
 def by_sentence(ranges: Sequence[Range], spans: Sequence[CharSpan], text: str) -> Iterator[Sequence[Range]]:
     """No sentence ends inside a span."""
     cuts = {0, len(ranges)}
-    for start, _ in sentence_ranges(text):
+    for start, _ in DEFAULT_TOKENISER.sentence_ranges(text):
         index = bisect_left(ranges, (start, 0))
         before = bisect_left(spans, (ranges[min(index, len(ranges) - 1)][0],))
         if index < len(ranges) and (not before or spans[before - 1].end <= ranges[index][0]):

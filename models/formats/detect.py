@@ -10,9 +10,9 @@ from skimcoat.models.formats.conllu_lines import WIDTH
 from skimcoat.models.formats.layout import AS_RAW_TEXT, find_columns, looks_like_tag, most, token_lines
 from skimcoat.models.formats.lines import LineError, Source, fields
 from skimcoat.models.formats.tables import delimited, headings
-from skimcoat.models.formats.tokeniser import SENTENCE_END, tokenise
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Quad
+from skimcoat.models.text.tokeniser import SENTENCE_END, tokenise
 
 _UNSUPPORTED_SUFFIXES = {
     "a spreadsheet other than .xlsx": (".xls", ".ods", ".numbers"),

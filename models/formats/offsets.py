@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from skimcoat.models.text.invisible import is_blank
+
 Range = tuple[int, int]
 """A start and an excluded end."""
 
 
 def token_offsets(text: str, tokens: Sequence[str]) -> list[Range] | None:
-    """None unless the text is the tokens, in order, and white space."""
+    """None unless the text is the tokens, in order, with nothing visible between them."""
     offsets = []
     end = 0
     for token in tokens:
         start = text.find(token, end)
-        if start != end and (start < 0 or not text[end:start].isspace()):
+        if start != end and (start < 0 or (text[end:start] != " " and not is_blank(text[end:start]))):
             return None
         end = start + len(token)
         offsets.append((start, end))
-    return None if text[end:].strip() else offsets
+    return offsets if is_blank(text[end:]) else None
 
 
 def old_indices(old: Sequence[str], new: Sequence[str]) -> list[int | None]:

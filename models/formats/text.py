@@ -14,12 +14,12 @@ from skimcoat.models.errors import InputError, Option
 from skimcoat.models.formats.checks import cannot_hold, check_tokens
 from skimcoat.models.formats.layout import most
 from skimcoat.models.formats.lines import LineError, Source, fields
-from skimcoat.models.formats.tokeniser import SENTENCE_END, check_length, sentence_ranges, tokenise
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Record
 from skimcoat.models.tasks.task import writes_tags
+from skimcoat.models.text.invisible import is_blank, trimmed, visible_range
+from skimcoat.models.text.tokeniser import SENTENCE_END, STOP, Tokeniser, check_length
 
-_STOP = regex.compile(r"\p{Sentence_Terminal}")
 _SPACED_PUNCTUATION = regex.compile(r" [\p{Sentence_Terminal},](?:\s|$)")
 _ATTACHED_PUNCTUATION = regex.compile(r"\w(?:,\s|[\p{Sentence_Terminal}]\s*$)")
 _WRAPPED_LENGTHS = range(40, 200)
@@ -37,7 +37,7 @@ class _Piece(NamedTuple):
 @dataclass
 class Text:
     name: str
-    sentences: Callable[[Iterable[str], int], Iterator[_Piece]] | None = None
+    sentences: Callable[[Iterable[str], ReadOptions], Iterator[_Piece]] | None = None
     """None leaves the way of reading to the first lines."""
     tokenised: bool = False
     suffixes: Sequence[str] = (".txt",)
@@ -53,18 +53,18 @@ class Text:
                 ".",
             )
         if self.sentences is None:
-            yield from _detect_kind(source.head).read(source, task, options)
+            yield from _detect_kind(source.head, options.tokeniser).read(source, task, options)
             return
         document = source.path.name.encode(errors="replace").decode()
-        for piece in self.sentences(source.lines(), options.max_tokens):
-            text = piece.text.strip()
+        for piece in self.sentences(source.lines(), options):
+            indent, end = visible_range(piece.text)
+            text = piece.text[indent:end]
             if not text:
                 continue
-            indent = len(piece.text) - len(piece.text.lstrip())
             line = piece.line + piece.text.count("\n", 0, indent)
             try:
                 check_length(text, options.max_tokens)
-                tokens = tuple(fields(text)) if self.tokenised else tokenise(text)
+                tokens = _given_tokens(text) if self.tokenised else options.tokeniser.tokens(text)
                 check_tokens(tokens, task, options.max_tokens)
             except InputError as error:
                 raise LineError(line, error) from None
@@ -78,21 +78,26 @@ class Text:
         raise cannot_hold(self.name, task)
 
 
-def _each_line(lines: Iterable[str], max_tokens: int) -> Iterator[_Piece]:
+def _given_tokens(text: str) -> tuple[str, ...]:
+    return tuple(fields(text) if text.isprintable() else filter(None, map(trimmed, fields(text))))
+
+
+def _each_line(lines: Iterable[str], options: ReadOptions) -> Iterator[_Piece]:
     offset, paragraph, after_blank = 0, 0, True
     for number, line in enumerate(lines, 1):
-        paragraph += after_blank and not line.isspace()
+        blank = is_blank(line)
+        paragraph += after_blank and not blank
         yield _Piece(line, offset, number, paragraph)
-        offset, after_blank = offset + len(line), line.isspace()
+        offset, after_blank = offset + len(line), blank
 
 
-def _split_paragraphs(lines: Iterable[str], max_tokens: int) -> Iterator[_Piece]:
+def _split_paragraphs(lines: Iterable[str], options: ReadOptions) -> Iterator[_Piece]:
     """A line joins the one above if it starts in lower case, or if that one seems wrapped by an editor."""
     held, wrapped, window = _Piece("", 0, 0, 0), False, _WINDOW
-    for piece in chain(_each_line(lines, max_tokens), [_Piece("", 0, 0, 0)]):
-        stripped = piece.text.strip()
+    for piece in chain(_each_line(lines, options), [_Piece("", 0, 0, 0)]):
+        stripped = trimmed(piece.text)
         if held.text and not (stripped and (stripped[0].islower() or wrapped)):
-            yield from _sentences(held)
+            yield from _sentences(held, options.tokeniser)
             held = held._replace(text="")
         if not stripped:
             continue
@@ -101,19 +106,19 @@ def _split_paragraphs(lines: Iterable[str], max_tokens: int) -> Iterator[_Piece]
         wrapped = len(stripped) in _WRAPPED_LENGTHS
         for start in range(0, len(piece.text), _WINDOW):
             if len(held.text) >= window:
-                *done, held = _sentences(held)
+                *done, held = _sentences(held, options.tokeniser)
                 yield from done
                 window = len(held.text) + _WINDOW
                 try:
-                    check_length(held.text, max_tokens)
+                    check_length(held.text, options.max_tokens)
                 except InputError as error:
                     raise LineError(held.line, error) from None
             held = held._replace(text=held.text + piece.text[start : start + _WINDOW])
 
 
-def _sentences(paragraph: _Piece) -> Iterator[_Piece]:
+def _sentences(paragraph: _Piece, tokeniser: Tokeniser) -> Iterator[_Piece]:
     text, offset, line, number = paragraph
-    for start, end in sentence_ranges(text):
+    for start, end in tokeniser.sentence_ranges(text):
         yield _Piece(text[start:end], offset + start, line, number)
         line += text.count("\n", start, end)
 
@@ -123,13 +128,13 @@ LINES = Text("lines", _each_line)
 TOKENS = Text("tokens", _each_line, tokenised=True)
 
 
-def _detect_kind(head: Iterable[str]) -> Text:
-    lines = [line.strip()[:2000] for line in head if not line.isspace()][:500]
+def _detect_kind(head: Iterable[str], tokeniser: Tokeniser) -> Text:
+    lines = [line[:2000] for line in map(trimmed, head) if line][:500]
     spaced = sum(1 for line in lines if _SPACED_PUNCTUATION.search(line))
     attached = sum(1 for line in lines if _ATTACHED_PUNCTUATION.search(line))
     if spaced > 4 * attached:
         return TOKENS
-    if not most(lines, _STOP.search, 0.2):
+    if not most(lines, STOP.search, 0.2):
         return LINES
-    single = most(lines, lambda line: len(list(sentence_ranges(line))) == 1, 0.85)
+    single = most(lines, lambda line: len(list(tokeniser.sentence_ranges(line))) == 1, 0.85)
     return LINES if single and most(lines, SENTENCE_END.search, 0.6) else PARAGRAPHS

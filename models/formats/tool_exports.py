@@ -133,11 +133,15 @@ class Exports:
     ) -> list[Record]:
         task, text, limit = self._task, extra["text"], self._options.max_tokens
         if writes_tags(task):
-            ranges = _given_tokens(value.get("tokens"), text) or word_ranges(text)
+            ranges = _given_tokens(value.get("tokens"), text) or word_ranges(text, self._options.tokeniser)
             whole = Record((), None, value.get("id"), extra, line)
             return records_with_spans(whole, ranges, answer, task, limit)
         whole_words = "quads" in task.formats
-        tokens = tuple(text.split() if whole_words else (text[a:b] for a, b in word_ranges(text)))
+        tokens = tuple(
+            text.split()
+            if whole_words
+            else (text[a:b] for a, b in word_ranges(text, self._options.tokeniser))
+        )
         check_tokens(tokens, task, limit)
         label = task.codec.read(", ".join(answer), tokens) if answer else None
         return [Record(tokens, label, value.get("id"), extra, line)]

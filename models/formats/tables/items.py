@@ -24,13 +24,13 @@ from skimcoat.models.formats.tables import cells, headings
 from skimcoat.models.formats.tables.headings import Row
 from skimcoat.models.formats.tables.layout import TableLayout, find_table_layout
 from skimcoat.models.formats.tables.writing import SUPPLIED_TAGS
-from skimcoat.models.formats.tokeniser import SENTENCE_END, check_length, tokenise
 from skimcoat.models.formats.tool_exports import records_with_spans
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record
 from skimcoat.models.tasks import TASKS
 from skimcoat.models.tasks.spans import OUTSIDE
 from skimcoat.models.tasks.task import writes_chunks, writes_tags
+from skimcoat.models.text.tokeniser import SENTENCE_END, Tokeniser, check_length
 from skimcoat.models.trees import notation
 
 _RESERVED = {"id", "tokens", "label", "text", "tags", "role", "conllu", "columns", "penn", "scheme"}
@@ -139,12 +139,12 @@ def _labelled(
         found = in_code_points(text, read_spans(cells.spans_in(cell)), utf16=False)
         if not found and writes_chunks(task) and options.labelled is None:
             raise no_spans_or_not_done(f"{quoted(text)} has no spans")
-        return records_with_spans(bare, word_ranges(text), found, task, options.max_tokens)
+        return records_with_spans(bare, word_ranges(text, options.tokeniser), found, task, options.max_tokens)
     if not text and not any(tokens):
         raise InputError("This row has no words. Fill them in, or empty the whole row.")
     if not tokens:
         check_length(text, options.max_tokens)
-        tokens = _tokens_of(text, cell)
+        tokens = _tokens_of(text, cell, options.tokeniser)
     check_tokens(tokens, task, options.max_tokens)
     if tags and cells.holds_spans(cell):
         label = task.codec.read(cells.spans_in(cell), tokens)
@@ -167,12 +167,12 @@ def _labelled(
     return [Record(tokens, label, bare.id, bare.extra, bare.line)]
 
 
-def _tokens_of(text: str, tags: str) -> tuple[str, ...]:
+def _tokens_of(text: str, tags: str, tokeniser: Tokeniser) -> tuple[str, ...]:
     """The words between spaces, if there is a tag for each of those."""
     words = cells.split_cell(text.strip())
     is_list = bool(words) and token_offsets(text, words) is None
     tagged = tags and len(cells.tags_in(tags, len(words))) == len(words)
-    return tuple(words) if is_list or tagged else tokenise(text)
+    return tuple(words) if is_list or tagged else tokeniser.tokens(text)
 
 
 def _from_tree(bare: Record, cell: str, task: Task, options: ReadOptions) -> Record:

@@ -12,11 +12,11 @@ from skimcoat.models.formats.quads import is_label
 from skimcoat.models.formats.tables import cells, headings
 from skimcoat.models.formats.tables.headings import Row
 from skimcoat.models.formats.tables.sample import Sample
-from skimcoat.models.formats.tokeniser import tokenise
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Quad
 from skimcoat.models.tasks.spans import OUTSIDE
 from skimcoat.models.tasks.task import writes_chunks
+from skimcoat.models.text.tokeniser import tokenise
 
 _FEW_ROWS = 20
 _ADD_HEADER = "If it is a header, call the columns {}. If it is an item, put such a header above it."

@@ -8,7 +8,7 @@ import conllu
 import pytest
 from udtools.validator import Validator
 
-from skimcoat.models.formats.tokeniser import tokenise
+from skimcoat.models.text.tokeniser import tokenise
 from support.reading import conllu_row as row
 from support.reading import question, read, write
 

@@ -1,0 +1,1 @@
+"""Raw text as sentences and tokens."""
