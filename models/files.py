@@ -40,6 +40,14 @@ class SavedModel(NamedTuple):
     model: Model
 
 
+class LabelColumn(NamedTuple):
+    """Where a model's training labels stood in their file."""
+
+    format: str
+    name: str
+    """As the option `label_column` takes it."""
+
+
 class _Stamp(BaseModel):
     """The part of the header that no version may change."""
 
@@ -51,6 +59,7 @@ class _Header(_Stamp):
     task: str
     model: str
     facts: dict[str, Json]
+    label_column: LabelColumn | None = None
 
 
 class _Training(BaseModel):
@@ -62,7 +71,12 @@ class _Training(BaseModel):
 
 
 def dump_model(
-    task: Task, learner: Learner, model: Model, corpus: Corpus | None = None, labels: Sequence[Label] = ()
+    task: Task,
+    learner: Learner,
+    model: Model,
+    corpus: Corpus | None = None,
+    labels: Sequence[Label] = (),
+    label_column: LabelColumn | None = None,
 ) -> bytes:
     """`corpus` and `labels` are what the model was trained on. Only one that `Saves` can do without them."""
     if isinstance(model, Saves):
@@ -80,7 +94,7 @@ def dump_model(
         "task": task.public_name,
         "model": f"{learner.name}:{options}" if options else learner.name,
         "facts": state.facts,
-    }
+    } | ({"label_column": label_column} if label_column else {})
     members = {_HEADER: json.dumps(header).encode()}
     members |= {f"{name}.npy": _array_bytes(array) for name, array in state.arrays.items()}
     packed = BytesIO()
@@ -92,6 +106,11 @@ def dump_model(
 
 
 def load_model(data: bytes) -> SavedModel:
+    return open_model(data)[0]
+
+
+def open_model(data: bytes) -> tuple[SavedModel, LabelColumn | None]:
+    """Older files name no column."""
     try:
         header, arrays = _unpack(data)
     except InputError:
@@ -113,7 +132,7 @@ def load_model(data: bytes) -> SavedModel:
     except InputError as error:
         fault = str(error).removesuffix(".")
         raise InputError(f"This model file is damaged: {fault}. Train or download it again.") from None
-    return SavedModel(task, learner, model)
+    return SavedModel(task, learner, model), header.label_column
 
 
 def _restore(task: Task, learner: Learner, state: ModelState) -> Model:

@@ -11,12 +11,15 @@ import typer
 from typer import Argument, Option
 
 from skimcoat.app.cli.file_options import ModelSpec, Out, OutFormat, Resource, Scheme, TaskName, say
+from skimcoat.app.cli.outputs import check_not_an_input
 from skimcoat.app.library.messages import items
-from skimcoat.models.errors import InputError
 from skimcoat.models.structures import Record
 
 if TYPE_CHECKING:
     from skimcoat.models.protocols import ReadOptions
+
+_WITH_CONFIDENCE = ("jsonl", "csv", "tsv", "conllu")
+"""The formats that hold the confidence in a person's label."""
 
 MinConfidence = Annotated[
     float | None, Option(help="Keep only the items with at least this confidence, from 0 to 1.")
@@ -36,11 +39,11 @@ def convert(
     scheme: Scheme = None,
 ) -> None:
     """Write a file's items in another format."""
-    from skimcoat.app.library.datasets import note_lost_marks, stream
-    from skimcoat.models.confidence import is_prediction
-    from skimcoat.models.formats import write_file, writer_for_path
+    from skimcoat.app.library.datasets import stream, write
+    from skimcoat.models.formats import writer_for_path
     from skimcoat.models.tasks import get_task
 
+    check_not_an_input(out, source)
     task = get_task(task_name)
     writer = writer_for_path(out, task, out_format, scheme)
     counts = Counter[str]()
@@ -49,12 +52,10 @@ def convert(
         for record in stream(source, task, replace(reading, labelled=labelled)):
             counts["items"] += 1
             counts["labels"] += record.label is not None
-            counts["predictions"] += is_prediction(record)
             yield record
 
-    write_file(out, counted(), task, writer.name, scheme)
+    write(out, counted(), task, writer, scheme, say)
     say(f"Wrote {items(counts['items'])} to {out}, {counts['labels']:,} with a label.")
-    note_lost_marks(counts["predictions"], writer.name, say)
 
 
 def train(
@@ -68,17 +69,20 @@ def train(
 ) -> None:
     """Train a model on a file's labelled items."""
     from skimcoat.app.library import training
-    from skimcoat.app.library.datasets import Dataset
+    from skimcoat.app.library.datasets import Dataset, format_of
+    from skimcoat.models.files import LabelColumn
     from skimcoat.models.learners import get_learner
     from skimcoat.models.tasks import get_task
 
     task = get_task(task_name)
     learner = get_learner(task, model)
-    if out.resolve() == file.resolve():
-        raise InputError(f"--out would replace {file} with the model. Give the model a file of its own.")
+    check_not_an_input(out, file, resource)
     learner = learner.with_resource(training.read_resource(resource, learner))
     data = Dataset.read(file, task, reading)
-    trained, count = training.train(task, learner, replace(data, records=data.records[:limit]), say)
+    name, format = reading.label_column, format_of(file, task, reading)
+    column = LabelColumn(format, name) if format and name else None
+    first = replace(data, records=data.records[:limit])
+    trained, count = training.train(task, learner, first, say, named_column=column)
     trained.write(out)
     say(f"Trained {learner.name} on {items(count)} and wrote {out}.")
 
@@ -87,7 +91,7 @@ def select(
     reading: "ReadOptions",
     task_name: TaskName,
     labelled: Annotated[Path, Option(help="The items labelled so far. The file may be empty.")],
-    pool: Annotated[Path, Option(help="The items to choose from. Their labels are ignored.")],
+    pool: Annotated[Path, Option(help="The items to choose from. Those that are labelled are left out.")],
     count: Annotated[int, Option(min=1, help="How many items to choose.")],
     out: Out,
     model: ModelSpec = None,
@@ -103,13 +107,14 @@ def select(
 ) -> None:
     """Choose the pool's items that are most worth labelling, best first."""
     from skimcoat.app.library import picking
-    from skimcoat.app.library.datasets import Dataset
-    from skimcoat.app.library.training import read_resource, training_set
-    from skimcoat.models.formats import EmptyFileError, read_file, write_file, writer_for_path
+    from skimcoat.app.library.datasets import Dataset, write
+    from skimcoat.app.library.training import read_resource
+    from skimcoat.models.formats import EmptyFileError, writer_for_path
     from skimcoat.models.learners import get_learner
     from skimcoat.models.tasks import get_task
     from skimcoat.selection.rounds import configure
 
+    check_not_an_input(out, labelled, pool, resource)
     task = get_task(task_name)
     method = configure(task, model, selector, read_resource(resource, get_learner(task, model)))
     writer = writer_for_path(out, task, out_format)
@@ -117,11 +122,10 @@ def select(
         known = Dataset.read(labelled, task, replace(reading, labelled=True))
     except EmptyFileError:
         known = Dataset(str(labelled), [])
-    training = training_set(task, method.learner, known, say)
-    offered = read_file(pool, task, replace(reading, format=pool_format or reading.format, labelled=False))
-    picks = picking.select(method, training, offered, count, seed)
-    write_file(out, picks, task, writer.name)
-    say(f"Wrote {items(len(picks))} of the pool's {len(offered):,} to {out}.")
+    offered = Dataset.read(pool, task, replace(reading, format=pool_format or reading.format, labelled=False))
+    picks = picking.select(method, known, offered, count, seed, say)
+    write(out, picks, task, writer, None, say)
+    say(f"Wrote {items(len(picks))} of the pool's {len(offered.records):,} to {out}.")
 
 
 def score(
@@ -160,18 +164,18 @@ def predict(
 ) -> None:
     """Label a file's items with a model, in place of any labels that they have."""
     from skimcoat.app.library import prediction, training
-    from skimcoat.app.library.datasets import note_lost_marks
+    from skimcoat.app.library.datasets import write
     from skimcoat.models.confidence import check_threshold
-    from skimcoat.models.formats import read_file, write_file, writer_for_path
-    from skimcoat.models.formats.conllu import with_label_column
+    from skimcoat.models.formats import writer_for_path
 
+    check_not_an_input(out, model, file)
     check_threshold(min_confidence)
-    saved = training.read_model(model).saved
-    writer = writer_for_path(out, saved.task, out_format, scheme)
-    records = read_file(file, saved.task, replace(reading, labelled=False))
-    records = [with_label_column(record, reading.label_column) for record in records]
-    kept = prediction.predict(saved, records, min_confidence)
-    write_file(out, kept, saved.task, writer.name, scheme)
+    trained = training.read_model(model)
+    task = trained.saved.task
+    writer = writer_for_path(out, task, out_format, scheme)
+    records = prediction.read_for(trained, file, replace(reading, labelled=False), say).records
+    kept = prediction.predict(trained, records, min_confidence, reading.label_column)
+    write(out, kept, task, writer, scheme, say)
     _say_kept(len(kept), len(records), min_confidence)
     lines = [record.line for record in kept if record.label is None]
     say(f"Wrote predictions for {items(len(kept) - len(lines))} to {out}.")
@@ -180,7 +184,6 @@ def predict(
             f"Wrote {items(len(lines))} without a label, from {file}, line {lines[0]}. "
             "The model has none to give, as for a sentence that is too long for it."
         )
-    note_lost_marks(len(kept) - len(lines), writer.name, say)
 
 
 def rate(
@@ -194,23 +197,24 @@ def rate(
 ) -> None:
     """Give a model's confidence in each of a file's own labels."""
     from skimcoat.app.library import prediction, training
-    from skimcoat.app.library.datasets import WITH_MARKS, Dataset, note_lost_marks
+    from skimcoat.app.library.datasets import write
     from skimcoat.models.confidence import check_threshold, is_prediction
-    from skimcoat.models.formats import write_file, writer_for_path
+    from skimcoat.models.formats import writer_for_path
 
+    check_not_an_input(out, model, file)
     check_threshold(min_confidence)
-    saved = training.read_model(model).saved
+    trained = training.read_model(model)
+    saved = trained.saved
     writer = writer_for_path(out, saved.task, out_format, scheme)
-    data = Dataset.read(file, saved.task, replace(reading, labelled=True))
+    data = prediction.read_for(trained, file, replace(reading, labelled=True), say)
     kept, found = prediction.rate(saved, data, min_confidence, say)
-    write_file(out, kept, saved.task, writer.name, scheme)
+    write(out, kept, saved.task, writer, scheme, say)
     mean = sum(rating.confidence or 0 for rating in found) / len(found)
     say(f"Rated the labels of {items(len(found))}, with a mean confidence of {mean:.2f}.")
     _say_kept(len(kept), len(data.records), min_confidence)
     say(f"Wrote {items(len(kept))} to {out}.")
-    if writer.name not in WITH_MARKS:
+    if writer.name not in _WITH_CONFIDENCE and not all(map(is_prediction, kept)):
         say(f"The format {writer.name} has no place for a confidence. To see each item's, write JSONL.")
-    note_lost_marks(sum(map(is_prediction, kept)), writer.name, say)
 
 
 def _say_kept(kept: int, total: int, min_confidence: float | None) -> None:

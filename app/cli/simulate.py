@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from skimcoat.app.cli.file_options import ModelSpec, Resource, TaskName, say
+from skimcoat.app.cli.outputs import check_not_an_input
 from skimcoat.models.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,9 +50,11 @@ def simulate(
     from skimcoat.app.library.training import check_labels, read_resource, trainable, trusted
     from skimcoat.models.learners import get_learner
     from skimcoat.models.tasks import get_task
-    from skimcoat.selection.studies.folder import write_outputs
+    from skimcoat.selection.studies.folder import OUTPUTS, write_outputs
     from skimcoat.selection.studies.study import Plan, Study, check_plan, method_of
 
+    for name in OUTPUTS:
+        check_not_an_input(out / name, train, test, resource)
     task = get_task(task_name)
     learner = get_learner(task, model)
     text = read_resource(resource, learner)

@@ -8,13 +8,13 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 from pydantic import NonNegativeInt, PositiveInt, SkipValidation, ValidationError, validate_call
 
-from skimcoat.app.library import prediction, scoring, training
-from skimcoat.app.library.datasets import Dataset, note_lost_marks, stream, to_dicts
+from skimcoat.app.library import datasets, prediction, scoring, training
+from skimcoat.app.library.datasets import Dataset, stream, to_dicts
 from skimcoat.app.library.messages import log_note, reporting_to
-from skimcoat.models.confidence import check_threshold, is_prediction
+from skimcoat.models.confidence import check_threshold
 from skimcoat.models.errors import InputError as InputError
 from skimcoat.models.errors import quoted
-from skimcoat.models.formats import write_file, writer_for_path
+from skimcoat.models.formats import writer_for_path
 from skimcoat.models.learners import get_learner
 from skimcoat.models.protocols import ReadOptions
 from skimcoat.models.tasks import get_task
@@ -59,7 +59,7 @@ class Model:
         """Copies of the records with the model's `label`, its `confidence` and `predicted_by`."""
         check_threshold(min_confidence)
         data = Dataset.from_dicts("records", records, self._saved.task, labelled=False)
-        return to_dicts(prediction.predict(self._saved, data.records, min_confidence), self._saved.task)
+        return to_dicts(prediction.predict(self._trained, data.records, min_confidence), self._saved.task)
 
     @_checked
     def rate(self, records: Records, *, min_confidence: float | None = None) -> list[dict[str, Any]]:
@@ -111,8 +111,7 @@ def write(
     kind = get_task(task)
     writer = writer_for_path(path, kind, format, scheme)
     data = Dataset.from_dicts("records", records, kind)
-    write_file(path, data.records, kind, writer.name, scheme)
-    note_lost_marks(sum(map(is_prediction, data.records)), writer.name, log_note)
+    datasets.write(Path(path), data.records, kind, writer, scheme, log_note)
 
 
 @_checked
@@ -159,11 +158,9 @@ def select(
 
     kind = get_task(task)
     method = configure(kind, model, selector, training.read_resource(resource, get_learner(kind, model)))
-    known = training.training_set(
-        kind, method.learner, Dataset.from_dicts("labelled", labelled, kind), log_note
-    )
+    known = Dataset.from_dicts("labelled", labelled, kind)
     offered = Dataset.from_dicts("pool", pool, kind, labelled=False)
-    return to_dicts(picking.select(method, known, offered.records, count, seed), kind)
+    return to_dicts(picking.select(method, known, offered, count, seed, log_note), kind)
 
 
 @_checked

@@ -7,17 +7,16 @@ from io import BytesIO
 from pathlib import Path, PurePath
 from typing import Any, Literal, Self
 
+from skimcoat.app.library.mark_files import WITH_MARKS, Marks, listed, marks_path
 from skimcoat.app.library.messages import Notify, items
 from skimcoat.models.confidence import is_prediction, without_prediction
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.formats import read_file, stream_file
+from skimcoat.models.formats import find_format, is_device, stream_file, write_file
 from skimcoat.models.formats.jsonl import Jsonl
 from skimcoat.models.formats.lines import LineError, Source
-from skimcoat.models.protocols import ReadOptions, Task
+from skimcoat.models.protocols import Format, ReadOptions, Task
 from skimcoat.models.structures import Json, Record
 
-WITH_MARKS = ("jsonl", "csv", "tsv", "conllu")
-"""The formats that have a place for `predicted_by` and `confidence`."""
 _NO_LIMIT = 10**9
 """Tokens. The limit guards against a misread file, and dictionaries are past that."""
 
@@ -32,7 +31,7 @@ class Dataset:
 
     @classmethod
     def read(cls, path: Path, task: Task, options: ReadOptions) -> Self:
-        return cls(str(path), read_file(path, task, options))
+        return cls(str(path), list(_marked(path, task, options)))
 
     @classmethod
     def from_dicts(cls, name: str, values: Iterable[Json], task: Task, labelled: bool | None = None) -> Self:
@@ -80,8 +79,24 @@ def to_dicts(records: Iterable[Record], task: Task) -> list[dict[str, Json]]:
 
 def stream(path: Path, task: Task, options: ReadOptions) -> Iterator[Record]:
     """A file's records one by one, without their labels if it is read as unlabelled."""
-    records = stream_file(path, task, options)
+    records = _marked(path, task, options)
     return map(_without_label, records) if options.labelled is False else records
+
+
+def _marked(path: Path, task: Task, options: ReadOptions) -> Iterator[Record]:
+    marks, beside = Marks(task), marks_path(path)
+    if beside.is_file():
+        with beside.open("rb") as file:
+            marks.read(file, str(beside), options)
+    return map(marks.marked, stream_file(path, task, options))
+
+
+def format_of(path: Path, task: Task, options: ReadOptions) -> str | None:
+    """None for a pipe, which the reader refuses."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return find_format(file, str(path), task, options)
 
 
 def _without_label(record: Record) -> Record:
@@ -89,9 +104,25 @@ def _without_label(record: Record) -> Record:
     return replace(record, label=None, extra=extra)
 
 
-def note_lost_marks(predictions: int, format: str, notify: Notify) -> None:
-    if predictions and format not in WITH_MARKS:
-        notify(
-            f"The format {format} cannot mark a model's labels, so {items(predictions)} will pass for "
-            "people's work. JSONL keeps the mark and the confidence."
-        )
+def write(
+    path: Path, records: Iterable[Record], task: Task, writer: Format, scheme: str | None, notify: Notify
+) -> None:
+    """With a mark file, where it has predictions that its format cannot mark. An older one is removed."""
+    unmarked: list[Record] = []
+
+    def noted() -> Iterator[Record]:
+        for record in records:
+            if writer.name not in WITH_MARKS:
+                unmarked.extend(listed([record]))
+            yield record
+
+    write_file(path, noted(), task, writer.name, scheme)
+    beside, lost = marks_path(path), f"The format {writer.name} cannot mark a model's labels"
+    if is_device(path):
+        if unmarked:
+            notify(f"{lost}, so {items(len(unmarked))} will pass for people's work. JSONL keeps the mark.")
+    elif unmarked:
+        write_file(beside, unmarked, task)
+        notify(f"{lost}, so {beside} lists them. Keep the two files together, and import them together.")
+    elif beside.is_file():
+        beside.unlink()

@@ -5,21 +5,45 @@ from dataclasses import replace
 
 from numpy.random import default_rng
 
-from skimcoat.app.library.training import corpus_of
+from skimcoat.app.library.datasets import Dataset
+from skimcoat.app.library.messages import Notify, items
+from skimcoat.app.library.training import corpus_of, is_trusted, training_set
 from skimcoat.models.confidence import without_prediction
 from skimcoat.models.structures import Record
+from skimcoat.models.tasks import get_task
 from skimcoat.selection.rounds import Method, run_round
 
 
 def select(
-    method: Method, training: Sequence[Record], pool: Sequence[Record], count: int, seed: int
+    method: Method, known: Dataset, offered: Dataset, count: int, seed: int, notify: Notify
 ) -> list[Record]:
     """Best first, each with its `reasons`."""
+    training = training_set(get_task(method.task.public_name), method.learner, known, notify)
+    pool = _still_to_label(known, offered, notify)
     labels, size = [record.label for record in training], min(count, len(pool))
     done = run_round(
         method, corpus_of(training), labels, corpus_of(pool), batch_size=size, rng=default_rng(seed)
     )
     return [_to_label(pool[pick.index], pick.reasons) for pick in done.picks[:size]]
+
+
+def _still_to_label(known: Dataset, offered: Dataset, notify: Notify) -> list[Record]:
+    """A pool that is labelled throughout stands in for unlabelled text, as in a simulation."""
+    done = {record.tokens for record in known.records if _is_labelled(record)}
+    new = [record for record in offered.records if record.tokens not in done]
+    if len(new) < len(offered.records):
+        notify(f"Left out {items(len(offered.records) - len(new))} that {known.name} has a label for.")
+    if all(map(_is_labelled, offered.records)):
+        return new
+    done = {record.tokens for record in new if _is_labelled(record)}
+    pool = [record for record in new if record.tokens not in done]
+    if done:
+        notify(f"Left out {items(len(new) - len(pool))} that {offered.name} has a label for.")
+    return pool
+
+
+def _is_labelled(record: Record) -> bool:
+    return record.label is not None and is_trusted(record, take_filtered=True)
 
 
 def _to_label(record: Record, reasons: Sequence[str]) -> Record:

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from skimcoat.app.library.datasets import Dataset
+from skimcoat.app.library.datasets import Dataset, format_of
 from skimcoat.app.library.messages import Notify, items
+from skimcoat.app.library.training import Trained
 from skimcoat.models.confidence import PREDICTED_BY, Rating, ratings
 from skimcoat.models.errors import InputError, Option
 from skimcoat.models.files import SavedModel
+from skimcoat.models.formats.conllu import Conllu, with_label_column
+from skimcoat.models.protocols import ReadOptions
 from skimcoat.models.structures import Record
 from skimcoat.models.tasks import partial_form
 
@@ -27,7 +31,24 @@ def mark_and_filter(
     ]
 
 
-def predict(saved: SavedModel, records: Sequence[Record], min_confidence: float | None) -> list[Record]:
+def read_for(trained: Trained, path: Path, options: ReadOptions, notify: Notify) -> Dataset:
+    """A file in the format of the model's training file has its labels in the same column, unless told."""
+    task, column = trained.saved.task, trained.label_column
+    if column and options.label_column is None and format_of(path, task, options) == column.format:
+        options = replace(options, label_column=column.name)
+        if column != (Conllu.name, "upos"):
+            notify("Reading with ", Option("label_column", column.name), ", as the model was trained.")
+    return Dataset.read(path, task, options)
+
+
+def predict(
+    trained: Trained, records: Sequence[Record], min_confidence: float | None, label_column: str | None = None
+) -> list[Record]:
+    """In CoNLL-U, the labels go to `label_column`, or else to the model's own."""
+    saved = trained.saved
+    if label_column is None and trained.label_column and trained.label_column.format == Conllu.name:
+        label_column = trained.label_column.name
+    records = [with_label_column(record, saved.task, label_column) for record in records]
     found = ratings(saved.model, [record.sentence for record in records])
     return mark_and_filter(records, found, min_confidence, saved.learner.name)
 

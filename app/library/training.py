@@ -1,6 +1,6 @@
 """Which records may be trained on, training itself, and the files that go in and come out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +10,11 @@ from skimcoat.app.library.messages import Notify, items
 from skimcoat.models.confidence import MIN_CONFIDENCE, is_filtered, is_prediction
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError, Option
-from skimcoat.models.files import SavedModel, dump_model, load_model
+from skimcoat.models.files import LabelColumn, SavedModel, dump_model, open_model
 from skimcoat.models.formats import replacing
+from skimcoat.models.formats.conllu import Conllu, kept_label_column
 from skimcoat.models.protocols import Learner, Task
-from skimcoat.models.structures import Record
+from skimcoat.models.structures import Json, Record
 from skimcoat.models.tasks import get_task, task_for
 
 
@@ -21,6 +22,7 @@ class Trained(NamedTuple):
     saved: SavedModel
     content: bytes
     """Its model file. That of a model which cannot save itself can only be made while the items are here."""
+    label_column: LabelColumn | None
 
     def write(self, path: Path) -> None:
         with replacing(path) as stream:
@@ -89,7 +91,12 @@ def training_set(task: Task, learner: Learner, data: Dataset, notify: Notify) ->
 
 
 def train(
-    task: Task, learner: Learner, data: Dataset, notify: Notify, pool: Sequence[Record] = ()
+    task: Task,
+    learner: Learner,
+    data: Dataset,
+    notify: Notify,
+    pool: Sequence[Record] = (),
+    named_column: LabelColumn | None = None,
 ) -> tuple[Trained, int]:
     """The model, and the number of items that it learned from."""
     records = training_set(task, learner, data, notify)
@@ -105,7 +112,14 @@ def train(
         learner = learner.with_pool(corpus_of(record for record in pool if not is_for_evaluation(record)))
     known = corpus_of(records), [record.label for record in records]
     saved = SavedModel(task_for(task, learner), learner, learner.fit(task, *known))
-    return Trained(saved, dump_model(*saved, *known)), len(records)
+    column = treebank_column(record.extra for record in records) or named_column
+    return Trained(saved, dump_model(*saved, *known, column), column), len(records)
+
+
+def treebank_column(extras: Iterable[Mapping[str, Json]]) -> LabelColumn | None:
+    """Records from CoNLL-U say which column they are from, through any other format."""
+    name = kept_label_column(extras)
+    return LabelColumn(Conllu.name, name) if name else None
 
 
 def corpus_of(records: Iterable[Record]) -> Corpus:
@@ -129,6 +143,7 @@ def read_resource(path: str | Path | None, learner: Learner) -> str:
 def read_model(path: Path) -> Trained:
     content = path.read_bytes()
     try:
-        return Trained(load_model(content), content)
+        saved, label_column = open_model(content)
     except InputError as error:
         raise InputError(f"{path}: ", error) from None
+    return Trained(saved, content, label_column)

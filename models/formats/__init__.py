@@ -175,11 +175,15 @@ def write_file(
         stream.writelines(map(str.encode, writer.write(records, task)))
 
 
+def is_device(path: Path) -> bool:
+    """/dev/stdout may lead to a plain file, which is the shell's and not ours to replace."""
+    return path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd")))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose contents take the place of `path` only if the block ends well."""
-    # /dev/stdout may lead to a plain file, which is the shell's and not ours to replace.
-    if path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd"))):
+    if is_device(path):
         with path.open("ab") as device:
             yield device
         return

@@ -21,7 +21,7 @@ from skimcoat.models.formats.checks import (
     unless_all_empty,
     unwritable,
 )
-from skimcoat.models.formats.comments import DOCSTART, Comments
+from skimcoat.models.formats.comments import DOCSTART, Comments, prediction_comments, take_prediction
 from skimcoat.models.formats.layout import Column, Layout, find_columns, find_layout, token_column
 from skimcoat.models.formats.lines import BOM, LineError, Source, blocks, fields, head_of
 from skimcoat.models.formats.offsets import old_indices
@@ -96,6 +96,7 @@ def _records(source: Source, task: TokenTask, options: ReadOptions) -> Iterator[
         if layout.label is not None:
             label = tags.label(columns[layout.label], line, range(len(tokens)))
         sentence_id, extra = comments.read(above) if above or comments.document else (None, {})
+        extra |= take_prediction(above) if above else {}
         if kept := _columns_to_keep(layout, above, columns, label):
             extra[Columns.name] = kept
         if layout.scheme != DEFAULT:
@@ -177,7 +178,7 @@ def _table(record: Record, task: TokenTask) -> _Table:
         table.columns[label_index] = [MISSING] * length
     if table.layout.is_comment("\t".join(column[0] for column in table.columns)):
         raise InputError("its first line would be read as a comment.")
-    return table
+    return table._replace(comments=[*table.comments, *prediction_comments(record)])
 
 
 def _kept_table(kept: Json, tokens: Sequence[str]) -> _Table:

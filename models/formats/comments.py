@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from skimcoat.models.confidence import MARK_KEYS, PREDICTED_BY, as_figure
+from skimcoat.models.confidence import MARK_KEYS, PREDICTED_BY, as_figure, is_prediction
 from skimcoat.models.structures import Json, Record
 
 DOCSTART = "-DOCSTART-"
@@ -52,3 +52,11 @@ def note_prediction(comments: list[str], record: Record) -> None:
     for key, value in record.kept(*MARK_KEYS).items():
         if isinstance(value, str | int | float):
             comments.append(f"# {key} = {' '.join(str(value).split())}")
+
+
+def prediction_comments(record: Record) -> list[str]:
+    """For the formats in which only a model's label is worth a comment."""
+    comments: list[str] = []
+    if is_prediction(record):
+        note_prediction(comments, record)
+    return comments

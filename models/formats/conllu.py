@@ -3,7 +3,7 @@
 A record keeps its sentence's lines under "conllu", with the label's column blanked: the label has one home.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -23,7 +23,7 @@ from skimcoat.models.formats.conllu_lines import FORM, Table, new_table, one_lin
 from skimcoat.models.formats.lines import LineError, Source, blocks
 from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
-from skimcoat.models.structures import Record
+from skimcoat.models.structures import Json, Record
 
 _COLUMNS = {"upos": 3, "xpos": 4}
 _COLUMN_NAMES = {"upos": "upos", "4": "upos", "xpos": "xpos", "5": "xpos"}
@@ -88,12 +88,23 @@ class Conllu:
             yield from _sentences(chain(first, rest), tagger, _COLUMNS[columns[0] if columns else "upos"])
 
 
-def with_label_column(record: Record, label_column: str | None) -> Record:
-    """The record with its label bound for the column `upos` or `xpos`, if it came from no CoNLL-U file."""
-    column = (label_column or "").lower()
-    if column not in _COLUMNS:
+def kept_label_column(extras: Iterable[Mapping[str, Json]]) -> str | None:
+    """`upos` or `xpos`, from the further keys of the first record that came from CoNLL-U."""
+    return next(filter(None, (_kept_column(Record((), extra=extra)) for extra in extras)), None)
+
+
+def with_label_column(record: Record, task: Task, label_column: str | None) -> Record:
+    """The record, ready for a label that belongs in `upos` or `xpos`. One from the other goes back there."""
+    column, own = (label_column or "").lower(), _kept_column(record)
+    if column not in _COLUMNS or column == (own or "upos") or Conllu.name not in task.formats:
         return record
-    return replace(record, extra={Conllu.name: {"column": column}, **record.extra})
+    kept = record.extra[Conllu.name] if own else {}
+    if own and record.label is not None and (table := _kept_table(record)):
+        if tuple(table.column(FORM)) == record.tokens:
+            tags = token_task(task, Conllu.name).codec.to_tags(record.label, len(record.tokens))
+            table.fill(_COLUMNS[own], tags)
+        kept = kept | {"lines": table.text()}
+    return replace(record, label=None, extra={**record.extra, Conllu.name: kept | {"column": column}})
 
 
 def _tables(source: Source, max_tokens: int) -> Iterator[tuple[int, Table]]:

@@ -12,6 +12,7 @@ from dataclasses import replace
 from skimcoat.models import trees
 from skimcoat.models.errors import InputError
 from skimcoat.models.formats.checks import MISSING, cannot_hold, check_tokens, is_texts, unwritable
+from skimcoat.models.formats.comments import prediction_comments, take_prediction
 from skimcoat.models.formats.lines import LineError, Source
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record, Tree
@@ -32,7 +33,11 @@ class Penn:
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
         if self.name not in task.formats:
             raise cannot_hold(self.name, task)
-        return read_trees(_parsed_trees(source, options.max_tokens), task, options)
+        above: dict[int, list[str]] = {}
+        return (
+            replace(record, extra={**record.extra, **take_prediction(above.pop(record.line, []))})
+            for record in read_trees(_parsed_trees(source, options.max_tokens, above), task, options)
+        )
 
     def lacks(self, task: Task) -> str:
         return "Tree files hold no roles, documents or original spacing, and no ids but their ID nodes."
@@ -42,7 +47,8 @@ class Penn:
             kept = record.extra.get(self.name) or {}
             if not _is_valid(kept):
                 raise unwritable(record, position, 'its "penn" key is damaged. Remove the key.')
-            for line in (*kept.get("before", ()), _line(record, kept), *kept.get("after", ())):
+            tree = *prediction_comments(record), _line(record, kept)
+            for line in (*kept.get("before", ()), *tree, *kept.get("after", ())):
                 yield f"{line}\n"
 
 
@@ -77,8 +83,10 @@ def read_trees(
         yield _keeping(held, "after", wordless) if wordless else held
 
 
-def _parsed_trees(source: Source, max_tokens: int) -> Iterator[tuple[int, notation.Written]]:
-    for line, text in _balanced(source, _MAX_BRACKETS_PER_TOKEN * max_tokens + 1000):
+def _parsed_trees(
+    source: Source, max_tokens: int, above: dict[int, list[str]]
+) -> Iterator[tuple[int, notation.Written]]:
+    for line, text in _balanced(source, _MAX_BRACKETS_PER_TOKEN * max_tokens + 1000, above):
         done = 0
         try:
             for written in notation.parse(text):
@@ -92,13 +100,18 @@ def _parsed_trees(source: Source, max_tokens: int) -> Iterator[tuple[int, notati
             ) from None
 
 
-def _balanced(source: Source, max_brackets: int) -> Iterator[tuple[int, str]]:
-    """Runs of lines whose brackets balance, each with its first line. A run that never does is cut short."""
+def _balanced(source: Source, max_brackets: int, above: dict[int, list[str]]) -> Iterator[tuple[int, str]]:
+    """Runs of lines whose brackets balance, each with its first line. A run that never does is cut short.
+
+    `above` gets the comments, by the line that follows them.
+    """
     held: list[str] = []
     first = opened = closed = size = 0
     for number, line in enumerate(source.lines(), 1):
         if not held:
             if COMMENT.match(line):
+                above[number + 1] = above.pop(number, [])
+                above[number + 1].append(line.strip())
                 continue
             first, size = number, 0
         held.append(line)

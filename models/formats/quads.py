@@ -42,7 +42,7 @@ class Quads:
             yield record
 
     def lacks(self, task: Task) -> str:
-        return "Quads hold no roles, documents or sentences, and no word with a space in it."
+        return "Quads hold no roles, documents, sentences or predicted_by, and no word with a space in it."
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         with spooled(_write_row(record, number, task) for number, record in enumerate(records, 1)) as rows:

@@ -11,6 +11,8 @@ from skimcoat.selection.studies.report import curves_csv, report_html
 from skimcoat.selection.studies.study import Study
 from skimcoat.selection.studies.summary import Summary, summarise
 
+OUTPUTS = ("curves.csv", "summary.json", "report.html")
+
 
 class FolderLedger:
     def __init__(self, folder: Path) -> None:
@@ -37,12 +39,8 @@ def conduct_in(
 
 def write_outputs(folder: Path, study: Study, results: Results) -> Summary:
     summary = summarise(study, results)
-    outputs = {
-        "curves.csv": curves_csv(study, results),
-        "summary.json": summary.model_dump_json(indent=1) + "\n",
-        "report.html": report_html(summary),
-    }
-    for name, text in outputs.items():
+    texts = curves_csv(study, results), summary.model_dump_json(indent=1) + "\n", report_html(summary)
+    for name, text in zip(OUTPUTS, texts, strict=True):
         with replacing(folder / name) as file:
             file.write(text.encode())
     return summary

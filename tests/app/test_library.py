@@ -156,14 +156,14 @@ def test_only_trusted_training_labels_are_learned_and_the_rest_is_reported(caplo
     assert learned(guessed | {"min_confidence": 0.5}) == "noun"
 
 
-def test_a_threshold_filters_predictions_and_a_lost_mark_is_reported(caplog):
+def test_a_threshold_filters_predictions_and_their_marks_are_written():
     records = [BIRDS, {"tokens": ["Unheard", "of"]}]
     sure, unsure = (record["confidence"] for record in tagger().predict(records))
     assert sure > unsure
     [kept] = tagger().predict(records, min_confidence=sure)
     assert kept == BIRDS | {"predicted_by": "tnt", "confidence": sure, "min_confidence": sure}
     skimcoat.write([kept], "out.txt", task="tags")
-    assert "1 item will pass for people's work" in caplog.text
+    assert skimcoat.read("out.txt", task="tags") == [kept]
 
 
 def test_the_pool_reaches_the_learner_without_its_evaluation_items(monkeypatch):

@@ -64,7 +64,8 @@ def test_a_model_gives_back_what_it_was_trained_on(folder, task):
     run(f"train --task {task} train.txt --out model")
     run(f"convert --task {task} gold.txt bare.txt --unlabelled")
     run("predict model bare.txt --out guess.txt")
-    assert (folder / "bare.txt").read_text() != FILES[task] == (folder / "guess.txt").read_text()
+    unmarked = re.sub(r"(?m)^# .*\n", "", (folder / "guess.txt").read_text())
+    assert (folder / "bare.txt").read_text() != FILES[task] == unmarked
     assert json.loads(run(f"score --task {task} gold.txt guess.txt --json").stdout)["score"] == 100
 
 
@@ -109,7 +110,11 @@ def test_score_counts_what_is_wrong_or_missing(folder):
 @pytest.mark.parametrize("task", FILES)
 @pytest.mark.parametrize("started", [True, False])
 def test_select_gives_reasons_and_no_labels(folder, task, started):
-    put(folder, done_txt=FILES[task] if started else "", pool_txt=FILES[task])
+    put(
+        folder,
+        done_txt=re.sub("Ada|cat|ate|sold", "Bo", FILES[task]) if started else "",
+        pool_txt=FILES[task],
+    )
     run(f"select --task {task} --labelled done.txt --pool pool.txt --count 9 --out picks.jsonl")
     picks = records(folder / "picks.jsonl")
     assert len({tuple(pick["tokens"]) for pick in picks}) == len(picks) == 3

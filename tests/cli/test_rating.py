@@ -3,14 +3,15 @@
 import json
 import re
 from functools import cache
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from skimcoat.app.cli.main import cli
+from skimcoat.app.library.datasets import Dataset
 from skimcoat.models.confidence import MARK_KEYS
 from skimcoat.models.errors import InputError
-from skimcoat.models.formats import read_file
 from skimcoat.models.protocols import ReadOptions
 from skimcoat.models.tasks import TASKS
 from support.samples import sample
@@ -39,7 +40,7 @@ def trained(tmp_path_factory):
 
 
 def read(name, task):
-    return read_file(name, TASKS[task], ReadOptions(labelled=True))
+    return Dataset.read(Path(name), TASKS[task], ReadOptions(labelled=True)).records
 
 
 @pytest.mark.parametrize(
@@ -53,17 +54,16 @@ def test_reliable_predictions_read_back_rate_the_same_and_train(trained, monkeyp
     wanted = [record for record in every if record.extra["confidence"] >= least]
     said = run(f"predict m new.jsonl --out kept --out-format {format} --min-confidence {least}")
     assert f"Kept {len(wanted)} of 16 items" in said
-    assert ("cannot mark" in said) == (format not in MARKED)
+    assert ("cannot mark" in said) == (format not in (*MARKED, "columns", "penn"))
     kept = read("kept", task)
     assert [(each.tokens, each.label) for each in kept] == [(each.tokens, each.label) for each in wanted]
     assert f"on {len(wanted)} items" in run(f"train --task {task} kept --out m2")
-    if format in MARKED:
-        marks = [each.kept("predicted_by", "confidence") for each in wanted]
-        assert [each.kept("predicted_by", "confidence") for each in kept] == marks
-        run(f"rate m kept --out rated --out-format {format}")
-        assert [each.kept("predicted_by", "confidence") for each in read("rated", task)] == marks
-        with pytest.raises(InputError, match="no labelled training items"):
-            run(f"train --task {task} rated --out m2")
+    marks = [each.kept("predicted_by", "confidence") for each in wanted]
+    assert [each.kept("predicted_by", "confidence") for each in kept] == marks
+    run(f"rate m kept --out rated --out-format {format}")
+    assert [each.kept("predicted_by", "confidence") for each in read("rated", task)] == marks
+    with pytest.raises(InputError, match="no labelled training items"):
+        run(f"train --task {task} rated --out m2")
 
 
 @pytest.mark.parametrize("format", MARKED)
@@ -83,11 +83,11 @@ def test_what_a_threshold_kept_is_scored_against_its_own_gold(trained, monkeypat
     assert "swapped" in CliRunner().invoke(cli, "score --task tags all.jsonl new.jsonl").stderr
 
 
-def test_convert_says_when_it_loses_the_mark_and_drops_it_with_the_label(trained, monkeypatch):
+def test_convert_keeps_the_mark_and_drops_it_with_the_label(trained, monkeypatch):
     monkeypatch.chdir(trained("tags"))
     run("predict m new.jsonl --out all.jsonl --min-confidence 0")
-    assert "16 items will pass for people's work" in run("convert --task tags all.jsonl all.txt")
-    assert "cannot mark" not in run("convert --task tags new.jsonl all.txt")
+    run("convert --task tags all.jsonl all.txt")
+    assert [each.extra["predicted_by"] for each in read("all.txt", "tags")] == ["crf"] * 16
     run("convert --task tags all.jsonl pool.jsonl --unlabelled")
     assert not any(each.kept(*MARK_KEYS) for each in read("pool.jsonl", "tags"))
 

@@ -94,7 +94,7 @@ def test_predict_and_rate_say_what_the_parser_cannot_do(folder):
     notes = said("predict m gold.mrg --out out.mrg")
     assert "predictions for 1 item" in notes
     assert "1 item without a label, from gold.mrg, line 2" in notes
-    assert "1 item will pass for people's work" in notes
+    assert (folder / "out.mrg").read_text().count("# predicted_by = collins\n") == 1
     (folder / "bare.mrg").write_text(UNLABELLED)
     assert "train a pltig model" in said("rate m bare.mrg --out out.jsonl")
     assert "pltig" not in said("rate m gold.mrg --out out.jsonl")

@@ -8,8 +8,9 @@ from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, or_, select, update
+from sqlalchemy import Connection, delete, func, insert, or_, select, update
 
+from skimcoat.app.library.training import treebank_column
 from skimcoat.app.services.corpus.items import FRESH, Side, relabelled_since, sentence_of, trainable, visible
 from skimcoat.app.services.jobs import JobKind, forget_job
 from skimcoat.app.services.projects.project import Project, load_project, request_round, update_project
@@ -18,7 +19,7 @@ from skimcoat.app.services.training.published import choose_curve_rounds
 from skimcoat.app.store.database import Database, rows_among
 from skimcoat.app.store.tables import items, models, projects, queue, rounds
 from skimcoat.models.corpus import Corpus
-from skimcoat.models.files import dump_model
+from skimcoat.models.files import LabelColumn, dump_model
 from skimcoat.models.protocols import Model, Task, suggest
 from skimcoat.models.structures import Json, Label, Sentence
 from skimcoat.selection.rounds import choose_window, run_round
@@ -39,6 +40,7 @@ class Frozen:
     unranked: dict[int, Sentence]
     """Items that will be served without being picked: the front of the queue, and the next at random."""
     batches: int
+    label_column: LabelColumn | None
 
 
 class Computed(NamedTuple):
@@ -98,7 +100,15 @@ def freeze(connection: Connection, project: Project, rng: np.random.Generator) -
         _sentences(rows_among(connection, _SENTENCE.order_by(items.c.id), items.c.id, window)),
         _sentences([*connection.execute(at_front), *connection.execute(next_at_random)]),
         batches,
+        label_column_of(connection, project),
     )
+
+
+def label_column_of(connection: Connection, project: Project) -> LabelColumn | None:
+    """The first labelled item of an import speaks for the rest."""
+    firsts = select(func.min(items.c.id)).where(trainable(project)).group_by(items.c.import_id)
+    extras = select(items.c.extra).where(items.c.id.in_(firsts)).order_by(items.c.position)
+    return treebank_column(connection.scalars(extras).all())
 
 
 def _sentences(rows: Iterable[Sequence[Any]]) -> dict[int, Sentence]:
@@ -128,7 +138,9 @@ def compute(frozen: Frozen, rng: np.random.Generator, executor: Executor) -> Com
         executor.submit(suggestions, method.task, model, sentences[start : start + _SUGGESTION_SHARD])
         for start in range(0, len(sentences), _SUGGESTION_SHARD)
     ]
-    content = executor.submit(dump_model, method.task, method.learner, model, labelled, frozen.labels)
+    content = executor.submit(
+        dump_model, method.task, method.learner, model, labelled, frozen.labels, frozen.label_column
+    )
     rows = [
         {
             "item_id": item,

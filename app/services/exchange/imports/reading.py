@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import count
 from typing import BinaryIO, NamedTuple
 
+from skimcoat.app.library import mark_files
 from skimcoat.app.library.messages import as_setting
 from skimcoat.app.services.corpus.items import Claim, Side, fingerprint
 from skimcoat.app.services.corpus.split import claim_of
@@ -79,6 +80,7 @@ class Reading:
         """The records of files that this import holds more than once, and reads once."""
         self.previewer: Previewer | None = None
         self.progress, self.finished = 0.0, False
+        self._marks = mark_files.Marks(project.task)
         self._key, self._numbers = project.key, count()
         self._known: dict[str, list[tuple[File, ImportOptions]]] = defaultdict(list)
         for job in earlier:
@@ -110,6 +112,10 @@ class Reading:
             file.format, file.records = twin.format, twin.records
             self.given_twice += twin.records
             return
+        if any(file.name == other.name + mark_files.SUFFIX for other in self.files):
+            self._marks.read(stream, file.name, self._how)
+            file.format = "jsonl"
+            return
         repeated, file.records = self._imported_before(file), 0
         with worded(as_setting):
             file.format = find_format(stream, file.name, self.project.task, self._how)
@@ -117,7 +123,7 @@ class Reading:
             for record in read_stream(stream, file.name, self.project.task, how):
                 file.records += 1
                 try:
-                    yield self._arrival(record, index, repeated)
+                    yield self._arrival(self._marks.marked(record), index, repeated)
                 except InputError as error:
                     raise InputError(f"{file.name}, line {record.line}: ", error) from None
 

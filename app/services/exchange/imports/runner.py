@@ -21,7 +21,13 @@ from skimcoat.app.services.exchange.imports.state import (
     list_imports,
     update_import,
 )
-from skimcoat.app.services.exchange.imports.uploads import Upload, describe, store_uploads, upload_streams
+from skimcoat.app.services.exchange.imports.uploads import (
+    Upload,
+    describe,
+    in_reading_order,
+    store_uploads,
+    upload_streams,
+)
 from skimcoat.app.services.heartbeat import worker_is_running
 from skimcoat.app.services.jobs import MOST_ATTEMPTS
 from skimcoat.app.services.projects.project import Project, load_project
@@ -45,6 +51,7 @@ def start_import(
     preview: bool,
 ) -> Import:
     """Hands the files to the worker."""
+    files = in_reading_order(files)
     described = list(map(describe, files))
     with database.write() as connection:
         import_id = create_import(connection, project, described, options, limits)
@@ -71,7 +78,7 @@ def import_now(
     database: Database, project: Project, files: Sequence[Upload], options: ImportOptions, limits: Limits
 ) -> Import:
     """A refusal is raised, and leaves no trace."""
-    if done := _import_if_small(database, project, files, options, limits):
+    if done := _import_if_small(database, project, in_reading_order(files), options, limits):
         return done
     job = wait_for_import(
         database, project, start_import(database, project, files, options, limits, preview=False)

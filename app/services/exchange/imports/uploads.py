@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 from sqlalchemy import insert, select
 
+from skimcoat.app.library import mark_files
 from skimcoat.app.services.exchange.imports.state import File, update_import
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import uploads
@@ -18,6 +19,11 @@ _PART_BYTES = 4 << 20
 class Upload(NamedTuple):
     name: str
     stream: BinaryIO
+
+
+def in_reading_order(files: Sequence[Upload]) -> list[Upload]:
+    """A mark file goes before the file whose predictions it lists."""
+    return sorted(files, key=lambda file: not file.name.endswith(mark_files.SUFFIX))
 
 
 def describe(upload: Upload) -> File:
