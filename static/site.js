@@ -1,5 +1,7 @@
 // The little behaviour that every page shares.
 
+import "./forms.js";
+
 function switchTheme() {
   const root = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
@@ -29,9 +31,4 @@ document.addEventListener("change", ({ target }) => {
     target.form.elements[name].value = values.split(" ")[Number(target.checked)];
     target.form.elements[`${name}_options`].value = "";
   }
-});
-
-document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
 });

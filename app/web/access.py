@@ -68,33 +68,34 @@ Turn = Annotated[None, Depends(_turn, scope="function")]
 """Every handler that hashes a password takes one."""
 
 
-def _cookie_name(request: Request, kind: CredentialKind) -> str:
+def _cookie_name(request: Request, kind: str) -> str:
     """Cookies do not tell ports apart, so two installations on one host would sign each other's users out."""
     return f"skimcoat_{kind}_{request.url.port}" if request.url.port else f"skimcoat_{kind}"
 
 
-def cookie_of(request: Request, kind: CredentialKind) -> str:
+def cookie_of(request: Request, kind: str) -> str:
     return request.cookies.get(_cookie_name(request, kind), "")
 
 
 def signed_in(request: Request, response: Response, cookies: Cookies) -> Response:
-    _set_cookie(request, response, CredentialKind.SESSION, cookies.session)
-    _set_cookie(request, response, CredentialKind.BROWSER, cookies.browser, "/sign-in")
+    session, browser = CredentialKind.SESSION, CredentialKind.BROWSER
+    set_cookie(request, response, session, cookies.session, LIFETIMES[session])
+    set_cookie(request, response, browser, cookies.browser, LIFETIMES[browser], "/sign-in")
     return response
 
 
 def signed_out(request: Request, response: Response) -> Response:
-    _set_cookie(request, response, CredentialKind.SESSION, "")
+    set_cookie(request, response, CredentialKind.SESSION, "", 0)
     return response
 
 
-def _set_cookie(
-    request: Request, response: Response, kind: CredentialKind, secret: str, path: str = "/"
+def set_cookie(
+    request: Request, response: Response, kind: str, secret: str, seconds: int, path: str = "/"
 ) -> None:
     response.set_cookie(
         _cookie_name(request, kind),
         secret,
-        max_age=LIFETIMES[kind] if secret else 0,
+        max_age=seconds,
         path=path,
         httponly=True,
         samesite="lax",

@@ -18,12 +18,14 @@ from starlette.exceptions import HTTPException
 
 from skimcoat.app.services.errors import Conflict, Forbidden, NotFound, Throttled, Unauthenticated
 from skimcoat.app.store.database import cause_of, is_disk_full
-from skimcoat.app.web.rendering import render
+from skimcoat.app.web.rendering import FORM_SCRIPT, render
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.structures import Json
 
 PROBLEM_JSON = "application/problem+json"
 _STATUSES = {Unauthenticated: 401, Forbidden: 403, NotFound: 404, Conflict: 409, Throttled: 429}
+_HEADINGS = {403: "You cannot open this", 404: "This is not here"}
+_SIGNED_OUT = "You are signed out, so this was not done. Sign in again in another tab, then send it again."
 _MOST_LISTED = 5
 _NO_ROOM = "Nothing was saved: the server's disk is full."
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -71,15 +73,18 @@ def _explain_fault(fault: Any) -> str:
 
 
 def refusal(request: Request, status: int, detail: str, **more: Json) -> Response:
-    title = HTTPStatus(status).phrase
     if request.scope["path"].startswith(("/api/", "/metrics")):
-        body = Problem(title=title, status=status, detail=detail).model_dump() | more
+        body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail).model_dump() | more
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
         return Response(json.dumps(body), status, headers, PROBLEM_JSON)
-    if status == 401:
-        return _to_sign_in(request)
-    page = "parts/error.html" if "hx-request" in request.headers else "error.html"
-    return render(request, page, status=status, title=title, error=detail)
+    if status == 401 and not request.scope["path"].startswith("/sign-in"):
+        if FORM_SCRIPT not in request.headers:
+            return _to_sign_in(request)
+        detail = _SIGNED_OUT
+    if "hx-request" in request.headers or FORM_SCRIPT in request.headers:
+        return render(request, "parts/error.html", status=status, error=detail)
+    title = "That did not work" if request.method == "POST" else _HEADINGS.get(status, "This cannot be shown")
+    return render(request, "error.html", status=status, title=title, error=detail)
 
 
 def _to_sign_in(request: Request) -> Response:

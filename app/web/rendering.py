@@ -1,5 +1,6 @@
 """Templates, and what they can call."""
 
+import re
 import time
 from typing import Any
 from urllib.parse import quote
@@ -7,12 +8,19 @@ from urllib.parse import quote
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from skimcoat.app.services.accounts.credentials import new_secret
 from skimcoat.app.services.projects.members import Member
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.web.navigation import navigation
 from skimcoat.selection.reasons import counted
 from skimcoat.selection.studies.report import template_environment
 
+FORM_KEY = "form_key"
+"""A hidden field of every form that posts. Its random value tells a second sending from a new one."""
+FORM_SCRIPT = "skimcoat-form"
+"""The header with which static/forms.js sends a form."""
+
+_POSTING_FORM = re.compile(r'<form\s[^>]*(method="post"|hx-post=)[^>]*>')
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
@@ -40,13 +48,19 @@ _templates.filters.update(utc=_utc, ago=_ago)
 def render(
     request: Request, template: str, member: Member | None = None, status: int = 200, **values: Any
 ) -> Response:
+    values |= getattr(request.state, "shown_once", {})
     values |= {
         "user": getattr(request.state, "user", None),
         "here": request.scope["raw_path"].decode("latin-1"),
     }
     if member:
         values |= {"project": member.project, "role": member.role}
-    return HTMLResponse(_templates.get_template(template).render(values).encode(errors="replace"), status)
+    html = _POSTING_FORM.sub(_with_key, _templates.get_template(template).render(values))
+    return HTMLResponse(html.encode(errors="replace"), status)
+
+
+def _with_key(form: re.Match[str]) -> str:
+    return f'{form[0]}<input type="hidden" name="{FORM_KEY}" value="{new_secret()}">'
 
 
 def redirect(path: str) -> Response:

@@ -1,7 +1,9 @@
 """The pages."""
 
 from fastapi import APIRouter
+from fastapi.routing import APIRoute
 
+from skimcoat.app.web.page_routes import PageRoute
 from skimcoat.app.web.pages import (
     account,
     coverage,
@@ -38,4 +40,4 @@ for module in (
     studies,
     reference,
 ):
-    router.include_router(module.router)
+    router.routes += [PageRoute.of(route) for route in module.router.routes if isinstance(route, APIRoute)]

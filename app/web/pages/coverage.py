@@ -1,19 +1,18 @@
 """The coverage page, and the items of its events."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from math import ceil
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from skimcoat.app.services.errors import Conflict, NotFound
-from skimcoat.app.services.projects.members import Member
 from skimcoat.app.services.training.coverage import priorities, reports
 from skimcoat.app.services.training.coverage.priorities import Wish
 from skimcoat.app.services.training.coverage.reports import Measured
-from skimcoat.app.web.access import Id, Lead, Parts, Service
-from skimcoat.app.web.rendering import project_url, redirect, render
+from skimcoat.app.web.access import Id, Lead, Service
+from skimcoat.app.web.forms import Done, FormModel
+from skimcoat.app.web.rendering import project_url, render
 from skimcoat.selection.coverage.findings import FEW, Figure
 
 _MOST_POINTS = 200
@@ -23,10 +22,6 @@ router = APIRouter(prefix="/projects/{project}/coverage")
 
 @router.get("")
 def coverage(request: Request, service: Service, lead: Lead) -> Response:
-    return _overview(request, service, lead)
-
-
-def _overview(request: Request, service: Parts, lead: Member, error: str | None = None) -> Response:
     with service.database.read() as connection:
         covered = reports.get_coverage(connection, lead.project)
         front = priorities.list_priorities(connection, lead.project)
@@ -40,7 +35,6 @@ def _overview(request: Request, service: Parts, lead: Member, error: str | None 
         curves=partial(_curves, covered.history),
         usual_count=priorities.USUAL_COUNT,
         few=FEW,
-        error=error,
     )
 
 
@@ -74,25 +68,17 @@ def event_items(
     )
 
 
+class PriorityForm(Wish, FormModel):
+    pass
+
+
 @router.post("/priorities")
-def add_priority(request: Request, service: Service, lead: Lead, wish: Annotated[Wish, Form()]) -> Response:
-    act = partial(priorities.put_first, service.database, service.predictor, lead.project, wish)
-    return _after(act, request, service, lead)
+def add_priority(service: Service, lead: Lead, wish: Annotated[PriorityForm, Form()]) -> Response:
+    priorities.put_first(service.database, service.predictor, lead.project, wish)
+    return Done(f"{project_url(lead.project)}/coverage#front")
 
 
 @router.post("/priorities/{number}/withdraw")
-def withdraw_priority(request: Request, service: Service, lead: Lead, number: Id) -> Response:
-    return _after(
-        partial(priorities.withdraw_priority, service.database, lead.project, number), request, service, lead
-    )
-
-
-def _after(act: Callable[[], object], request: Request, service: Parts, lead: Member) -> Response:
-    """A click on a list that a round has since outdated brings the new list, and says what happened."""
-    try:
-        act()
-    except (Conflict, NotFound) as refusal:
-        return _overview(request, service, lead, str(refusal))
-    if "hx-request" in request.headers:
-        return _overview(request, service, lead)
-    return redirect(f"{project_url(lead.project)}/coverage#front")
+def withdraw_priority(service: Service, lead: Lead, number: Id) -> Response:
+    priorities.withdraw_priority(service.database, lead.project, number)
+    return Done(f"{project_url(lead.project)}/coverage#front")

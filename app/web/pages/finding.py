@@ -15,9 +15,11 @@ from skimcoat.app.services.review.renames import Rename
 from skimcoat.app.services.review.search import PagedSearch, Search, concordance
 from skimcoat.app.services.text import Text
 from skimcoat.app.web.access import LARGEST_ID, Id, Lead, Reviewer, Service
+from skimcoat.app.web.forms import Done, FormModel
 from skimcoat.app.web.problems import status_of
-from skimcoat.app.web.rendering import project_url, redirect, render
+from skimcoat.app.web.rendering import project_url, render
 from skimcoat.models.errors import InputError
+from skimcoat.selection.reasons import counted
 
 router = APIRouter(prefix="/projects/{project}/search")
 
@@ -25,7 +27,11 @@ _SUSPECTS_SHOWN = 50
 _Number = Annotated[int | None, Query(ge=0, le=LARGEST_ID)]
 
 
-class FixForm(Search):
+class RenameForm(Rename, FormModel):
+    pass
+
+
+class FixForm(Search, FormModel):
     to: Text = ""
     ticked_only: bool = False
     hit: list[Annotated[str, StringConstraints(pattern=r"^[0-9]{1,19}(-[0-9]{1,9}){2}$")]] = Field([])
@@ -51,12 +57,20 @@ def _page(
     )
 
 
-def _to_change(member: Member, change: Change) -> Response:
-    return redirect(f"{project_url(member.project)}/search/changes?made={change.id}")
+def _to_changes(member: Member, change: Change) -> Response:
+    notice = f"Done: {counted(change.changed, 'item')} changed."
+    if change.skipped:
+        notice += f" Left alone, as changed since the preview: {counted(len(change.skipped), 'item')}."
+    return Done(f"{project_url(member.project)}/search/changes", notice)
 
 
 def _search_page(
-    request: Request, service: Service, reviewer: Member, search: PagedSearch, error: InputError | None = None
+    request: Request,
+    service: Service,
+    reviewer: Member,
+    search: PagedSearch,
+    error: InputError | None = None,
+    fix: FixForm | None = None,
 ) -> Response:
     def address(**changed: object) -> str:
         values = search.model_dump(exclude_defaults=True) | changed
@@ -67,7 +81,7 @@ def _search_page(
             found = None if search.empty else concordance(connection, reviewer.project, search)
     except InputError as refusal:
         found, error = None, refusal
-    return _page(request, "search", reviewer, error, search=search, found=found, address=address)
+    return _page(request, "search", reviewer, error, search=search, found=found, address=address, fix=fix)
 
 
 @router.get("")
@@ -77,27 +91,22 @@ def search_page(
     return _search_page(request, service, reviewer, search)
 
 
-@router.post("/fixes/preview")
+@router.get("/fixes/preview")
 def preview_fix(
-    request: Request, service: Service, reviewer: Reviewer, form: Annotated[FixForm, Form()]
+    request: Request, service: Service, reviewer: Reviewer, form: Annotated[FixForm, Query()]
 ) -> Response:
     search = PagedSearch(**form.model_dump())
     try:
         preview = fixes.preview_fix(service.database, reviewer.project, form.fix)
     except InputError as error:
-        return _search_page(request, service, reviewer, search, error)
+        return _search_page(request, service, reviewer, search, error, form)
     back = urlencode(search.model_dump(exclude_defaults=True))
     return _page(request, "fix", reviewer, form=form, preview=preview, back=back)
 
 
 @router.post("/fixes")
-def apply_fix(
-    request: Request, service: Service, reviewer: Reviewer, form: Annotated[FixForm, Form()]
-) -> Response:
-    try:
-        return _to_change(reviewer, fixes.apply_fix(service.database, reviewer, form.fix))
-    except InputError as error:
-        return _search_page(request, service, reviewer, PagedSearch(**form.model_dump()), error)
+def apply_fix(service: Service, reviewer: Reviewer, form: Annotated[FixForm, Form()]) -> Response:
+    return _to_changes(reviewer, fixes.apply_fix(service.database, reviewer, form.fix))
 
 
 @router.get("/mistakes")
@@ -111,36 +120,40 @@ def mistakes_page(request: Request, service: Service, reviewer: Reviewer, offset
 @router.post("/mistakes")
 def look_for_mistakes(service: Service, reviewer: Reviewer) -> Response:
     mistakes.request_check(service.database, reviewer.project)
-    return redirect(f"{project_url(reviewer.project)}/search/mistakes")
+    return Done(f"{project_url(reviewer.project)}/search/mistakes")
 
 
-def _row(request: Request, service: Service, reviewer: Member, number: int, **values: Any) -> Response:
+@router.get("/mistakes/{number}")
+def suspect_row(
+    request: Request, service: Service, reviewer: Reviewer, number: Id, change: _Number = None
+) -> Response:
     with service.database.read() as connection:
         suspect = mistakes.get_mistake(connection, reviewer.project, number)
-    return _page(request, "mistake", reviewer, suspect=suspect, **values)
+    return _page(request, "mistake", reviewer, suspect=suspect, change=change)
+
+
+def _row_url(reviewer: Member, number: int) -> str:
+    return f"{project_url(reviewer.project)}/search/mistakes/{number}"
 
 
 @router.post("/mistakes/{number}/accept")
-def accept_proposal(request: Request, service: Service, reviewer: Reviewer, number: Id) -> Response:
-    return _row(
-        request, service, reviewer, number, change=mistakes.accept(service.database, reviewer, number)
-    )
+def accept_proposal(service: Service, reviewer: Reviewer, number: Id) -> Response:
+    change = mistakes.accept(service.database, reviewer, number)
+    return Done(f"{_row_url(reviewer, number)}?change={change.id}")
 
 
 @router.post("/mistakes/{number}/right")
-def call_right(request: Request, service: Service, reviewer: Reviewer, number: Id) -> Response:
+def call_right(service: Service, reviewer: Reviewer, number: Id) -> Response:
     mistakes.call_right(service.database, reviewer.project, number, right=True)
-    return _row(request, service, reviewer, number)
+    return Done(_row_url(reviewer, number))
 
 
 @router.post("/mistakes/{number}/reopen")
-def reopen_suspect(
-    request: Request, service: Service, reviewer: Reviewer, number: Id, change: _Number = None
-) -> Response:
+def reopen_suspect(service: Service, reviewer: Reviewer, number: Id, change: _Number = None) -> Response:
     if change is not None:
         undo.undo_change(service.database, reviewer, change)
     mistakes.call_right(service.database, reviewer.project, number, right=False)
-    return _row(request, service, reviewer, number)
+    return Done(_row_url(reviewer, number))
 
 
 def _changes_page(
@@ -152,23 +165,18 @@ def _changes_page(
 
 
 @router.get("/changes")
-def changes_page(
-    request: Request, service: Service, reviewer: Reviewer, before: _Number = None, made: _Number = None
-) -> Response:
-    return _changes_page(request, service, reviewer, before, made=made)
+def changes_page(request: Request, service: Service, reviewer: Reviewer, before: _Number = None) -> Response:
+    return _changes_page(request, service, reviewer, before)
 
 
 @router.post("/changes/{number}/undo")
-def undo_change(request: Request, service: Service, reviewer: Reviewer, number: Id) -> Response:
-    try:
-        return _to_change(reviewer, undo.undo_change(service.database, reviewer, number))
-    except InputError as error:
-        return _changes_page(request, service, reviewer, error=error)
+def undo_change(service: Service, reviewer: Reviewer, number: Id) -> Response:
+    return _to_changes(reviewer, undo.undo_change(service.database, reviewer, number))
 
 
-@router.post("/renames/preview")
+@router.get("/renames/preview")
 def preview_rename(
-    request: Request, service: Service, lead: Lead, rename: Annotated[Rename, Form()]
+    request: Request, service: Service, lead: Lead, rename: Annotated[RenameForm, Query()]
 ) -> Response:
     try:
         preview = renames.preview_rename(service.database, lead.project, rename)
@@ -178,10 +186,5 @@ def preview_rename(
 
 
 @router.post("/renames")
-def apply_rename(
-    request: Request, service: Service, lead: Lead, rename: Annotated[Rename, Form()]
-) -> Response:
-    try:
-        return _to_change(lead, renames.apply_rename(service.database, lead, rename))
-    except InputError as error:
-        return _changes_page(request, service, lead, error=error, rename=rename)
+def apply_rename(service: Service, lead: Lead, rename: Annotated[RenameForm, Form()]) -> Response:
+    return _to_changes(lead, renames.apply_rename(service.database, lead, rename))

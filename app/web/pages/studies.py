@@ -1,17 +1,15 @@
 """Starting a study, watching it, and acting on its report."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
-from pydantic import ValidationError
+from pydantic import Field
 
-from skimcoat.app.services.projects.members import Member
+from skimcoat.app.services.text import Text
 from skimcoat.app.services.training import studies
 from skimcoat.app.web.access import API, Id, Lead, Service
-from skimcoat.app.web.forms import Fields
-from skimcoat.app.web.problems import explain
-from skimcoat.app.web.rendering import project_url, redirect, render
+from skimcoat.app.web.forms import Done, FormModel
+from skimcoat.app.web.rendering import project_url, render
 from skimcoat.models.errors import InputError
 from skimcoat.models.learners import learners_for
 from skimcoat.selection.selectors import selectors_for
@@ -20,9 +18,26 @@ from skimcoat.selection.studies.study import Plan
 router = APIRouter(prefix="/projects/{project}/studies")
 
 
-def _page(
-    request: Request, service: Service, lead: Member, form: Mapping[str, Any] | None = None, error: str = ""
-) -> Response:
+class StudyForm(FormModel):
+    selector: list[Text] = Field([])
+    more: Text = ""
+    model: Text | None = None
+    initial: int = Field(title="Start from", ge=1, le=10**9)
+    batch: int
+    runs: int
+    until: int | None = None
+    pool_size: int | None = Field(None, title="Pool for each round", ge=1)
+
+    @property
+    def plan(self) -> Plan:
+        selectors = [*self.selector, *self.more.split()]
+        if not selectors:
+            raise InputError("Tick the selectors to compare.")
+        return Plan(selectors=selectors, **self.model_dump(exclude={"selector", "more"}))
+
+
+@router.get("")
+def studies_page(request: Request, service: Service, lead: Lead) -> Response:
     project = lead.project
     with service.database.read() as connection:
         material, listed = studies.material(connection, project), studies.list_studies(connection, project)
@@ -31,9 +46,7 @@ def _page(
         request,
         "studies/list.html" if "hx-request" in request.headers else "studies/index.html",
         lead,
-        422 if error else 200,
-        error=error,
-        form=form or studies.suggested_plan(project, material.items).model_dump(),
+        form=studies.suggested_plan(project, material.items),
         material=material,
         studies=listed,
         models=dict.fromkeys((project.model, *(learner.name for learner in learners_for(project.task)))),
@@ -41,26 +54,10 @@ def _page(
     )
 
 
-@router.get("")
-def studies_page(request: Request, service: Service, lead: Lead) -> Response:
-    return _page(request, service, lead)
-
-
 @router.post("")
-def start_study(
-    request: Request,
-    service: Service,
-    lead: Lead,
-    form: Fields,
-    selector: Annotated[list[str] | None, Form()] = None,
-) -> Response:
-    values: dict[str, Any] = {name: form[name] for name in Plan.model_fields if form.get(name)}
-    values["selectors"] = [*(selector or ()), *form.get("more", "").split()]
-    try:
-        study = studies.start_study(service.database, lead.project, Plan(**values))
-    except (InputError, ValidationError) as error:
-        return _page(request, service, lead, {**form, "selectors": selector or ()}, explain(error))
-    return redirect(f"{project_url(lead.project)}/studies/{study.id}")
+def start_study(service: Service, lead: Lead, form: Annotated[StudyForm, Form()]) -> Response:
+    study = studies.start_study(service.database, lead.project, form.plan)
+    return Done(f"{project_url(lead.project)}/studies/{study.id}")
 
 
 @router.get("/{number}")
@@ -76,10 +73,10 @@ def study_page(request: Request, service: Service, lead: Lead, number: Id) -> Re
 @router.post("/{number}/adopt")
 def adopt_winner(service: Service, lead: Lead, number: Id) -> Response:
     studies.adopt_winner(service.database, lead.project, number)
-    return redirect(f"{project_url(lead.project)}/studies/{number}")
+    return Done(f"{project_url(lead.project)}/studies/{number}")
 
 
 @router.post("/{number}/delete")
 def delete_study(service: Service, lead: Lead, number: Id) -> Response:
     studies.delete_study(service.database, lead.project, number)
-    return redirect(f"{project_url(lead.project)}/studies")
+    return Done(f"{project_url(lead.project)}/studies", f"Study {number} is deleted.")

@@ -25,7 +25,7 @@ NOT_IN_PARTS = {
         users.name members.user_id members.role models.round_id models.content""",
     "secret, or the installation's own": """
         users.folded_name users.password_hash users.admin users.active users.created_at
-        credentials guesses invitations heartbeats imports.limits""",
+        credentials submissions guesses invitations heartbeats imports.limits""",
     "worked out again on arrival": """
         projects.items projects.labelled projects.disputed projects.aside projects.test_items
         items.fingerprint comparisons word_blocks""",
