@@ -67,11 +67,12 @@ def _partial_index(name: str, table: str, column: str) -> None:
 def _add() -> None:
     added = {
         "projects": [_required("label_history", _JSON, "[]"), _required("last_round", sa.Integer, "0")],
-        "imports": [_required("disputed", sa.Integer, "0"), _required("names_version", sa.Integer, "0")],
+        "imports": [_required(name, sa.Integer, "0") for name in ("disputed", "updated", "names_version")],
         "items": [
             _required("claim", sa.Text, "pool"),
             sa.Column("prediction", _JSON),
-            sa.Column("own_extra", _JSON),
+            sa.Column("own_fields", _JSON),
+            sa.Column("draw", sa.BigInteger),
         ],
         "repairs": [_required("version", sa.Integer, "1"), sa.Column("change_id", _ID)],
         "assessments": [_required("names_version", sa.Integer, "0")],
@@ -112,6 +113,7 @@ def _add() -> None:
         *(sa.Column(name, sa.Integer, nullable=False) for name in ("item_version", "position")),
         sa.Column("claim", sa.Text, nullable=False),
         sa.Column("attached", sa.Boolean, nullable=False),
+        _required("updates", sa.Boolean, sa.false()),
         sa.Column("source_id", _JSON),
         sa.Column("document", sa.Text),
         sa.Column("tags", _JSON),

@@ -1,7 +1,7 @@
 """Records that an import brought for items which were already there. They keep an item alive."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, select
@@ -15,22 +15,43 @@ from skimcoat.models.structures import Json
 
 _FILE_COLUMNS = ("conllu", "columns")
 """The keys under which a record keeps its file's other columns, and which of them had the label."""
+BOUND_TO_TOKENS = (*_FILE_COLUMNS, "text", "offset", "tags")
+"""The fields that a repair rewrites."""
+
+Fields = dict[str, Json]
+"""All that a record holds beside its id, tokens and label."""
 
 
-class _Copy(NamedTuple):
+def fields_of(document: str | None, tags: Sequence[str] | None, extra: Mapping[str, Json]) -> Fields:
+    tags = tags and list(tags)
+    return {**extra, **{key: value for key, value in (("document", document), ("tags", tags)) if value}}
+
+
+def as_columns(fields: Fields) -> dict[str, Json]:
+    extra = dict(fields)
+    return {"document": extra.pop("document", None), "tags": extra.pop("tags", None), "extra": extra}
+
+
+class Copy(NamedTuple):
     id: int
     item_id: int
     import_id: int
     position: int
     claim: str
     attached: bool
+    updates: bool
+    item_version: int
     source_id: str | int | None
     document: str | None
     tags: list[str] | None
     extra: dict[str, Json]
 
+    @property
+    def fields(self) -> Fields:
+        return fields_of(self.document, self.tags, self.extra)
 
-_COPIES = select(*copies.c[_Copy._fields]).order_by(copies.c.position)
+
+_COPIES = select(*copies.c[Copy._fields]).order_by(copies.c.position)
 
 
 def next_position(connection: Connection, project: Project) -> int:
@@ -52,6 +73,44 @@ def source_ids(connection: Connection, project: Project, found: Iterable[Item]) 
     return ids
 
 
+def copies_of(connection: Connection, project: Project, item_ids: Iterable[int]) -> dict[int, list[Copy]]:
+    """In import order."""
+    found = defaultdict(list)
+    for row in rows_among(
+        connection, _COPIES.where(copies.c.import_id != project.importing), copies.c.item_id, item_ids
+    ):
+        found[row[1]].append(Copy._make(row))
+    return found
+
+
+def by_source_id(records: Iterable[Copy]) -> dict[str, Copy]:
+    """The first record with each id, with the fields that later ones have updated."""
+    found: dict[str, Copy] = {}
+    for record in records:
+        if record.source_id is not None:
+            first = found.setdefault(str(record.source_id), record)
+            if record.updates:
+                found[str(record.source_id)] = first._replace(**as_columns(first.fields | record.fields))
+    return found
+
+
+def present_fields(
+    connection: Connection, project: Project, item_ids: Collection[int]
+) -> dict[tuple[int, str], Fields]:
+    """What an export would give for each of these items, under each of its ids."""
+    found = {
+        (item, source_id): record.fields
+        for item, records in copies_of(connection, project, item_ids).items()
+        for source_id, record in by_source_id(records).items()
+    }
+    own = select(*items.c["id", "source_id", "document", "tags", "extra"]).where(
+        items.c.source_id.is_not(None)
+    )
+    for item, source_id, *columns in rows_among(connection, own, items.c.id, item_ids):
+        found[item, str(source_id)] = fields_of(*columns)
+    return found
+
+
 def still_imported(connection: Connection, item_ids: Collection[int]) -> set[int]:
     """Those that a live import brings."""
     own = select(items.c.id).join(imports).where(imports.c.status != "removed")
@@ -65,34 +124,45 @@ def still_imported(connection: Connection, item_ids: Collection[int]) -> set[int
 def refresh_content(connection: Connection, project: Project, item_ids: Iterable[int]) -> None:
     """An item whose import was removed takes its next record's position, id and fields.
 
-    The records whose labels it took lend it their files' other columns, for export. A repaired item keeps
-    its fields, since no record fits its tokens, and merged sentences also stay where they are.
+    Later records with its id update its fields, and those whose labels it took lend it their files' other
+    columns. A repaired item keeps its fields, since no record fits its tokens, and merged sentences also
+    stay where they are.
     """
     repaired = Repaired(connection, project)
-    own = select(*items.c["id", "claim", "extra", "own_extra"], imports.c.status == "removed").join(imports)
+    columns = items.c["id", "claim", "source_id", "own_fields", "document", "tags", "extra"]
+    own = select(imports.c.status == "removed", *columns).join_from(items, imports)
     for part in in_parts(item_ids):
-        records = defaultdict(list)
-        for row in rows_among(connection, _COPIES, copies.c.item_id, part):
-            records[row[1]].append(_Copy._make(row))
-        adopted, fields = [], []
-        for item, claim, extra, own_extra, orphaned in rows_among(connection, own, items.c.id, part):
-            base = extra if own_extra is None else own_extra
+        records = copies_of(connection, project, part)
+        adopted, updated = [], []
+        for orphaned, item, claim, source_id, kept, *now in rows_among(connection, own, items.c.id, part):
+            present = fields_of(*now)
+            base = present if kept is None else kept
             if orphaned and records[item] and not repaired.was_merged(item):
                 adopted.append(first := records[item].pop(0))
-                base = first.extra
+                base, source_id = first.fields, first.source_id
             elif orphaned and claim in (Claim.EVALUATION, Claim.TRAINING):
                 connection.execute(UPDATE_ITEM, {"item": item, "claim": Claim.POOL})
-            lent = (record.extra for record in records[item] if record.attached)
-            columns = {key: each[key] for each in lent for key in _FILE_COLUMNS if each.get(key)}
-            if item not in repaired and (base | columns != extra or own_extra is not None):
-                fields.append({"item": item, "extra": base | columns, "own_extra": base if columns else None})
+            fields = _updated(base, source_id, records[item])
+            if item not in repaired and (fields != present or kept is not None):
+                own_fields = None if fields == base else base
+                updated.append({"item": item, "own_fields": own_fields, **as_columns(fields)})
         if adopted:
             _adopt(connection, project, repaired, adopted)
-        if fields:
-            connection.execute(UPDATE_ITEM, fields)
+        if updated:
+            connection.execute(UPDATE_ITEM, updated)
 
 
-def _adopt(connection: Connection, project: Project, repaired: Repaired, records: Sequence[_Copy]) -> None:
+def _updated(own: Fields, source_id: str | int | None, records: Iterable[Copy]) -> Fields:
+    fields = dict(own)
+    for record in records:
+        if record.updates and source_id is not None and str(record.source_id) == str(source_id):
+            fields |= record.fields
+        elif record.attached:
+            fields |= {key: record.extra[key] for key in _FILE_COLUMNS if record.extra.get(key)}
+    return fields
+
+
+def _adopt(connection: Connection, project: Project, repaired: Repaired, records: Sequence[Copy]) -> None:
     """The parts of a split sentence follow their first, as far as there are free positions."""
     values, moves = [], []
     for record in records:
@@ -104,7 +174,9 @@ def _adopt(connection: Connection, project: Project, repaired: Repaired, records
             [(part.id, part.tags) for part in parts] or [(record.item_id, record.tags)]
         ):
             kept = {name: getattr(record, name) for name in ("import_id", "claim", "source_id", "document")}
-            values.append({"item": item, "tags": tags, **kept})
+            values.append(
+                {"item": item, "tags": tags, "own_fields": None if offset else record.fields, **kept}
+            )
             moves.append({"item": item, "to": record.position + offset})
     other = items.alias()
     taken = exists().where(other.c.project_id == project.id, other.c.position == bindparam("to"))

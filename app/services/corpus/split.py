@@ -35,11 +35,11 @@ class Occurrence(NamedTuple):
     """When it got its first label. Only needed for the reserve."""
 
 
-def claim_of(role: str | None, labelled: bool, sentence: int, share: float) -> Claim:
-    """`sentence` is the fingerprint, so that all copies are drawn alike."""
+def claim_of(role: str | None, labelled: bool, draw: int, share: float) -> Claim:
+    """`draw` is a hash of the tokens, so that all copies are drawn alike, or of the text that was cut up."""
     if role or labelled:
         return Claim(role or Side.TRAINING)
-    return Claim.RESERVE if sentence < share * _FINGERPRINTS else Claim.POOL
+    return Claim.RESERVE if draw < share * _FINGERPRINTS else Claim.POOL
 
 
 def side_of(occurrences: Sequence[Occurrence], test_set_since: float | None) -> Side:
@@ -114,11 +114,12 @@ def apply_share(connection: Connection, project: Project) -> None:
     claims = [Claim.RESERVE, Claim.SPARE]
     if not connection.scalar(select(exists().where(ours, items.c.chosen_by.in_(ACTIVELY_CHOSEN)))):
         claims.append(Claim.POOL)
-    untouched = not_among(items.c.fingerprint, select(items.c.fingerprint).where(ours, ~FRESH))
+    draw = func.coalesce(items.c.draw, items.c.fingerprint)
+    untouched = (not_among(key, select(key).where(ours, ~FRESH)) for key in (items.c.fingerprint, draw))
     drawn = case(
-        (items.c.fingerprint < int(project.evaluation_share * _FINGERPRINTS), Claim.RESERVE),
+        (draw < int(project.evaluation_share * _FINGERPRINTS), Claim.RESERVE),
         (items.c.claim == Claim.POOL, Claim.POOL),
         else_=Claim.SPARE,
     )
-    redrawn = update(items).where(ours, untouched, items.c.claim.in_(claims), items.c.claim != drawn)
+    redrawn = update(items).where(ours, *untouched, items.c.claim.in_(claims), items.c.claim != drawn)
     connection.execute(redrawn.values(claim=drawn))

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, Connection, and_, func, select
 
 from skimcoat.app.services.corpus.items import ChosenBy, Side, Status, visible
+from skimcoat.app.services.exchange.source_ids import rows_for_each_id
 from skimcoat.app.services.exchange.zips import ZipWriter
 from skimcoat.app.services.ledger.entries import histories
 from skimcoat.app.services.ledger.resolution import replay
@@ -125,7 +126,7 @@ def write_export(database: Database, project: Project, wanted: ExportOptions, fi
         else:
             labelled = RECORDS.where(_part(project, wanted), items.c.label.is_not(None))
             records = (
-                _records(connection, project.task, labelled, keyed)
+                _under_each_id(connection, project, labelled, keyed)
                 if wanted.view is View.RESOLVED
                 else (record for _, record in own)
             )
@@ -147,7 +148,7 @@ def with_predictions(
                 published = current_round(connection, now)
                 model = model_file(connection, published.id)
                 query = RECORDS.where(_part(now, wanted), items.c.status != Status.DISPUTED)
-                keyed = _keyed(now, _records(connection, now.task, query, True))
+                keyed = _keyed(now, _under_each_id(connection, now, query, True))
                 records = iter(stack.enter_context(spooled(keyed)))
                 export = _described(connection, now, writer, wanted)
             yield export
@@ -160,7 +161,8 @@ def with_predictions(
                     else []
                 )
                 predicted = {
-                    each.id: each for each in marked(now, published, pool, found, wanted.min_confidence)
+                    (each.id, each.extra["source_id"]): each
+                    for each in marked(now, published, pool, found, wanted.min_confidence)
                 }
                 yield "".join(writer.write(_with_predictions(now.task, chunk, predicted), now.task)).encode()
 
@@ -186,6 +188,12 @@ def record_of(task: Task, values: Mapping[Any, Json], with_keys: bool) -> Record
 def _records(connection: Connection, task: Task, query: AnySelect, with_keys: bool) -> Iterator[Record]:
     for row in connection.execute(query.execution_options(yield_per=1000)).mappings():
         yield record_of(task, row, with_keys)
+
+
+def _under_each_id(
+    connection: Connection, project: Project, query: AnySelect, with_keys: bool
+) -> Iterator[Record]:
+    return (record_of(project.task, row, with_keys) for row in rows_for_each_id(connection, project, query))
 
 
 def _keyed(project: Project, records: Iterable[Record]) -> Iterator[Record]:
@@ -257,7 +265,7 @@ def _with_predictions(
     for record in records:
         if record.label is not None:
             yield record
-        elif found := predicted.get(record.id):
+        elif found := predicted.get((record.id, record.extra["source_id"])):
             value = None if found.label is None else task.codec.write(found.label)
             yield replace(record, extra={"prediction": value, **found.kept(PREDICTED_BY), **found.extra})
 

@@ -87,7 +87,7 @@ def set_aside(connection: Connection, project_id: int, item_id: int, aside: bool
 
 
 def add_items(
-    connection: Connection, project: Project, new: Sequence[History], extras: Iterable[Mapping[str, Json]]
+    connection: Connection, project: Project, new: Sequence[History], **further_columns: Iterable[Json]
 ) -> list[int]:
     """Inserts items with the labels that their entries give. They are in the totals after `count_items`."""
     added = []
@@ -98,7 +98,7 @@ def add_items(
         added.append(item)
     columns: dict[str, Iterable[Any]] = dict(zip(Item._fields, zip(*added, strict=True), strict=True))
     del columns["id"]
-    insert_columns(connection, items, columns | {"extra": extras})
+    insert_columns(connection, items, columns | further_columns)
     positions = items.c.position.between(added[0].position, added[-1].position)
     return list(
         connection.scalars(

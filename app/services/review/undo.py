@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import Connection, exists, select, update
 
 from skimcoat.app.services.corpus.copies import refresh_content
+from skimcoat.app.services.corpus.items import Status
 from skimcoat.app.services.corpus.versions import Repaired
 from skimcoat.app.services.errors import Conflict, Forbidden
 from skimcoat.app.services.ledger.changes import Change, ChangeKind, get_change, items_of_change
@@ -64,7 +65,6 @@ def settle_after_undo(
     carried = exists().where(
         annotations.c.item_id == remarks.c.item_id, annotations.c.source_change_id.is_not(None), LIVE
     )
-    emptied = (
-        update(remarks).filter_by(project_id=project.id, kind=RemarkKind.REPAIR, open=True).where(~carried)
-    )
-    connection.execute(emptied.values(open=False))
+    unlabelled = exists().where(items.c.id == remarks.c.item_id, items.c.status == Status.UNLABELLED)
+    to_check = update(remarks).filter_by(project_id=project.id, kind=RemarkKind.REPAIR, open=True)
+    connection.execute(to_check.where(~carried | unlabelled).values(open=False))

@@ -82,6 +82,7 @@ imports = table(
     counter("outranked"),
     counter("held_out"),
     preset("disputed", Integer, "0"),
+    preset("updated", Integer, "0"),
     Column("error", Text),
     required("created_at", Double),
 )
@@ -103,6 +104,7 @@ items = table(
     required("version", Integer, default=1),
     Column("merged_into", BigInteger),  # the item that took this sentence in, since when it is aside
     required("fingerprint", BigInteger),  # of the tokens
+    Column("draw", BigInteger),  # drawn for evaluation in its place, by the parts of one long text
     required("lottery", Double),  # the item's place in the random order, from 0 to 1
     required("role", Text),  # training or evaluation
     preset("claim", Text, "pool"),  # the side that its record asks for
@@ -118,7 +120,7 @@ items = table(
     required("tokens", VALUE),
     Column("tags", VALUE),
     required("extra", VALUE),
-    Column("own_extra", VALUE),  # set while `extra` has columns that another file's record lent it
+    Column("own_fields", VALUE),  # those of its own record, while later records have changed them
     UniqueConstraint("project_id", "position"),
     Index(None, "project_id", "fingerprint"),
     Index(None, "project_id", "status", "role", "chosen_by"),
@@ -139,6 +141,7 @@ copies = table(
     required("position", Integer),  # that it would have as an item
     required("claim", Text),
     required("attached", Boolean),  # whether the item took its label
+    preset("updates", Boolean, false()),  # whether its fields replace those of earlier records with its id
     Column("source_id", VALUE),
     Column("document", Text),
     Column("tags", VALUE),

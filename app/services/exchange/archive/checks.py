@@ -160,14 +160,16 @@ class Checker:
         begun = row["status"] in (Status.LABELLED, Status.DISPUTED) or row["vacancies"] > 0
         _require(row["chosen_by"] or not begun, "The item was begun, but does not say how it was chosen.")
         _require(not row["merged_into"] or row["status"] == Status.ASIDE, "A merged item must be aside.")
+        # Those of a repaired item fit its earlier tokens.
+        own_fields = row["own_fields"] or {}
+        check_extra(own_fields, len(own_fields.get("tags") or tokens))
         self._tokens.add(tokens)
         self._versions.append(row["version"])
         self._chosen.append(row["chosen_by"] is not None)
 
     def _check_record(self, row: Values, tokens: list[str]) -> None:
-        for extra in (row["extra"], row.get("own_extra") or {}):
-            _require(extra.keys().isdisjoint(_OWN_COLUMNS), "Its extra repeats one of its fields.")
-            check_extra(extra | {key: row[key] for key in _OWN_COLUMNS}, len(tokens))
+        _require(row["extra"].keys().isdisjoint(_OWN_COLUMNS), "Its extra repeats one of its fields.")
+        check_extra(row["extra"] | {key: row[key] for key in _OWN_COLUMNS}, len(tokens))
 
     def _version(self, row: Values) -> None:
         _require(row["version"] < self._versions[row["item"]], "It is no earlier version of its item.")

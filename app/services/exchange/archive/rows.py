@@ -115,6 +115,7 @@ class Import(Row):
     names_version: Count
     added: Count
     disputed: Count = 0
+    updated: Count = 0
     attached: Count
     duplicates: Count
     labelled: Count
@@ -146,7 +147,8 @@ class Item(_Record):
     label: Json
     prediction: dict[str, Json] | None
     tokens: list[str]
-    own_extra: dict[str, Json] | None = None
+    draw: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    own_fields: dict[str, Json] | None = None
 
 
 class Copy(_Record):
@@ -155,6 +157,7 @@ class Copy(_Record):
     item: Line
     item_version: Positive
     attached: bool
+    updates: bool = False
 
 
 class Version(Row):

@@ -4,14 +4,14 @@ It writes nothing, so a preview runs this very code.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from skimcoat.app.services.corpus.copies import source_ids
+from skimcoat.app.services.corpus.copies import fields_of, present_fields, source_ids
 from skimcoat.app.services.corpus.items import ChosenBy, Claim, Item, Side, Status
 from skimcoat.app.services.corpus.split import Occurrence, side_of, test_set_since
 from skimcoat.app.services.corpus.versions import Repaired
@@ -34,6 +34,8 @@ class Match(NamedTuple):
     entry: Entry | None = None
     taken: bool = False
     """Whether it gives the item another label, or makes it disputed."""
+    updated: bool = False
+    """Whether it changes the fields that are kept under its id."""
 
 
 class Sorted(NamedTuple):
@@ -68,9 +70,10 @@ class Intake:
         present = items_with(connection, project, sentences)
         self._choose_sides(present, chunk)
         first, second = self._part_twins(chunk)
+        candidates = present if self._test else list(self._without_test_copies(present, first))
         found = Sorted([], [], [])
         ids, by_id = source_ids(connection, project, present), {item.id: item for item in present}
-        for arrival, item in self._matcher.pair(first, present, ids):
+        for arrival, item in self._matcher.pair(first, candidates, ids):
             # An item that was merged into another has had no labels of its own since the version before.
             match = (
                 Match(arrival, item, item.version - bool(item.merged_into))
@@ -92,7 +95,8 @@ class Intake:
         self.outcome.duplicates += self.reading.given_twice if self.reading.finished else 0
         labelled = (match.item.id for match in found.matches if match.arrival.label is not None)
         entries = {item.id: own for item, own in histories(connection, labelled)}
-        weighed = [self._weigh(project, match, entries.get(match.item.id, [])) for match in found.matches]
+        compared = self._compare_fields(connection, project, found.matches)
+        weighed = [self._weigh(project, match, entries.get(match.item.id, [])) for match in compared]
         self.outcome.outranked = len(self.refused)
         return found._replace(matches=weighed)
 
@@ -120,6 +124,15 @@ class Intake:
         self.outcome.labelled += len(given) - len(refused)
         self.refused.update(refused)
 
+    def _without_test_copies(self, present: Sequence[Item], arrivals: Sequence[Arrival]) -> Iterator[Item]:
+        """A test set's own copy of a sentence goes when the set is removed, so only its export finds it."""
+        exported, seen = {arrival.item_id for arrival in arrivals}, set[int]()
+        for item in present:
+            if item.chosen_by != ChosenBy.TEST:
+                seen |= self._repaired.same_sentence(item.fingerprint)
+            if item.chosen_by != ChosenBy.TEST or item.fingerprint not in seen or item.id in exported:
+                yield item
+
     def _repaired_match(
         self, arrival: Arrival, present: Mapping[int, Item], ids: Mapping[int, set[str]]
     ) -> Match | None:
@@ -142,11 +155,28 @@ class Intake:
                 self.outcome.duplicates += 1
         return first, second
 
+    def _compare_fields(
+        self, connection: Connection, project: Project, matches: Sequence[Match]
+    ) -> Iterator[Match]:
+        comparable = {
+            each.item.id for each in matches if each.arrival.updates and each.item.id not in self._repaired
+        }
+        present = present_fields(connection, project, comparable)
+        for match in matches:
+            arrival = match.arrival
+            before = present.get((match.item.id, str(arrival.source_id))) if arrival.updates else None
+            updated = (
+                before is not None
+                and before | fields_of(arrival.document, arrival.tags, arrival.extra) != before
+            )
+            self.outcome.updated += updated
+            yield match._replace(updated=updated)
+
     def _weigh(self, project: Project, match: Match, entries: Sequence[Entry]) -> Match:
         """Asks the ledger what the item would come to with the record's label, and counts the answer."""
         arrival, item = match.arrival, match.item._replace(role=self.sides[match.arrival.fingerprint])
         if arrival.label is None:
-            self.outcome.duplicates += 1
+            self.outcome.duplicates += not match.updated
             return match
         outcome = partial(resolve, project.task, project.label_history, item)
         entry, before = self.entry(arrival, item.id, match.version), outcome(entries)
@@ -170,7 +200,7 @@ class Intake:
                 *(each.label for each in entries if each.item_version == match.version != item.version),
             )
         ):
-            self.outcome.duplicates += 1
+            self.outcome.duplicates += not match.updated
             # A file that was imported before undoes no correction, and our own labels are no file's.
             return match if taken or ours else match._replace(entry=entry)
         if after.status == Status.DISPUTED and any(not each.id for each in after.parties):

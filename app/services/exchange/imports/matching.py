@@ -28,21 +28,22 @@ def items_with(connection: Connection, project: Project, fingerprints: Iterable[
 class Matcher:
     """Pairs records with items that have the same tokens. `ids` are those that files have given each item.
 
-    An item is paired once, so a sentence that a file repeats more often than the project holds it is added.
+    An item is paired once, or once for each of its ids, so a sentence that a file repeats more often than
+    the project holds it is added.
     """
 
     def __init__(self, *, test: bool) -> None:
         self._test = test
         self._paired: set[int] = set()
+        self._paired_ids: set[tuple[int, str]] = set()
 
     def pair(
         self, arrivals: Sequence[Arrival], present: Iterable[Item], ids: Mapping[int, set[str]]
     ) -> Iterator[tuple[Arrival, Item | None]]:
         waiting: dict[_Key, deque[Item]] = defaultdict(deque)
         for item in present:
-            if item.id not in self._paired:
-                for key in _keys_of_item(item, ids[item.id], self._test):
-                    waiting[item.fingerprint, *key].append(item)
+            for key in _keys_of_item(item, ids[item.id], self._test):
+                waiting[item.fingerprint, *key].append(item)
         if not waiting:
             return zip(arrivals, repeat(None))
         # A changed label must not take the item that a later record matches exactly.
@@ -68,8 +69,11 @@ class Matcher:
         for key in keys:
             candidates = waiting.get((arrival.fingerprint, *key))
             while candidates:
-                if (item := candidates.popleft()).id not in self._paired:
+                item = candidates.popleft()
+                under_id = item.id, str(arrival.source_id)
+                if under_id not in self._paired_ids if key[0] == "id" else item.id not in self._paired:
                     self._paired.add(item.id)
+                    self._paired_ids.add(under_id)
                     return item
         return None
 

@@ -60,6 +60,13 @@ class Arrival(NamedTuple):
     document: str | None
     tags: Sequence[str] | None
     extra: dict[str, Json]
+    draw: int | None
+    """Set for the parts of one long text, so that they fall on one side."""
+
+    @property
+    def updates(self) -> bool:
+        """Whether its fields replace earlier ones. A file that was imported before undoes no update."""
+        return self.source_id is not None and not self.repeated
 
 
 class Reading:
@@ -151,6 +158,8 @@ class Reading:
             Side.EVALUATION if self.options.mode is Mode.TEST else role,
             fingerprint(record.tokens),
         )
+        # Raw text has offsets too, but no ids, and its document is the whole file.
+        draw = fingerprint([document]) if document and source_id is not None and "offset" in extra else None
         return Arrival(
             next(self._numbers),
             file,
@@ -163,10 +172,11 @@ class Reading:
             source_id,
             item_id,
             key == self._key and not prediction,
-            claim_of(role, label is not None, sentence, self.project.evaluation_share),
+            claim_of(role, label is not None, draw or sentence, self.project.evaluation_share),
             document,
             extra.pop("tags", None),
             extra,
+            draw,
         )
 
     def _label(self, record: Record) -> tuple[Json, Json]:

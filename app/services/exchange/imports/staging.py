@@ -49,6 +49,7 @@ class Staging:
         update_project(connection, project, importing=import_id)
         self._relabelled: set[int] = set()
         self._annotated: set[int] = set()
+        self._updated: set[int] = set()
 
     def stage(self, connection: Connection, found: Sorted) -> None:
         project = load_project(connection, self._began.id)
@@ -62,6 +63,7 @@ class Staging:
             connection, project, self._change_id, entries + [match.entry for match in matches if match.entry]
         )
         self._annotated.update(match.item.id for match in matches if match.entry)
+        self._updated.update(match.item.id for match in matches if match.updated)
         self._relabelled.update(match.item.id for match in matches if match.taken)
 
     def finish(self, connection: Connection) -> None:
@@ -71,7 +73,7 @@ class Staging:
         update_project(connection, project, importing=0, **self._label_set(project))
         count_items(connection, project.id, items.c.import_id == self._import_id)
         project = load_project(connection, project.id)
-        refresh_content(connection, project, self._relabelled)
+        refresh_content(connection, project, self._relabelled | self._updated)
         changed = self._relabelled | self._outdated(connection, project)
         settle_items(connection, project.id, changed)
         redrawn = project.evaluation_share != intake.project.evaluation_share
@@ -126,7 +128,9 @@ class Staging:
             )
             for each, draw in zip(new, lottery, strict=True)
         ]
-        ids = add_items(connection, project, added, [each.extra for each in new])
+        ids = add_items(
+            connection, project, added, extra=[each.extra for each in new], draw=[each.draw for each in new]
+        )
         index_words(connection, project.id, self._import_id, ids, [each.tokens for each in new])
         return [
             entry._replace(item_id=item)
@@ -160,6 +164,7 @@ class Staging:
             "position": self._position(arrival),
             "claim": arrival.claim.value,
             "attached": match.taken,
+            "updates": arrival.updates,
         }
 
     def _label_set(self, project: Project) -> dict[str, object]:

@@ -84,6 +84,7 @@ class ImportOutcome(BaseModel):
         0, description="Labels not taken, since the project's stands or must be a person's."
     )
     disputed: int = Field(0, description="Labels that differ from another file's, and wait for a reviewer.")
+    updated: int = Field(0, description="Records whose id was known, and whose other fields had changed.")
     duplicates: int = Field(0, description="Records that the project already had.")
     held_out: int = Field(
         0, description="Labelled training items that became evaluation items, as copies of some."

@@ -230,6 +230,6 @@ def _split_off(connection: Connection, project: Project, item: Item, wording: Wo
         tokens=wording.tokens,
         tags=wording.tags,
     )
-    [part_id] = add_items(connection, project, [(part, ())], [wording.extra])
+    [part_id] = add_items(connection, project, [(part, ())], extra=[wording.extra])
     count_items(connection, project.id, items.c.id == part_id)
     return part_id

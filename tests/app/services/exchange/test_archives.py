@@ -136,7 +136,7 @@ def files(worked):
 def without_ids(value):
     """Sums may also differ in their last digits."""
     if isinstance(value, dict):
-        ids = ("id", "item", "undoes", "repair_id", "merged_into", "project_key")
+        ids = ("id", "item", "undoes", "repair_id", "change_id", "merged_into", "project_key")
         return {key: bool(each) if key in ids else without_ids(each) for key, each in value.items()}
     if isinstance(value, list):
         return list(map(without_ids, value))

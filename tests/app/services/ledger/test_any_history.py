@@ -51,7 +51,7 @@ class Change:
     item: int | None = None
     """That a repair was made on."""
     during: list = field(default_factory=list)
-    """For an import, what people did while it was there."""
+    """For an import, what people did after it came."""
     sentences: set = field(default_factory=set)
 
 
@@ -261,7 +261,7 @@ def run(server, people, task, seed, seen):
                 if response.is_success and change.undo:
                     history.append(change)
                     print("made", change.kind, change.facts)
-                    for earlier in live if change.kind != "import" else ():
+                    for earlier in history if change.kind != "import" else ():
                         earlier.during.append(change)
                     if change.kind == "repair":
                         change.item = response.json()["items"][0]["id"]

@@ -252,7 +252,7 @@ def test_any_run_of_repairs_keeps_the_text_and_is_undone_exactly(server):
         len(live) - statuses.count("unlabelled"),
         statuses.count("disputed"),
     ]
-    assert "Undo that first" in refusal(undo(project, made[0]))
+    assert "depends on it" in refusal(undo(project, made[0]))
     for done in reversed(made):
         checked(undo(project, done))
     assert lasting() == before
