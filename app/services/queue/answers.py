@@ -151,7 +151,10 @@ def _came_before_repair(
         version = answer.version or presumed_version(connection, member, item, given)
     if is_current(connection, item, version):
         return False
-    if not answer.ruling and is_retry(connection, member.project.task, item, given, version, answer.label):
+    # Someone who knows the revision that their label got is confirming it, for tokens that have changed.
+    confirms = given and answer.base_revision is not None and answer.base_revision >= given.revision
+    task = member.project.task
+    if not (answer.ruling or confirms) and is_retry(connection, task, item, given, version, answer.label):
         return True
     raise outdated(connection, member, item, version)
 

@@ -67,13 +67,15 @@ _HELD = (
     _with_neighbours()
     .join_from(items, leases, _THEIRS)
     .where(leases.c.project_id == bindparam("project"), leases.c.state == LeaseState.LIVE)
-    .order_by(leases.c.id)
     .limit(bindparam("count"))
 )
+_OLDEST_FIRST = _HELD.order_by(leases.c.id)
+_FRONT_FIRST = _HELD.order_by(leases.c.asked_at.desc(), leases.c.id)
 
 
-def held_items(connection: Connection, member: Member, count: int) -> list[LeasedItem]:
-    rows = connection.execute(_HELD, {"project": member.project.id, "user": member.user.id, "count": count})
+def held_items(connection: Connection, member: Member, count: int, front_first: bool) -> list[LeasedItem]:
+    query = _FRONT_FIRST if front_first else _OLDEST_FIRST
+    rows = connection.execute(query, {"project": member.project.id, "user": member.user.id, "count": count})
     return [LeasedItem(**_fields(row, member.project)) for row in rows.mappings()]
 
 

@@ -1,7 +1,9 @@
 """Lending items to people."""
 
 import time
+from collections.abc import Sequence
 from enum import StrEnum
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,7 +15,7 @@ from skimcoat.app.services.corpus.items import UPDATE_ITEM
 from skimcoat.app.services.projects.members import Member
 from skimcoat.app.services.projects.project import Project, load_project, update_project
 from skimcoat.app.services.queue.item_views import LeasedItem, held_items
-from skimcoat.app.services.queue.next_items import fresh_items, vacant_items
+from skimcoat.app.services.queue.next_items import Candidate, Source, fresh_items, front_items, vacant_items
 from skimcoat.app.services.queue.vacancies import LeaseState, begin_item
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import items, leases
@@ -33,6 +35,7 @@ class Lease(NamedTuple):
     reasons: list[str]
     suggestion: Json
     hints: dict[str, Json] | None
+    asked_at: float
 
 
 class Supply(StrEnum):
@@ -53,7 +56,10 @@ _LEASES = select(*leases.c[Lease._fields])
 _LIVE = and_(leases.c.project_id == bindparam("project"), leases.c.state == LeaseState.LIVE)
 _THEIRS = and_(leases.c.item_id == bindparam("item"), leases.c.user_id == bindparam("user"))
 _RENEW = (
-    update(leases).where(_LIVE, leases.c.user_id == bindparam("user")).values(expires_at=bindparam("until"))
+    update(leases)
+    .where(_LIVE, leases.c.user_id == bindparam("user"))
+    .values(expires_at=bindparam("until"))
+    .returning(leases.c.asked_at)
 )
 _OVERDUE = _LEASES.where(_LIVE, leases.c.expires_at < bindparam("now"))
 _OF_ITEM = _LEASES.where(leases.c.item_id == bindparam("item")).order_by(leases.c.id)
@@ -61,27 +67,28 @@ _INSERT = insert(leases)
 _REMOVE = delete(leases).where(_THEIRS).returning(*leases.c[Lease._fields])
 
 
-def lease_items(database: Database, member: Member, count: int, seconds: float) -> Leases:
-    """The member's unfinished leases, renewed, and then new ones up to `count` in all."""
+def lease_items(
+    database: Database, member: Member, count: int, seconds: float, front_first: bool = False
+) -> Leases:
+    """The member's unfinished leases, renewed, and then new ones up to `count` in all.
+
+    With `front_first`, what a lead has asked for goes ahead of both.
+    """
     with database.write(project=member.project.id) as connection:
         project = load_project(connection, member.project.id)
         until = time.time() + seconds
-        wanted = (
-            count
-            - connection.execute(
-                _RENEW, {"project": project.id, "user": member.user.id, "until": until}
-            ).rowcount
-        )
+        renewed = connection.scalars(
+            _RENEW, {"project": project.id, "user": member.user.id, "until": until}
+        ).all()
+        lend = partial(_lend, connection, member, until)
+        wanted = count - len(renewed)
+        if front_first:
+            wanted -= lend(_take_front(connection, project, renewed, count))
         if wanted > 0:
             expire_leases(connection, project)
-            offers = _take_vacant(connection, project, member.user, wanted)
-            offers += _take_fresh(connection, project, wanted - len(offers))
-            lease = {"project_id": project.id, "user_id": member.user.id, "state": LeaseState.LIVE}
-            if offers:
-                connection.execute(
-                    _INSERT, [{**lease, "expires_at": until, **offer._asdict()} for offer in offers]
-                )
-        held = held_items(connection, member, count)
+            wanted -= lend(_take_vacant(connection, project, member.user, wanted))
+            lend(_take_fresh(connection, project, wanted))
+        held = held_items(connection, member, count, front_first)
         state = Supply.OK if held else _why_none(connection, project)
     return Leases(items=held, state=state, round=project.round)
 
@@ -119,10 +126,28 @@ class _Offer(NamedTuple):
     reasons: list[str]
     suggestion: Json = None
     hints: dict[str, Json] | None = None
+    asked_at: float = 0
 
     def for_overlap(self, overlap: int) -> "_Offer":
         """With overlap, a suggestion could be a colleague's label, learned by the model."""
         return self if overlap == 1 else self._replace(suggestion=None, hints=None)
+
+
+def _lend(connection: Connection, member: Member, until: float, offers: Sequence[_Offer]) -> int:
+    lease = {"project_id": member.project.id, "user_id": member.user.id, "state": LeaseState.LIVE}
+    if offers:
+        connection.execute(_INSERT, [{**lease, "expires_at": until, **offer._asdict()} for offer in offers])
+    return len(offers)
+
+
+def _take_front(connection: Connection, project: Project, held: Sequence[float], count: int) -> list[_Offer]:
+    """Those that come within the person's first `count`. `held` has each of their leases' `asked_at`."""
+    offers: list[_Offer] = []
+    for item, source in front_items(connection, project):
+        if len(offers) + sum(asked_at >= item.asked_at for asked_at in held) >= count:
+            break
+        offers.append(_begin(connection, project, item, source))
+    return offers
 
 
 def _take_vacant(connection: Connection, project: Project, user: User, wanted: int) -> list[_Offer]:
@@ -138,16 +163,18 @@ def _take_vacant(connection: Connection, project: Project, user: User, wanted: i
 
 
 def _take_fresh(connection: Connection, project: Project, wanted: int) -> list[_Offer]:
-    offers = []
-    for item, source in islice(fresh_items(connection, project), wanted):
-        overlap = begin_item(connection, project, item.id, item.fingerprint, source.chosen_by)
-        reasons = [source.reason] if source.reason else item.reasons
-        offers.append(
-            _Offer(item.id, project.round, reasons, item.suggestion, item.hints).for_overlap(overlap)
-        )
+    offers = [_begin(connection, project, *each) for each in islice(fresh_items(connection, project), wanted)]
     if offers:
         update_project(connection, project, served=project.served + len(offers))
     return offers
+
+
+def _begin(connection: Connection, project: Project, item: Candidate, source: Source) -> _Offer:
+    overlap = begin_item(connection, project, item.id, item.fingerprint, source.chosen_by)
+    reasons = [source.reason] if source.reason else item.reasons
+    return _Offer(item.id, project.round, reasons, item.suggestion, item.hints, item.asked_at).for_overlap(
+        overlap
+    )
 
 
 def _why_none(connection: Connection, project: Project) -> Supply:

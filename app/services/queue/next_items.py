@@ -23,7 +23,12 @@ _RANKED = (
 )
 _AT_FRONT = (
     _OFFER.with_only_columns(
-        items.c.id, items.c.fingerprint, priorities.c.reasons, queue.c.suggestion, queue.c.hints
+        items.c.id,
+        items.c.fingerprint,
+        priorities.c.reasons,
+        queue.c.suggestion,
+        queue.c.hints,
+        priorities.c.created_at,
     )
     .join_from(queue, items)
     .join_from(queue, priorities)
@@ -63,6 +68,8 @@ class Candidate(NamedTuple):
     reasons: list[str]
     suggestion: Json
     hints: dict[str, Json] | None
+    asked_at: float = 0
+    """When a lead put it at the front, if one did."""
 
 
 class Source(NamedTuple):
@@ -91,6 +98,12 @@ def vacant_items(
     )
 
 
+def front_items(connection: Connection, project: Project) -> Iterator[tuple[Candidate, Source]]:
+    """Those that a lead asked for, the latest request first. The caller marks each as for `fresh_items`."""
+    while item := connection.execute(_AT_FRONT, {"project": project.id}).first():
+        yield Candidate(*item), _ASKED_FOR
+
+
 def fresh_items(connection: Connection, project: Project) -> Iterator[tuple[Candidate, Source]]:
     """The next items that nobody has had. The caller marks each as chosen before asking for another."""
     usual = _usual_sources(project)
@@ -105,7 +118,7 @@ def fresh_items(connection: Connection, project: Project) -> Iterator[tuple[Cand
             if item := connection.execute(
                 source.query, {"project": project.id, "importing": project.importing}
             ).first():
-                yield Candidate._make(item), source
+                yield Candidate(*item), source
                 break
             dry.add(source.query)
         else:

@@ -3,11 +3,11 @@
 import time
 from enum import StrEnum
 
-from sqlalchemy import Connection, and_, exists, func, insert, select, update
+from sqlalchemy import Connection, and_, exists, func, insert, or_, select, update
 
 from skimcoat.app.services.corpus.items import Status, get_item
 from skimcoat.app.services.errors import Conflict
-from skimcoat.app.services.ledger.entries import Kind
+from skimcoat.app.services.ledger.entries import OWN_KINDS, Kind
 from skimcoat.app.services.projects.members import Member
 from skimcoat.app.services.projects.project import load_project
 from skimcoat.app.services.queue.leases import end_lease, find_lease
@@ -22,21 +22,23 @@ class RemarkKind(StrEnum):
     SKIP = "skip"
     FLAG = "flag"
     REPAIR = "repair"
+    REPLY = "reply"
     DISMISS = "dismiss"
     ASIDE = "aside"
     RETURN = "return"
 
 
-_RULED_ON_SINCE = exists().where(
+_LABELLED_BY_WHO_SKIPPED = and_(remarks.c.kind == RemarkKind.SKIP, annotations.c.user_id == remarks.c.user_id)
+_SETTLED_SINCE = exists().where(
     annotations.c.item_id == remarks.c.item_id,
     annotations.c.created_at >= remarks.c.created_at,
-    annotations.c.kind == Kind.RULING,
+    or_(annotations.c.kind == Kind.RULING, _LABELLED_BY_WHO_SKIPPED & annotations.c.kind.in_(OWN_KINDS)),
     annotations.c.user_id.is_not(None),
     annotations.c.source_change_id.is_(None),
     LIVE,
 )
-OPEN_REMARK = and_(remarks.c.open, ~_RULED_ON_SINCE)
-"""It waits for a reviewer. A ruling closes it, for as long as the ruling is not undone."""
+OPEN_REMARK = and_(remarks.c.open, ~_SETTLED_SINCE)
+"""It waits for a reviewer. A ruling closes it, and so does a skipper's own label, until that is undone."""
 
 
 def skip(database: Database, member: Member, item_id: int, reason: str) -> None:
@@ -70,12 +72,15 @@ def add_remark(
     comment: str,
     *,
     for_review: bool = False,
+    replies_to: int | None = None,
 ) -> int:
     row = {
         "project_id": member.project.id,
         "item_id": item_id,
         "user_id": member.user.id,
         "created_at": time.time(),
+        "replies_to": replies_to,
+        "unread": replies_to is not None,
     }
     added = insert(remarks).values(**row, kind=kind, open=for_review, comment=comment)
     return int(connection.execute(added.returning(remarks.c.id)).scalar_one())

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, and_, exists, func, select
 from skimcoat.app.services.corpus.items import UPDATE_ITEM, Status
 from skimcoat.app.services.ledger.entries import Kind
 from skimcoat.app.services.projects.project import OVERLAP_DRAWS, Project, load_project
-from skimcoat.app.services.queue.vacancies import HAS_VACANCY, close_spare_vacancies
+from skimcoat.app.services.queue.vacancies import HAS_VACANCY, close_spare_vacancies, wanted_overlap
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import LIVE, annotations, items
 
@@ -44,14 +44,23 @@ def ask_for_second_opinions(database: Database, project: Project, wanted: Second
         lacking = ceil(round(wanted.share * len(rows), 6)) - (len(rows) - len(single))
         chosen = [item for item, ruled in single if not ruled][: max(lacking, 0)]
         if chosen:
-            connection.execute(UPDATE_ITEM, [{"item": item, "overlap": 2, "vacancies": 1} for item in chosen])
+            asked = {"overlap": 2, "vacancies": 1, "second_opinion": True}
+            connection.execute(UPDATE_ITEM, [{"item": item, **asked} for item in chosen])
         return Asked(added=len(chosen), waiting=count_waiting(connection, project))
 
 
-def withdraw_second_opinions(database: Database, project: Project) -> None:
-    """Leaves the vacancies that the project's overlap asks for."""
+def withdraw_second_opinions(database: Database, project: Project) -> int:
+    """Leaves the vacancies that the project's overlap asks for. Returns the items that lost one."""
     with database.write() as connection:
-        close_spare_vacancies(connection, load_project(connection, project.id))
+        project = load_project(connection, project.id)
+        withdrawn = count_withdrawable(connection, project)
+        close_spare_vacancies(connection, project)
+    return withdrawn
+
+
+def count_withdrawable(connection: Connection, project: Project) -> int:
+    spare = items.c.project_id == project.id, HAS_VACANCY, items.c.overlap > wanted_overlap(project)
+    return connection.scalar(select(func.count()).where(*spare)) or 0
 
 
 def count_waiting(connection: Connection, project: Project) -> int:

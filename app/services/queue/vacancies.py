@@ -3,7 +3,18 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
-from sqlalchemy import Connection, bindparam, case, delete, exists, literal_column, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    bindparam,
+    case,
+    delete,
+    exists,
+    literal_column,
+    or_,
+    select,
+    update,
+)
 
 from skimcoat.app.services.corpus.items import FRESH, UPDATE_ITEM, ChosenBy, Status
 from skimcoat.app.services.ledger.entries import Kind, histories
@@ -68,12 +79,15 @@ def recount_vacancies(connection: Connection, project: Project, item_ids: Iterab
     connection.execute(delete(queue).where(queue.c.project_id == project.id, begun_since))
 
 
+def wanted_overlap(project: Project) -> ColumnElement[int]:
+    """What the project's present settings ask of an item. They ask for no second opinion."""
+    drawn = items.c.fingerprint % OVERLAP_DRAWS < project.overlap_share * OVERLAP_DRAWS
+    return case((drawn & ~items.c.second_opinion, project.overlap), else_=1)
+
+
 def close_spare_vacancies(connection: Connection, project: Project) -> None:
-    """Items that were begun under a larger overlap wait for no more people than the present one."""
-    wanted = case(
-        (items.c.fingerprint % OVERLAP_DRAWS < project.overlap_share * OVERLAP_DRAWS, project.overlap),
-        else_=1,
-    )
+    """Closes second opinions, and the vacancies that a larger overlap has left."""
+    wanted = wanted_overlap(project)
     connection.execute(
         update(items)
         .where(items.c.project_id == project.id, items.c.overlap > wanted)

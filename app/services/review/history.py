@@ -13,7 +13,9 @@ from skimcoat.app.services.ledger.changes import IMPORT_OF, ChangeKind
 from skimcoat.app.services.ledger.entries import OWN_KINDS, Entry, Kind, entries_of
 from skimcoat.app.services.ledger.resolution import Standing, replay, translated
 from skimcoat.app.services.projects.project import Project
+from skimcoat.app.services.queue.leases import leases_of
 from skimcoat.app.services.queue.remarks import OPEN_REMARK, RemarkKind, count_events
+from skimcoat.app.services.queue.vacancies import LeaseState
 from skimcoat.app.store.tables import LIVE, annotations, changes, remarks, repairs, users
 from skimcoat.models.confidence import PREDICTED_BY
 from skimcoat.models.structures import Json
@@ -42,10 +44,13 @@ class Annotation(BaseModel):
 
 
 class Remark(BaseModel):
+    id: int
     annotator: str
     kind: RemarkKind
     comment: str
     open: bool = Field(description="Whether it waits for a reviewer.")
+    replies_to: int | None = Field(description="For a reply, the flag's id.")
+    unread: bool = Field(description="Whether it is a reply that the flag's author has yet to read.")
     created_at: float
 
 
@@ -70,6 +75,9 @@ class ItemHistory(BaseModel):
     label: Json
     why: str = Field(description="Why the item has this label, or none.")
     waiting: int = Field(description="The people that it still waits for.")
+    returnable: bool = Field(
+        description="Whether it is set aside, or still needs people and has been skipped."
+    )
     seen: int = Field(
         description="Send it back with a decision, which is refused if more has happened since."
     )
@@ -96,7 +104,7 @@ _REMARKS = (
     select(
         users.c.name.label("annotator"),
         OPEN_REMARK.label("open"),
-        *remarks.c["kind", "comment", "created_at"],
+        *remarks.c["id", "kind", "comment", "replies_to", "unread", "created_at"],
     )
     .join_from(remarks, users)
     .order_by(remarks.c.id)
@@ -117,6 +125,7 @@ def get_history(connection: Connection, project: Project, item_id: int) -> ItemH
         text=extra_of(connection, item.id).get("text"),
         why=_why(item, parties, [listed[each.id] for each in parties], len(standing.fixes)),
         waiting=max(item.vacancies, 0),
+        returnable=_is_returnable(connection, item),
         seen=count_events(connection, item.id),
         annotations=list(listed.values()),
         remarks=[
@@ -125,6 +134,13 @@ def get_history(connection: Connection, project: Project, item_id: int) -> ItemH
         ],
         parties=named,
     )
+
+
+def _is_returnable(connection: Connection, item: Item) -> bool:
+    if item.status == Status.ASIDE:
+        return item.merged_into is None
+    states = {lease.state for lease in leases_of(connection, item.id)}
+    return LeaseState.SKIPPED in states and (item.vacancies > 0 or LeaseState.LIVE in states)
 
 
 def _annotations(

@@ -58,6 +58,7 @@ class Case(BaseModel):
     causes: list[Cause]
     differences: list[Difference]
     remarks: list[Remark] = Field(description="The open flags, skips and repairs.")
+    returnable: bool = Field(description="Whether someone who skipped it could be served it again.")
     seen: int
 
 
@@ -111,7 +112,7 @@ def _case(project: Project, item: ItemHistory) -> Case:
     disputed = item.status is Status.DISPUTED
     pending = [remark for remark in item.remarks if remark.open]
     return Case(
-        **item.model_dump(include={"id", "tokens", "text", "status", "label", "seen"}),
+        **item.model_dump(include={"id", "tokens", "text", "status", "label", "returnable", "seen"}),
         causes=[Cause.DISAGREEMENT] * disputed + sorted({Cause(remark.kind) for remark in pending}),
         differences=differences_of(project, item),
         guess=starting_label(item) if _is_guess(item) else None,

@@ -110,6 +110,7 @@ items = table(
     preset("claim", Text, "pool"),  # the side that its record asks for
     Column("chosen_by", Text),  # null until the item is first leased or labelled
     counter("overlap"),
+    preset("second_opinion", Boolean, false()),  # whether a lead asked for that overlap after its answer
     counter("vacancies"),  # the overlap, less live leases and answers; below 0 if it was lowered since
     required("status", Text),  # unlabelled, labelled, disputed or aside
     counter("label_revision"),

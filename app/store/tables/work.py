@@ -1,8 +1,8 @@
 """Leases, and what people say of items."""
 
-from sqlalchemy import Boolean, Column, Double, Index, Integer, Text, UniqueConstraint
+from sqlalchemy import Boolean, Column, Double, Index, Integer, Text, UniqueConstraint, false
 
-from skimcoat.app.store.tables.columns import VALUE, owner, required, table
+from skimcoat.app.store.tables.columns import ID, VALUE, owner, preset, required, table
 
 leases = table(
     "leases",
@@ -15,6 +15,7 @@ leases = table(
     required("reasons", VALUE),
     Column("suggestion", VALUE),
     Column("hints", VALUE),
+    preset("asked_at", Double, "0"),  # when a lead put the item at the front of the queue, if one did
     UniqueConstraint("item_id", "user_id"),
     Index(None, "project_id", "state", "expires_at"),
 )
@@ -24,8 +25,10 @@ remarks = table(
     owner("project_id", "projects", index=True),
     owner("item_id", "items", index=True),
     owner("user_id", "users"),
-    required("kind", Text),  # skip, flag or repair; a reviewer's dismiss, aside or return
+    required("kind", Text),  # skip, flag or repair; a reviewer's reply, dismiss, aside or return
     required("open", Boolean),  # waits for a reviewer
     required("comment", Text),
     required("created_at", Double),
+    Column("replies_to", ID),  # the flag
+    preset("unread", Boolean, false()),  # a reply, until the flag's author has seen it
 )

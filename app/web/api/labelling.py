@@ -1,13 +1,14 @@
 """The annotator's calls. The editors use these too."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from skimcoat.app.services.queue import answers, leases, remarks
+from skimcoat.app.services.queue import answers, leases, remarks, replies
 from skimcoat.app.services.queue.answers import Answer, OwnAnnotation, Saved, own_annotation
 from skimcoat.app.services.queue.leases import Leases
+from skimcoat.app.services.queue.replies import OwnFlag
 from skimcoat.app.services.text import Text
 from skimcoat.app.services.training import parses
 from skimcoat.app.services.training.parses import ParseRequest, ParseResult
@@ -25,6 +26,9 @@ class LeaseRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     count: int = Field(1, ge=1, le=MOST_AT_ONCE)
+    front_first: bool = Field(
+        False, description="Items that a lead has put at the front come first, even before unfinished leases."
+    )
 
 
 class ItemAnswer(Answer):
@@ -54,8 +58,10 @@ class Flag(BaseModel):
 @router.post("/leases")
 def lease_items(service: Service, member: Annotator, wanted: LeaseRequest | None = None) -> Leases:
     """The next items, best first. The caller's unfinished leases come first, count, and are renewed."""
-    count = wanted.count if wanted else 1
-    leased = leases.lease_items(service.database, member, count, service.settings.lease_seconds)
+    wanted = wanted or LeaseRequest()
+    leased = leases.lease_items(
+        service.database, member, wanted.count, service.settings.lease_seconds, wanted.front_first
+    )
     parses.prepare_for(service.parser, member.project, leased)
     return leased
 
@@ -119,3 +125,21 @@ def skip_item(service: Service, member: Annotator, item: Id, body: Skip | None =
 def flag_item(service: Service, member: Annotator, item: Id, body: Flag) -> None:
     """Brings an item to the reviewers' attention."""
     remarks.flag(service.database, member, item, body.comment)
+
+
+@router.get("/flags")
+def own_flags(
+    service: Service,
+    member: Annotator,
+    unread: bool = False,
+    before: Annotated[int | None, Query(ge=0, le=LARGEST_ID)] = None,
+) -> list[OwnFlag]:
+    """The caller's flags with reviewers' replies: the latest 50, or those `before` an id."""
+    with service.database.read() as connection:
+        return replies.own_flags(connection, member, unread=unread, before=before)
+
+
+@router.post("/replies/{number}/read", status_code=204)
+def mark_reply_read(service: Service, member: Annotator, number: Id) -> None:
+    """For the author of the flag. The Label page stops showing the reply."""
+    replies.mark_read(service.database, member, number)

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from skimcoat.app.services.queue import second_opinions
+from skimcoat.app.services.queue import replies, second_opinions
 from skimcoat.app.services.queue.answers import Saved
+from skimcoat.app.services.queue.replies import NewReply
 from skimcoat.app.services.queue.second_opinions import Asked, SecondOpinions
 from skimcoat.app.services.review import agreement, history, queue, triage
 from skimcoat.app.services.review.agreement import Agreement
@@ -31,7 +32,7 @@ def ask_for_second_opinions(service: Service, lead: Lead, wanted: SecondOpinions
 
 @router.delete("/second-opinions", status_code=204)
 def withdraw_second_opinions(service: Service, lead: Lead) -> None:
-    """Closes the places that go beyond the project's overlap."""
+    """Closes the second opinions, and leaves what the project's overlap asks for."""
     second_opinions.withdraw_second_opinions(service.database, lead.project)
 
 
@@ -59,6 +60,12 @@ def get_history(service: Service, reviewer: Reviewer, item: Id) -> ItemHistory:
 def choose(service: Service, reviewer: Reviewer, item: Id, chosen: Choices) -> Saved:
     """Settles a disputed item by a choice for each difference. The result is stored as a ruling."""
     return queue.choose(service.database, reviewer, item, chosen)
+
+
+@router.post("/flags/{number}/replies", status_code=204)
+def reply_to_flag(service: Service, reviewer: Reviewer, number: Id, reply: NewReply) -> None:
+    """Closes the flag, with a comment that its author is shown."""
+    replies.reply_to_flag(service.database, reviewer, number, reply)
 
 
 @router.post("/items/{item}/dismiss", status_code=204)

@@ -18,6 +18,7 @@ from skimcoat.app.web.access import API, LARGEST_ID, Annotator, Lead, Parts, Ser
 from skimcoat.app.web.forms import Fields
 from skimcoat.app.web.pages import settings
 from skimcoat.app.web.pages.review import Place, ruling_page
+from skimcoat.app.web.pages.start import start_page
 from skimcoat.app.web.problems import explain, status_of
 from skimcoat.app.web.rendering import project_url, redirect, render
 from skimcoat.models.errors import InputError
@@ -35,7 +36,7 @@ def project_list(request: Request, service: Service, user: SignedIn) -> Response
 @router.get("/projects/{project}")
 def dashboard_page(request: Request, service: Service, member: Annotator) -> Response:
     if member.role is not Role.LEAD:
-        return redirect(f"{project_url(member.project)}/label")
+        return start_page(request, service, member)
     return _dashboard(request, service, member, settings.to_form(member.project))
 
 

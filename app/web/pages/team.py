@@ -21,6 +21,7 @@ router = APIRouter(prefix="/projects/{project}/team")
 def _page(request: Request, service: Service, lead: Member, status: int = 200, **values: object) -> Response:
     with service.database.read() as connection:
         waiting = second_opinions.count_waiting(connection, lead.project)
+        values["withdrawable"] = second_opinions.count_withdrawable(connection, lead.project)
     page = "team/figures.html" if "hx-request" in request.headers else "team/index.html"
     figures = agreement.get_agreement(service.database, lead.project)
     return render(request, page, lead, status, agreement=figures, waiting=waiting, **values)
@@ -28,9 +29,14 @@ def _page(request: Request, service: Service, lead: Member, status: int = 200, *
 
 @router.get("")
 def team_page(
-    request: Request, service: Service, lead: Lead, saved: bool = False, added: int | None = None
+    request: Request,
+    service: Service,
+    lead: Lead,
+    saved: bool = False,
+    added: int | None = None,
+    withdrawn: int | None = None,
 ) -> Response:
-    return _page(request, service, lead, saved=saved, added=added)
+    return _page(request, service, lead, saved=saved, added=added, withdrawn=withdrawn)
 
 
 @router.post("/overlap")
@@ -59,5 +65,5 @@ def ask_for_second_opinions(request: Request, service: Service, lead: Lead, shar
 
 @router.post("/second-opinions/withdraw")
 def withdraw_second_opinions(service: Service, lead: Lead) -> Response:
-    second_opinions.withdraw_second_opinions(service.database, lead.project)
-    return redirect(f"{project_url(lead.project)}/team?saved=true")
+    withdrawn = second_opinions.withdraw_second_opinions(service.database, lead.project)
+    return redirect(f"{project_url(lead.project)}/team?withdrawn={withdrawn}")

@@ -73,6 +73,17 @@ def assert_same_predictions(now, then):
     )
 
 
+def still_to_review(then):
+    """That release left a skip open after the same person had labelled the item."""
+    answered = {(record["id"], record["annotator"], "skip") for record in then["annotators"]}
+    return [
+        case
+        for case in then["review"]["items"]
+        if case["causes"] != ["skip"]
+        or any((case["id"], each["annotator"], each["kind"]) not in answered for each in case["remarks"])
+    ]
+
+
 def assert_as_released(project, then, *, moved=False):
     """A project that was `moved` in an archive has new ids."""
     new = ("id", "project_key") if moved else ()
@@ -85,7 +96,7 @@ def assert_as_released(project, then, *, moved=False):
     assert_same_predictions(checked(project.call("POST", "/predict", json=then["asked"])), then["predicted"])
 
     case = ("tokens", "causes", "differences")
-    assert only(project.get("/review?count=100")["items"], *case) == only(then["review"]["items"], *case)
+    assert only(project.get("/review?count=100")["items"], *case) == only(still_to_review(then), *case)
     assert only(project.get("/curve")["points"], "items", "score") == only(then["curve"], "items", "score")
     assert only(project.get("/members"), "name", "role") == only(then["members"], "name", "role")
     assert only(project.get("/studies"), "state", "summary") == only(then["studies"], "state", "summary")

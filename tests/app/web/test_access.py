@@ -46,6 +46,8 @@ REACHABLE = {
         "POST /api/v1/projects/{project}/trees",
         "POST /api/v1/projects/{project}/items/{item}/skip",
         "POST /api/v1/projects/{project}/items/{item}/flag",
+        "GET /api/v1/projects/{project}/flags",
+        "POST /api/v1/projects/{project}/replies/{number}/read",
         "POST /api/v1/projects/{project}/items/{item}/repairs",
         "POST /api/v1/projects/{project}/repairs/{number}/undo",
     },

@@ -141,7 +141,12 @@ PARTS = (
         {**_ITEM, **_PERSON, **_CHANGE, "source_change": Link("source_change_id", "changes")},
         _not_staged(tables.annotations.c.change_id),
     ),
-    Part("remarks", tables.remarks, rows.Remark, _ITEM | _PERSON),
+    Part(
+        "remarks",
+        tables.remarks,
+        rows.Remark,
+        {**_ITEM, **_PERSON, "replies_to": Link("replies_to", "remarks")},
+    ),
     Part("leases", tables.leases, rows.Lease, _ITEM | _PERSON),
     Part("priorities", tables.priorities, rows.Priority),
     Part(

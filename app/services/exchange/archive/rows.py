@@ -141,6 +141,7 @@ class Item(_Record):
     role: Side
     chosen_by: ChosenBy | None
     overlap: Count
+    second_opinion: bool = False
     vacancies: Annotated[int, Field(ge=-(10**9), le=10**9)]
     status: Status
     label_revision: Count
@@ -222,6 +223,8 @@ class Remark(Row):
     open: bool
     comment: Text
     created_at: Moment
+    replies_to: Line | None = None
+    unread: bool = False
 
 
 class Lease(Row):
@@ -233,6 +236,7 @@ class Lease(Row):
     reasons: list[Text]
     suggestion: Json
     hints: dict[str, Json] | None
+    asked_at: Moment = 0.0
 
 
 class Priority(Row):
