@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -35,6 +35,10 @@ def convert(
         bool | None,
         Option("--labelled/--unlabelled", help="Take the labels as meant, even if all are O, or drop them."),
     ] = None,
+    role: Annotated[
+        Literal["training", "evaluation"] | None,
+        Option(help="Write only the items of this role, and leave the role out."),
+    ] = None,
     out_format: OutFormat = None,
     scheme: Scheme = None,
 ) -> None:
@@ -50,6 +54,11 @@ def convert(
 
     def counted() -> Iterator[Record]:
         for record in stream(source, task, replace(reading, labelled=labelled)):
+            if role:
+                if (record.extra.get("role") or "training") != role:
+                    continue
+                extra = {key: value for key, value in record.extra.items() if key not in ("role", "split")}
+                record = replace(record, extra=extra)
             counts["items"] += 1
             counts["labels"] += record.label is not None
             yield record

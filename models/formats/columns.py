@@ -21,7 +21,13 @@ from skimcoat.models.formats.checks import (
     unless_all_empty,
     unwritable,
 )
-from skimcoat.models.formats.comments import DOCSTART, Comments, prediction_comments, take_prediction
+from skimcoat.models.formats.comments import (
+    DOCSTART,
+    Comments,
+    note_role,
+    prediction_comments,
+    take_prediction,
+)
 from skimcoat.models.formats.layout import Column, Layout, find_columns, find_layout, token_column
 from skimcoat.models.formats.lines import BOM, LineError, Source, blocks, fields, head_of
 from skimcoat.models.formats.offsets import old_indices
@@ -55,7 +61,7 @@ class Columns:
         return unless_all_empty(_records(source, token_task(task, self.name), options), options)
 
     def lacks(self, task: Task) -> str:
-        return "Column files hold no roles or original spacing, and no ids but those in their own comments."
+        return "Column files hold no original spacing, and no ids but those in their own comments."
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         tagger = token_task(task, self.name)
@@ -178,7 +184,9 @@ def _table(record: Record, task: TokenTask) -> _Table:
         table.columns[label_index] = [MISSING] * length
     if table.layout.is_comment("\t".join(column[0] for column in table.columns)):
         raise InputError("its first line would be read as a comment.")
-    return table._replace(comments=[*table.comments, *prediction_comments(record)])
+    comments = [*table.comments, *prediction_comments(record)]
+    note_role(comments, record)
+    return table._replace(comments=comments)
 
 
 def _kept_table(kept: Json, tokens: Sequence[str]) -> _Table:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from skimcoat.models.confidence import MARK_KEYS, PREDICTED_BY, as_figure, is_prediction
 from skimcoat.models.structures import Json, Record
 
 DOCSTART = "-DOCSTART-"
 _KNOWN = re.compile(r"#\s*(sent_id|text|newdoc)(?: id)?\s*(?:=(.*)|$)")
+_EVALUATION = re.compile(r"#\s*role\s*=\s*evaluation\s*$")
 _OF_PREDICTION = re.compile(rf"#\s*({'|'.join(MARK_KEYS)})\s*=(.*)")
 
 
@@ -24,15 +26,29 @@ class Comments:
         for comment in comments:
             if found := _KNOWN.match(comment):
                 values[found[1]] = (found[2] or "").strip()
+            elif _EVALUATION.match(comment):
+                values["role"] = "evaluation"
             elif comment.startswith(DOCSTART):
                 values.setdefault("newdoc", "")
         if "newdoc" in values:
             self._documents += 1
             self.document = values["newdoc"] or str(self._documents)
-        extra = {"text": values["text"]} if values.get("text") else {}
+        extra: dict[str, Json] = {key: values[key] for key in ("text", "role") if values.get(key)}
         if self.document:
             extra["document"] = self.document
         return " ".join(values.get("sent_id", "").split()) or None, extra
+
+
+def role_noted(comments: Iterable[str]) -> dict[str, Json]:
+    return {"role": "evaluation"} if any(map(_EVALUATION.match, comments)) else {}
+
+
+def note_role(comments: list[str], record: Record) -> None:
+    """Makes the comments say whether the record is an evaluation item, which nothing may train on."""
+    if record.extra.get("role") != "evaluation":
+        comments[:] = filterfalse(_EVALUATION.match, comments)
+    elif not role_noted(comments):
+        comments.append("# role = evaluation")
 
 
 def take_prediction(comments: list[str]) -> dict[str, Json]:

@@ -1,6 +1,8 @@
 """CoNLL-U, as specified by Universal Dependencies.
 
 A record keeps its sentence's lines under "conllu", with the label's column blanked: the label has one home.
+Most repairs leave the lines as they were read, and the others note "repaired". A later part of a split
+sentence has "skipped", the number of characters in the words before it.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,25 +10,37 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
-from skimcoat.models.errors import Choice, InputError, Option, quoted
+from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats.checks import (
     MISSING,
     TagColumn,
     cannot_hold,
     check_tokens,
     labels_elsewhere,
+    no_spans_or_not_done,
     token_task,
+    unless_all_empty,
     unwritable,
 )
-from skimcoat.models.formats.comments import Comments, note_prediction, take_prediction
-from skimcoat.models.formats.conllu_lines import FORM, Table, new_table, one_line, parse
-from skimcoat.models.formats.lines import LineError, Source, blocks
+from skimcoat.models.formats.comments import Comments, note_prediction, note_role, take_prediction
+from skimcoat.models.formats.conllu_labels import (
+    UPOS,
+    XPOS,
+    LabelColumn,
+    column_kept,
+    column_named,
+    default_column,
+    find_column,
+    span_keys,
+    suits,
+)
+from skimcoat.models.formats.conllu_lines import FORM, Table, one_line, parse
+from skimcoat.models.formats.conllu_tokens import align, new_table
+from skimcoat.models.formats.lines import BOM, LineError, Source, blocks
 from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
-from skimcoat.models.structures import Json, Record
-
-_COLUMNS = {"upos": 3, "xpos": 4}
-_COLUMN_NAMES = {"upos": "upos", "4": "upos", "xpos": "xpos", "5": "xpos"}
+from skimcoat.models.structures import Json, Label, Record
+from skimcoat.models.tasks.spans import OUTSIDE
 
 
 class Conllu:
@@ -34,84 +48,97 @@ class Conllu:
     suffixes: Sequence[str] = (".conllu",)
 
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
-        holds_labels = self.name in task.formats
-        if not holds_labels and options.labelled is not False:
+        if self.name not in task.formats and options.labelled is not False:
             raise InputError(f"{cannot_hold(self.name, task)} As a pool, its words alone can be read.")
-        column = _COLUMN_NAMES.get((options.label_column or "upos").lower())
-        if column is None:
-            raise InputError(
-                Option("label_column"),
-                f" is {quoted(options.label_column)}, but CoNLL-U has its tags in upos (4) or xpos (5).",
-            )
-        tags, comments = TagColumn(token_task(task, self.name), options), Comments()
-        label_index = _COLUMNS[column]
-        may_be_in_xpos = holds_labels and not options.label_column and options.labelled is not False
-        has_xpos = False
-        for line, table in _tables(source, options.max_tokens):
-            tokens = tuple(table.column(FORM))
-            try:
-                check_tokens(tokens, task, options.max_tokens)
-            except InputError as error:
-                raise LineError(line, error) from None
-            label = None
-            if holds_labels:
-                label = tags.label(table.column(label_index), line + len(table.comments), table.words)
-            if label is not None:
-                table.fill(label_index, [MISSING] * len(tokens))
-                may_be_in_xpos = False
-            has_xpos = has_xpos or (may_be_in_xpos and MISSING not in table.column(_COLUMNS["xpos"]))
-            sentence_id, extra = comments.read(table.comments)
-            extra |= take_prediction(table.comments)
-            extra[self.name] = {"column": column, "lines": table.text()}
-            yield Record(tokens, label, sentence_id, extra, line)
-        if may_be_in_xpos and has_xpos:
-            raise labels_elsewhere(
-                "No sentence has its tags in UPOS, but some have them in XPOS.",
-                [Choice("label_column", "xpos", "The tags in XPOS are the labels")],
-            )
+        return unless_all_empty(_records(source, token_task(task, self.name), options), options)
 
     def lacks(self, task: Task) -> str:
-        return "CoNLL-U holds no roles, so evaluation items look like training items."
+        return "CoNLL-U holds no further keys of an item, and no id but its file's."
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         tagger, rest = token_task(task, self.name), iter(records)
-        columns: list[str] = []
+        columns: list[LabelColumn] = []
 
         def up_to_a_column() -> Iterator[Record]:
             for record in rest:
                 yield record
-                if column := _kept_column(record):
+                if (column := column_kept(record.extra.get(self.name))) and suits(column, task):
                     columns.append(column)
                     return
 
         with spooled(up_to_a_column()) as first:
-            yield from _sentences(chain(first, rest), tagger, _COLUMNS[columns[0] if columns else "upos"])
+            yield from _sentences(chain(first, rest), tagger, columns[0] if columns else default_column(task))
 
 
 def kept_label_column(extras: Iterable[Mapping[str, Json]]) -> str | None:
-    """`upos` or `xpos`, from the further keys of the first record that came from CoNLL-U."""
-    return next(filter(None, (_kept_column(Record((), extra=extra)) for extra in extras)), None)
+    """Its name, from the further keys of the first record that came from CoNLL-U."""
+    return next((column.name for extra in extras if (column := column_kept(extra.get(Conllu.name)))), None)
 
 
 def with_label_column(record: Record, task: Task, label_column: str | None) -> Record:
-    """The record, ready for a label that belongs in `upos` or `xpos`. One from the other goes back there."""
-    column, own = (label_column or "").lower(), _kept_column(record)
-    if column not in _COLUMNS or column == (own or "upos") or Conllu.name not in task.formats:
+    """The record, ready for a label that belongs in this column. One from another goes back there."""
+    column, own = column_named(label_column or ""), column_kept(record.extra.get(Conllu.name))
+    if not column or column.name == (own or UPOS).name or Conllu.name not in task.formats:
         return record
     kept = record.extra[Conllu.name] if own else {}
-    if own and record.label is not None and (table := _kept_table(record)):
+    if own and record.label is not None and (table := kept_table(record)):
         if tuple(table.column(FORM)) == record.tokens:
-            tags = token_task(task, Conllu.name).codec.to_tags(record.label, len(record.tokens))
-            table.fill(_COLUMNS[own], tags)
+            own.fill(table, token_task(task, Conllu.name).codec.to_tags(record.label, len(record.tokens)))
         kept = kept | {"lines": table.text()}
-    return replace(record, label=None, extra={**record.extra, Conllu.name: kept | {"column": column}})
+    return replace(record, label=None, extra={**record.extra, Conllu.name: kept | column.kept()})
+
+
+def _records(source: Source, task: TokenTask, options: ReadOptions) -> Iterator[Record]:
+    column = find_column(source.head, task, options)
+    tags, comments, kept = TagColumn(task, options), Comments(), column.kept()
+    holds_labels = Conllu.name in task.formats
+    none_found, has_xpos, line = options.labelled is not False, False, 0
+    for line, table in _tables(source, options.max_tokens):
+        tokens = tuple(table.column(FORM))
+        try:
+            check_tokens(tokens, task, options.max_tokens)
+        except InputError as error:
+            raise LineError(line, error) from None
+        label = _label(table, line, column, tags, options) if holds_labels else None
+        if label is not None:
+            column.blank(table)
+        if none_found:
+            none_found = label is None and not (column.key and set(column.tags(table)) - {MISSING})
+            has_xpos = has_xpos or MISSING not in XPOS.tags(table)
+        sentence_id, extra = comments.read(table.comments)
+        extra |= take_prediction(table.comments)
+        extra[Conllu.name] = kept | {"lines": table.text()}
+        yield Record(tokens, label, sentence_id, extra, line)
+    if none_found and line and column.key and (options.label_column or not options.labelled):
+        raise labels_elsewhere(f"No word has the key {quoted(column.key)} in MISC.", span_keys(source.head))
+    if none_found and has_xpos and not options.label_column:
+        raise labels_elsewhere(
+            "No sentence has its tags in UPOS, but some have them in XPOS.",
+            [Choice("label_column", "xpos", "The tags in XPOS are the labels")],
+        )
+
+
+def _label(
+    table: Table, line: int, column: LabelColumn, tags: TagColumn, options: ReadOptions
+) -> Label | None:
+    given = column.tags(table)
+    if column.sparse:
+        if set(given) == {MISSING} and options.labelled is None:
+            finding = f"No word of this sentence has {quoted(column.key)} in MISC"
+            raise LineError(line, no_spans_or_not_done(finding))
+        given = [OUTSIDE if tag == MISSING else tag for tag in given]
+    label = tags.label(given, line + len(table.comments), table.words)
+    if label is None and options.labelled is not False and set(given) != {MISSING}:
+        options.report.add("Sentences left unlabelled, as some of their words have no tag", line)
+    return label
 
 
 def _tables(source: Source, max_tokens: int) -> Iterator[tuple[int, Table]]:
     """Comments that stand apart go with the next sentence."""
     waiting, line = "", 1
     for line, block in blocks(source, max_tokens):
-        start = line - waiting.count("\n")
+        # Files that were joined each bring their byte-order mark.
+        start, block = line - waiting.count("\n"), block.removeprefix(BOM)
         table = parse(waiting + block, start)
         waiting = "" if table.cells else f"{waiting}{block}\n"
         if table.cells:
@@ -122,13 +149,15 @@ def _tables(source: Source, max_tokens: int) -> Iterator[tuple[int, Table]]:
         raise LineError(line, "No sentence follows these comments. Is the file cut short?")
 
 
-def _sentences(records: Iterable[Record], task: TokenTask, label_index: int) -> Iterator[str]:
+def _sentences(records: Iterable[Record], task: TokenTask, column: LabelColumn) -> Iterator[str]:
     comments, ids, last_paragraph = Comments(), set[str](), None
     for position, record in enumerate(records, 1):
         try:
-            table = _kept_table(record)
-            if table is None or tuple(table.column(FORM)) != record.tokens:
-                table = new_table(record, _new_id(record, position, ids), table)
+            table = present_table(record, _new_id(record, position, ids))
+            if record.label is not None:
+                column.fill(table, task.codec.to_tags(record.label, len(record.tokens)))
+            elif MISSING not in (given := column.tags(table)) or set(given) == {MISSING}:
+                column.fill(table, [MISSING] * len(record.tokens))
         except InputError as error:
             raise unwritable(record, position, str(error)) from None
         ids.add(comments.read(table.comments)[0] or "")
@@ -140,23 +169,31 @@ def _sentences(records: Iterable[Record], task: TokenTask, label_index: int) -> 
         if document and document != comments.document and not _opens(table, "newdoc"):
             table.comments.insert(0, f"# newdoc id = {document}")
             comments.read(table.comments)
+        note_role(table.comments, record)
         note_prediction(table.comments, record)
-        if record.label is not None:
-            table.fill(label_index, task.codec.to_tags(record.label, len(record.tokens)))
-        elif MISSING not in table.column(label_index):
-            table.fill(label_index, [MISSING] * len(record.tokens))
         yield table.text() + "\n"
 
 
-def _kept_column(record: Record) -> str | None:
-    kept = record.extra.get(Conllu.name)
-    return _COLUMN_NAMES.get(str(kept.get("column"))) if isinstance(kept, dict) else None
+def present_table(record: Record, sentence_id: str) -> Table:
+    """The lines for the record's present tokens. They get the id unless they are as they were read."""
+    old = kept_table(record)
+    if old is None:
+        return new_table(record, sentence_id)
+    if tuple(forms := old.column(FORM)) == record.tokens and "repaired" not in record.extra[Conllu.name]:
+        return old
+    return new_table(record, sentence_id, old, align(forms, record.tokens, skipped_characters(record)))
 
 
-def _kept_table(record: Record) -> Table | None:
+def skipped_characters(record: Record) -> int:
+    skipped = record.extra[Conllu.name].get("skipped")
+    return skipped if type(skipped) is int and skipped > 0 else 0
+
+
+def kept_table(record: Record) -> Table | None:
     """The kept lines may have come through JSONL, so they are read as strictly as a file."""
-    kept, column = record.extra.get(Conllu.name), _kept_column(record)
-    if kept is None or kept == {"column": column}:
+    kept = record.extra.get(Conllu.name)
+    column = column_kept(kept)
+    if kept is None or (column and kept == column.kept()):
         return None
     text = kept.get("lines") if column else None
     if isinstance(text, str) and text.endswith("\n"):

@@ -2,7 +2,7 @@
 
 A record keeps under "penn" what is no part of its label: "outer", the labels of the brackets around the
 tree unless they are one unlabelled bracket; "id", its ID node, for when a new label lacks it; and "before"
-and "after", neighbouring trees that hold no tokens.
+and "after", the comments and the trees without tokens that stand beside it.
 """
 
 import re
@@ -12,8 +12,8 @@ from dataclasses import replace
 from skimcoat.models import trees
 from skimcoat.models.errors import InputError
 from skimcoat.models.formats.checks import MISSING, cannot_hold, check_tokens, is_texts, unwritable
-from skimcoat.models.formats.comments import prediction_comments, take_prediction
-from skimcoat.models.formats.lines import LineError, Source
+from skimcoat.models.formats.comments import note_role, prediction_comments, role_noted, take_prediction
+from skimcoat.models.formats.lines import BOM, LineError, Source
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record, Tree
 from skimcoat.models.tasks.brackets.codec import UNPARSED, check_tree
@@ -21,6 +21,8 @@ from skimcoat.models.trees import notation, spelling
 
 COMMENT = re.compile(r"\s*(#|%%|;|//|\*x\*|</?[A-Za-z][^()]*$)")
 """Of a line between trees."""
+_BRACKET_IN_TAG = re.compile(r"\(\$\((?=[^\s()]*\s+[^\s()]+\s*\))")
+"""German treebanks tag quotation marks, dashes and brackets $(."""
 _PLAIN_OUTER = [""]
 _MAX_BRACKETS_PER_TOKEN = 20
 _MAX_WORDLESS = 10_000
@@ -33,32 +35,36 @@ class Penn:
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
         if self.name not in task.formats:
             raise cannot_hold(self.name, task)
-        above: dict[int, list[str]] = {}
-        return (
-            replace(record, extra={**record.extra, **take_prediction(above.pop(record.line, []))})
-            for record in read_trees(_parsed_trees(source, options.max_tokens, above), task, options)
-        )
+        return read_trees(_parsed_trees(source, options), task, options)
 
     def lacks(self, task: Task) -> str:
-        return "Tree files hold no roles, documents or original spacing, and no ids but their ID nodes."
+        return "Tree files hold no documents or original spacing, and no ids but their ID nodes."
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         for position, record in enumerate(records, 1):
             kept = record.extra.get(self.name) or {}
             if not _is_valid(kept):
                 raise unwritable(record, position, 'its "penn" key is damaged. Remove the key.')
-            tree = *prediction_comments(record), _line(record, kept)
-            for line in (*kept.get("before", ()), *tree, *kept.get("after", ())):
+            before = [*kept.get("before", ()), *prediction_comments(record)]
+            note_role(before, record)
+            for line in (*before, _line(record, kept), *kept.get("after", ())):
                 yield f"{line}\n"
 
 
 def read_trees(
-    found: Iterable[tuple[int, notation.Written]], task: Task, options: ReadOptions
+    found: Iterable[tuple[int, notation.Written | str]], task: Task, options: ReadOptions
 ) -> Iterator[Record]:
-    """`found` gives each tree with its line."""
+    """`found` gives each tree or comment with its line."""
     held = None
     wordless: list[str] = []
     for line, written in found:
+        if len(wordless) > _MAX_WORDLESS:
+            raise LineError(
+                line, f"The last {_MAX_WORDLESS:,} trees and comments hold no words. Remove them."
+            )
+        if isinstance(written, str):
+            wordless.append(written)
+            continue
         if len(written.leaves) > _MAX_BRACKETS_PER_TOKEN * options.max_tokens:
             raise LineError(
                 line, f"This tree is longer than the limit of {options.max_tokens} tokens. Split it."
@@ -67,8 +73,6 @@ def read_trees(
         tree = notation.with_words(written.top, words)
         if not any(words):
             wordless.append(_enclosed(tree, written.outer))
-            if len(wordless) > _MAX_WORDLESS:
-                raise LineError(line, f"The last {_MAX_WORDLESS:,} trees hold no words. Remove them.")
             continue
         if held:
             yield held
@@ -78,15 +82,17 @@ def read_trees(
         except InputError as error:
             raise LineError(line, error) from None
         if wordless:
-            held, wordless = _keeping(held, "before", wordless), []
+            held = replace(held, extra={**held.extra, **role_noted(wordless), **take_prediction(wordless)})
+            held, wordless = _keeping(held, "before", wordless) if wordless else held, []
     if held:
         yield _keeping(held, "after", wordless) if wordless else held
 
 
-def _parsed_trees(
-    source: Source, max_tokens: int, above: dict[int, list[str]]
-) -> Iterator[tuple[int, notation.Written]]:
-    for line, text in _balanced(source, _MAX_BRACKETS_PER_TOKEN * max_tokens + 1000, above):
+def _parsed_trees(source: Source, options: ReadOptions) -> Iterator[tuple[int, notation.Written | str]]:
+    for line, text in _balanced(source, options):
+        if COMMENT.match(text):
+            yield line, text.strip()
+            continue
         done = 0
         try:
             for written in notation.parse(text):
@@ -100,20 +106,24 @@ def _parsed_trees(
             ) from None
 
 
-def _balanced(source: Source, max_brackets: int, above: dict[int, list[str]]) -> Iterator[tuple[int, str]]:
-    """Runs of lines whose brackets balance, each with its first line. A run that never does is cut short.
+def _balanced(source: Source, options: ReadOptions) -> Iterator[tuple[int, str]]:
+    """Comments, and runs of lines whose brackets balance, each with its first line.
 
-    `above` gets the comments, by the line that follows them.
+    A run that never does is cut short.
     """
+    max_brackets = _MAX_BRACKETS_PER_TOKEN * options.max_tokens + 1000
     held: list[str] = []
     first = opened = closed = size = 0
     for number, line in enumerate(source.lines(), 1):
         if not held:
-            if COMMENT.match(line):
-                above[number + 1] = above.pop(number, [])
-                above[number + 1].append(line.strip())
+            # Files that were joined each bring their byte-order mark.
+            if COMMENT.match(line := line.removeprefix(BOM)):
+                yield number, line
                 continue
             first, size = number, 0
+        if "$(" in line:
+            line, count = _BRACKET_IN_TAG.subn("($-LRB-", line)
+            options.report.add("Tags $( renamed $-LRB-", number, count)
         held.append(line)
         size += len(line)
         if size > source.longest:
@@ -149,8 +159,9 @@ def _is_valid(kept: Json) -> bool:
     ):
         return False
     name = kept.get("id", "absent")
+    lines = *kept.get("before", ()), *kept.get("after", ())
     try:
-        neighbours = [notation.read_tree(text) for text in (*kept.get("before", ()), *kept.get("after", ()))]
+        neighbours = [notation.read_tree(text) for text in lines if "\n" in text or not COMMENT.match(text)]
     except InputError:
         return False
     return (

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import mode
 from typing import NamedTuple
 
+from skimcoat.models.confidence import is_prediction
 from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.formats.checks import MISSING, check_tokens, unwritable
 from skimcoat.models.formats.layout import most
@@ -112,6 +113,13 @@ def _read_row(row: list[str], layout: _Layout, task: Task, options: ReadOptions,
 
 
 def _write_row(record: Record, number: int, task: Task) -> list[str]:
+    if record.extra.get("role") == "evaluation" and not is_prediction(record):
+        raise unwritable(
+            record,
+            number,
+            "quads cannot mark an evaluation item, so it would be trained on. "
+            "Write each role to a file of its own, as convert does with --role.",
+        )
     label = MISSING if record.label is None else task.codec.write(record.label)[0].upper()
     row = [MISSING if record.id in (None, "") else str(record.id), *record.tokens, label]
     for value in row:

@@ -60,7 +60,7 @@ def parse(text: str) -> Iterator[Written]:
                 raise NotationError(start, "This ) closes nothing. Remove it, or add the ( that it lacks.")
             label, children, start = opened.pop()
             if not children:
-                raise NotationError(start, f"This bracket holds no tagged word. {_LEAF_SHAPE}")
+                raise NotationError(start, _without_a_word(label, opened))
             node = Tree(label, tuple(children))
         elif kind == _STRAY:
             problem = "has no tag of its own" if opened else "stands outside any tree"
@@ -78,6 +78,20 @@ def parse(text: str) -> Iterator[Written]:
             leaves = []
     if opened:
         raise _unclosed(opened)
+
+
+def _without_a_word(label: str, opened: Sequence[tuple[str, list[Tree], int]]) -> str:
+    tag, siblings, _ = opened[-1] if opened else ("", [], 0)
+    if not label:
+        return (
+            "This bracket holds no tagged word. If a word or a tag has a bracket, write it as -LRB- or -RRB-."
+        )
+    if tag and not siblings:
+        return (
+            f"The word {quoted(label)} stands in a bracket of its own, without its tag. "
+            f"Write the two in one bracket, as in ({tag} {label})."
+        )
+    return f"This bracket holds no tagged word. {_LEAF_SHAPE}"
 
 
 def _unclosed(opened: Sequence[tuple[str, list[Tree], int]], hint: str = "") -> NotationError:

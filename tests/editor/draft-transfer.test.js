@@ -32,3 +32,7 @@ test("a tree keeps its empty elements and what the parser must and must not make
   const result = transferred(brackets, "ab c", marked(["S", ["NP", "NN", "*"], "VB"], 1), "a b c");
   assert.deepEqual(result, [marked(["S", ["NP", "", "", "*"], "VB"], 2)]);
 });
+
+test("words that merge into their multiword token move nothing after them", () => {
+  assert.deepEqual(transferred(tags, "geh zu dem Tor hin", [..."ABCDE"], "geh zum Tor hin"), [["A", null, "D", "E"]]);
+});

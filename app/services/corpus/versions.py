@@ -17,7 +17,7 @@ def tokens_by_version(connection: Connection, item: Item) -> dict[int, Sequence[
 
 
 class Repaired:
-    """A project's live repairs. People make them one at a time, so there are few enough to load whole."""
+    """A project's live repairs."""
 
     def __init__(self, connection: Connection, project: Project) -> None:
         self.formerly: dict[int, dict[int, int]] = defaultdict(dict)

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.repairs import Carried, Recut
-from skimcoat.models.structures import Json, Span, Unit
+from skimcoat.models.structures import Json, Record, Span, Unit
 from skimcoat.models.tasks.codec import ChunkCodec
 from skimcoat.models.tasks.editor import Editor
 from skimcoat.models.tasks.names import read_name
 from skimcoat.models.tasks.scorer import Scorer
-from skimcoat.models.tasks.task import TokenTask
+from skimcoat.models.tasks.task import Task, TokenTask
 from skimcoat.models.tasks.transfer import Transfer
 
 OUTSIDE = "O"
@@ -120,11 +120,16 @@ class Spans(TokenTask):
         "With dates, as in MasakhaNER": ("PER", "ORG", "LOC", "DATE"),
         "With other names, as in CoNLL-2003": ("PER", "ORG", "LOC", "MISC"),
     }
-    formats = ("columns", "jsonl", "csv", "tsv")
+    formats = ("columns", "jsonl", "csv", "tsv", "conllu")
+    sources: Mapping[str, str] = {"tags": "Its sentences, unlabelled, with their tokens as repaired there."}
     codec = SpansCodec()
     scorer = SpansScorer(codec)
     transfer = SpansTransfer()
     editor = Editor.builtin(name)
+
+    def derive(self, source: Task, record: Record) -> Iterable[Record]:
+        extra = record.kept("text", "offset", "paragraph", "document")
+        yield Record(record.tokens, None, record.id, extra, record.line)
 
 
 def are_span_tags(tags: Iterable[str]) -> bool:

@@ -6,8 +6,13 @@ import { Caret } from "./caret.js";
 
 const KEYS = { Space: "split_token", Backspace: "merge_tokens", Delete: "merge_tokens", Enter: "split_sentence", j: "merge_sentences" };
 
-const isPossible = (action, { token, at }) =>
-  action === "merge_sentences" || (action === "split_token" ? at > 0 : token > 0 && !at);
+/** Only reviewers have the box. */
+const everywhere = () => byId("repair-everywhere")?.checked ?? false;
+
+function isPossible(action, { token, at }) {
+  if (everywhere() && action.includes("sentence")) return false;
+  return action === "merge_sentences" || (action === "split_token" ? at > 0 : token > 0 && !at);
+}
 
 function showPosition(caret, buttons) {
   const [before, after] = caret.sides;
@@ -17,10 +22,12 @@ function showPosition(caret, buttons) {
   for (const button of buttons) button.disabled = !isPossible(button.dataset.repair, caret.position);
 }
 
-/** `repair({ action, token, at })` is awaited, and what it throws is shown. The editor takes no key meanwhile. */
+/** `repair({ action, token, at, everywhere })` is awaited, and what it throws is shown. The editor waits meanwhile. */
 export function askForRepair(tokens, startToken, repair) {
   const [dialog, text, refusal] = ["dialog", "text", "refusal"].map((name) => byId(`repair-${name}`));
   const buttons = dialog.querySelectorAll("[data-repair]");
+  const box = byId("repair-everywhere");
+  if (box) Object.assign(box, { checked: false, onchange: () => showPosition(caret, buttons) });
   let waiting = false;
   refusal.hidden = true;
   dialog.showModal();
@@ -31,7 +38,7 @@ export function askForRepair(tokens, startToken, repair) {
     if (waiting || !isPossible(action, caret.position)) return;
     waiting = true;
     try {
-      await repair({ action, ...caret.position });
+      await repair({ action, ...caret.position, everywhere: everywhere() });
       dialog.close();
     } catch (problem) {
       setText(refusal, `Not repaired. ${problem.message}`);
@@ -47,9 +54,11 @@ export function askForRepair(tokens, startToken, repair) {
     showPosition(caret, buttons);
   };
   text.onkeydown = (event) => {
-    const action = KEYS[readPress(event).name.replace("Shift+", "")];
+    const name = readPress(event).name.replace("Shift+", "");
+    const action = KEYS[name];
     if (caret.move(event)) showPosition(caret, buttons);
     else if (action && !event.repeat) run(action);
+    else if (name === "e" && box) box.click();
     else return;
     event.preventDefault();
   };

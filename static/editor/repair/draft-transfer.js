@@ -48,12 +48,20 @@ function extendedToItem(task, draft, item, skipped) {
   return concatenateDrafts(task, draft, { item: { tokens: rest }, value });
 }
 
+/** The one merge that does change characters: "zu" and "dem" become their multiword token, "zum". */
+function spelledAsBefore(old, item) {
+  const at = item.tokens.findIndex((token, index) => token !== old[index]);
+  const merged = at >= 0 && old.length === item.tokens.length + 1 && item.tokens.every((token, index) => index <= at || token === old[index + 1]);
+  return merged ? { ...item, tokens: item.tokens.with(at, old[at] + old[at + 1]) } : item;
+}
+
 /** `{ item, value }` for each of the items that now hold the draft's words. */
 export function transferDraft(task, draft, items) {
   let skipped = 0;
   return items.map((item) => {
-    const whole = extendedToItem(task, draft, item, skipped);
-    const value = task.transfer(whole.value, align(whole.item.tokens, item.tokens, skipped));
+    const spelled = items.length === 1 ? spelledAsBefore(draft.item.tokens, item) : item;
+    const whole = extendedToItem(task, draft, spelled, skipped);
+    const value = task.transfer(whole.value, align(whole.item.tokens, spelled.tokens, skipped));
     skipped += sizeOfAll(item.tokens);
     return { item, value };
   });

@@ -26,9 +26,9 @@ def test_combining_accents_emoji_or_crlf_before_a_span(before):
 
 @pytest.mark.parametrize("format", TASKS["tags"].formats)
 def test_export_gives_the_tokens_that_the_annotator_saw(format):
-    records = read("AT&T rose 1\\/2 .\n", format="tokens") + read("今天下雨。\n")
+    records = read("AT&T rose 1\\/2 .\n", format="tokens") + read("今天下雨。\n", format="lines")
     back = read(write(records, format), format=format)
-    assert [record.tokens for record in back] == [("AT&T", "rose", "1\\/2", "."), tuple("今天下雨。")]
+    assert [record.tokens for record in back] == [("AT&T", "rose", "1\\/2", "."), ("今天", "下雨", "。")]
 
 
 def test_a_character_span_that_ends_inside_a_token_or_on_a_space():

@@ -180,3 +180,32 @@ def test_text_in_brackets_is_not_taken_for_a_tree():
 
 def test_trees_hold_no_spans():
     assert "does not hold the labels of the task spans" in refusal(BIRDS, "spans")
+
+
+def test_comments_between_trees_are_written_back():
+    content = "# id = 1\n%% (checked\n( (S (NN Rain)))\n<S n=2>\n( (CODE x))\n( (S (NN Snow)))\n</S>\n"
+    records = read(content, "brackets")
+    assert write(records, "penn", "brackets") == content
+    assert write(read(write(records, "jsonl", "brackets"), "brackets"), "penn", "brackets") == content
+    assert len(read(f"\ufeff{content}" * 2, "brackets", "a.mrg")) == 4
+
+
+def test_a_bracket_in_a_german_tag_is_read():
+    findings = []
+    content = '(S ($( ") (NN Regen) ($(-PUNC ") ($. .))\n(NP ($ $)(CD 5))\n'
+    first, second = read(content, "brackets", "a.mrg", on_report=lambda _, found: findings.extend(found))
+    assert first.extra["tags"] == ["$-LRB-", "NN", "$-LRB--PUNC", "$."]
+    assert (second.tokens, [each.count for each in findings]) == (("$", "5"), [2])
+
+
+@pytest.mark.parametrize("name", ["a.mrg"])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("( (S (NP-SBJ A gull)\n  (VP took (NP my chips))\n  .))\n", "'A' has no tag of its own"),
+        ("(S (NP (NN\t(Hujan))) (VP (VB\t(turun))))\n" * 2, "'Hujan' stands in a bracket of its own"),
+        ("(S (NN rain) (PUNCT ()) (NN snow))\n", "write it as -LRB-"),
+    ],
+)
+def test_other_styles_of_tree_are_refused_with_their_cause(name, content, cause):
+    assert cause in refusal(content, "brackets", name)

@@ -75,7 +75,7 @@ def test_conllu_keeps_what_still_applies_after_a_split():
     new = replace(old, tokens=("de", "el", "mar", "!"), label=("ADP", "DET", "NOUN", "PUNCT"))
     content = write([new, new], "conllu")
     lines[3:] = row(3, "mar", "NOUN", misc="SpaceAfter=No"), row(4, "!", "PUNCT")
-    assert content.startswith("# checked\n# sent_id = s\n# text = del mar!\n" + "".join(lines))
+    assert content.startswith("# sent_id = s\n# text = del mar!\n# checked\n" + "".join(lines))
     assert [sentence.metadata["sent_id"] for sentence in conllu.parse(content)] == ["s", "s-2"]
     assert format_errors(content) == ""
 

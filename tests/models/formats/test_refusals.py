@@ -41,7 +41,7 @@ QUAD = "1 ate rice with chopsticks V\n"
         (row(1, "a") + "\n# text = b\n", {}, 3, "cut short"),
         ("# x\n" + row("1-2", "ab") + row(1, "a", "X") + row(2, "b", "X Y"), {}, 4, "holds a space"),
         (row(1, "a"), {"label_column": "3"}, 1, "upos (4) or xpos (5)"),
-        (row(1, "a"), {"task": "spans"}, 1, "does not hold the labels of the task spans"),
+        (row(1, "a"), {"task": "spans"}, 1, "No word has the key 'NER' in MISC"),
         (
             QUAD * 2 + "2 ate rice with N\n",
             {"task": "attachment"},

@@ -1,6 +1,7 @@
 """Who holds the repaired items, who may still be served them, and on which side they fall."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import Connection, delete, insert, select, update
 
@@ -8,9 +9,11 @@ from skimcoat.app.services.corpus.items import UPDATE_ITEM, ChosenBy, Item, Side
 from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.ledger.entries import entries_of
 from skimcoat.app.services.projects.members import Member
-from skimcoat.app.services.queue.leases import leases_of
+from skimcoat.app.services.projects.project import Project
+from skimcoat.app.services.queue.leases import Lease, leases_of
 from skimcoat.app.services.queue.vacancies import UNQUEUE, LeaseState
 from skimcoat.app.services.review.repairs.label_transfer import LabelTransfer
+from skimcoat.app.store.database import rows_among
 from skimcoat.app.store.tables import items, leases, queue
 from skimcoat.models.structures import Json
 
@@ -83,12 +86,21 @@ def take_in(connection: Connection, first: Item, second: Item) -> None:
         connection.execute(UPDATE_ITEM, {"item": first.id, **values})
 
 
-def check_one_side(connection: Connection, item: Item) -> None:
-    copies = select(items.c.id).filter_by(
-        project_id=item.project_id, fingerprint=item.fingerprint, merged_into=None
-    )
-    if item.merged_into is None and connection.scalar(copies.where(items.c.role != item.role).limit(1)):
+def check_one_side(connection: Connection, project: Project, repaired: Collection[Item]) -> None:
+    sentences = {item.fingerprint for item in repaired if item.merged_into is None}
+    copies = select(items.c.fingerprint, items.c.role).filter_by(project_id=project.id, merged_into=None)
+    found = rows_among(connection, copies.distinct(), items.c.fingerprint, sentences)
+    if max(Counter(each for each, _ in found).values(), default=1) > 1:
         raise Conflict(
             "This would leave the same sentence among both the training and the evaluation items, "
             "so nothing was changed. Label the item as it is, or flag it."
         )
+
+
+def leases_by_item(connection: Connection, item_ids: Iterable[int]) -> defaultdict[int, list[Lease]]:
+    """Oldest first, whatever their state."""
+    found = defaultdict(list)
+    query = select(*leases.c[Lease._fields]).order_by(leases.c.id)
+    for lease in map(Lease._make, rows_among(connection, query, leases.c.item_id, item_ids)):
+        found[lease.item_id].append(lease)
+    return found

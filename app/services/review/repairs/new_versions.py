@@ -1,6 +1,8 @@
 """Making a repair, in one transaction: the items get new versions, and the labels are carried over."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, zip_longest
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, delete, insert, select
@@ -18,34 +20,39 @@ from skimcoat.app.services.corpus.order import make_room, next_item
 from skimcoat.app.services.corpus.word_index import reindex_words
 from skimcoat.app.services.errors import Conflict, Forbidden
 from skimcoat.app.services.ledger.changes import ChangeKind, append_entries, record_change
-from skimcoat.app.services.ledger.entries import Kind, entries_of, new_entry
+from skimcoat.app.services.ledger.entries import Kind, entries_of, histories, new_entry
 from skimcoat.app.services.ledger.writer import add_items, count_items, set_aside, settle_items
 from skimcoat.app.services.projects.members import Member, Role
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.services.queue.item_views import ShownItem, own_latest, show_item
-from skimcoat.app.services.queue.leases import expire_leases, find_lease, leases_of
+from skimcoat.app.services.queue.leases import expire_leases, find_lease
 from skimcoat.app.services.queue.outdated_labels import is_current, outdated
-from skimcoat.app.services.queue.remarks import RemarkKind, add_remark, check_seen, count_events
+from skimcoat.app.services.queue.remarks import RemarkKind, check_seen, count_events
 from skimcoat.app.services.queue.vacancies import LeaseState, recount_vacancies
+from skimcoat.app.services.review.repairs.everywhere import repeat_in_pool
 from skimcoat.app.services.review.repairs.holders import (
     SERVING,
     carry_holders,
     check_mergeable,
     check_one_side,
+    leases_by_item,
     take_in,
 )
 from skimcoat.app.services.review.repairs.label_transfer import LabelTransfer
-from skimcoat.app.services.review.repairs.plans import Action, Plan, Repair, Wording, plan_repair
-from skimcoat.app.store.database import Database
-from skimcoat.app.store.tables import item_versions, items, repairs, suspects
+from skimcoat.app.services.review.repairs.plans import Action, Repair, Step, Wording, plan_repair
+from skimcoat.app.store.database import Database, in_parts, rows_among
+from skimcoat.app.store.tables import item_versions, items, queue, remarks, repairs, suspects
 from skimcoat.models.formats.checks import check_tokens
-from skimcoat.models.structures import Json
+from skimcoat.models.formats.conllu_arcs import TO_CHECK
+from skimcoat.models.formats.kept import arcs_to_check
+from skimcoat.models.structures import Json, Record
 from skimcoat.models.tasks.transfer import NotRepairableError
 
 
 class RepairResult(BaseModel):
     id: int = Field(description="The repair's, to undo it by.")
     summary: str
+    changed: int = Field(description="Items. Of a repair made everywhere, only the first is in `items`.")
     items: list[ShownItem] = Field(description="As they are now, in import order.")
     removed: ShownItem | None = Field(None, description="An item that is no more, as it was.")
     seen: int | None = Field(None, description="The first item's, if the request had one.")
@@ -56,6 +63,8 @@ def repair_item(
 ) -> RepairResult:
     with database.write() as connection:
         member = begin_repair(connection, member, item_id, wanted.seen)
+        if wanted.everywhere and not member.role.covers(Role.REVIEWER):
+            raise Forbidden("Only a reviewer or a lead can make a repair everywhere. Flag the item for one.")
         task = member.project.task
         try:
             task.transfer.check()
@@ -64,16 +73,20 @@ def repair_item(
         sources = _sources(connection, member, item_id, wanted)
         wordings = [Wording(each.tokens, each.tags, extra_of(connection, each.id)) for each in sources]
         plan = plan_repair(task, wanted, sources, wordings)
-        for sentence in plan.sentences:
+        summary, steps = plan.summary, [Step(plan, sources, wordings)]
+        if wanted.everywhere:
+            summary, steps = repeat_in_pool(connection, member.project, wanted, steps[0], max_tokens)
+        for sentence in steps[0].plan.sentences:
             check_tokens(sentence.tokens, task, max_tokens)
         removed = show_item(connection, member, sources[1].id) if sources[1:] else None
         if removed and wanted.seen is not None:
             # A reviewer who is ruling goes on from the item's label.
             removed.label = sources[1].label
-        repair_id, targets = _write(connection, member, plan, sources, wordings)
+        repair_id, targets = _write(connection, member, summary, steps)
         return RepairResult(
             id=repair_id,
-            summary=plan.summary,
+            summary=summary,
+            changed=len(steps) + len(targets) + len(sources) - 2,
             items=[show_item(connection, member, target) for target in targets],
             removed=removed,
             seen=None if wanted.seen is None else count_events(connection, item_id),
@@ -91,29 +104,35 @@ def begin_repair(connection: Connection, member: Member, item_id: int, seen: int
     return member
 
 
-def next_version(connection: Connection, member: Member, item: Item, wording: Wording) -> None:
-    """Keeps the item's present tokens, and gives it these."""
-    people = {lease.user_id for lease in leases_of(connection, item.id)}
-    people.update(each.user_id for each in entries_of(connection, item.id) if each.user_id and each.revision)
-    shown_to = sorted(people - {member.user.id})
-    ended = {"item_id": item.id, "version": item.version, "tokens": item.tokens, "shown_to": shown_to}
+def next_versions(connection: Connection, member: Member, wordings: Mapping[int, Wording]) -> None:
+    """Keeps the present tokens of the items with these ids, and gives them new ones."""
+    held, ended, begun = leases_by_item(connection, wordings), [], []
+    for item, entries in histories(connection, wordings):
+        people = {lease.user_id for lease in held[item.id]}
+        people.update(each.user_id for each in entries if each.user_id and each.revision)
+        shown_to, wording = sorted(people - {member.user.id}), wordings[item.id]
+        ended.append(
+            {"item_id": item.id, "version": item.version, "tokens": item.tokens, "shown_to": shown_to}
+        )
+        values = {
+            "version": item.version + 1,
+            "fingerprint": fingerprint(wording.tokens),
+            **wording._asdict(),
+        }
+        # A round that is running then knows that its suggestion no longer fits.
+        begun.append({"item": item.id, "label_revision": member.project.revision + 1, **values})
     connection.execute(insert(item_versions), ended)
-    values = {"version": item.version + 1, "fingerprint": fingerprint(wording.tokens), **wording._asdict()}
-    # A round that is running then knows that its suggestion no longer fits.
-    connection.execute(
-        UPDATE_ITEM, {"item": item.id, "label_revision": member.project.revision + 1, **values}
-    )
+    connection.execute(UPDATE_ITEM, begun)
 
 
-def index_repaired(connection: Connection, project: Project, item_ids: Iterable[int]) -> list[Item]:
+def index_repaired(connection: Connection, project: Project, item_ids: Collection[int]) -> dict[int, Item]:
     """Checks the items' sides, and brings search up to date with their tokens."""
-    repaired = list(items_by_id(connection, item_ids).values())
-    for item in repaired:
-        check_one_side(connection, item)
-        connection.execute(delete(suspects).filter_by(item_id=item.id))
-    reindex_words(
-        connection, project.id, {item.id: () if item.merged_into else item.tokens for item in repaired}
-    )
+    repaired = items_by_id(connection, item_ids)
+    check_one_side(connection, project, repaired.values())
+    for part in in_parts(item_ids):
+        connection.execute(delete(suspects).where(suspects.c.item_id.in_(part)))
+    words = {item.id: () if item.merged_into else item.tokens for item in repaired.values()}
+    reindex_words(connection, project.id, words)
     return repaired
 
 
@@ -157,57 +176,104 @@ def _in_one_document(connection: Connection, item: Item, following: Item) -> boo
 
 
 def _write(
-    connection: Connection, member: Member, plan: Plan, sources: Sequence[Item], wordings: Sequence[Wording]
+    connection: Connection, member: Member, summary: str, steps: Sequence[Step]
 ) -> tuple[int, list[int]]:
-    """Returns the ids of the repair and of the new sentences."""
+    """All steps as one change. Returns the ids of the first one's repair and of its new sentences."""
     project, user = member.project, member.user.id
-    (item, *taken), (wording, *further) = sources, plan.sentences
-    before = [entries_of(connection, source.id) for source in sources]
-    trace: dict[str, Json] = {
-        "items": [
-            _serving(source) | {"id": source.id} | was._asdict()
-            for source, was in zip(sources, wordings, strict=True)
-        ],
-        "leases": [lease._asdict() for source in sources for lease in leases_of(connection, source.id)],
-        "names_version": project.label_history.version,
-    }
-    for source, new in zip(sources, (wording, *wordings[1:]), strict=True):
-        next_version(connection, member, source, new)
-    targets = [item.id, *(_split_off(connection, project, item, each) for each in further)]
-    involved = [*targets, *(each.id for each in taken)]
-    change_id = record_change(
-        connection, project, ChangeKind.REPAIR, user, plan.summary, changed=len(involved)
-    )
-    transfer, now = LabelTransfer(project, plan, sources), items_by_id(connection, involved)
-    carry_holders(connection, transfer, targets)
-    marks = [new_entry(project, each, Kind.REPAIR, user_id=user) for each in now.values()]
-    append_entries(
+    old_ids = [source.id for step in steps for source in step.sources]
+    before = {item.id: entries for item, entries in histories(connection, old_ids)}
+    held = leases_by_item(connection, old_ids)
+    queued = {each for (each,) in rows_among(connection, select(queue.c.item_id), queue.c.item_id, old_ids)}
+    next_versions(
         connection,
-        project,
-        change_id,
-        [*marks, *transfer.entries(before, [now[each] for each in targets], change_id)],
+        member,
+        {
+            source.id: new
+            for plan, sources, wordings in steps
+            for source, new in zip(sources, (plan.sentences[0], *wordings[1:]), strict=True)
+        },
     )
-    for other in taken:
+    targets = [
+        [sources[0].id, *(_split_off(connection, project, sources[0], each) for each in plan.sentences[1:])]
+        for plan, sources, _ in steps
+    ]
+    involved = [
+        [*new, *(each.id for each in step.sources[1:])] for step, new in zip(steps, targets, strict=True)
+    ]
+    now = items_by_id(connection, chain(*involved))
+    change_id = record_change(connection, project, ChangeKind.REPAIR, user, summary, changed=len(now))
+    entries = [new_entry(project, each, Kind.REPAIR, user_id=user) for each in now.values()]
+    for (plan, sources, _), new in zip(steps, targets, strict=True):
+        transfer = LabelTransfer(project, plan, sources)
+        if held[new[0]] or new[0] in queued:
+            carry_holders(connection, transfer, new)
+        if any(old := [before[each.id] for each in sources]):
+            entries += transfer.entries(old, [now[each] for each in new], change_id)
+    append_entries(connection, project, change_id, entries)
+    merges = [step.sources for step in steps if step.sources[1:]]
+    for item, other in merges:
         take_in(connection, item, other)
         set_aside(connection, project.id, other.id, True)
-    settle_items(connection, project.id, involved)
-    recount_vacancies(connection, project, [item.id] if taken else [])
-    after = {each.id: each for each in index_repaired(connection, project, involved)}
-    trace["placed"] = [_serving(after[each]) for each in involved]
-    trace["remarks"] = [
-        add_remark(
-            connection, member, each.id, RemarkKind.REPAIR, plan.summary, for_review=each.status in _LABELLED
-        )
-        for each in after.values()
+    settle_items(connection, project.id, now)
+    recount_vacancies(connection, project, [item.id for item, _ in merges])
+    after = index_repaired(connection, project, now)
+    remark_ids = _add_remarks(connection, member, steps, involved, after)
+    rows = [
+        {
+            "item_id": ids[0],
+            "version": sources[0].version + 1,
+            "other_id": next(iter(ids[1:]), None),
+            "change_id": change_id,
+            "trace": {
+                "items": [
+                    _serving(source) | {"id": source.id} | was._asdict()
+                    for source, was in zip(sources, wordings, strict=True)
+                ],
+                "leases": [lease._asdict() for source in sources for lease in held[source.id]],
+                "names_version": project.label_history.version,
+                "placed": [_serving(after[each]) for each in ids],
+                "remarks": [remark_ids[each] for each in ids],
+            },
+        }
+        for (_, sources, wordings), ids in zip(steps, involved, strict=True)
     ]
-    row = {
-        "item_id": item.id,
-        "version": item.version + 1,
-        "other_id": next(iter(involved[1:]), None),
-        "trace": trace,
-    }
-    added = insert(repairs).values(**row, change_id=change_id).returning(repairs.c.id)
-    return connection.execute(added).scalar_one(), targets
+    connection.execute(insert(repairs), rows)
+    first = select(repairs.c.id).filter_by(change_id=change_id, item_id=targets[0][0])
+    return connection.execute(first).scalar_one(), targets[0]
+
+
+def _add_remarks(
+    connection: Connection,
+    member: Member,
+    steps: Sequence[Step],
+    involved: Sequence[Sequence[int]],
+    after: Mapping[int, Item],
+) -> dict[int, int]:
+    """An item goes to review if it has a label, or if the repair touched arcs of its treebank."""
+    said = {}
+    for (plan, _, _), ids in zip(steps, involved, strict=True):
+        for item_id, wording in zip_longest(ids, plan.sentences):
+            words = arcs_to_check(Record(tuple(wording.tokens), extra=wording.extra)) if wording else []
+            listed = ", ".join(f"“{word}”" for word in words)
+            advice = f". Check the dependencies of {listed}, which CoNLL-U exports mark {TO_CHECK}"
+            said[item_id] = (
+                plan.summary + advice * bool(words),
+                bool(words) or after[item_id].status in _LABELLED,
+            )
+    return add_repair_remarks(connection, member, said)
+
+
+def add_repair_remarks(
+    connection: Connection, member: Member, said: Mapping[int, tuple[str, bool]]
+) -> dict[int, int]:
+    """For each item, a comment and whether it waits for a reviewer. Returns the remarks' ids, by item."""
+    shared = {"project_id": member.project.id, "user_id": member.user.id, "created_at": time.time()}
+    rows = [
+        shared | {"item_id": item_id, "kind": RemarkKind.REPAIR, "comment": comment, "open": for_review}
+        for item_id, (comment, for_review) in said.items()
+    ]
+    added = connection.execute(insert(remarks).returning(remarks.c.item_id, remarks.c.id), rows)
+    return {row.item_id: row.id for row in added}
 
 
 _LABELLED = (Status.LABELLED, Status.DISPUTED)

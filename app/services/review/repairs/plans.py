@@ -8,10 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from skimcoat.app.services.corpus.items import Item
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.formats.kept import cut_extra, joined_extra
-from skimcoat.models.formats.offsets import token_offsets
+from skimcoat.models.formats.kept import cut_extra, joined_extra, merged_token
 from skimcoat.models.protocols import Task
-from skimcoat.models.repairs import LINE_SPACE, Carried, Recut
+from skimcoat.models.repairs import Carried, Recut
 from skimcoat.models.structures import Json, Label, Record
 
 
@@ -30,6 +29,9 @@ class Repair(BaseModel):
     token: int = Field(0, ge=0, description="From 0: the token to split, or the one after the boundary.")
     at: int = Field(0, ge=0, description="For `split_token`, the code points before the cut.")
     seen: int | None = Field(None, ge=0, description="For a reviewer, as with a ruling.")
+    everywhere: bool = Field(
+        False, description="For a reviewer: also split or merge the same tokens in every unlabelled item."
+    )
 
 
 class Wording(NamedTuple):
@@ -47,6 +49,14 @@ class Plan(NamedTuple):
     """From a label for each old sentence, one of which may be missing, to one for each new sentence."""
 
 
+class Step(NamedTuple):
+    """A plan, with the items that it starts from and their wordings."""
+
+    plan: Plan
+    sources: Sequence[Item]
+    wordings: Sequence[Wording]
+
+
 def plan_repair(task: Task, wanted: Repair, items: Sequence[Item], sources: Sequence[Wording]) -> Plan:
     if wanted.action is Action.MERGE_SENTENCES:
         return _merge_sentences(task, items, *sources)
@@ -60,7 +70,7 @@ def plan_repair(task: Task, wanted: Repair, items: Sequence[Item], sources: Sequ
     if wanted.action is Action.SPLIT_TOKEN:
         return _split_token(task, item, token, wanted.at)
     if wanted.action is Action.MERGE_TOKENS:
-        return _merge_tokens(task, item, token)
+        return _merge_tokens(task, item, _record(items[0], item), token)
     return _split_sentence(task, item, _record(items[0], item), token)
 
 
@@ -73,14 +83,10 @@ def _split_token(task: Task, item: Wording, index: int, at: int) -> Plan:
     return _recut(task, item, Recut(index, index + 1, (first, second)), summary, item.extra)
 
 
-def _merge_tokens(task: Task, item: Wording, index: int) -> Plan:
+def _merge_tokens(task: Task, item: Wording, record: Record, index: int) -> Plan:
     """White space that the text has between the two becomes part of the token."""
     first, second = item.tokens[index - 1 : index + 1]
-    token, extra = first + second, item.extra
-    if offsets := token_offsets(text := extra.get("text") or "", item.tokens):
-        start, end = offsets[index - 1][0], offsets[index][1]
-        token = LINE_SPACE.sub(" ", text[start:end])
-        extra = extra | {"text": text[:start] + token + text[end:]}
+    token, extra = merged_token(record, index)
     summary = f"Merged “{first}” and “{second}”"
     return _recut(task, item, Recut(index - 1, index + 1, (token,)), summary, extra)
 
