@@ -48,7 +48,7 @@ def time_size(folder: Path, records: list[Record]) -> None:
         wait_for(lambda: not worker.is_running() or worker.status() == "zombie")
         server.start()
         wait_for(lambda: server.worker().cpu_percent(1) < 5)
-        for path in ("/export", "/release", "/archive"):
+        for path in ("/export", "/release?model=false", "/archive"):
             print(f"{path} of {len(records):,}: {measured(server, partial(download, project, path, file))}")
         print(f"import of the archive: {measured(server, partial(move, server, file))}")
 

@@ -27,6 +27,8 @@ class JobKind(StrEnum):
     INDEX = "index"
     MISTAKES = "mistakes"
     STUDY = "study"
+    RELEASE = "release"
+    ARCHIVE = "archive"
 
 
 class JobState(NamedTuple):

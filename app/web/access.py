@@ -1,6 +1,7 @@
 """What a handler is given: the service's parts, and who is asking."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -34,6 +35,8 @@ class Parts:
     predictor: Predictor
     parser: Predictor
     """For the editor alone, so that a long /predict does not hold up an annotator."""
+    new_executor: Callable[[], Executor]
+    """For a request that trains a model, and must not hold up either of those."""
     turns: Turns = field(default_factory=Turns)
 
     @property

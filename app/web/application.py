@@ -29,7 +29,7 @@ def create_app(
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with new_executor() as predicting, new_executor() as parsing:
             predictor, parser = Predictor(database, predicting), Predictor(database, parsing)
-            app.state.parts = Parts(settings, database, predictor, parser)
+            app.state.parts = Parts(settings, database, predictor, parser, new_executor)
             yield
 
     app = FastAPI(

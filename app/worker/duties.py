@@ -1,17 +1,21 @@
 """The kinds of work that can be due for a project."""
 
 from collections.abc import Callable
+from concurrent.futures import Executor
 from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from skimcoat.app.services.evaluation.assessment import projects_due_a_score, score_rounds
+from skimcoat.app.services.exchange.archive.job import run_archive_import
 from skimcoat.app.services.exchange.imports.runner import (
     give_up_import,
     projects_due_an_import,
     run_next_import,
 )
+from skimcoat.app.services.exchange.release.job import run_release
+from skimcoat.app.services.exchange.transfers import transfers_due
 from skimcoat.app.services.jobs import GiveUp, JobKind, run_job
 from skimcoat.app.services.review.mistake_search import (
     give_up_search,
@@ -40,7 +44,20 @@ class Duty(NamedTuple):
         )
 
 
-DUTIES = (
+class TransferDuty(NamedTuple):
+    """It is due for transfers, not projects: an archive has no project yet."""
+
+    name: JobKind
+    work: Callable[[Database, int, Executor], None]
+
+    def due(self, connection: Connection) -> list[int]:
+        return transfers_due(self.name, connection)
+
+    def do(self, database: Database, transfer_id: int, executors: Executors) -> None:
+        self.work(database, transfer_id, executors.background)
+
+
+DUTIES: tuple[Duty | TransferDuty, ...] = (
     Duty(
         JobKind.IMPORT,
         projects_due_an_import,
@@ -72,4 +89,6 @@ DUTIES = (
         lambda db, project, on: run_next_study(db, project, on.background, max(on.workers(), 1)),
         give_up_study,
     ),
+    TransferDuty(JobKind.RELEASE, run_release),
+    TransferDuty(JobKind.ARCHIVE, run_archive_import),
 )

@@ -11,6 +11,8 @@ def upgrade() -> None:
     _add_submissions()
     _add_replies()
     _add_queue_marks()
+    _add_publication()
+    _add_transfers()
 
 
 def _add_submissions() -> None:
@@ -32,3 +34,48 @@ def _add_replies() -> None:
 def _add_queue_marks() -> None:
     op.add_column("leases", sa.Column("asked_at", sa.Double, nullable=False, server_default="0"))
     op.add_column("items", sa.Column("second_opinion", sa.Boolean, nullable=False, server_default=sa.false()))
+
+
+def _add_publication() -> None:
+    for name, kind, default in (
+        ("language", sa.Text(), ""),
+        ("licence", sa.Text(), ""),
+        ("authors", sa.JSON(none_as_null=True), "[]"),
+        ("citation", sa.Text(), ""),
+        ("dev_share", sa.Double(), "0.1"),
+        ("test_share", sa.Double(), "0"),
+    ):
+        op.add_column("projects", sa.Column(name, kind, nullable=False, server_default=default))
+
+
+def _add_transfers() -> None:
+    key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "transfers",
+        sa.Column("id", key, nullable=False),
+        sa.Column("project_id", key),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("stage", sa.Text()),
+        sa.Column("progress", sa.Double()),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text()),
+        sa.Column("result", sa.JSON(none_as_null=True)),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], "fk_transfers_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_transfers"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "transfer_parts",
+        sa.Column("transfer_id", key, nullable=False),
+        sa.Column("part", sa.Integer(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["transfer_id"], ["transfers.id"], "fk_transfer_parts_transfer_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("transfer_id", "part", name="pk_transfer_parts"),
+    )

@@ -45,6 +45,12 @@ class Project:
     evaluation_share: float
     random_share: float
     select_after: int
+    language: str
+    licence: str
+    authors: list[str]
+    citation: str
+    dev_share: float
+    test_share: float
     items: int
     labelled: int
     disputed: int

@@ -4,11 +4,12 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from skimcoat.app.services.projects.label_sets import LabelsFrom, check_names
 from skimcoat.app.services.projects.methods import method_settings
 from skimcoat.app.services.projects.project import Project, insert_project
+from skimcoat.app.services.projects.publication import Publication
 from skimcoat.app.services.text import Text, read_name
 from skimcoat.app.store.database import Database
 from skimcoat.models.errors import InputError
@@ -16,7 +17,7 @@ from skimcoat.models.protocols import Task
 from skimcoat.models.tasks import get_task
 
 
-class Configuration(BaseModel):
+class Configuration(Publication):
     """What a lead can set, when creating a project or later."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)

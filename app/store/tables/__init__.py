@@ -26,6 +26,8 @@ from skimcoat.app.store.tables.people import invitations as invitations
 from skimcoat.app.store.tables.people import members as members
 from skimcoat.app.store.tables.people import users as users
 from skimcoat.app.store.tables.releases import placements as placements
+from skimcoat.app.store.tables.releases import transfer_parts as transfer_parts
+from skimcoat.app.store.tables.releases import transfers as transfers
 from skimcoat.app.store.tables.repair import item_versions as item_versions
 from skimcoat.app.store.tables.repair import repairs as repairs
 from skimcoat.app.store.tables.scores import assessments as assessments

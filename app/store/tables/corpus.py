@@ -45,6 +45,13 @@ projects = table(
     required("evaluation_share", Double),
     required("random_share", Double),
     required("select_after", Integer),
+    # What the lead sets for releases
+    preset("language", Text, ""),
+    preset("licence", Text, ""),
+    preset("authors", VALUE, "[]"),
+    preset("citation", Text, ""),
+    preset("dev_share", Double, "0.1"),
+    preset("test_share", Double, "0"),
     # Running totals, kept in the transaction that changes what they count
     counter("items"),
     counter("labelled"),

@@ -1,5 +1,6 @@
 """Labels, releases and whole projects, as files."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response, UploadFile
@@ -43,8 +44,12 @@ def _notes(export: Export) -> dict[str, str]:
 
 @router.get("/projects/{project}/release", response_class=Response)
 def release(service: Service, lead: Lead, wanted: Annotated[packing.ReleaseOptions, Query()]) -> Response:
-    """A zip of the corpus in stable splits, with checksums, the model and a data card. For leads."""
-    file, _ = written(lambda file: packing.write_release(service.database, lead.project, wanted, file))
+    """A zip of the corpus in stable splits, with checksums, a model and a data card. For leads.
+
+    It holds none of the records' own fields but those in `fields`. The answer waits for the model's training.
+    """
+    with service.new_executor() as executor:
+        file, _ = written(partial(packing.write_release, service.database, executor, lead.project, wanted))
     return sent(file, f"{lead.project.name}-release.zip")
 
 

@@ -76,11 +76,14 @@ def get_curve(service: Service, lead: Lead) -> Curve:
 
 @router.get("/{project}/model", response_class=Response)
 def get_model(service: Service, lead: Lead) -> Response:
-    """The current model, as a file for `skimcoat predict`. For leads."""
+    """The current model, as a file for `skimcoat predict`. It holds the corpus's words. For leads."""
     with service.database.read() as connection:
         current = current_round(connection, lead.project)
         content = model_file(connection, current.id)
     headers = attachment(f"{lead.project.name}-round-{current.number}.model")
+    headers["Skimcoat-Holds"] = (
+        "The words of the items that it was trained on. Share it only as you would those."
+    )
     return Response(content, headers=headers, media_type="application/octet-stream")
 
 

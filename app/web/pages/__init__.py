@@ -6,6 +6,7 @@ from fastapi.routing import APIRoute
 from skimcoat.app.web.page_routes import PageRoute
 from skimcoat.app.web.pages import (
     account,
+    archives,
     coverage,
     data,
     entry,
@@ -15,6 +16,7 @@ from skimcoat.app.web.pages import (
     people,
     projects,
     reference,
+    releases,
     review,
     scores,
     settings,
@@ -35,6 +37,8 @@ for module in (
     coverage,
     data,
     exports,
+    releases,
+    archives,
     members,
     scores,
     studies,

@@ -1,20 +1,17 @@
-"""The Export page, and the way in for a project's archive."""
+"""The Export page."""
 
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Request, Response, UploadFile
+from fastapi import APIRouter, Request, Response
 
 from skimcoat.app.services.corpus.items import Side
-from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.exchange import exports
-from skimcoat.app.services.exchange.archive.people import Decisions
-from skimcoat.app.services.exchange.archive.restore import restore
 from skimcoat.app.services.exchange.exports import ExportOptions, View
-from skimcoat.app.web.access import API, Administrator, Lead, Service
+from skimcoat.app.services.exchange.release.fields import sampled_fields
+from skimcoat.app.web.access import API, Lead, Service
 from skimcoat.app.web.api import exports as downloads
-from skimcoat.app.web.forms import Fields
-from skimcoat.app.web.problems import status_of
+from skimcoat.app.web.pages.releases import PublicationForm, release_state
 from skimcoat.app.web.rendering import project_url, render
 from skimcoat.models.confidence import check_threshold
 from skimcoat.models.errors import InputError, quoted
@@ -33,7 +30,6 @@ _LABELS: dict[str, dict[str, object]] = {
     "annotators": {"view": View.ANNOTATORS},
     "predictions": {"predictions": True},
 }
-_PERSON = "person:"
 
 
 @router.get("/projects/{project}/export")
@@ -54,11 +50,15 @@ def export_page(
         exports.writer_of(project, wanted)
     except InputError as refusal:
         error = str(refusal)
+    whole_page = "hx-request" not in request.headers
+    release: dict[str, Any] = {}
     with service.database.read() as connection:
         sizes = {name: exports.sizes(connection, project, each) for name, each in _PARTS.items()}
+        if whole_page:
+            release = release_state(connection, project) | {"fields": sampled_fields(connection, project)}
     return render(
         request,
-        "export/outcome.html" if "hx-request" in request.headers else "export/index.html",
+        "export/index.html" if whole_page else "export/outcome.html",
         lead,
         api=API + project_url(project),
         query=urlencode(wanted.model_dump(mode="json", exclude_defaults=True)),
@@ -70,6 +70,8 @@ def export_page(
         min_confidence=min_confidence,
         least=wanted.min_confidence,
         error=error,
+        publication=PublicationForm.of(project),
+        **release,
     )
 
 
@@ -84,26 +86,3 @@ def _threshold(typed: str) -> float:
 
 # Under a page's address, a refusal is shown as a page.
 router.get("/projects/{project}/export/labels")(downloads.export)
-router.get("/projects/{project}/export/release")(downloads.release)
-
-
-@router.post("/archives")
-def import_archive(
-    request: Request, service: Service, _: Administrator, file: UploadFile, form: Fields
-) -> Response:
-    """The answer goes within the form, which keeps its file for a further try."""
-    answers = {key.removeprefix(_PERSON): value for key, value in form.items() if key.startswith(_PERSON)}
-    decisions = Decisions.model_construct(
-        name=form.get("new_name") or None,
-        same=[name for name, answer in answers.items() if answer == "same"],
-        separate=[name for name, answer in answers.items() if answer == "separate"],
-    )
-    try:
-        moved, people = restore(
-            service.database, service.predictor.executor, file.file, decisions, service.limits
-        )
-    except InputError as error:
-        namesakes = error.current.get("people") if isinstance(error, Conflict) else None
-        page, status = "export/arrival.html", status_of(error)
-        return render(request, page, None, status, namesakes=namesakes, answers=answers, error=str(error))
-    return render(request, "export/arrival.html", moved=moved, people=people)

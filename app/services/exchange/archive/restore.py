@@ -1,9 +1,9 @@
 """Making a project from an archive: all of it is checked first, and then stored in one transaction."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
-from itertools import groupby, islice, repeat
+from itertools import count, groupby, islice, repeat
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
@@ -23,6 +23,7 @@ from skimcoat.app.services.exchange.archive.reader import MISFITS, Archive, dama
 from skimcoat.app.services.exchange.archive.rows import VERSION
 from skimcoat.app.services.exchange.archive.upgrade import upgraded
 from skimcoat.app.services.exchange.imports.state import Limits
+from skimcoat.app.services.exchange.progress import Progress, unreported
 from skimcoat.app.services.ledger.entries import annotated_since
 from skimcoat.app.services.ledger.writer import count_items, settle_items
 from skimcoat.app.services.projects.project import (
@@ -47,12 +48,19 @@ class Restored(NamedTuple):
 
 
 def restore(
-    database: Database, executor: Executor, stream: IO[bytes], decisions: Decisions, limits: Limits
+    database: Database,
+    executor: Executor,
+    stream: IO[bytes],
+    decisions: Decisions,
+    limits: Limits,
+    progress: Progress = unreported,
+    finish: Callable[[Connection, Restored], None] | None = None,
 ) -> Restored:
-    """`executor` opens the models."""
+    """`executor` opens the models. `finish` is the last step of the transaction that stores the project."""
     with ExitStack() as stack:
         archive = Archive(stream, limits.max_bytes)
         if archive.fields["version"] < VERSION:
+            progress("Converting it from an earlier release")
             archive = upgraded(archive, stack.enter_context(TemporaryFile()))
         name, persons = (
             read_name(decisions.name or archive.header.project.name, "project"),
@@ -62,8 +70,17 @@ def restore(
         with database.read() as connection:
             check_name_is_free(connection, name)
             check_decided(connection, persons, decisions)
-        contents = [(part, stack.enter_context(spooled(checker.checked(part)))) for part in PARTS]
+        lines, total = count(), sum(archive.size(part.name) for part in PARTS) or 1
+
+        def checked(part: Part) -> Iterator[Values]:
+            for row in checker.checked(part):
+                progress("Checking it", next(lines) / total)
+                yield row
+
+        contents = [(part, stack.enter_context(spooled(checked(part)))) for part in PARTS]
+        progress("Checking its models")
         checker.check_models(executor)
+        progress("Storing it")
         with database.write() as connection:
             project = insert_project(connection, archive.header.project.model_dump() | {"name": name})
             accounts, arrived = people.admit(connection, project.id, persons, decisions)
@@ -79,6 +96,8 @@ def restore(
             if archive.header.mistakes_sought and project.labelled:
                 connection.execute(insert(checks).values(project_id=project.id, requests=1))
             _try_the_figures(connection, project)
+            if finish:
+                finish(connection, Restored(project, arrived))
     return Restored(project, arrived)
 
 

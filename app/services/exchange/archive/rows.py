@@ -66,6 +66,12 @@ class ProjectRow(Row):
     evaluation_share: float
     random_share: float
     select_after: int
+    language: Text = ""
+    licence: Text = ""
+    authors: list[Text] = Field([])
+    citation: Text = ""
+    dev_share: float = 0.1
+    test_share: float = 0
     served: Count
     revision: Count
     round: Count
@@ -99,12 +105,19 @@ class Person(Row):
     """None for someone who has work in the project, and is no member."""
 
 
+class Finding(Row):
+    what: Text
+    count: Count
+    lines: list[Count]
+
+
 class File(Row):
     name: Text
     size: Annotated[int, Field(ge=0)]
     digest: Text
     format: Text | None
     records: Count
+    report: list[Finding] = Field([])
 
 
 class Import(Row):

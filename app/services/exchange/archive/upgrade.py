@@ -83,5 +83,5 @@ def _write(old: Archive, new: ZipWriter) -> None:
             add_lines(new, name, (row.root for _, row in old.rows(name, RootModel[Values])))
     for number in old.contents.models:
         new.add(model_name(number), [old.model(number)])
-    settings = {name: project[name] for name in ProjectRow.model_fields}
+    settings = {name: project[name] for name in ProjectRow.model_fields if name in project}
     new.add_text(HEADER, [json.dumps(header | {"version": VERSION, "project": settings, "lines": lines})])

@@ -3,8 +3,9 @@
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from sqlalchemy import Connection, func, select
@@ -14,10 +15,11 @@ from skimcoat.app.services.corpus.items import ACTIVELY_CHOSEN, ChosenBy, Side, 
 from skimcoat.app.services.evaluation.curves import get_curve
 from skimcoat.app.services.evaluation.scores import get_scores
 from skimcoat.app.services.exchange.exports import AT_RANDOM
-from skimcoat.app.services.exchange.release.splits import DEV_ONE_IN, Split
+from skimcoat.app.services.exchange.release.fields import FieldFilter
+from skimcoat.app.services.exchange.release.model import ReleasedModel
+from skimcoat.app.services.exchange.release.splits import Split
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.services.review.agreement import agreement_of
-from skimcoat.app.services.training.published import current_round
 from skimcoat.app.store.tables import items
 from skimcoat.models.confidence import PREDICTED_BY
 from skimcoat.models.protocols import Format, Task
@@ -30,17 +32,27 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>&|~#!$@:]|(?<=www)\.", re.IGNORECASE)
 class Contents:
     """What a release holds, counted as it is written."""
 
-    def __init__(self, task: Task, writers: Sequence[Format], *, random_only: bool) -> None:
+    def __init__(
+        self, task: Task, writers: Sequence[Format], fields: FieldFilter, *, random_only: bool
+    ) -> None:
         self.task, self.writers, self.random_only = task, writers, random_only
+        self.fields = fields
+        self.model: ReleasedModel | None = None
+        self.hub_label: str | None = None
+        """The labels' column in the files for `load_dataset`, if there are any."""
         self.items, self.tokens = Counter[Split](), Counter[Split]()
         self.names: dict[Split, Counter[str]] = defaultdict(Counter)
         self.random_names = Counter[str]()
+        self.keys: set[str] = set()
+        self.evaluation_items = 0
         self.predicted = Counter[str]()
         """The items whose label is a model's, by that model."""
         self.chosen: dict[str, Counter[Split]] = defaultdict(Counter)
 
     def count(self, record: Record, split: Split, chosen_by: str) -> None:
         names = [unit.name for unit in self.task.codec.units(record.label)]
+        self.keys.update(key for key, value in record.extra.items() if value is not None)
+        self.evaluation_items += record.extra["role"] == Side.EVALUATION
         self.items[split] += 1
         self.tokens[split] += len(record.tokens)
         self.names[split].update(names)
@@ -58,27 +70,30 @@ class Contents:
         return sum(self.chosen[way].total() for way in ways if way in self.chosen)
 
 
-def data_card(connection: Connection, project: Project, contents: Contents) -> str:
+def data_card(facts: Mapping[str, Any]) -> str:
+    return _template().render(facts)
+
+
+def card_facts(connection: Connection, project: Project, contents: Contents) -> dict[str, Any]:
+    """All that the card needs of the database."""
     scored = get_curve(connection, project)
     set_aside = visible(project), items.c.status == Status.ASIDE, items.c.merged_into.is_(None)
     used = {name for names in contents.names.values() for name in names}
-    return _template().render(
-        project=project,
-        task=project.task,
-        contents=contents,
-        version=__version__,
-        date=time.strftime("%Y-%m-%d", time.gmtime()),
-        labels=[*project.labels, *sorted(used.difference(project.labels))],
-        aside=connection.scalar(select(func.count()).where(*set_aside)),
-        dev_one_in=DEV_ONE_IN,
-        at_random=contents.chosen_by(AT_RANDOM),
-        actively=contents.chosen_by(ACTIVELY_CHOSEN),
-        taken_ahead=_taken_ahead(connection, project),
-        agreement=agreement_of(connection, project),
-        model=current_round(connection, project) if project.round else None,
-        curve=scored,
-        f1={each.label: each for each in get_scores(connection, project).labels},
-    )
+    return {
+        "project": project,
+        "task": project.task,
+        "contents": contents,
+        "version": __version__,
+        "date": time.strftime("%Y-%m-%d", time.gmtime()),
+        "labels": [*project.labels, *sorted(used.difference(project.labels))],
+        "aside": connection.scalar(select(func.count()).where(*set_aside)),
+        "at_random": contents.chosen_by(AT_RANDOM),
+        "actively": contents.chosen_by(ACTIVELY_CHOSEN),
+        "taken_ahead": _taken_ahead(connection, project),
+        "agreement": agreement_of(connection, project),
+        "curve": scored,
+        "f1": {each.label: each for each in get_scores(connection, project).labels},
+    }
 
 
 def _taken_ahead(connection: Connection, project: Project) -> int:

@@ -2,59 +2,115 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import IO, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import Connection, select
 
+from skimcoat.app.library import mark_files
 from skimcoat.app.services.corpus.items import Status, visible
 from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.exchange.exports import AT_RANDOM, RECORDS, WITH_KEYS, record_of
-from skimcoat.app.services.exchange.release.card import Contents, data_card
+from skimcoat.app.services.exchange.progress import Progress, unreported
+from skimcoat.app.services.exchange.release.card import Contents, card_facts, data_card
+from skimcoat.app.services.exchange.release.fields import FieldFilter
+from skimcoat.app.services.exchange.release.huggingface import HubDataset
+from skimcoat.app.services.exchange.release.model import released_model
+from skimcoat.app.services.exchange.release.shape import Shape
 from skimcoat.app.services.exchange.release.splits import Split, placed_snapshot, release_id, splits_of
 from skimcoat.app.services.exchange.zips import ZipWriter
 from skimcoat.app.services.projects.project import Project
-from skimcoat.app.services.training.published import current_round, model_file
+from skimcoat.app.services.text import Text
+from skimcoat.app.services.training.rounds import label_column_of
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import items, placements
 from skimcoat.models.confidence import PREDICTED_BY
 from skimcoat.models.errors import InputError
 from skimcoat.models.formats import writer_for
+from skimcoat.models.formats.jsonl import Jsonl
 from skimcoat.models.formats.spool import spooled
-from skimcoat.models.protocols import Format
+from skimcoat.models.protocols import Format, Task
 from skimcoat.models.structures import Json, Record
+
+_Released = tuple[Record, Record]
+"""A record as the project has it, and with only the fields that are published."""
 
 
 class ReleaseOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    formats: list[str] = Field([], description="Left out, the task's customary format and jsonl.")
+    formats: list[Text] = Field([], description="Left out, the task's customary format and jsonl.")
+    preset: Literal["huggingface"] | None = Field(None, description="Adds what `load_dataset` opens.")
+    fields: list[Text] = Field(
+        [], description="The records' own fields to publish, as in a,b. None by default."
+    )
     chosen: Literal["random"] | None = Field(None, description="Keep the items chosen at random alone.")
+    model: bool = Field(True, description="Train a model on the train split. It holds the corpus's words.")
+
+    @field_validator("fields")
+    @classmethod
+    def _split_at_commas(cls, values: list[str]) -> list[str]:
+        return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
 
-def write_release(database: Database, project: Project, wanted: ReleaseOptions, file: IO[bytes]) -> None:
+def writers_of(project: Project, wanted: ReleaseOptions) -> list[Format]:
+    """Refuses a release that cannot be made, as far as that shows at once."""
     names = dict.fromkeys(wanted.formats or (project.task.formats[0], "jsonl"))
     writers = [writer_for(name, project.task) for name in names]
     if project.labelled == project.disputed:
         raise Conflict("There are no labels to release yet. Label or import some items first.")
-    with placed_snapshot(database, project.id) as (connection, project), ZipWriter(file) as archive:
-        contents = Contents(project.task, writers, random_only=bool(wanted.chosen))
-        with spooled(_records(connection, project, contents)) as records:
+    return writers
+
+
+def write_release(
+    database: Database,
+    executor: Executor,
+    project: Project,
+    wanted: ReleaseOptions,
+    file: IO[bytes],
+    progress: Progress = unreported,
+) -> None:
+    """`executor` trains the model, once the snapshot has been let go."""
+    writers, fields = writers_of(project, wanted), FieldFilter(wanted.fields)
+    with ExitStack() as stack:
+        archive = stack.enter_context(ZipWriter(file))
+        with placed_snapshot(database, project.id) as (connection, project):
+            contents = Contents(project.task, writers, fields, random_only=bool(wanted.chosen))
+            records = stack.enter_context(spooled(_records(connection, project, contents, progress)))
             if not contents.splits:
                 raise Conflict("No labelled item was chosen at random. Release all the items instead.")
-            for split in contents.splits:
-                for writer in writers:
-                    _add_split(archive, project, writer, split, records)
-            archive.add_text("items.jsonl", _lines(map(_entry, records)))
-        archive.add_text("left-out.jsonl", _lines(_left_out(connection, project)))
-        if project.round:
-            archive.add("model.zip", [model_file(connection, current_round(connection, project).id)])
-        archive.add_text("README.md", [data_card(connection, project, contents)])
+            fields.check_all_seen()
+            archive.add_text("left-out.jsonl", _lines(_left_out(connection, project)))
+            facts, label_column = (
+                card_facts(connection, project, contents),
+                label_column_of(connection, project),
+            )
+        shape = Shape(public for _, public in records)
+        for number, writer in enumerate(writers):
+            progress("Writing the files", number / len(writers))
+            _add_format(archive, project.task, writer, contents, records, shape)
+        archive.add_text("items.jsonl", _lines(_entry(shape.fitted(public)) for _, public in records))
+        header = (
+            _add_hub_dataset(archive, HubDataset(project, facts["labels"], shape), contents, records)
+            if wanted.preset
+            else ""
+        )
+        if wanted.model and project.round and Split.TRAIN in contents.splits:
+            progress("Training the model")
+            train = (whole for whole, _ in _of(Split.TRAIN, records))
+            test = (whole for whole, _ in _of(Split.TEST, records))
+            contents.model = released_model(executor, project, train, test, label_column)
+            archive.add("model.zip", [contents.model.content])
+        archive.add_text("README.md", [header, data_card(facts)])
         archive.add_text("SHA256SUMS", [f"{digest}  {name}\n" for name, digest in archive.digests.items()])
 
 
-def _records(connection: Connection, project: Project, contents: Contents) -> Iterator[Record]:
+def _records(
+    connection: Connection, project: Project, contents: Contents, progress: Progress
+) -> Iterator[_Released]:
     splits = splits_of(connection, project)
     query = (
         RECORDS.add_columns(items.c.fingerprint, placements.c.number)
@@ -65,21 +121,58 @@ def _records(connection: Connection, project: Project, contents: Contents) -> It
         query = query.where(items.c.chosen_by.in_(AT_RANDOM))
     for row in connection.execute(query.execution_options(yield_per=1000)).mappings():
         record, split = record_of(project.task, row, with_keys=True), splits[row["fingerprint"]]
-        contents.count(record, split, row["chosen_by"])
-        yield replace(record, id=release_id(row["number"]), extra={"split": split.value, **record.extra})
-
-
-def _add_split(
-    archive: ZipWriter, project: Project, writer: Format, split: Split, records: Iterable[Record]
-) -> None:
-    part = (record for record in records if record.extra["split"] == split)
-    name = f"{writer.name}/{split}{writer.suffixes[0]}"
-    try:
-        archive.add_text(
-            name, writer.write(part if writer.name in WITH_KEYS else map(_own_id, part), project.task)
+        public = contents.fields.filtered(record)
+        contents.count(public, split, row["chosen_by"])
+        progress("Reading the items", contents.items.total() / project.labelled)
+        yield (
+            record,
+            replace(public, id=release_id(row["number"]), extra={"split": split.value, **public.extra}),
         )
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+
+
+def _of(split: Split, records: Iterable[_Released]) -> Iterator[_Released]:
+    return (each for each in records if each[1].extra["split"] == split)
+
+
+def _add_format(
+    archive: ZipWriter,
+    task: Task,
+    writer: Format,
+    contents: Contents,
+    records: Iterable[_Released],
+    shape: Shape,
+) -> None:
+    prepared = shape.fitted if writer.name in WITH_KEYS else _own_id
+
+    def text(split: Split) -> Iterator[str]:
+        return writer.write((prepared(public) for _, public in _of(split, records)), task)
+
+    # The writer adds offsets to the records whose text spells their tokens.
+    as_json = contents.splits if writer.name == Jsonl.name else ()
+    blank = {key: None for split in as_json for line in text(split) for key in json.loads(line)}
+    for split in contents.splits:
+        name = f"{writer.name}/{split}{writer.suffixes[0]}"
+        try:
+            archive.add_text(
+                name, _lines(blank | json.loads(line) for line in text(split)) if blank else text(split)
+            )
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        unmarked = (
+            _of(split, records) if contents.predicted and writer.name not in mark_files.WITH_MARKS else ()
+        )
+        if predicted := list(mark_files.listed(public for _, public in unmarked)):
+            archive.add_text(name + mark_files.SUFFIX, Jsonl().write(predicted, task))
+
+
+def _add_hub_dataset(
+    archive: ZipWriter, hub: HubDataset, contents: Contents, records: Iterable[_Released]
+) -> str:
+    """Returns the card's header."""
+    for split in contents.splits:
+        archive.add_text(hub.path(split), _lines(hub.row(public) for _, public in _of(split, records)))
+    contents.hub_label = hub.label_key
+    return hub.header(contents.splits)
 
 
 def _own_id(record: Record) -> Record:

@@ -11,8 +11,11 @@ from skimcoat.app.services.projects.project import OVERLAP_DRAWS, Project, load_
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import items, placements
 
-DEV_ONE_IN = 10
+_TENTHS = 10
+_GOLDEN_RATIO = 0.6180339887498949
+"""Its multiples spread evenly between whole numbers, however few there are."""
 _PLACED_AT_ONCE = 50_000
+_DRAW = func.coalesce(items.c.draw, items.c.fingerprint)
 
 
 class Split(StrEnum):
@@ -40,20 +43,37 @@ def placed_snapshot(database: Database, project_id: int) -> Iterator[tuple[Conne
 
 
 def splits_of(connection: Connection, project: Project) -> dict[int, Split]:
-    """By fingerprint, since copies share a split: test if any is an evaluation item, else the oldest's."""
-    query = select(items.c.fingerprint, items.c.role, placements.c.dev).join_from(items, placements)
+    """By fingerprint, since copies share a split: test if any is an evaluation item, else the oldest's.
+
+    The sentences of a long text that was cut up have one `draw`, and take the split of the first.
+    """
+    query = select(*items.c["fingerprint", "draw", "role"], *placements.c["number", "dev"]).join_from(
+        items, placements
+    )
     query = (
         query.where(visible(project), items.c.merged_into.is_(None))
         .order_by(placements.c.number)
         .execution_options(yield_per=5000)
     )
     splits: dict[int, Split] = {}
-    for fingerprint, role, dev in connection.execute(query):
+    of_texts: dict[int, Split] = {}
+    for fingerprint, draw, role, number, first_tenth in connection.execute(query):
+        own = _drawn_split(project, number, first_tenth)
+        own = own if draw is None else of_texts.setdefault(draw, own)
         if role == Side.EVALUATION:
             splits[fingerprint] = Split.TEST
         else:
-            splits.setdefault(fingerprint, Split.DEV if dev else Split.TRAIN)
+            splits.setdefault(fingerprint, own)
     return splits
+
+
+def _drawn_split(project: Project, number: int, first_tenth: bool) -> Split:
+    """A placement gives a fixed position from 0 to 1. Dev grows from one end, and test from the other."""
+    within = number * _GOLDEN_RATIO % 1
+    position = (within if first_tenth else 1 + within * (_TENTHS - 1)) / _TENTHS
+    if position < project.dev_share:
+        return Split.DEV
+    return Split.TEST if position >= 1 - project.test_share else Split.TRAIN
 
 
 def _unplaced(project: Project) -> ColumnElement[bool]:
@@ -63,12 +83,10 @@ def _unplaced(project: Project) -> ColumnElement[bool]:
 def _place_some(connection: Connection, project: Project) -> None:
     """The draw is stored, since a repair of an item's tokens changes its fingerprint."""
     last = connection.scalar(select(func.max(placements.c.number)).filter_by(project_id=project.id)) or 0
-    some = select(items.c.id, items.c.fingerprint).where(_unplaced(project)).order_by(items.c.position)
+    some = select(items.c.id, _DRAW).where(_unplaced(project)).order_by(items.c.position)
     rows = [
-        {"item_id": item, "number": number, "dev": fingerprint // OVERLAP_DRAWS % DEV_ONE_IN == 0}
-        for number, (item, fingerprint) in enumerate(
-            connection.execute(some.limit(_PLACED_AT_ONCE)), last + 1
-        )
+        {"item_id": item, "number": number, "dev": draw // OVERLAP_DRAWS % _TENTHS == 0}
+        for number, (item, draw) in enumerate(connection.execute(some.limit(_PLACED_AT_ONCE)), last + 1)
     ]
     if rows:
         connection.execute(insert(placements).values(project_id=project.id), rows)

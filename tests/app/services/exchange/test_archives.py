@@ -33,7 +33,7 @@ NOT_IN_PARTS = {
         unit_indexes checks events surveys.report models.tallies stop_predictions""",
     "work in progress": """
         projects.importing jobs imports.progress imports.choices imports.preview imports.error uploads
-        studies.data study_runs""",
+        studies.data study_runs transfers transfer_parts""",
     "whole rows with their ids, so a repair cannot be undone after a move": "repairs.trace",
 }
 

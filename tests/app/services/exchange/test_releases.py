@@ -152,7 +152,6 @@ def test_sha256sum_accepts_a_release_until_a_file_changes(active, tmp_path):
     assert check().stdout.count(b": OK") == len(files) - 1
     (tmp_path / "quads" / "train.txt").write_text("changed")
     assert check().returncode == 1
-    assert files["model.zip"] == active.call("GET", "/model").content
     assert load_model(files["model.zip"]).task.name == "attachment"
 
 

@@ -1,0 +1,106 @@
+"""The preset `huggingface`: data files and a card header that `datasets.load_dataset` opens as they are.
+
+The header is YAML, of which JSON is a part. It follows the Hub's specification of dataset cards.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+
+from skimcoat.app.services.exchange.release.shape import Shape
+from skimcoat.app.services.exchange.release.splits import Split
+from skimcoat.app.services.projects.project import Project
+from skimcoat.models.structures import Json, Record
+from skimcoat.models.tasks.task import writes_chunks, writes_tags
+
+_SPLIT_NAMES = {Split.TRAIN: "train", Split.DEV: "validation", Split.TEST: "test"}
+_DTYPES: dict[frozenset[type], str] = {
+    frozenset([int]): "int64",
+    frozenset([float]): "float64",
+    frozenset([int, float]): "float64",
+    frozenset([bool]): "bool",
+}
+_LICENCE_ID = re.compile(r"[a-z0-9.+-]+")
+
+
+class HubDataset:
+    def __init__(self, project: Project, labels: Sequence[str], shape: Shape) -> None:
+        self._project, self._task, self._shape = project, project.task, shape
+        self._classes = list(labels)
+        self.label_key = "label"
+        if writes_chunks(project.task):
+            self.label_key = "ner_tags"
+            self._classes = ["O", *(f"{prefix}-{name}" for name in labels for prefix in "BI")]
+        elif writes_tags(project.task):
+            self.label_key = "pos_tags"
+        self._numbers = {name: number for number, name in enumerate(self._classes)}
+        self._all_named = True
+        """Whether each label so far was one of the classes, as an attachment is and a tree is not."""
+        self._dtypes = {
+            key: "string" if key == "source_id" else _DTYPES.get(frozenset(types), "string")
+            for key, types in shape.types.items()
+            if key not in ("split", "role")
+        }
+
+    @staticmethod
+    def path(split: Split) -> str:
+        return f"data/{_SPLIT_NAMES[split]}.jsonl"
+
+    def row(self, record: Record) -> dict[str, Json]:
+        record = self._shape.fitted(record)
+        further = {
+            self._column(key): _as_string(record.extra[key]) if dtype == "string" else record.extra[key]
+            for key, dtype in self._dtypes.items()
+        }
+        return {
+            "id": record.id,
+            "tokens": list(record.tokens),
+            self.label_key: self._label(record),
+            **further,
+        }
+
+    def _label(self, record: Record) -> Json:
+        if writes_tags(self._task):
+            return [self._numbers[tag] for tag in self._task.codec.to_tags(record.label, len(record.tokens))]
+        written = _as_string(self._task.codec.write(record.label))
+        self._all_named &= written in self._numbers
+        return written
+
+    def _column(self, key: str) -> str:
+        return f"source_{key}" if key == self.label_key else key
+
+    def header(self, splits: Sequence[Split]) -> str:
+        """For the top of the card, once the rows are written."""
+        project, classes = self._project, {"class_label": {"names": self._classes}}
+        tagged = writes_tags(self._task)
+        label = {"sequence": classes} if tagged else {"dtype": classes if self._all_named else "string"}
+        features = [
+            {"name": "id", "dtype": "string"},
+            {"name": "tokens", "sequence": "string"},
+            {"name": self.label_key, **label},
+            *({"name": self._column(key), "dtype": dtype} for key, dtype in self._dtypes.items()),
+        ]
+        files = [{"split": _SPLIT_NAMES[split], "path": self.path(split)} for split in splits]
+        language, licence = project.language.partition("-")[0].lower(), project.licence.lower()
+        values = {
+            "pretty_name": project.name,
+            "language": language and [language],
+            "language_bcp47": "-" in project.language and [project.language],
+            "license": licence and (licence if _LICENCE_ID.fullmatch(licence) else "other"),
+            "task_categories": tagged and ["token-classification"],
+            "configs": [{"config_name": "default", "data_files": files}],
+            "dataset_info": {"features": features},
+        }
+        return "".join(
+            ["---\n", *(f"{key}: {_yaml(value)}\n" for key, value in values.items() if value), "---\n\n"]
+        )
+
+
+def _as_string(value: Json) -> str | None:
+    return value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
+
+
+def _yaml(value: Json) -> str:
+    """Unlike JSON, YAML takes no invisible character as it is, and no escaped surrogate pair."""
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(character if character.isprintable() else f"\\U{ord(character):08x}" for character in text)

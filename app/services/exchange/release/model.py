@@ -1,0 +1,56 @@
+"""A release's own model. The project's has learned from dev too, so its score there would flatter it."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from itertools import islice
+from typing import NamedTuple
+
+from skimcoat.app.library.training import corpus_of
+from skimcoat.app.services.projects.project import Project
+from skimcoat.models.confidence import is_prediction
+from skimcoat.models.corpus import Corpus
+from skimcoat.models.files import LabelColumn, dump_model
+from skimcoat.models.protocols import Learner, Task
+from skimcoat.models.scoring import evaluate
+from skimcoat.models.structures import Label, Record
+
+
+class ReleasedModel(NamedTuple):
+    content: bytes
+    items: int
+    """Trained on."""
+    tested: int
+    score: float | None
+
+
+class _Labelled(NamedTuple):
+    corpus: Corpus
+    labels: Sequence[Label]
+
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> "_Labelled":
+        bare = [Record(record.tokens, record.label, extra=record.kept("tags")) for record in records]
+        return cls(corpus_of(bare), [record.label for record in bare])
+
+
+def released_model(
+    executor: Executor,
+    project: Project,
+    train: Iterable[Record],
+    test: Iterable[Record],
+    label_column: LabelColumn | None,
+) -> ReleasedModel:
+    """It is tested on as many items as a round scores, since parsing more could take hours."""
+    task, learner = project.method.task, project.method.learner
+    training = _Labelled.of(train)
+    gold = _Labelled.of(islice((record for record in test if not is_prediction(record)), learner.window))
+    return executor.submit(_train, task, learner, training, gold, label_column).result()
+
+
+def _train(
+    task: Task, learner: Learner, training: _Labelled, gold: _Labelled, label_column: LabelColumn | None
+) -> ReleasedModel:
+    model = learner.fit(task, *training)
+    score = evaluate(task, gold.labels, model.predict(gold.corpus))["score"] if gold.labels else None
+    content = dump_model(task, learner, model, *training, label_column)
+    return ReleasedModel(content, len(training.labels), len(gold.labels), score)
