@@ -21,7 +21,6 @@ document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.matches("[data-switch-theme]")) switchTheme();
   if (button?.dataset.copy) copy(button);
-  if (button?.dataset.fill) document.getElementById(button.dataset.fill).value = button.value;
 });
 
 // Each of the box's data attributes names a field, with its values for off and for on.

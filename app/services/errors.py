@@ -1,6 +1,6 @@
 """The ways in which a request is refused, besides being wrong in itself."""
 
-from skimcoat.models.errors import InputError
+from skimcoat.models.errors import InputError, Option
 from skimcoat.models.structures import Json
 
 
@@ -24,7 +24,7 @@ class Throttled(InputError):
 
 
 class Conflict(InputError):
-    def __init__(self, message: str, **current: Json) -> None:
-        super().__init__(message)
+    def __init__(self, *parts: str | Option, **current: Json) -> None:
+        super().__init__(*parts)
         self.current = current
         """What stands now, for the caller to decide on."""

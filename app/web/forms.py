@@ -14,7 +14,7 @@ from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.exchange.imports.uploads import Upload
 from skimcoat.app.services.text import Text
 from skimcoat.app.web.rendering import FORM_KEY
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import InputError, Option, as_keyword, quoted
 from skimcoat.models.structures import Json
 
 Field = Annotated[Text, Form()]
@@ -93,16 +93,28 @@ class Done(RedirectResponse):
 
 def explain_fields(faults: Sequence[Any], parameters: Iterable[Any]) -> str:
     """pydantic's faults in a page's words. `parameters` are those that the handler takes from the body."""
-    model = next((each.field_info.annotation for each in parameters), None)
+    model = _model_among(parameters)
     sentences = []
     for fault in faults:
         name = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "body")
         wording = _FAULTS.get(fault["type"], _OTHER_FAULT)
         context = fault.get("ctx", {})
         if isinstance(context.get("error"), InputError):
-            wording = "{error}"
+            wording, context = "{error}.", {"error": str(context["error"]).removesuffix(".")}
         sentences.append(wording.format(field=_title(name, model), typed=quoted(fault["input"]), **context))
     return " ".join(dict.fromkeys(sentences))
+
+
+def name_option(parameters: Iterable[Any], option: Option) -> str:
+    """A setting that a service's message names is called what the form calls it."""
+    model = _model_among(parameters)
+    is_field = option.value is None and option.name in getattr(model, "model_fields", {})
+    return _title(option.name, model) if is_field else as_keyword(option)
+
+
+def _model_among(parameters: Iterable[Any]) -> object:
+    annotations = (each.field_info.annotation for each in parameters)
+    return next((each for each in annotations if hasattr(each, "model_fields")), None)
 
 
 def _title(name: str, model: object) -> str:

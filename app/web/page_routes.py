@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 from collections.abc import Callable, Coroutine
+from functools import partial
 from typing import Any
 
 from fastapi import Depends, Request, Response
@@ -17,9 +18,9 @@ from skimcoat.app.services.accounts.credentials import digest, new_secret
 from skimcoat.app.services.submissions import Submission
 from skimcoat.app.store.database import cause_of
 from skimcoat.app.web.access import Service, cookie_of, set_cookie
-from skimcoat.app.web.forms import Done, explain_fields
+from skimcoat.app.web.forms import Done, explain_fields, name_option
 from skimcoat.app.web.rendering import FORM_KEY, FORM_SCRIPT
-from skimcoat.models.errors import InputError
+from skimcoat.models.errors import InputError, join_message
 from skimcoat.models.structures import Json
 
 _NOTICE_COOKIE = "notice"
@@ -55,6 +56,9 @@ class PageRoute(APIRoute):
                 return await _act_once(request, handle)
             except (RequestValidationError, ValidationError) as error:
                 raise InputError(explain_fields(error.errors(), self.dependant.body_params)) from None
+            except InputError as error:
+                error.args = (join_message(error.args, partial(name_option, self.dependant.body_params)),)
+                raise
 
         return answer
 

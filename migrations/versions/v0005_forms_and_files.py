@@ -13,6 +13,11 @@ def upgrade() -> None:
     _add_queue_marks()
     _add_publication()
     _add_transfers()
+    _add_label_details()
+
+
+def _add_label_details() -> None:
+    op.add_column("projects", sa.Column("label_details", sa.JSON(), nullable=False, server_default="{}"))
 
 
 def _add_submissions() -> None:

@@ -15,10 +15,12 @@ class Editor:
     repairable: bool = False
     folder: Path | None = None
     """Files that the server serves under `folder_url`."""
+    label_keys: bool = False
+    """Whether one key gives a label, so that a lead has keys to choose."""
 
     @classmethod
-    def builtin(cls, task: str, *, repairable: bool = True) -> "Editor":
-        return cls(task, f"/static/editor/tasks/{task}/editor.js", repairable)
+    def builtin(cls, task: str, *, repairable: bool = True, label_keys: bool = False) -> "Editor":
+        return cls(task, f"/static/editor/tasks/{task}/editor.js", repairable, label_keys=label_keys)
 
     @classmethod
     def from_file(cls, task: str, file: Path, *, repairable: bool = False) -> "Editor":

@@ -24,6 +24,8 @@ class Task:
     default_selector = "gaps"
     presets: Mapping[str, Sequence[str]] = {}
     """Well-known label sets, by title."""
+    naming_hint: str = ""
+    """What a lead must know to add a label."""
     formats: Sequence[str] = ("jsonl",)
     """The formats that hold this task's labels, the customary one first."""
     sources: Mapping[str, str] = {}

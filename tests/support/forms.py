@@ -83,7 +83,7 @@ def form_on(client, page, action=None, **holding):
     response = client.get(page, follow_redirects=True) if isinstance(page, str) else page
     assert response.is_success, response.text
     forms = forms_in(client, response)
-    ending = response.url.path if action is None else action
+    ending = response.url.raw_path.decode().partition("?")[0] if action is None else action
     for form in forms:
         if form.action.endswith(ending) and all(str(holding[name]) in form.values(name) for name in holding):
             return form

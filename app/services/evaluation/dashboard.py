@@ -13,6 +13,7 @@ from skimcoat.app.services.evaluation.curves import Curve, get_curve
 from skimcoat.app.services.heartbeat import worker_is_running
 from skimcoat.app.services.jobs import JobKind, job_state
 from skimcoat.app.services.ledger.entries import count_answers
+from skimcoat.app.services.projects.label_details import Details
 from skimcoat.app.services.projects.members import Member, Role
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.services.projects.settings import Configuration
@@ -26,6 +27,7 @@ _LATEST_ROUNDS = 5
 
 
 class Summary(Configuration):
+    label_details: dict[str, Details]  # type: ignore[assignment]
     name: str
     task: str
     items: int
@@ -95,6 +97,7 @@ def summarise(connection: Connection, member: Member) -> Summary:
     derived = {
         "task": project.task.public_name,
         "error": job_state(connection, project.id, JobKind.ROUND).error if member.role is Role.LEAD else None,
+        "label_details": project.details,
         "role": member.role,
         "mine": count_answers(connection, project, member.user.id),
     }

@@ -1,6 +1,7 @@
 """The demo: a project for each task that has sample text in app/samples."""
 
 import io
+import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
@@ -12,6 +13,7 @@ from skimcoat.app.services.accounts.people import create_user, find_user, link_p
 from skimcoat.app.services.exchange.imports.runner import import_now
 from skimcoat.app.services.exchange.imports.state import ImportOptions, Limits, Mode, list_imports
 from skimcoat.app.services.exchange.imports.uploads import Upload
+from skimcoat.app.services.projects.label_sets import LabelsFrom
 from skimcoat.app.services.projects.project import Project, find_project
 from skimcoat.app.services.projects.settings import NewProject, create_project
 from skimcoat.app.services.training.parses import can_parse
@@ -49,18 +51,30 @@ def sign_in_path(database: Database) -> str:
         return link_path(connection, user)
 
 
+def _preset_for(task: Task, lines: Sequence[str]) -> list[str]:
+    """The guidelines describe a whole preset, of which the sample uses only a part."""
+    labels = (task.codec.read(record["label"], record["tokens"]) for record in map(json.loads, lines))
+    used = {name for label in labels for name in task.codec.names(label)}
+    return next((list(preset) for preset in task.presets.values() if used.issubset(preset)), [])
+
+
 def _add_project(database: Database, task: Task, limits: Limits) -> Project:
     name = f"sample-{task.public_name}"
     with database.read() as connection:
         project = find_project(connection, name)
     guidelines = (_SAMPLES / f"{task.public_name}.md").read_text(encoding="utf-8")
+    lines = (_SAMPLES / f"{task.public_name}.jsonl").read_text(encoding="utf-8").splitlines()
     project = project or create_project(
         database,
         NewProject(
-            name=name, task=task.public_name, batch_size=_BATCH_SIZE, guidelines=f"{guidelines}\n{_NOTICE}"
+            name=name,
+            task=task.public_name,
+            labels=_preset_for(task, lines),
+            labels_from=LabelsFrom.FILES,
+            batch_size=_BATCH_SIZE,
+            guidelines=f"{guidelines}\n{_NOTICE}",
         ),
     )
-    lines = (_SAMPLES / f"{task.public_name}.jsonl").read_text(encoding="utf-8").splitlines()
     test, rest = lines[-_TEST_ITEMS:], lines[:-_TEST_ITEMS]
     first = [
         rest[index] for index in np.random.default_rng(0).choice(len(rest), _FIRST_LABELS, replace=False)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from skimcoat.models.errors import InputError
+from skimcoat.models.errors import InputError, Option
 from skimcoat.models.learners import get_learner, or_default
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Label
@@ -24,12 +24,16 @@ def method_settings(
     if partial and not takes_partial:
         raise InputError(
             f"The model {learner.name} needs complete labels, and this project takes partial ones. "
-            f"Choose {task.default_model}, or turn the setting partial off."
+            f"Choose {task.default_model}, or turn the setting ",
+            Option("partial"),
+            " off.",
         )
     if partial is False and takes_partial:
         raise InputError(
             f"The model {learner.name} suggests partial labels, which this project refuses. "
-            f"Turn the setting partial on, or choose {task.default_model}."
+            "Turn the setting ",
+            Option("partial"),
+            f" on, or choose {task.default_model}.",
         )
     task = configure(task, model, selector, resource).task
     return {
@@ -53,7 +57,15 @@ def changed_method_settings(
         and before["selector"] == get_task(task_name, before["partial"]).default_selector
     ):
         wanted["selector"] = None  # A new model may not be able to work with the task's default.
+    if wanted["resource"] == before["resource"]:
+        task = get_task(task_name, wanted["partial"])
+        wanted["resource"] = resource_for(task, wanted["model"], wanted["resource"])
     return method_settings(task_name, **wanted)
+
+
+def resource_for(task: Task, model: str | None, resource: str) -> str:
+    """A project keeps its lexicon or rules, unused, while its model takes none."""
+    return resource if get_learner(task, model).resource_help else ""
 
 
 def check_accepted(task: Task, label: Label) -> None:

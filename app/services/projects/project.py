@@ -3,15 +3,17 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from sqlalchemy import Connection, RowMapping, bindparam, delete, insert, select, update
 
 from skimcoat.app.services.errors import Conflict, NotFound
 from skimcoat.app.services.jobs import JobKind, reset_attempts
+from skimcoat.app.services.projects.label_details import Details, completed, for_label_set
 from skimcoat.app.services.projects.label_history import LabelHistory
 from skimcoat.app.services.projects.label_sets import LabelsFrom
+from skimcoat.app.services.projects.methods import resource_for
 from skimcoat.app.store.database import Database, is_reading
 from skimcoat.app.store.tables import projects
 from skimcoat.models.errors import quoted
@@ -33,6 +35,7 @@ class Project:
     created_at: float
     labels: list[str]
     labels_from: LabelsFrom
+    label_details: dict[str, Details]
     label_history: LabelHistory
     guidelines: str
     partial: bool
@@ -75,6 +78,11 @@ class Project:
     def method(self) -> Method:
         return _configured(self.task.public_name, self.model, self.selector, self.resource)
 
+    @cached_property
+    def details(self) -> dict[str, Details]:
+        """Of each label in the set. `label_details` has former labels too, and none after an upgrade."""
+        return completed(self.labels, self.label_details)
+
     @property
     def unit_names(self) -> list[str]:
         """What can be searched for."""
@@ -106,7 +114,7 @@ class Project:
 
 @lru_cache
 def _configured(task: str, model: str, selector: str, resource: str) -> Method:
-    return configure(get_task(task), model, selector, resource)
+    return configure(get_task(task), model, selector, resource_for(get_task(task), model, resource))
 
 
 _BY_NAME = select(projects).where(projects.c.name == bindparam("name"))
@@ -145,6 +153,9 @@ def check_name_is_free(connection: Connection, name: str) -> None:
 
 
 def update_project(connection: Connection, project: Project, **values: Any) -> None:
+    if "labels" in values and "label_details" not in values:
+        now = load_project(connection, project.id)
+        values["label_details"] = for_label_set(values["labels"], now.details, now.label_details)
     connection.execute(_UPDATE, {"project": project.id, **values})
 
 

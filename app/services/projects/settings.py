@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
+from skimcoat.app.services.projects.label_details import DetailChange, completed
 from skimcoat.app.services.projects.label_sets import LabelsFrom, check_names
 from skimcoat.app.services.projects.methods import method_settings
 from skimcoat.app.services.projects.project import Project, insert_project
@@ -23,6 +24,10 @@ class Configuration(Publication):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     labels: list[Text] | None = Field(None, description="Left out, the set is learned from imported files.")
+    labels_from: LabelsFrom | None = Field(
+        None, description="Who else adds labels. Left out, giving `labels` closes the set."
+    )
+    label_details: dict[Text, DetailChange] = Field({}, description="Only the labels named here change.")
     guidelines: Text = ""
     partial: bool | None = Field(
         None, description="Take unlabelled and partial brackets. Left out at creation, it follows the model."
@@ -45,21 +50,23 @@ class NewProject(Configuration):
 
 def create_project(database: Database, new: NewProject) -> Project:
     name, task = read_name(new.name, "project"), get_task(new.task)
-    values = (
+    values: dict[str, Any] = (
         new.model_dump()
         | method_settings(task.public_name, new.partial, new.model, new.selector, new.resource)
-        | label_settings(task, new.labels or ())
+        | label_settings(task, new.labels or (), new.labels_from)
         | {"name": name, "created_at": time.time(), "due_revision": new.batch_size}
     )
+    values["label_details"] = completed(values["labels"], {}, new.label_details)
     with database.write() as connection:
         project = insert_project(connection, values)
         check_resource(project)
         return project
 
 
-def label_settings(task: Task, names: Iterable[str]) -> dict[str, Any]:
+def label_settings(task: Task, names: Iterable[str], source: LabelsFrom | None) -> dict[str, Any]:
+    """An empty set is always open, or nothing could be labelled."""
     labels = task.codec.read_label_set(names)
-    return {"labels": labels, "labels_from": LabelsFrom.LEAD if labels else LabelsFrom.ANNOTATORS}
+    return {"labels": labels, "labels_from": (source or LabelsFrom.LEAD) if labels else LabelsFrom.ANNOTATORS}
 
 
 def check_resource(project: Project) -> None:

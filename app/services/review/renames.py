@@ -94,6 +94,8 @@ def apply_rename(database: Database, member: Member, rename: Rename) -> Change:
             changed=len(used),
             step=history.version,
         )
+        if step.kind == StepKind.RENAME:
+            _move_details(connection, project, labels, step.old, step.new)
         update_project(connection, project, labels=labels, label_history=history.then(step).steps)
         rename_in_suggestions(connection, project, step.old, step.new)
         settle_items(connection, project.id, used)
@@ -127,10 +129,20 @@ def prepare_undo(connection: Connection, project: Project, change: Change) -> se
         check_independent(connection, project, change, used | items_of_change(connection, change.id))
         labels = [*project.labels[: step.position], step.old, *project.labels[step.position :]]
     else:
+        _move_details(connection, project, labels, step.new, step.old)
         rename_in_suggestions(connection, project, step.new, step.old)
     update_project(connection, project, labels=labels)
     look_again(connection, project)
     return used
+
+
+def _move_details(connection: Connection, project: Project, labels: list[str], old: str, new: str) -> None:
+    """The two names trade places, so that an undo also restores a former label that had the new name."""
+    traded = {old: new, new: old}
+    details = {
+        traded.get(name, name): each for name, each in (project.label_details | project.details).items()
+    }
+    update_project(connection, project, labels=labels, label_details=details)
 
 
 def _plan(project: Project, rename: Rename) -> tuple[Step, list[str]]:

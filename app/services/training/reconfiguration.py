@@ -1,6 +1,6 @@
 """Changing a running project's settings, with all that follows for its labels, sides, queue and curve."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -10,6 +10,7 @@ from skimcoat.app.services.corpus.split import apply_share, reserved_sentences
 from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.ledger.retraction import first_uses
 from skimcoat.app.services.ledger.writer import resettle
+from skimcoat.app.services.projects.label_details import for_label_set
 from skimcoat.app.services.projects.methods import changed_method_settings
 from skimcoat.app.services.projects.project import Project, load_project, request_round, update_project
 from skimcoat.app.services.projects.settings import Configuration, check_resource, label_settings
@@ -18,17 +19,22 @@ from skimcoat.app.services.queue.vacancies import close_spare_vacancies
 from skimcoat.app.services.training.published import choose_curve_rounds
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import items
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import InputError, Option, quoted
 
 
 def configure_project(database: Database, project: Project, wanted: Configuration) -> Project:
     """Changes the settings that `wanted` was given, and leaves the rest."""
+    return edit_project(database, project, lambda _: wanted)
+
+
+def edit_project(database: Database, project: Project, edit: Callable[[Project], Configuration]) -> Project:
+    """`edit` is given the project as it is once it is locked, and says what to change."""
     with database.write() as connection:
         project = load_project(connection, project.id)
+        wanted = edit(project)
         values = wanted.model_dump(exclude_unset=True)
         values |= changed_method_settings(project.task.public_name, vars(project), values)
-        if "labels" in values:
-            values |= _changed_label_set(connection, project, values["labels"] or ())
+        values |= _changed_label_set(connection, project, wanted)
         if "batch_size" in values:
             values["due_revision"] = project.due_revision - project.batch_size + wanted.batch_size
         update_project(connection, project, **values)
@@ -63,17 +69,26 @@ def _check_all_accepted(connection: Connection, project: Project) -> None:
             codec.check_complete(codec.read(label, tokens))
         except InputError as error:
             raise Conflict(
-                f"The setting partial cannot be turned off, because of item {item_id}. {error} "
-                "Complete such labels, or set their items aside."
+                "The setting ",
+                Option("partial"),
+                f" cannot be turned off, because of item {item_id}. {error} "
+                "Complete such labels, or set their items aside.",
             ) from None
 
 
-def _changed_label_set(connection: Connection, project: Project, names: Iterable[str]) -> dict[str, Any]:
-    values = label_settings(project.task, names)
-    if values["labels"] == project.labels:
-        return {"labels": project.labels}
-    if used := first_uses(connection, project, set(project.labels).difference(values["labels"])):
+def _changed_label_set(connection: Connection, project: Project, wanted: Configuration) -> dict[str, Any]:
+    values: dict[str, Any] = {"labels": project.labels, "labels_from": project.labels_from}
+    if "labels" in wanted.model_fields_set:
+        given = label_settings(project.task, wanted.labels or (), wanted.labels_from)
+        values = values if given["labels"] == project.labels else given
+    labels = values["labels"]
+    if labels and wanted.labels_from:
+        values["labels_from"] = wanted.labels_from
+    removed = set(project.labels).difference(labels)
+    if removed and (used := first_uses(connection, project, removed)):
         raise Conflict(f"The label {quoted(min(used))} cannot be removed: item {used[min(used)]} uses it.")
+    details = for_label_set(labels, project.details, project.label_details, wanted.label_details)
     return values | {
-        "label_history": project.label_history.for_label_set(project.labels, values["labels"]).steps
+        "label_details": {name: each for name, each in details.items() if name not in removed},
+        "label_history": project.label_history.for_label_set(project.labels, labels).steps,
     }

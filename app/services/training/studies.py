@@ -78,12 +78,15 @@ def suggested_plan(project: Project, available: int) -> Plan:
 
 
 def start_study(database: Database, project: Project, plan: Plan) -> StudyState:
-    """The items are copied as they are now, so that a study resumes on the data that it began with."""
+    """The items are copied as they are now, so that a study resumes on the data that it began with.
+
+    The same study, if it is running already, is not started again: it would give the same result.
+    """
     plan = plan.model_copy(update={"model": plan.model or project.model})
     query = select(items.c.tokens, items.c.tags, items.c.label, items.c.chosen_by).where(trainable(project))
     with database.read() as connection:
         rows = [list(row) for row in connection.execute(query.order_by(items.c.position))]
-    data = {"rows": rows, "resource": project.resource if plan.model == project.model else ""}
+    data = {"rows": rows, "resource": project.method.learner.resource if plan.model == project.model else ""}
     values = {
         "project_id": project.id,
         "plan": plan.model_dump(),
@@ -94,7 +97,12 @@ def start_study(database: Database, project: Project, plan: Plan) -> StudyState:
     }
     with database.write() as connection:
         load_project(connection, project.id)
-        study_id = connection.execute(insert(studies).values(values).returning(studies.c.id)).scalar_one()
+        running = select(studies.c.id, studies.c.plan).filter_by(
+            project_id=project.id, state=StudyStatus.RUNNING, data=values["data"]
+        )
+        study_id = next((row.id for row in connection.execute(running) if row.plan == values["plan"]), None)
+        if study_id is None:
+            study_id = connection.execute(insert(studies).values(values).returning(studies.c.id)).scalar_one()
         return get_study(connection, project, study_id)
 
 

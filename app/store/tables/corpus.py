@@ -33,6 +33,7 @@ projects = table(
     # What the lead sets
     required("labels", VALUE),
     required("labels_from", Text),  # lead, files or annotators
+    preset("label_details", VALUE, "{}"),  # keys, colours and descriptions: see `Project.details`
     preset("label_history", VALUE, "[]"),  # renames and merges: see `LabelHistory`
     required("guidelines", Text),
     preset("partial", Boolean, false()),  # whether labels may leave things open

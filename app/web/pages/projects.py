@@ -1,27 +1,22 @@
 """The list of projects, a project's dashboard, and the annotator's screen."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Query, Request, Response
-from pydantic import ValidationError
+from fastapi import APIRouter, Form, Query, Request, Response
 
 from skimcoat.app.services.evaluation import dashboard
 from skimcoat.app.services.projects import members, project
 from skimcoat.app.services.projects.label_sets import LabelsFrom
-from skimcoat.app.services.projects.members import Member, Role
-from skimcoat.app.services.projects.settings import Configuration
+from skimcoat.app.services.projects.members import Role
 from skimcoat.app.services.review.queue import Cause
-from skimcoat.app.services.training.reconfiguration import configure_project
-from skimcoat.app.web.access import API, LARGEST_ID, Annotator, Lead, Parts, Service, SignedIn
-from skimcoat.app.web.forms import Fields
-from skimcoat.app.web.pages import settings
+from skimcoat.app.services.training.reconfiguration import edit_project
+from skimcoat.app.web.access import API, LARGEST_ID, Annotator, Lead, Service, SignedIn
+from skimcoat.app.web.forms import Done
 from skimcoat.app.web.pages.review import Place, ruling_page
+from skimcoat.app.web.pages.settings_forms import MethodForm, choices
 from skimcoat.app.web.pages.start import start_page
-from skimcoat.app.web.problems import explain, status_of
-from skimcoat.app.web.rendering import project_url, redirect, render
-from skimcoat.models.errors import InputError
+from skimcoat.app.web.rendering import project_url, render
 
 router = APIRouter()
 
@@ -37,41 +32,26 @@ def project_list(request: Request, service: Service, user: SignedIn) -> Response
 def dashboard_page(request: Request, service: Service, member: Annotator) -> Response:
     if member.role is not Role.LEAD:
         return start_page(request, service, member)
-    return _dashboard(request, service, member, settings.to_form(member.project))
-
-
-def _dashboard(
-    request: Request,
-    service: Parts,
-    lead: Member,
-    form: Mapping[str, Any],
-    error: InputError | ValidationError | None = None,
-) -> Response:
     return render(
         request,
         "parts/dashboard.html" if "hx-request" in request.headers else "dashboard.html",
-        lead,
-        status_of(error) if error else 200,
-        board=dashboard.dashboard(service.database, lead.project),
-        form=form,
-        error=error and explain(error),
-        **settings.choices(lead.project.task),
+        member,
+        board=dashboard.dashboard(service.database, member.project),
+        form=MethodForm.of(member.project),
+        **choices(member.project.task),
     )
 
 
 @router.post("/projects/{project}/method")
-def change_method(request: Request, service: Service, lead: Lead, form: Fields) -> Response:
-    try:
-        configure_project(service.database, lead.project, Configuration(**settings.from_form(form)))
-    except (InputError, ValidationError) as error:
-        return _dashboard(request, service, lead, form, error)
-    return redirect(project_url(lead.project))
+def change_method(service: Service, lead: Lead, form: Annotated[MethodForm, Form()]) -> Response:
+    changed = edit_project(service.database, lead.project, form.configuration)
+    return Done(project_url(changed), f"The project uses {changed.selector} with {changed.model}.")
 
 
 @router.post("/projects/{project}/rounds")
 def retrain(service: Service, lead: Lead) -> Response:
     project.retrain(service.database, lead.project)
-    return redirect(project_url(lead.project))
+    return Done(project_url(lead.project))
 
 
 @router.get("/projects/{project}/label")
@@ -94,6 +74,7 @@ def editor(
         "user": member.user.name,
         "draftKey": f"{project.id}-{project.created_at}-{member.user.id}",
         "labels": project.labels,
+        "label_details": project.details,
         "openLabels": project.labels_from == LabelsFrom.ANNOTATORS,
         "signIn": f"/sign-in?{urlencode({'next': f'{address}/label'})}",
     }

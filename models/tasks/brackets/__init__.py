@@ -26,6 +26,7 @@ class Brackets(Task):
     summary = "A tree of phrases over each sentence, as in a treebank."
     default_model = "collins"
     presets: Mapping[str, Sequence[str]] = {"Penn Treebank phrases and tags": PENN_LABELS}
+    naming_hint = "A word's tag begins with a slash: NP is a phrase, and /NN a tag."
     formats = ("penn", "jsonl", "csv", "tsv")
     sources: Mapping[str, str] = {
         "tags": "Its sentences, unlabelled, with their tags supplied to the parser."

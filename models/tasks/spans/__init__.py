@@ -125,7 +125,7 @@ class Spans(TokenTask):
     codec = SpansCodec()
     scorer = SpansScorer(codec)
     transfer = SpansTransfer()
-    editor = Editor.builtin(name)
+    editor = Editor.builtin(name, label_keys=True)
 
     def derive(self, source: Task, record: Record) -> Iterable[Record]:
         extra = record.kept("text", "offset", "paragraph", "document")

@@ -18,8 +18,9 @@ from skimcoat.app.services.exchange.archive.rows import HEADER, model_name
 from skimcoat.app.services.exchange.imports.state import ImportOptions, Limits
 from skimcoat.app.services.ledger.changes import ChangeKind
 from skimcoat.app.services.ledger.entries import OWN_KINDS, Kind
+from skimcoat.app.services.projects.label_details import completed
 from skimcoat.app.services.projects.label_history import StepKind
-from skimcoat.app.services.projects.methods import method_settings
+from skimcoat.app.services.projects.methods import method_settings, resource_for
 from skimcoat.app.services.projects.settings import Configuration
 from skimcoat.app.services.queue.vacancies import LeaseState
 from skimcoat.app.services.review.queue import Cause
@@ -75,7 +76,8 @@ class Checker:
         self._project = project = archive.header.project
         try:
             self._task = get_task(project.task, project.partial)
-            method_settings(project.task, project.partial, project.model, project.selector, project.resource)
+            resource = resource_for(self._task, project.model, project.resource)
+            method_settings(project.task, project.partial, project.model, project.selector, resource)
         except InputError as error:
             raise InputError(f"This archive's settings do not work here. {error}") from None
         with _at(HEADER):
@@ -86,6 +88,7 @@ class Checker:
                     self._task.codec.read_label_set([name])
             for name in project.labels:
                 self._task.codec.read_label_set([name])
+            completed(project.labels, project.label_details)
             rounds = max(project.scored_round, project.round), project.last_round, archive.size("rounds")
             _require(rounds[0] <= rounds[1] == rounds[2], "It names a round that it lacks.")
         self._line, self._versions, self._chosen = 0, array("q", [0]), bytearray(1)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from skimcoat.app.services.corpus.items import ChosenBy, Claim, Side, Status
 from skimcoat.app.services.ledger.changes import ChangeKind
 from skimcoat.app.services.ledger.entries import Kind
+from skimcoat.app.services.projects.label_details import Details
 from skimcoat.app.services.projects.label_history import StepKind
 from skimcoat.app.services.projects.label_sets import LabelsFrom
 from skimcoat.app.services.projects.members import Role
@@ -54,6 +55,7 @@ class ProjectRow(Row):
     created_at: Moment
     labels: list[Text]
     labels_from: LabelsFrom
+    label_details: dict[Text, Details] = Field({})
     label_history: list[tuple[StepKind, Text, Text, Count]]
     guidelines: Text
     partial: bool

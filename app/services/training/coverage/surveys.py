@@ -86,7 +86,7 @@ def _gather(connection: Connection, project: Project, published: Round) -> _Mate
     return _Material(
         published.number,
         model_file(connection, published.id),
-        project.resource if project.model == published.model else "",
+        project.method.learner.resource if project.model == published.model else "",
         list(map(tuple, connection.execute(labelled.order_by(items.c.id)))),
         list(map(tuple, connection.execute(pool.order_by(_SHUFFLED).limit(MOST_SURVEYED)))),
     )

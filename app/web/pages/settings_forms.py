@@ -1,0 +1,132 @@
+"""The forms that create a project and change its settings, and what they offer."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field, Json, model_validator
+
+from skimcoat.app.services.errors import Conflict
+from skimcoat.app.services.projects.label_details import DetailChange
+from skimcoat.app.services.projects.label_sets import LabelsFrom
+from skimcoat.app.services.projects.project import Project
+from skimcoat.app.services.projects.settings import Configuration, NewProject
+from skimcoat.app.services.text import Text
+from skimcoat.app.web.forms import EditForm
+from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.learners import learners_for
+from skimcoat.models.protocols import Task
+from skimcoat.models.tasks import TASKS, forms_of, get_task
+from skimcoat.selection.selectors import selectors_for
+
+_SHARES = ("overlap_share", "evaluation_share", "random_share")
+_Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class LabelEdits(BaseModel):
+    """What the person did to the list of labels, as static/label-list.js sends it."""
+
+    added: list[Text] = []
+    removed: list[Text] = []
+    details: dict[Text, DetailChange] = {}
+    order: list[Text] = []
+    """Empty unless a label was moved."""
+
+    def applied_to(self, labels: list[str]) -> list[str]:
+        if gone := sorted({*self.removed, *self.details}.difference(labels, self.added)):
+            raise Conflict(
+                f"The label {quoted(gone[0])} was renamed or removed after you opened this page, "
+                "so nothing was saved. Copy what you typed, and reload the page."
+            )
+        names = dict.fromkeys([*(name for name in labels if name not in self.removed), *self.added])
+        rank = {name: index for index, name in enumerate(self.order)}
+        return sorted(names, key=lambda name: rank.get(name, len(rank)))
+
+
+class MethodForm(EditForm):
+    model: Text = ""
+    selector: Text = ""
+    model_options: Text = Field("", exclude=True)
+    selector_options: Text = Field("", exclude=True)
+
+    @model_validator(mode="after")
+    def _join_options(self) -> Self:
+        for name in ("model", "selector"):
+            if options := getattr(self, f"{name}_options").strip():
+                setattr(self, name, f"{getattr(self, name)}:{options}")
+        return self
+
+    @classmethod
+    def of(cls, source: Configuration | Project) -> Self:
+        values = {name: getattr(source, name) for name in cls._editable()}
+        values |= {name: round(100 * values[name], 8) for name in _SHARES if name in values}
+        return cls(**{name: value for name, value in values.items() if value is not None})
+
+    def configuration(self, project: Project) -> Configuration:
+        return Configuration(**self.changes(self.of(project)))
+
+
+class SettingsForm(MethodForm):
+    labels: Text = Field("", exclude=True)
+    """Names that are still in the box for adding labels."""
+    label_edits: Json[LabelEdits] | None = Field(None, exclude=True)
+    labels_from: LabelsFrom | None = Field(None, title="Who else adds labels")
+    guidelines: Text = ""
+    partial: bool = Field(False, title="Accept unlabelled and partial brackets")
+    resource: Text = ""
+    batch_size: int = Field(ge=1, le=10_000)
+    evaluation_share: float = Field(title="Reserved for evaluation", ge=0, lt=100)
+    random_share: _Percent = Field(title="Chosen at random")
+    select_after: int = Field(title="Begin selecting after", ge=0, le=10**9)
+    overlap: int = Field(title="People for each item", ge=1, le=100)
+    overlap_share: _Percent = Field(title="For this share of items")
+
+    def configuration(self, project: Project) -> Configuration:
+        changes = self.changes(self.of(project))
+        if "partial" in changes:
+            changes |= {"model": self.model, "selector": self.selector}
+        changes |= self._label_set(project.labels)
+        changes["labels_from"] = changes.get("labels_from") or project.labels_from
+        return Configuration(**_with_shares(changes))
+
+    def _label_set(self, labels: list[str]) -> dict[str, Any]:
+        edits = self.label_edits or LabelEdits()
+        for name in self.labels.split():
+            if name.endswith((",", ";")) and name[:-1].isalnum():
+                raise InputError(
+                    f"{quoted(name)} would be one label, with its {quoted(name[-1])}. "
+                    "Put only spaces between labels, or press Add to keep it so."
+                )
+        edited = list(dict.fromkeys([*edits.applied_to(labels), *self.labels.split()]))
+        return {"label_details": edits.details} | ({"labels": edited} if edited != labels else {})
+
+
+class NewProjectForm(SettingsForm):
+    name: Text = Field(exclude=True)
+    task: Text = Field(exclude=True)
+
+    @property
+    def project(self) -> NewProject:
+        values = self.model_dump(exclude={"shown"})
+        if not has_fixed_labels(get_task(self.task)):
+            values |= self._label_set([])
+        return NewProject(name=self.name, task=self.task, **_with_shares(values))
+
+
+def _with_shares(values: dict[str, Any]) -> dict[str, Any]:
+    return values | {name: values[name] / 100 for name in _SHARES if name in values}
+
+
+def has_fixed_labels(task: Task) -> bool:
+    return bool(task.codec.read_label_set([]))
+
+
+def choices(task: Task) -> dict[str, Any]:
+    learners = learners_for(task)
+    selectors = {selector.name: selector for learner in learners for selector in selectors_for(learner)}
+    return {
+        "task": task,
+        "tasks": TASKS.values(),
+        "forms": forms_of(task),
+        "learners": learners,
+        "own_learners": [learner for learner in learners if task.name in learner.tasks],
+        "selectors": selectors.values(),
+    }
