@@ -66,6 +66,11 @@ class FixedForest:
         return dict.fromkeys(trees.constituents(self.tree), 1.0) if self.tree else {}
 
 
+def is_last_resort(forest: Forest) -> bool:
+    """Whether the search found nothing, so that the forest's one tree has only the required phrases."""
+    return isinstance(forest, FixedForest) and forest.tree is not None
+
+
 def can_hold(constraints: Constraints, length: int) -> bool:
     required = constraints.required
     return (

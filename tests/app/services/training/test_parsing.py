@@ -40,6 +40,13 @@ def test_an_item_is_parsed_again_under_constraints(server):
         assert cause in parse(project, item, required=[bracket, wrong]).json()["detail"]
 
 
+@pytest.mark.parametrize("model", ["collins", "pltig"])
+def test_where_no_parse_fits_none_is_given(server, model):
+    project, item = parser_project(server, model=model)
+    everything = [{"start": start, "end": end} for end in range(9) for start in range(end)]
+    assert checked(parse(project, item, forbidden=everything)) == {"outcome": "unparsable", "parses": []}
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"), [({"evaluation_share": 0.999}, "measures"), ({"overlap": 2}, "independently")]
 )
