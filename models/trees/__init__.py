@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from skimcoat.models.structures import Constituent, Tree
 
+NO_TAG = "_"
+"""With partial brackets, it stands over a word that has no tag."""
 _SEPARATOR = re.compile("[-=]")
 
 

@@ -13,7 +13,7 @@ from skimcoat.models.capabilities import Constraints, Forest, Outcome, Rated, Va
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.kernels.arrays import Longs
 from skimcoat.models.learners import parsing
-from skimcoat.models.learners.pltig.grammar import Grammar, read_grammar, write_grammar
+from skimcoat.models.learners.pltig.grammar import Grammar, anchor_names, read_grammar, write_grammar
 from skimcoat.models.learners.rating import familiarity
 from skimcoat.models.learners.tnt import TntModel
 from skimcoat.models.protocols import Learner, ModelState, Task
@@ -104,7 +104,9 @@ class PltigModel:
                 tag if tag in self._known_tags else names[at] for tag, at in zip(given, best, strict=True)
             ]
         leaves = parsing.tagged_leaves(sentence.tokens, given, anchors)
-        return BinaryForest(self.grammar, self.grammar.anchors(anchors), leaves)
+        return BinaryForest(
+            self.grammar, self.grammar.anchors(anchor_names(sentence.tokens, anchors)), leaves
+        )
 
 
 class Pltig(Learner):

@@ -15,6 +15,7 @@ from skimcoat.models.kernels.arrays import Floats, Ints
 from skimcoat.models.learners.mixins import PicklesFieldsOnly
 from skimcoat.models.learners.stored import COUNTS, read_names
 from skimcoat.models.protocols import ModelState
+from skimcoat.models.trees import NO_TAG
 
 SITES = {"L1R2": (1, 1, 0), "L2R1": (1, 0, 0), "L2R2": (1, 0, 1, 0)}
 """The side of each of an auxiliary tree's sites, from the anchor outwards: 0 is left and 1 right."""
@@ -75,6 +76,11 @@ class Grammar(PicklesFieldsOnly):
 
     def anchors(self, tags: Sequence[str]) -> Ints:
         return np.array([self._numbers.get(tag, len(self.tags)) for tag in tags], np.int32)
+
+
+def anchor_names(words: Sequence[str], tags: Sequence[str]) -> list[str]:
+    """A word without a tag anchors trees of its own."""
+    return [word.lower() if tag == NO_TAG else tag for word, tag in zip(words, tags, strict=True)]
 
 
 def write_grammar(grammar: Grammar) -> ModelState:

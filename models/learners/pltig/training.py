@@ -12,7 +12,7 @@ from skimcoat.models import trees
 from skimcoat.models.kernels.arrays import Floats, Ints
 from skimcoat.models.kernels.insertion.cells import Cells, exchange
 from skimcoat.models.learners.pltig.charts import Inside, cells_of, entries, uncrossing
-from skimcoat.models.learners.pltig.grammar import MOST_TAGS, STRENGTHS, Grammar, table_shape
+from skimcoat.models.learners.pltig.grammar import MOST_TAGS, STRENGTHS, Grammar, anchor_names, table_shape
 from skimcoat.models.structures import Tree
 
 _HOLD_ONE_IN = 10
@@ -36,7 +36,7 @@ class Expectation(NamedTuple):
 
 def train(labels: Sequence[Tree], sites: str, max_length: int) -> Grammar:
     """Stops, and sets the smoothing, by a held-out tenth of the trees, whose counts are added at the end."""
-    tagged = [(tags, tree) for tree in labels if len(tags := trees.tags(tree)) <= max_length]
+    tagged = [(tags, tree) for tree in labels if len(tags := _anchor_names(tree)) <= max_length]
     frequencies = Counter(tag for tags, _ in tagged for tag in tags)
     anchors = sorted(sorted(frequencies, key=lambda tag: (-frequencies[tag], tag))[:MOST_TAGS])
     grammar = Grammar(anchors, sites, np.zeros(table_shape(anchors, sites)), _INITIAL_STRENGTH)
@@ -57,13 +57,17 @@ def train(labels: Sequence[Tree], sites: str, max_length: int) -> Grammar:
     return replace(grammar, counts=grammar.counts + held.counts)
 
 
+def _anchor_names(tree: Tree) -> list[str]:
+    return anchor_names(trees.words(tree), trees.tags(tree))
+
+
 def _is_held_out(tags: Sequence[str]) -> bool:
     """By content, so that the copies in a bag fall on one side, and a tree stays there as others arrive."""
     return crc32(ascii(tags).encode()) % _HOLD_ONE_IN == 0
 
 
 def example(grammar: Grammar, tree: Tree) -> Example:
-    tags, brackets = trees.tags(tree), {each[:2] for each in trees.constituents(tree)}
+    tags, brackets = _anchor_names(tree), {each[:2] for each in trees.constituents(tree)}
     return Example(grammar.anchors(tags), cells_of(uncrossing(len(tags), brackets)))
 
 

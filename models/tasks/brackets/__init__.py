@@ -47,7 +47,7 @@ class Brackets(Task):
 
 
 class PartialBrackets(Brackets):
-    """Phrases need no labels, and a tree need not have every phrase.
+    """Phrases need no labels, words need no tags, and a tree need not have every phrase.
 
     Agreement stays F1, because consistency is not symmetric, and calls any two trees alike that do not clash.
     """

@@ -96,6 +96,9 @@ class PartialTreeCodec(TreeCodec):
     def check_complete(self, label: Tree) -> None:
         """Any tree will do."""
 
+    def names(self, label: Tree) -> Iterable[str]:
+        return (name for name in super().names(label) if name != TAG_MARK + trees.NO_TAG)
+
     def searchable_names(self, label_set: Sequence[str]) -> list[str]:
         return [UNLABELLED, *label_set]
 

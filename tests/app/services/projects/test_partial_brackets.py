@@ -99,6 +99,18 @@ def test_the_loop_runs_on_unlabelled_brackets(server):
     assert method(Project(server, "partial", server.admin).get()) == (True, "pltig")
 
 
+def test_words_need_no_tags_and_the_model_then_learns_from_the_words(server):
+    project = server.project("brackets", partial=True, evaluation_share=0, labels=["NP", "/NN"])
+    shapes = ["( ( (_ the) (_ {})) (_ sleeps))", "( (_ feed) ( (_ the) (_ {})))"]
+    labels = [shape.format(noun) for shape in shapes for noun in ("cat", "dog", "hen", "cow", "pig", "owl")]
+    project.upload("\n".join(labels).encode(), "a.mrg", mode="labelled")
+    project.upload([{"tokens": text.split()} for text in ("the fox sleeps", "feed the fox")])
+    assert project.settled()["labels"] == ["NP", "/NN"]
+    items = project.lease(2)
+    assert {item["suggestion"] for item in items} == {shape.format("fox") for shape in shapes}
+    project.annotate(items[0]["id"], items[0]["suggestion"])
+
+
 def test_turning_it_off_withdraws_the_suggestions_and_the_curve(server):
     records = [record for record in sample("brackets") if len(record["tokens"]) < 10]
     project = server.project("brackets", partial=True)
