@@ -187,13 +187,57 @@ def test_silent_leaves_move_up_when_their_parent_is_removed(by_hand):
     assert screen.exported() == ["( (S-TPC (NNS cats) (VBD slept) (NP (-NONE- *T*-1))) (ID story,.1))"]
 
 
-def test_without_a_parser_the_reason_is_shown_and_the_edit_stays(by_hand):
+def test_without_a_parser_the_reason_is_shown_and_no_bracket_is_left(by_hand):
     screen = by_hand(SAW)
     screen.expect_failed_requests("409")
     play(screen, "> > >> =")
     expect(screen.message).to_contain_text("no parser yet")
+    expect(screen.page.locator(".tree .phrase")).to_have_count(1)
+    expect(screen.saving).to_have_text("Saved")
     play(screen, "n Enter")
     assert MAN in on_screen(screen)
+
+
+def test_text_that_is_not_applied_is_kept_and_holds_back_saving(by_hand):
+    screen = by_hand(SAW)
+    screen.press(":", "Control+a")
+    screen.page.keyboard.insert_text(HIGH[:-1])
+    expect(screen.saving).to_have_text("Not saved yet: draft")
+    screen.press("Escape", "Enter")
+    expect(screen.message).to_contain_text("not applied yet")
+    screen.page.reload()
+    expect(text_area(screen)).to_have_value(HIGH[:-1])
+    screen.press("Control+End", ")", "Enter", "Enter")
+    assert screen.exported() == [HIGH]
+
+
+def test_a_tree_is_made_by_clicks_alone_on_a_phone_with_no_label_set(by_hand):
+    screen = by_hand("Cats were fed", labels="")
+    screen.page.set_viewport_size({"width": 390, "height": 664})
+
+    def tap(*names):
+        for name in names:
+            screen.page.get_by_role("button", name=name, exact=True).click()
+
+    tap("NNS", "VBD", "VBN")
+    screen.words.nth(2).click()
+    screen.click("Empty")
+    tap("*")
+    screen.click("Later")
+    tap("NP")
+    screen.click("Select to")
+    screen.words.nth(1).click()
+    tap("VP")
+    screen.words.nth(0).click()
+    tap("NP")
+    screen.click("Relabel")
+    tap("-1", "-SBJ")
+    screen.page.locator(".tree .phrase .name").first.click()
+    tap("S")
+    expect(screen.words.last).to_be_in_viewport(ratio=1)
+    assert screen.page.evaluate("document.documentElement.scrollWidth") <= 390
+    screen.click("Save")
+    assert screen.exported() == ["(S (NP-SBJ-1 (NNS Cats)) (VP (VBD were) (VBN fed) (NP (-NONE- *))))"]
 
 
 def test_the_mouse_alone_makes_a_phrase_across_brackets(by_hand):
@@ -212,8 +256,8 @@ def test_hebrew_runs_from_the_right_and_takes_new_labels(by_hand):
     screen = by_hand({"tokens": ["הילד", "אכל", "תפוח"], "tags": ["N", "V", "N"]}, labels="")
     first, last = (node(screen, name).bounding_box()["x"] for name in ("N הילד", "N תפוח"))
     assert first > last
-    play(screen, "< << vp ^ s Enter Enter")
-    assert screen.exported() == ["(s (N הילד) (vp (V אכל) (N תפוח)))"]
+    play(screen, "< << v ^ ip Enter Enter")
+    assert screen.exported() == ["(ip (N הילד) (VP (V אכל) (N תפוח)))"]
 
 
 def test_a_required_constituent_repairs_the_rest_and_one_undo_takes_it_back(assisted):

@@ -18,6 +18,14 @@ def test_a_bracket_takes_one_key_and_no_label(editor):
     assert screen.exported() == ["( (PRP She) (VP (VBD saw) ( (DT the) (NN man))) (. .))"]
 
 
+def test_raw_text_needs_no_tags(editor):
+    screen = editor("brackets", ["The cat slept ."], partial=True, labels=["NP"])
+    screen.press(
+        "Shift+ArrowRight", "n", "Enter", "F2", "Backspace", "Enter", ":", "End", "Space", "Enter", "Enter"
+    )
+    assert screen.exported() == ["( ( (_ The) (_ cat)) (_ slept) (_ .))"]
+
+
 def test_of_a_suggestion_only_what_is_bracketed_is_saved(editor):
     short = [record for record in sample("brackets") if len(record["tokens"]) < 12][:30]
     screen = editor("brackets", [{"tokens": SAW["tokens"]}, "More"], short, partial=True)

@@ -17,7 +17,7 @@ export function hostFor(value, { labels = null, item = {}, request } = {}) {
       return history.value;
     },
     change: (next) => history.push(next),
-    amend: (next) => (history.value = next),
+    amend: (next) => history.amend(next),
     redraw() {},
     showMessage: (message) => messages.push(message),
   };

@@ -5,9 +5,8 @@ import { Reparser } from "../../static/editor/tasks/brackets/reparser.js";
 import { nextProposal, proposalsIn } from "../../static/editor/tasks/partial-brackets/proposals.js";
 import { lower, raise, relabel, release, remove, rewrite, wrapSpan } from "../../static/editor/trees/edits.js";
 import { TextCheck } from "../../static/editor/trees/text-check.js";
-import { TreeState } from "../../static/editor/trees/tree-state.js";
-import { contentsOf, isSilent, nodesOf } from "../../static/editor/trees/tree.js";
-import { hostFor, manualServer, settle, valueOf } from "./support.js";
+import { manualServer, settle, valueOf } from "./support.js";
+import { editing } from "./tree-support.js";
 
 // She saw the man with a hat
 const NP = ["NP", "DT", "NN"];
@@ -15,24 +14,55 @@ const PP = ["PP", "IN", NP];
 const HIGH = ["S", ["NP", "PRP"], ["VP", "VBD", NP, PP]];
 const LOW = ["S", ["NP", "PRP"], ["VP", "VBD", ["NP", NP, PP]]];
 
-const shapeOf = (node) => (isSilent(node) ? "*" : node.children ? [node.label, ...contentsOf(node).map(shapeOf)] : node.label);
-
-/** With the first node of this label selected. */
-function editing(shape, label, request) {
-  const host = hostFor(valueOf(shape), { item: { id: 1, tokens: [] }, request });
-  const state = new TreeState(host, (node) => !node.label);
-  const { tree } = host.value;
-  state.selection.select(tree, nodesOf(tree).find((node) => node.label === label));
-  const required = () => nodesOf(host.value.tree).flatMap((node) => (node.fixed ? [node.label] : []));
-  return { host, state, selection: state.selection, required, shape: () => shapeOf(host.value.tree) };
-}
-
 test("a PP moves between the verb and the noun, with the NP that Penn style adds", () => {
   const { state, shape, selection } = editing(HIGH, "PP");
   state.edit(lower);
   assert.deepEqual(shape(), LOW);
   state.edit(raise);
   assert.deepEqual([shape(), selection.node.label], [HIGH, "PP"]);
+});
+
+test("a PP that leaves the subject of a clause stays in the clause", () => {
+  const within = (...contents) => ["S", ["NP", "PRP"], ["VP", "VBD", ["SBAR", "IN", ["S", ...contents, ["VP", "VBD"]]]]];
+  const { state, shape } = editing(within(["NP-SBJ", NP, PP]), "PP");
+  state.edit(raise);
+  assert.deepEqual(shape(), within(["NP-SBJ", "DT", "NN"], PP));
+});
+
+test("a move loses no function tag", () => {
+  const TMP = ["NP-TMP", "DT", "NN"];
+  for (const [outer, expected] of [["NP", TMP], ["NP-SBJ", ["NP-SBJ", TMP]]]) {
+    const { state, shape } = editing(["S", [outer, TMP, PP]], "PP");
+    state.edit(raise);
+    assert.deepEqual(shape(), ["S", expected, PP]);
+  }
+  assert.equal(editing(["S", ["NP-SBJ", "PRP"], "VBD"], "PRP").state.edit(raise), false);
+});
+
+test("function tags that go with a crossing bracket are named", () => {
+  const { host, state, selection } = editing(["S", ["NP-SBJ", "DT", "NN"], "VBD"], "NN");
+  selection.extend(1);
+  state.wrapRange("VP");
+  assert.match(host.messages[0], /NP-SBJ/);
+});
+
+test("typed text is part of the draft, and is one step of undo with applying it", () => {
+  const { host, state, required } = editing(["S", NP, "VBD"], "S");
+  for (const source of ["(", "(S"]) state.keepText({ source, whole: true });
+  assert.equal(host.value.text.source, "(S");
+  state.applyText(valueOf(["S", NP, "VBZ"]));
+  assert.deepEqual([host.value.text, required()], [undefined, ["S", "NP", "DT", "NN", "VBZ"]]);
+  host.history.undo();
+  assert.deepEqual([host.value, host.history.atStart], [valueOf(["S", NP, "VBD"]), true]);
+});
+
+test("undo brings back text that was discarded", () => {
+  const { host, state } = editing(HIGH, "S");
+  state.keepText({ source: "(S" });
+  state.discardText();
+  assert.equal(host.value.text, undefined);
+  host.history.undo();
+  assert.equal(host.value.text.source, "(S");
 });
 
 test("a move by one level adds no bracket", () => {
@@ -56,12 +86,12 @@ test("a new phrase is required, and the brackets that cross it go", () => {
   assert.deepEqual([shape(), required()], [["S", ["NP", "PRP"], ["VP", "VBD", "DT", ["X", "NN", "IN"], NP]], ["X"]]);
 });
 
-test("a removed phrase is forbidden until it is made again, and its empty elements move up", () => {
+test("a removed phrase is forbidden until it is made again, and its empty elements move up until then", () => {
   const { host, state, shape } = editing(["S", "NN", ["VP", "VBD", "*"]], "VP");
   state.edit(remove);
   assert.deepEqual([shape(), host.value.forbidden], [["S", "NN", "VBD", "*"], [{ start: 1, end: 2, category: "VP" }]]);
   state.edit((value) => wrapSpan(value, { start: 1, end: 2 }, "VP"));
-  assert.deepEqual(host.value.forbidden, []);
+  assert.deepEqual([shape(), host.value.forbidden], [["S", "NN", ["VP", "VBD", "*"]], []]);
 });
 
 test("bracket text requires what is new and forbids what is gone, until both are released", () => {
@@ -115,13 +145,39 @@ test("parsing again keeps function tags and empty elements, in one step of undo"
   const { calls, request } = manualServer();
   const before = ["S", ["NP-SBJ", "PRP"], ["VP", "VBD", NP, PP, "*"]];
   const { host, state, shape, required } = editing(before, "PP", request);
-  new Reparser(host, state).constrain((_, node) => relabel(node, "PP-LOC"));
-  assert.deepEqual(calls[0].body.required, [{ start: 4, end: 7, category: "PP" }]);
+  new Reparser(host, state).constrain(() => state.edit((_, node) => relabel(node, "PP-LOC")));
+  assert.deepEqual(calls[0].body.required.map((each) => each.category), ["NP", "VP", "PP"]);
   await answerParse(calls, LOW);
   assert.deepEqual(shape(), ["S", ["NP-SBJ", "PRP"], ["VP", "VBD", ["NP", NP, ["PP-LOC", "IN", NP]], "*"]]);
   assert.deepEqual(required(), ["PP-LOC"]);
   host.history.undo();
   assert.deepEqual(shape(), before);
+});
+
+test("a function tag stays on its phrase when the parse puts another around it", async () => {
+  const { calls, request } = manualServer();
+  const { host, state, shape } = editing(["S", ["NP", "PRP"], ["VP", "VBD", ["NP-TMP", "DT", "NN"], PP]], "S", request);
+  new Reparser(host, state).showParse(0);
+  await answerParse(calls, LOW);
+  assert.deepEqual(shape(), ["S", ["NP", "PRP"], ["VP", "VBD", ["NP", ["NP-TMP", "DT", "NN"], PP]]]);
+});
+
+test("a parse cannot put a bracket around an empty element", async () => {
+  const { calls, request } = manualServer();
+  const before = ["S", ["NP", "PRP"], ["VP", "VBD", NP, "*", PP]];
+  const { host, state, shape } = editing(before, "S", request);
+  new Reparser(host, state).showParse(0);
+  await answerParse(calls, LOW);
+  assert.deepEqual(shape(), before);
+});
+
+test("when no parse fits, the tree, the selection and the steps of undo are as they were", async () => {
+  const { host, state, selection } = editing(HIGH, "VBD", async () => ({ outcome: "unparsable", parses: [] }));
+  selection.extend(1, true);
+  await new Reparser(host, state).constrain(() => state.wrapRange(""));
+  assert.match(host.messages.at(-1), /No parse fits/);
+  assert.deepEqual([host.value, selection.span, host.history.atStart], [valueOf(HIGH), { start: 1, end: 3 }, true]);
+  assert.equal(selection.tree, host.value.tree);
 });
 
 test("a parse that comes after the next edit is dropped", async () => {

@@ -76,6 +76,7 @@ def editor(
         "labels": project.labels,
         "label_details": project.details,
         "openLabels": project.labels_from == LabelsFrom.ANNOTATORS,
+        "presetLabels": next(iter(project.task.presets.values()), []),
         "signIn": f"/sign-in?{urlencode({'next': f'{address}/label'})}",
     }
     if item is None:

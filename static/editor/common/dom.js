@@ -25,12 +25,3 @@ export function setText(node, text) {
 }
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-/** A real input, since input methods compose nowhere else. Calls `changed(text)` for text that came without a key press. */
-export function labelInput(prompt, changed, attributes = {}) {
-  const plain = { class: "label-field", autocomplete: "off", autocapitalize: "off", spellcheck: "false", dir: "auto" };
-  const input = element("input", { ...plain, placeholder: prompt, "aria-label": prompt, ...attributes });
-  input.addEventListener("input", (event) => event.isComposing || changed(input.value));
-  input.addEventListener("compositionend", () => changed(input.value));
-  return input;
-}

@@ -4,6 +4,8 @@
 export const fold = (text) => text.normalize("NFD").toLowerCase().replaceAll("ς", "σ");
 
 export class LabelSet {
+  /** The task's usual names, which an editor may offer while an open set has few. */
+  preset = [];
   /** Only ever appended to, so that keys and colours stay put while someone works. */
   names = [];
 

@@ -19,6 +19,11 @@ export class History {
     return true;
   }
 
+  /** Replaces the last change. If that leaves nothing changed, the step goes. */
+  amend(value) {
+    this.value = same(value, this.#past.at(-1)) ? this.#past.pop() : value;
+  }
+
   get atStart() {
     return !this.#past.length;
   }

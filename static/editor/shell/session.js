@@ -145,7 +145,7 @@ export class Session extends EventTarget {
       change: whileOpen((value) => current.history.push(value) && this.#storeDraft()),
       // Replaces the last change, so that one undo takes back both.
       amend: whileOpen((value) => {
-        current.history.value = value;
+        current.history.amend(value);
         this.#storeDraft();
       }),
       save: whileOpen(() => this.save()),

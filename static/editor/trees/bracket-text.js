@@ -1,6 +1,6 @@
 // A tree to and from Penn notation. It is written here, so that saving needs no connection. Only the server reads it.
 
-import { contentsOf, isSilent, phrasesOf } from "./tree.js";
+import { contentsOf, isSilent, NO_TAG, phrasesOf } from "./tree.js";
 
 /** Stands for a label that is yet to be given, here and in models/trees/editor_tree.py. */
 const MISSING = "???";
@@ -41,8 +41,8 @@ export function writeTree(value, tokens, { lacksLabel, gap = () => " ", caretAt 
   const top = topOf(value);
   const hasSilent = phrasesOf(top).some((node) => node.silent.length);
   function written(node, depth) {
-    if (isSilent(node)) return writeSilent(node.tree);
-    const label = escape(node.label) || (lacksLabel?.(node) ? MISSING : "");
+    if (isSilent(node)) return (node === caretAt ? CARET : "") + writeSilent(node.tree);
+    const label = escape(node.label) || (lacksLabel?.(node) ? MISSING : node.children ? "" : NO_TAG);
     const opening = `${node === caretAt ? CARET : ""}(${label}`;
     if (!node.children) return `${opening} ${writeToken(label, tokens[node.start], hasSilent)})`;
     const contents = contentsOf(node);

@@ -4,7 +4,7 @@ import { shifted } from "../common/values.js";
 import { phrase, word } from "./tree.js";
 
 /** Each new word goes where the first of its old ones was. A phrase left without words goes, and its silent subtrees move up. */
-export function transfer({ tree, outer, forbidden }, { origins, covering, boundary }) {
+export function transfer({ tree, outer, forbidden, ...rest }, { origins, covering, boundary }) {
   let next = 0;
   const moved = (silent) => silent.map((each) => ({ ...each, at: boundary(each.at) })).filter(({ at }) => at !== undefined);
   function rebuilt(node) {
@@ -23,7 +23,7 @@ export function transfer({ tree, outer, forbidden }, { origins, covering, bounda
   const [root] = rebuilt(tree).nodes;
   const alone = root.enclosing && !root.silent.length && root.children.length === 1 && root.children[0].children;
   const stillForbidden = forbidden.map((each) => ({ ...each, ...covering(each) })).filter(({ start, end }) => start < end);
-  return { tree: alone ? root.children[0] : root, outer: moved(outer), forbidden: stillForbidden };
+  return { ...rest, tree: alone ? root.children[0] : root, outer: moved(outer), forbidden: stillForbidden };
 }
 
 /** Both go under a phrase that is yet to be labelled. */
@@ -36,6 +36,8 @@ export function concatenate(first, second, length) {
   const tops = [first.tree, later(second.tree)];
   const children = tops.flatMap((top) => (top.label ? [top] : top.children));
   return {
+    ...second,
+    ...first,
     tree: phrase("", children, tops.flatMap((top) => (top.label ? [] : top.silent))),
     outer: [...first.outer, ...silentLater(second.outer)],
     forbidden: [...first.forbidden, ...second.forbidden.map(later)],

@@ -4,7 +4,8 @@ import { kindOf } from "../common/direction.js";
 import { element } from "../common/dom.js";
 import { clamp } from "../common/values.js";
 import { layOut } from "./layout.js";
-import { categoryOf, contentsOf, functionTagsOf, isSilent } from "./tree.js";
+import { leavesOf } from "./silent-edits.js";
+import { categoryOf, contentsOf, functionTagsOf, isSilent, NO_TAG } from "./tree.js";
 
 const LABEL_HEIGHT = 17;
 const WORD_HEIGHT = 24;
@@ -13,12 +14,11 @@ const MARGIN = 8;
 // Below this the words get hard to read, so the tree scrolls instead.
 const LEAST_SCALE = 0.8;
 
-const silentText = ({ word, children }) => word ?? children.map(silentText).join(" ");
 const svg = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
 const boxesOf = (box) => [box, ...(box.children ?? []).flatMap(boxesOf)];
 
 function drawLabel({ label, children }, unlabelled) {
-  if (!children || !label) return element("bdi", { class: "name" }, label || (unlabelled ? "?" : "( )"));
+  if (!children || !label) return element("bdi", { class: "name" }, label || (unlabelled ? "?" : children ? "( )" : NO_TAG));
   return element("bdi", { class: "name" }, categoryOf(label), element("small", {}, functionTagsOf(label)));
 }
 
@@ -56,7 +56,7 @@ export class Drawing {
   /** `typed` is shown on the selection while its label is being typed. Returns the id of the selected box. */
   show(tree, { selected, changed, typed }) {
     if (tree !== this.#tree) this.#draw(tree);
-    for (const { node, view } of this.#boxes.filter((box) => box.node)) {
+    for (const { node, view } of this.#boxes) {
       view.ariaSelected = selected.includes(node);
       view.classList.toggle("changed", changed.has(node));
       view.dataset.typed = node === selected[0] ? typed : "";
@@ -88,8 +88,10 @@ export class Drawing {
 
   #boxFor(node, level) {
     if (isSilent(node)) {
-      const parts = [drawLabel({ label: node.tree.label }), drawWord(silentText(node.tree))];
-      return { view: element("div", { class: "node leaf silent", "aria-hidden": true }, ...parts) };
+      const { label, children } = node.tree;
+      const text = leavesOf(node.tree).map((leaf) => leaf.word).join(" ");
+      const attributes = { class: "node leaf silent", role: "treeitem", "aria-level": level, "aria-label": `${label} ${text}, empty` };
+      return { node, view: element("div", attributes, drawLabel({ label, children }), drawWord(text)) };
     }
     const { tokens, hints } = this.#item;
     const text = tokens.slice(node.start, node.end).join(" ");

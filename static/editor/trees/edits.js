@@ -2,8 +2,11 @@
 // What an edit makes is required of the parser, and what it takes away is forbidden.
 
 import { covers, overlap, same, sameSpan } from "../common/values.js";
-import { nameOf } from "./names.js";
-import { categoryOf, constituentOf, covering, matches, nodesOf, parentOf, pathTo, phrase, phrasesOf } from "./tree.js";
+import { nameOf, withKeptParts } from "./names.js";
+import {
+  categoryOf, constituentOf, contentsOf, dissolve, functionTagsOf, holderOf, isSilent, matches, nodesOf, parentOf, pathTo, phrase,
+  phrasesOf, replaceIn, setContents, spanOf,
+} from "./tree.js";
 
 // In Penn style, a modifier after one of these belongs to the phrase inside it or to one around it.
 const PASSED_OVER = ["PP", "SBAR", "S"];
@@ -13,14 +16,16 @@ export class EditError extends Error {}
 
 /** Applies `edit(copy, node)`, and returns the new value and the node to select in it. */
 export function edited(value, node, edit) {
-  const copy = structuredClone(value);
-  const selected = edit(copy, nodesOf(copy.tree)[nodesOf(value.tree).indexOf(node)]);
+  const [copy, copiedNode] = structuredClone([value, node]);
+  const selected = edit(copy, copiedNode);
+  updateSpans(copy.tree);
   const phrases = phrasesOf(copy.tree);
-  for (const each of phrases.toReversed()) {
-    Object.assign(each, { start: each.children[0].start, end: each.children.at(-1).end });
-  }
   copy.forbidden = copy.forbidden.filter((constituent) => !phrases.some((each) => matches(each, constituent)));
   return { value: copy, node: selected };
+}
+
+function updateSpans(tree) {
+  for (const node of phrasesOf(tree).toReversed()) setContents(node, contentsOf(node));
 }
 
 export function fix(node) {
@@ -42,33 +47,45 @@ export function allow(value, constituent) {
   value.forbidden = value.forbidden.filter((each) => !same(each, constituent));
 }
 
-function replace(value, node, replacement) {
-  const siblings = parentOf(value.tree, node)?.children;
-  if (siblings) siblings[siblings.indexOf(node)] = replacement;
-  else value.tree = replacement;
-  return replacement;
+/** A phrase's empty elements that moved up when it was removed from this span. Those of this category come first. */
+function leftBehind(parent, span, label) {
+  const cameFrom = (category) => parent.silent.filter((each) => each.from?.some((old) => sameSpan(old, span) && category(old)));
+  const own = cameFrom((old) => old.category === categoryOf(label));
+  return own.length ? own : cameFrom(() => true);
 }
 
-function dissolve(parent, node) {
-  parent.children.splice(parent.children.indexOf(node), 1, ...node.children);
-  parent.silent.push(...node.silent);
-}
-
-export const wrapNode = (value, node, label) => replace(value, node, fix(phrase(label, [node])));
-
-/** Makes a phrase of any span. The brackets that cross it give way. */
-export function wrapSpan(value, span, label) {
-  const parent = covering(value.tree, span).findLast((node) => node.children);
-  if (sameSpan(parent, span)) {
-    if (!label) return fix(parent);
-    if (!parent.label || categoryOf(parent.label) === categoryOf(label)) return relabel(parent, label);
-  }
-  const crosses = (node) => overlap(node, span) && !covers(span, node);
-  while (parent.children.some(crosses)) dissolve(parent, parent.children.find(crosses));
-  const inside = parent.children.filter((node) => covers(span, node));
-  const made = fix(phrase(label, inside));
-  parent.children.splice(parent.children.indexOf(inside[0]), inside.length, made);
+/** Makes a phrase of the parent's contents within a span, with the chosen silent subtrees at its edges. */
+function enclose(parent, span, label, chosen) {
+  const contents = contentsOf(parent);
+  const silent = [...chosen, ...leftBehind(parent, span, label)];
+  const isInside = (each) => (isSilent(each) ? silent.includes(each) : covers(span, each));
+  const inside = contents.slice(contents.findIndex(isInside), contents.findLastIndex(isInside) + 1);
+  if (!label && inside.every(isSilent)) throw new EditError("A phrase of empty elements needs a label. Type one.");
+  const made = inside.every(isSilent) ? { tree: { label, children: inside.map((each) => each.tree) } } : fix(setContents({ label }, inside));
+  setContents(parent, contents.toSpliced(contents.indexOf(inside[0]), inside.length, made));
   return made;
+}
+
+export function wrapNode(value, node, label) {
+  const parent = parentOf(value.tree, node);
+  if (parent) return enclose(parent, spanOf(node), label, isSilent(node) ? [node] : []);
+  value.tree = fix(phrase(label, [node]));
+  return value.tree;
+}
+
+const crosses = (node, span) => overlap(node, span) && !covers(span, node) && !covers(node, span);
+
+/** Makes a phrase of any span, unless it is one already. The brackets that cross it give way. */
+export function wrapSpan(value, span, label, silent = []) {
+  const path = pathTo(value.tree, holderOf(value.tree, span, silent));
+  const alike = path.filter((node) => sameSpan(node, span));
+  const existing = alike.findLast((node) => !label || categoryOf(node.label) === categoryOf(label)) ?? alike.findLast((node) => !node.label);
+  if (existing) return label ? relabel(existing, withKeptParts(label, existing.label)) : fix(existing);
+  const parent = path.slice(-alike.length - 1).find((node) => leftBehind(node, span, label).length) ?? path.at(-1);
+  const holdsChosen = (node) => !covers(span, node) && silent.some((each) => pathTo(value.tree, each).includes(node));
+  const isCrossing = (node) => crosses(node, span) || holdsChosen(node);
+  while (parent.children.some(isCrossing)) dissolve(parent, parent.children.find(isCrossing));
+  return enclose(parent, span, label, silent);
 }
 
 export function remove(value, node) {
@@ -76,24 +93,22 @@ export function remove(value, node) {
   const parent = parentOf(value.tree, node);
   const [first, ...others] = node.children;
   forbid(value, node);
-  if (parent) {
-    dissolve(parent, node);
-  } else if (first.children && !others.length) {
-    first.silent.push(...node.silent);
-    value.tree = first;
-  } else {
-    value.tree = phrase("", node.children, node.silent);
+  if (!parent) {
+    value.tree = first.children && !others.length && !node.silent.length ? first : phrase("", node.children, node.silent);
     return value.tree;
   }
+  for (const each of node.silent) each.from = [...(each.from ?? []), constituentOf(node)];
+  dissolve(parent, node);
   return first;
 }
 
-/** Puts a tree that was read from text in place of the value's, and returns it. */
-export function rewrite(value, { tree, outer }) {
-  const olds = nodesOf(value.tree);
+/** Puts a tree that was read from text in place of the value's, and returns it. If `whole`, the person wrote all of it. */
+export function rewrite(value, { tree, outer }, whole = false) {
+  const olds = new Set(whole ? [] : nodesOf(value.tree));
   for (const node of nodesOf(tree)) {
-    const old = olds.find((each) => sameSpan(each, node) && nameOf(each) === nameOf(node));
-    if (old?.doubtful) node.doubtful = true;
+    const old = [...olds].find((each) => sameSpan(each, node) && nameOf(each) === nameOf(node));
+    olds.delete(old);
+    if (old?.doubtful && old.label === node.label) node.doubtful = true;
     if (old ? old.fixed : node.label) fix(node);
   }
   const phrases = phrasesOf(tree);
@@ -112,19 +127,30 @@ export function release(value, span) {
 
 const isPassedOver = (node) => PASSED_OVER.includes(categoryOf(node.label));
 
-/** Takes the node out of its parent, with the siblings after it unless it is the first. Returns whether it went right. */
+/** Makes one phrase of two with the same category and contents, unless each has function tags. */
+function collapse(outer) {
+  const [inner, ...others] = contentsOf(outer);
+  if (others.length || !inner.children || categoryOf(inner.label) !== categoryOf(outer.label)) return;
+  if (functionTagsOf(inner.label) && functionTagsOf(outer.label)) return;
+  outer.label += functionTagsOf(inner.label);
+  if (inner.fixed) fix(outer);
+  dissolve(outer, inner);
+}
+
+/** Takes the node out of its parent, with the siblings after it unless it is the first. Returns whether it ends its new parent. */
 function stepUp(value, parent, grandparent, node) {
   const index = parent.children.indexOf(node);
-  forbid(value, parent);
   if (parent.children.length === 1) {
-    dissolve(grandparent, parent);
+    if (functionTagsOf(parent.label)) throw new EditError(`That would leave ${parent.label} empty. To remove it, select it and press Backspace.`);
+    remove(value, parent);
     return false;
   }
+  forbid(value, parent);
   const moved = index ? parent.children.splice(index) : parent.children.splice(0, 1);
   grandparent.children.splice(grandparent.children.indexOf(parent) + (index ? 1 : 0), 0, ...moved);
-  const [only, ...others] = parent.children;
-  if (!others.length && only.children && categoryOf(only.label) === categoryOf(parent.label)) dissolve(parent, only);
-  return index > 0;
+  updateSpans(value.tree);
+  collapse(parent);
+  return moved.at(-1) === grandparent.children.at(-1);
 }
 
 /** Attaches a node higher. With `oneLevel`, by exactly one level. */
@@ -162,8 +188,7 @@ export function lower(value, node, oneLevel) {
     target.children.push(node);
   }
   fix(target);
-  if (siblings.length === 1 && categoryOf(siblings[0].label) === categoryOf(parent.label)) {
-    dissolve(fix(parent), siblings[0]);
-  }
+  updateSpans(value.tree);
+  collapse(parent);
   return node.children ? fix(node) : node;
 }

@@ -1,98 +1,63 @@
-// The field in which a category or a tag is typed, and the names as buttons. Nothing commits by itself,
-// since function tags may follow.
+// Draws a LabelTyping: its field, the names as buttons, and while a phrase is relabelled, function tags as buttons.
 
-import { element, labelInput } from "../common/dom.js";
+import { element } from "../common/dom.js";
+import { LabelSet } from "../common/label-set.js";
+import { NameField } from "../common/name-field.js";
 import { Palette } from "../common/palette.js";
-import { candidates, isTag, labelFor, withoutSlash } from "./names.js";
+import { labelOf } from "./label-typing.js";
+import { isTag, nameOf, partsOf, withoutSlash } from "./names.js";
+import { isSilent, phrasesOf } from "./tree.js";
+
+const PROMPTS = { relabel: "New label", wrap: "New phrase", empty: "Empty element" };
+/** The Penn Treebank's, which those of the trees on screen join. */
+const functionTags = new LabelSet("SBJ PRD TMP LOC DIR MNR PRP EXT CLR ADV NOM LGS TPC DTV BNF VOC PUT CLF HLN TTL 1 2 3 4".split(" ").map((tag) => `-${tag}`));
 
 export class LabelEntry {
-  /** What the label is for: "relabel" after F2, "wrap" after an opening bracket, and otherwise "type". */
-  mode = "type";
-  #prompts;
-  #labels;
-  #kinds;
-  #picked = 0;
+  #typing;
+  #prompt;
+  #field;
+  #names;
+  #functionTags;
 
-  /** `kinds()` lists what may be typed now (see names.js), and `choose(name)` takes a click on a name. */
-  constructor(labels, { prompt, kinds, choose, changed }) {
-    this.#prompts = { relabel: "New label", wrap: "New phrase", type: prompt };
-    this.#labels = labels;
-    this.#kinds = kinds;
-    this.palette = new Palette(labels, choose, (chip, name) => {
+  constructor(host, typing, prompt) {
+    this.#typing = typing;
+    this.#prompt = prompt;
+    this.#field = new NameField(host, typing, "Label", { role: "combobox", "aria-controls": "tree", "aria-expanded": true });
+    this.input = this.#field.input;
+    const offered = {
+      get names() {
+        return typing.labels.names;
+      },
+      descriptionOf: (name) => host.labels.descriptionOf(name),
+    };
+    this.#names = new Palette(offered, host.handler((name) => typing.pick(name)), (chip, name) => {
       chip.classList.add(isTag(name) ? "tag" : "category");
       chip.append(element("bdi", {}, withoutSlash(name)));
     });
-    const retyped = () => {
-      this.#picked = 0;
-      changed();
-    };
-    this.input = labelInput("Label", retyped, { role: "combobox", "aria-controls": "tree", "aria-expanded": true });
+    this.#functionTags = new Palette(functionTags, host.handler((part) => typing.toggle(part)), (chip, part) => chip.append(part));
+    this.#functionTags.element.ariaLabel = "Function tags";
+    this.palettes = element("div", { class: "palettes" }, this.#names.element, this.#functionTags.element);
   }
 
-  get text() {
-    return this.input.value.trim();
+  /** Returns what to show on the selection while its label is typed. */
+  show({ tree, node, isRange }) {
+    const { mode, matches, best, isNew, preview } = this.#typing;
+    this.input.placeholder = PROMPTS[mode] ?? this.#prompt;
+    this.#field.show();
+    // A label that was filled in narrows nothing, or the mouse could choose no other.
+    const candidates = this.#typing.prefilled ? this.#typing.allMatches : matches;
+    this.#names.show({ candidates, highlighted: best }, isRange || isSilent(node) ? undefined : nameOf(node));
+    this.#showFunctionTags(tree, node, mode === "relabel" && labelOf(node) !== "" && (isSilent(node) || Boolean(node.children)));
+    if (!isNew || mode === "empty") return preview;
+    return `new ${isTag(best) ? "tag" : "category"} ${preview}`;
   }
 
-  get active() {
-    return this.input.value !== "" || this.mode !== "type";
-  }
-
-  /** The name that a space would commit. */
-  get highlighted() {
-    if (!this.text || /[\s()]/.test(this.text)) return undefined;
-    const names = this.#candidates(this.text);
-    return names.at(this.#picked % names.length);
-  }
-
-  /** The label as it would be committed, or the bare text if it means none. */
-  get preview() {
-    return this.highlighted ? labelFor(this.highlighted, this.text) : this.text;
-  }
-
-  begin(mode, text = "") {
-    this.mode = mode;
-    this.#picked = 0;
-    this.input.value = text;
-    this.input.setSelectionRange(0, text.length);
-  }
-
-  clear() {
-    this.begin("type");
-  }
-
-  pick(step) {
-    this.#picked += step;
-  }
-
-  /** Types the first of a press's texts that leads to a name, and returns whether one did. */
-  type(texts) {
-    const { value, selectionStart, selectionEnd } = this.input;
-    for (const text of texts) {
-      // A dash after F2 adds a function tag, where a letter replaces the label.
-      const appends = text === "-" && value !== "" && selectionEnd - selectionStart === value.length;
-      const from = appends && this.#kinds()[0] === "category" ? selectionEnd : selectionStart;
-      if (!this.#candidates(value.slice(0, from) + text + value.slice(selectionEnd)).length) continue;
-      this.input.setRangeText(text, from, selectionEnd, "end");
-      this.#picked = 0;
-      return true;
-    }
-    return false;
-  }
-
-  erase() {
-    const { value, selectionStart, selectionEnd } = this.input;
-    const before = [...value.slice(0, selectionStart)].at(-1) ?? "";
-    this.input.setRangeText("", selectionStart - (selectionStart < selectionEnd ? 0 : before.length), selectionEnd, "end");
-    this.#picked = 0;
-    if (!value) this.clear();
-  }
-
-  show(currentName) {
-    this.input.placeholder = this.#prompts[this.mode];
-    this.palette.show({ candidates: this.#candidates(this.text), highlighted: this.highlighted }, currentName);
-  }
-
-  #candidates(text) {
-    return candidates(this.#labels, this.#kinds(), text);
+  #showFunctionTags(tree, node, shown) {
+    const palette = this.#functionTags;
+    palette.element.hidden = !shown;
+    if (!shown) return;
+    functionTags.add(phrasesOf(tree).flatMap((each) => partsOf(each.label)));
+    palette.show({ candidates: functionTags.names });
+    for (const chip of palette.element.children) chip.ariaPressed = partsOf(labelOf(node)).includes(chip.textContent);
   }
 }

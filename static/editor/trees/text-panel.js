@@ -9,6 +9,8 @@ const isForText = ({ key, ctrlKey, metaKey }) => ">!?".includes(key) || ((ctrlKe
 export class TextPanel {
   /** The `{ tree, outer }` of the last text that was a tree. */
   lastValid = null;
+  #opened;
+  #whole = false;
   #area = element("textarea", {
     "aria-label": "Bracket text",
     "aria-describedby": "text-verdict",
@@ -18,29 +20,38 @@ export class TextPanel {
   });
   #verdict = element("span", { id: "text-verdict", role: "status" });
 
-  /** `read(text)` is as for TextCheck. Calls `checked()` after each answer. */
-  constructor({ read, checked, apply, cancel }) {
+  /** `read(text)` is as for TextCheck. Calls `checked()` after each answer, and `typed(text)` as TreeState's `keepText` takes it. */
+  constructor({ read, checked, typed, apply, close, discard }) {
     this.check = new TextCheck(read, (problem) => {
       this.#showVerdict(problem);
       checked();
     });
-    const buttons = [button("small", apply, "Apply", kbd("Enter")), button("small quiet", cancel, "Cancel", kbd("Esc"))];
+    const buttons = [button("small", apply, "Apply", kbd("Enter")), button("small quiet", close, "Close", kbd("Esc")), button("small quiet", discard, "Discard")];
     const controls = element("div", { class: "controls" }, this.#verdict, ...buttons);
     this.element = element("div", { class: "text-panel", hidden: "" }, this.#area, controls);
     this.#area.addEventListener("keydown", (event) => isForText(event) && event.stopPropagation());
-    this.#area.addEventListener("input", () => this.check.setText(this.#area.value));
+    this.#area.addEventListener("beforeinput", ({ target: { value, selectionStart, selectionEnd } }) => {
+      this.#whole ||= !(value.slice(0, selectionStart) + value.slice(selectionEnd)).trim();
+    });
+    this.#area.addEventListener("input", ({ target: { value: source } }) => {
+      this.check.setText(source);
+      typed(source === this.#opened ? undefined : { source, whole: this.#whole });
+    });
   }
 
   get isOpen() {
     return !this.element.hidden;
   }
 
-  /** `text` was written from `value`, so it needs no check until it is changed. */
-  open(value, text, caret) {
+  /** `written` is the value's tree as text, which needs no check. Text that the value has kept is shown in its place. */
+  open(value, written, caret) {
+    const { source = written, whole = false } = value.text ?? {};
     this.element.hidden = false;
-    this.#area.value = text;
+    this.#opened = written;
+    this.#whole = whole;
+    this.#area.value = source;
     this.#area.setSelectionRange(caret, caret);
-    this.check.setText(text, value);
+    this.check.setText(source, value.text ? null : value);
     this.#showVerdict();
   }
 
@@ -68,6 +79,7 @@ export class TextPanel {
     const { result } = this.check;
     this.#area.ariaInvalid = !result?.tree;
     if (problem) return setText(this.#verdict, `Not checked. ${problem.message} Enter tries again.`);
+    if (!result) return setText(this.#verdict, "Checking…");
     if (result.tree) this.lastValid = result;
     if (result.tree) return setText(this.#verdict, "✓ A tree over these words.");
     const lines = this.#textBeforeError().split("\n");

@@ -1,14 +1,16 @@
 // What the editors of complete and of partial brackets share. Each extends TreeEditor with commands of its own.
 
-import { button, counted, element, kbd } from "../common/dom.js";
+import { button, counted, element, kbd, setText } from "../common/dom.js";
 import { nextStop } from "../common/values.js";
 import { readTrees, writeIndented, writeTree } from "./bracket-text.js";
-import { lower, raise, relabel, remove, rewrite, wrapNode, wrapSpan } from "./edits.js";
+import { lower, raise, remove } from "./edits.js";
 import { LabelEntry } from "./label-entry.js";
-import { isTag, labelFor, nameOf, withoutSlash } from "./names.js";
+import { LabelTyping } from "./label-typing.js";
+import { isTag, withoutSlash } from "./names.js";
+import { lowerSilent, moveSilent, raiseSilent, removeSilent } from "./silent-edits.js";
 import { TextPanel } from "./text-panel.js";
 import { TreeState } from "./tree-state.js";
-import { counterpart, flatValue, markDoubtful, nodesOf, phrasesOf, wordsOf } from "./tree.js";
+import { counterpart, flatValue, isSilent, markDoubtful, NO_TAG, nodesAndSilentOf, phrasesOf, wordsOf } from "./tree.js";
 import { View } from "./view.js";
 
 export { decodeLabel } from "./bracket-text.js";
@@ -20,13 +22,30 @@ export const MOVE_KEYS = [
   [["Shift+←", "Shift+→"], "Select over siblings; with Ctrl, word by word across brackets"],
 ];
 export const EDIT_KEYS = [
-  [["F2"], "Relabel; begin with - to add a function tag"],
+  [["F2"], "Relabel; begin with - to add a function tag or an index"],
   [["Backspace"], "Remove the bracket, and keep its children"],
   [[",", "."], "Attach higher or lower; with Alt, by exactly one level"],
-  [[":"], "Edit as bracket text"],
+  [["*"], "Add an empty element before the selection, such as *T*-1 or 0. On one, change its text"],
+  [["{", "}"], "Move an empty element earlier or later, past a word or a bracket"],
+  [[":"], "Edit as bracket text. Esc closes the text, and keeps it"],
 ];
 /** Each `[command, caption, key as shown]`. */
 export const EDIT_BUTTONS = [["F2", "Relabel"], ["Backspace", "Remove", "⌫"], [",", "Higher"], [".", "Lower"]];
+const COMMON_BUTTONS = [["{", "Earlier"], ["}", "Later"], ["*", "Empty"], [":", "Text"]];
+const EDITS = {
+  Backspace: remove,
+  ",": (value, node) => raise(value, node, false),
+  ".": (value, node) => lower(value, node, false),
+  "Alt+,": (value, node) => raise(value, node, true),
+  "Alt+.": (value, node) => lower(value, node, true),
+};
+const SILENT_EDITS = {
+  Backspace: removeSilent,
+  ",": raiseSilent,
+  ".": lowerSilent,
+  "{": (value, node) => moveSilent(value, node, -1),
+  "}": (value, node) => moveSilent(value, node, 1),
+};
 const ARROW = /^((?:Ctrl|Alt)\+(?=Shift))?(Shift\+)?Arrow(Left|Right)$/;
 
 /** The item's suggestion, or a flat tree if it has none. */
@@ -42,9 +61,14 @@ export class TreeEditor {
   #options;
   #selection;
   #view;
+  #typing;
   #entry;
   #text;
   #treeControls;
+  /** By command. */
+  #buttons;
+  /** While it is pressed, the next click or tap selects as it would with Shift. */
+  #extendButton;
   #checking = null;
 
   /** `options` has `lacksLabel(node)`, the field's `prompt`, `buttons`, the message `needsOneNode`, and maybe `marksOf(node)`. */
@@ -58,37 +82,45 @@ export class TreeEditor {
       select: handler((node, extending) => this.#text.isOpen || this.#selectByMouse(node, extending)),
       relabel: handler(() => this.#text.isOpen || this.runCommand("F2")),
     });
-    this.#entry = new LabelEntry(host.labels, {
-      prompt: options.prompt,
-      kinds: () => this.#kinds(),
-      choose: handler((name) => this.#commit(name) && this.#goToUntagged(name)),
-      changed: redraw,
-    });
+    this.#typing = new LabelTyping(host, this.state, options.lacksLabel);
+    this.#entry = new LabelEntry(host, this.#typing, options.prompt);
     this.#text = new TextPanel({
       read: async (text) => (await readTrees([text], host.item.tokens, host.request, this.#allowedNames()))[0],
       checked: redraw,
+      typed: (text) => this.state.keepText(text),
       apply: handler(() => this.#applyText()),
-      cancel: handler(() => this.#text.close()),
+      close: handler(() => this.#closeText()),
+      discard: handler(() => {
+        this.state.discardText();
+        this.#text.close();
+      }),
     });
-    const buttons = [...options.buttons, [":", "Text"]].map(([name, caption, key]) =>
-      button("quiet small", () => this.clickCommand(name), caption, kbd(key ?? name)),
-    );
-    const commands = element("div", { class: "controls commands" }, this.#entry.input, ...buttons);
+    const drawButton = ([name, caption, key = name]) => [name, button("quiet small", () => this.clickCommand(name), caption, ...(key && [kbd(key)]))];
+    this.#buttons = new Map([...options.buttons, ...COMMON_BUTTONS].map(drawButton));
+    this.#extendButton = button("quiet small", handler(() => this.#toggleExtending()), "Select to…");
+    this.#extendButton.ariaPressed = false;
+    const commands = element("div", { class: "controls commands" }, this.#entry.input, this.#extendButton, ...this.#buttons.values());
     this.element = this.#view.element;
-    this.#treeControls = element("div", {}, commands, this.#entry.palette.element, this.footer);
+    this.#treeControls = element("div", {}, commands, this.#entry.palettes, this.footer);
     this.controls = element("div", { class: "tree-controls" }, this.#treeControls, this.#text.element);
+    if (host.value.text) this.#openText();
   }
 
   get isTyping() {
-    return this.#entry.active || this.#text.isOpen;
+    return this.#typing.active || this.#text.isOpen;
   }
 
   get busy() {
     return this.#text.isOpen && this.#checking;
   }
 
+  /** Whether the selection is one empty element, or a phrase of nothing else. */
+  get isOnSilent() {
+    return !this.#selection.isRange && isSilent(this.#selection.node);
+  }
+
   clickCommand(name) {
-    this.host.handler(() => this.#endLabel() && this.runCommand(name))();
+    this.host.handler(() => this.#typing.finish() && this.runCommand(name))();
   }
 
   focus() {
@@ -98,16 +130,16 @@ export class TreeEditor {
 
   show(previous) {
     if (previous) {
-      this.#entry.clear();
+      this.#typing.clear();
       this.#text.close();
       this.state.replaced(previous);
     }
-    const { nodes, span, node, isRange } = this.#selection;
+    const { nodes, span } = this.#selection;
     this.#treeControls.hidden = this.#text.isOpen;
-    this.#entry.show(isRange ? undefined : nameOf(node));
+    this.#showButtons();
+    const typed = this.#entry.show(this.#selection);
     const selection = this.#text.isOpen ? { selected: [] } : { selected: nodes, span };
-    const marks = { changed: this.state.changed, typed: this.#entry.preview, ...selection };
-    const id = this.#view.show((this.#text.lastValid ?? this.host.value).tree, marks);
+    const id = this.#view.show((this.#text.lastValid ?? this.host.value).tree, { changed: this.state.changed, typed, ...selection });
     this.#entry.input.setAttribute("aria-activedescendant", id);
     if (previous) this.focus();
   }
@@ -116,13 +148,17 @@ export class TreeEditor {
     if (/^(\w+\+)*(Shift|Control|Alt|Meta)$/.test(press.name)) return false;
     this.host.showMessage("");
     if (this.#text.isOpen) return this.#handleKeyInText(press.name);
-    return this.#entry.active ? this.#handleKeyInLabel(press) : this.#handleKeyInTree(press);
+    return this.#typing.active ? this.#handleKeyInLabel(press) : this.#handleKeyInTree(press);
   }
 
   labelToSave() {
-    const ended = this.#text.isOpen ? this.#applyText(this.host.save) : this.#endLabel();
+    const ended = this.#text.isOpen ? this.#applyText(this.host.save) : this.#typing.finish();
     if (!ended) return;
     const { value, item, showMessage } = this.host;
+    if (value.text) {
+      this.#openText();
+      return void showMessage("Not saved: this text is not applied yet. Apply it or discard it.");
+    }
     const untagged = wordsOf(value.tree).filter(this.#options.lacksLabel);
     const unlabelled = untagged[0] ?? phrasesOf(value.tree).find(this.#options.lacksLabel);
     if (!unlabelled) return writeTree(value, item.tokens);
@@ -132,56 +168,56 @@ export class TreeEditor {
   }
 
   /** Runs the command of the key with this name, and returns whether there is one. */
-  runCommand(name) {
-    const { state, host } = this;
-    const { node, isRange } = this.#selection;
-    const needsNode = /^(F2|Backspace|Delete|(Alt\+)?[,.])$/.test(name);
-    if (needsNode && isRange) host.showMessage(this.#options.needsOneNode);
-    else if (name === "F2") this.#entry.begin("relabel", node.label);
-    else if (name === "(") this.#entry.begin("wrap");
-    else if (name === "Backspace" || name === "Delete") state.edit(remove);
-    else if (name === "," || name === "Alt+,") state.edit((value, own) => raise(value, own, name !== ","));
-    else if (name === "." || name === "Alt+.") state.edit((value, own) => lower(value, own, name !== "."));
-    else if (name === ":") this.#text.open(host.value, ...writeIndented(host.value, host.item.tokens, this.#options.lacksLabel, node));
+  runCommand(key) {
+    const name = key.replace("Delete", "Backspace").replace(/^Alt\+(?=[{}])/, "");
+    const edit = this.isOnSilent ? SILENT_EDITS[name.replace(/^Alt\+(?=[,.])/, "")] : EDITS[name];
+    if (this.#selection.isRange && (edit || name === "F2" || name === "*")) this.host.showMessage(this.#options.needsOneNode);
+    else if (edit) this.state.edit(edit);
+    else if (name === "{" || name === "}") this.host.showMessage("Select an empty element to move it.");
+    else if (name === "F2") this.#typing.beginFor("relabel");
+    else if (name === "(") this.#typing.beginFor("wrap");
+    else if (name === "*") this.#typing.beginFor("empty");
+    else if (name === "unlabel") this.#typing.unlabel();
+    else if (name === ":") this.#openText();
     else return false;
     return true;
   }
 
-  #handleKeyInTree({ name, texts }) {
-    const { node, isRange } = this.#selection;
-    // Punctuation is tagged with the very characters that are commands elsewhere, and some tags begin with a digit.
-    const isUntaggedPunctuation = !isRange && !node.label && !node.children && !/\p{L}/u.test(this.host.item.tokens[node.start]);
-    if (isUntaggedPunctuation && !/^[>!?(]$/.test(name) && this.#entry.type(texts)) return true;
-    if (this.runCommand(texts.includes("(") ? "(" : name) || this.#move(name)) return true;
-    return /\p{L}/u.test(texts[0] ?? "") && this.#type(texts);
+  /** The buttons for empty elements take the place of those that cannot act on one. */
+  #showButtons() {
+    for (const [name, node] of this.#buttons) {
+      node.hidden = this.isOnSilent ? !(name in SILENT_EDITS || /^(F2|[*:])$/.test(name)) : name === "{" || name === "}";
+      node.disabled = name === "unlabel" && !this.#typing.canUnlabel;
+    }
+    setText(this.#buttons.get(":").firstChild, this.host.value.text ? "Text (not applied)" : "Text");
   }
 
-  #handleKeyInLabel({ name, texts }) {
-    const entry = this.#entry;
-    if (texts.length) return this.#type(texts);
-    if (entry.mode === "relabel" && /(ArrowLeft|ArrowRight|Home|End)$/.test(name)) return false;
-    if (name === "Backspace") entry.erase();
-    else if (name === "Escape" || name === "Ctrl+z") entry.clear();
-    else if (name === "PageDown" || name === "PageUp") entry.pick(name === "PageDown" ? 1 : -1);
-    else if (name === "Space" || name === "Enter") {
-      const { highlighted } = entry;
-      if (this.#endLabel() && highlighted) this.#goToUntagged(highlighted);
-    } else if (ARROW.test(name) || /^(ArrowUp|ArrowDown|Home|End|(Shift\+)?Tab)$/.test(name)) {
-      if (this.#endLabel()) this.#move(name);
-    } else return false;
+  #handleKeyInTree(press) {
+    const { name, texts } = press;
+    const { node, isRange } = this.#selection;
+    // Punctuation is tagged with the very characters that are commands elsewhere, and some tags begin with a digit.
+    const isWord = !isRange && !node.children && !isSilent(node);
+    const awaitsTag = isWord && this.#options.lacksLabel(node) && !/\p{L}/u.test(this.host.item.tokens[node.start]);
+    const beginsTag = awaitsTag && !/^[>!?(]$/.test(name) && (this.host.labels.open ? texts.length > 0 : this.#typing.isBegunBy(press));
+    if (!beginsTag && (this.runCommand(texts.includes("(") ? "(" : name) || this.#move(name))) return true;
+    if (!beginsTag && !/\p{L}/u.test(texts[0] ?? "")) return false;
+    this.#typing.type(texts);
     return true;
+  }
+
+  #handleKeyInLabel(press) {
+    if (this.#typing.mode === "relabel" && this.#typing.text && /(ArrowLeft|ArrowRight|Home|End)$/.test(press.name)) {
+      // The browser moves the caret.
+      this.#typing.prefilled = false;
+      return false;
+    }
+    return this.#typing.handleKey(press) || (!this.#typing.active && this.#move(press.name));
   }
 
   #handleKeyInText(name) {
     if (name === "Enter") this.#applyText();
-    else if (name === "Escape") this.#text.close();
+    else if (name === "Escape") this.#closeText();
     return name === "Enter" || name === "Escape";
-  }
-
-  #type(texts) {
-    const { text } = this.#entry;
-    if (!this.#entry.type(texts)) this.host.showMessage(`No ${this.#kinds().join(" or ")} begins with “${text}${texts[0]}”.`);
-    return true;
   }
 
   #move(name) {
@@ -201,7 +237,7 @@ export class TreeEditor {
 
   #selectNextMarked(step) {
     const { tree, node } = this.#selection;
-    const nodes = nodesOf(tree);
+    const nodes = nodesAndSilentOf(tree);
     const stops = this.state.markedNodes();
     const indices = (stops.length ? stops : phrasesOf(tree)).map((stop) => nodes.indexOf(stop));
     this.#selection.select(tree, nodes[nextStop(indices, nodes.indexOf(node), step)]);
@@ -209,52 +245,35 @@ export class TreeEditor {
 
   #selectByMouse(node, extending) {
     const before = this.host.value.tree;
-    if (!this.#endLabel()) this.#entry.clear();
+    if (!this.#typing.finish()) this.#typing.clear();
     const { tree } = this.host.value;
     const pointed = tree === before ? node : counterpart(tree, node);
-    if (extending) this.#selection.extendTo(pointed);
+    if (extending || this.#extendButton.ariaPressed === "true") this.#selection.extendTo(pointed);
     else this.#selection.select(tree, pointed);
+    this.#extendButton.ariaPressed = false;
   }
 
-  /** What typed letters may name, the likelier first. */
-  #kinds() {
-    const { node, isRange } = this.#selection;
-    if (isRange || node.children || this.#entry.mode === "wrap") return ["category"];
-    return node.label && this.#entry.mode === "type" ? ["tag", "category"] : ["tag"];
+  #toggleExtending() {
+    const pressed = this.#extendButton.ariaPressed !== "true";
+    this.#extendButton.ariaPressed = pressed;
+    if (pressed) this.host.showMessage("Now choose the word or phrase at the other end.");
   }
 
   #allowedNames() {
     const { open, names } = this.host.labels;
-    return open ? {} : { categories: names.filter((name) => !isTag(name)), tags: names.filter(isTag).map(withoutSlash) };
+    const tags = names.filter(isTag).map(withoutSlash);
+    if (!this.#options.lacksLabel({ label: "" })) tags.push(NO_TAG);
+    return open ? {} : { categories: names.filter((name) => !isTag(name)), tags };
   }
 
-  /** Commits the label being typed, if any. Returns false if it names nothing. */
-  #endLabel() {
-    const { text, highlighted } = this.#entry;
-    if (highlighted) return this.#commit(highlighted);
-    if (text) this.host.showMessage(`“${text}” is not a ${this.#kinds().join(" or ")} of this project.`);
-    else this.#entry.clear();
-    return !text;
+  #openText() {
+    const { value, item } = this.host;
+    this.#text.open(value, ...writeIndented(value, item.tokens, this.#options.lacksLabel, this.#selection.node));
   }
 
-  #commit(name) {
-    const { span, isRange } = this.#selection;
-    const label = labelFor(name, this.#entry.text);
-    const relabelling = this.#entry.mode === "relabel";
-    this.#entry.clear();
-    this.host.labels.add([name]);
-    return this.state.edit((value, node) => {
-      if (isRange) return wrapSpan(value, span, label);
-      const renames = isTag(name) || relabelling || (node.children && !node.label);
-      return renames ? relabel(node, label) : wrapNode(value, node, label);
-    });
-  }
-
-  /** After a tag, on to the next word without one. */
-  #goToUntagged(name) {
-    const { tree, node } = this.#selection;
-    const untagged = wordsOf(tree).flatMap((each) => (each.label ? [] : [each.start]));
-    if (isTag(name) && untagged.length) this.#selection.toWord(nextStop(untagged, node.start, 1));
+  #closeText() {
+    this.#text.close();
+    if (this.host.value.text) this.host.showMessage("The text is kept, but not applied. : opens it again.");
   }
 
   /** Returns whether the text was applied. If the server has yet to check it, it is applied later, and then `then` is called. */
@@ -273,7 +292,7 @@ export class TreeEditor {
       this.#text.moveCaretToError();
     } else {
       this.#text.close();
-      this.state.edit((value, node) => counterpart(rewrite(value, structuredClone(result)), node));
+      this.state.applyText(result);
     }
     return !this.#text.isOpen;
   }

@@ -1,8 +1,8 @@
 // The tree being edited and its selection. Every edit by hand goes through here. No DOM.
 
-import { edited, EditError } from "./edits.js";
+import { edited, EditError, rewrite, wrapSpan } from "./edits.js";
 import { Selection } from "./selection.js";
-import { counterpart, differences, nodesOf, phrasesOf } from "./tree.js";
+import { counterpart, differences, functionTagsOf, nodesAndSilentOf, nodesOf, phrasesOf } from "./tree.js";
 
 /** Fires "edit" after an edit by hand, an undo or a redo. */
 export class TreeState extends EventTarget {
@@ -11,6 +11,8 @@ export class TreeState extends EventTarget {
   changed = new Set();
   #host;
   #lacksLabel;
+  /** The value that typing bracket text last gave. All that typing, and applying it, make one step of undo. */
+  #typed;
 
   constructor(host, lacksLabel) {
     super();
@@ -27,22 +29,62 @@ export class TreeState extends EventTarget {
     return nodesOf(value.tree).filter((node) => node.doubtful || (this.#lacksLabel(node) && node !== value.tree) || isUnseen(node));
   }
 
-  /** Makes an edit (see edits.js) on the selected node, and returns whether it could be made. */
-  edit(edit) {
+  /** Makes an edit (see edits.js) on the selection, and returns whether it could be made. */
+  edit(edit, store = this.#host.change) {
     try {
       const { value, node } = edited(this.#host.value, this.selection.node, edit);
-      const index = nodesOf(value.tree).indexOf(node);
-      this.#host.change(value);
+      const index = nodesAndSilentOf(value.tree).indexOf(node);
+      store(value);
       this.changed = new Set();
       // An edit that changes nothing leaves the host with the tree that it had.
       const { tree } = this.#host.value;
-      this.selection.select(tree, nodesOf(tree)[index]);
+      this.selection.select(tree, nodesAndSilentOf(tree)[index]);
       return this.dispatchEvent(new Event("edit"));
     } catch (error) {
       if (!(error instanceof EditError)) throw error;
       this.#host.showMessage(error.message);
       return false;
     }
+  }
+
+  /** Makes a phrase of the selected range, and names any function tags that went with the brackets that crossed it. */
+  wrapRange(label) {
+    const { tree, span, silent } = this.selection;
+    const indices = silent.map((node) => nodesAndSilentOf(tree).indexOf(node));
+    let lost;
+    const made = this.edit((value) => {
+      const tagged = phrasesOf(value.tree).filter((node) => functionTagsOf(node.label));
+      const wrapped = wrapSpan(value, span, label, indices.map((index) => nodesAndSilentOf(value.tree)[index]));
+      lost = tagged.filter((node) => !phrasesOf(value.tree).includes(node)).map((node) => node.label);
+      return wrapped;
+    });
+    if (lost?.length) this.#host.showMessage(`Removed, for crossing the new phrase: ${lost.join(", ")}. Undo takes this back.`);
+    return made;
+  }
+
+  /** Keeps bracket text in the draft as `{ source, whole }`, or drops it. `whole` if it replaced all that was there. */
+  keepText(text) {
+    this.#storeForText()({ ...this.#host.value, text });
+    this.#typed = text && this.#host.value;
+  }
+
+  /** `read` is the server's `{ tree, outer }` for the text. */
+  applyText(read) {
+    return this.edit((value, node) => {
+      const whole = value.text?.whole;
+      delete value.text;
+      return counterpart(rewrite(value, structuredClone(read), whole), node);
+    }, this.#storeForText());
+  }
+
+  /** As a step of its own, so that undo brings the text back. */
+  discardText() {
+    this.#typed = undefined;
+    this.keepText(undefined);
+  }
+
+  #storeForText() {
+    return this.#host.value === this.#typed ? this.#host.amend : this.#host.change;
   }
 
   /** After undo, redo or another tab has replaced the `previous` value. */

@@ -1,11 +1,15 @@
-// A tree editor's value, `{ tree, outer, forbidden }`, and ways to find things in it.
+// A tree editor's value, `{ tree, outer, forbidden, text }`, and ways to find things in it.
 //
 // Every node has `label`, `start` and `end`. A word's label is its tag, "" until it has one. A phrase also has
 // `children`, and `silent`: its subtrees without tokens, such as empty elements, each `{ at, tree }` before token `at`.
-// `fixed` marks a node that the parser must keep, `doubtful` one that it is unsure of, and `enclosing` a root that is
+// `fixed` marks a node that a person set, `doubtful` one that the parser is unsure of, and `enclosing` a root that is
 // only an outer bracket. `outer` has the silent subtrees beside the root, and `forbidden` what the parser must not make.
+// `text` is there while bracket text is typed but not applied: see tree-state.js.
 
-import { covers, sameSpan } from "../common/values.js";
+import { covers, same, sameSpan } from "../common/values.js";
+
+/** With partial brackets, it is saved over a word that has no tag. */
+export const NO_TAG = "_";
 
 export const word = (label, start) => ({ label, start, end: start + 1 });
 
@@ -15,10 +19,18 @@ export function phrase(label, children, silent = []) {
 
 export const flatValue = (tags) => ({ tree: phrase("", tags.map(word)), outer: [], forbidden: [] });
 export const isSilent = (content) => "tree" in content;
+export const spanOf = (node) => (isSilent(node) ? { start: node.at, end: node.at } : { start: node.start, end: node.end });
+export const hasTag = ({ label }) => label !== "" && label !== NO_TAG;
 
 /** NP for NP-SBJ-1 and NP=2. */
 export const categoryOf = (label) => /^[-=].*|^[^-=]*/s.exec(label)[0];
 export const functionTagsOf = (label) => label.slice(categoryOf(label).length);
+
+/** Whether the parser must keep a node. Function tags, indices and empty elements only ever come from a person. */
+export function isRequired(node) {
+  if (node.fixed) return true;
+  return node.children ? functionTagsOf(node.label) !== "" || node.silent.length > 0 : /.[-=]\d+$/.test(node.label);
+}
 
 export const constituentOf = ({ start, end, label }) => ({ start, end, category: categoryOf(label) || null });
 
@@ -30,7 +42,7 @@ export function matches(node, constituent) {
 /** Changes `tree`, and returns it. The server lists each as `[start, end, category]`. */
 export function markDoubtful(tree, doubtful) {
   for (const node of phrasesOf(tree)) {
-    if (!node.fixed && doubtful.some(([start, end, category]) => matches(node, { start, end, category }))) node.doubtful = true;
+    if (!isRequired(node) && doubtful.some(([start, end, category]) => matches(node, { start, end, category }))) node.doubtful = true;
   }
   return tree;
 }
@@ -39,10 +51,12 @@ export function markDoubtful(tree, doubtful) {
 export const nodesOf = (node) => [node, ...(node.children ?? []).flatMap(nodesOf)];
 export const phrasesOf = (tree) => nodesOf(tree).filter((node) => node.children);
 export const wordsOf = (tree) => nodesOf(tree).filter((node) => !node.children);
+export const nodesAndSilentOf = (node) => [node, ...(node.children ? contentsOf(node).flatMap(nodesAndSilentOf) : [])];
 
-/** The nodes from the root down to this one. */
+/** The nodes from the root down to this one, which may be silent. */
 export function pathTo(tree, node) {
   if (tree === node) return [tree];
+  if (isSilent(node)) return [...pathTo(tree, phrasesOf(tree).find((each) => each.silent.includes(node))), node];
   return [tree, ...pathTo(tree.children.find((child) => covers(child, node)), node)];
 }
 
@@ -54,8 +68,17 @@ export function covering(tree, span) {
   return child ? [tree, ...covering(child, span)] : [tree];
 }
 
+/** The lowest phrase that holds a span and some silent subtrees. */
+export function holderOf(tree, span, silent) {
+  return phrasesOf(tree).findLast((node) => covers(node, span) && silent.every((each) => pathTo(tree, each).includes(node)));
+}
+
 /** What stands in a tree for a node of another version of it. */
 export function counterpart(tree, node) {
+  if (isSilent(node)) {
+    const found = nodesAndSilentOf(tree).find((each) => each.at === node.at && same(each.tree, node.tree));
+    return found ?? wordsOf(tree)[Math.min(node.at, tree.end - 1)];
+  }
   const around = covering(tree, node);
   if (!node.children) return around.at(-1);
   const phrases = around.filter((each) => each.children);
@@ -67,6 +90,25 @@ export function contentsOf({ children, silent }) {
   const order = (each) => (isSilent(each) ? each.at - 0.5 : each.start);
   return [...children, ...silent].sort((first, second) => order(first) - order(second));
 }
+
+/** Gives a phrase its children and silent subtrees in this order, and the span that follows from them. Returns it. */
+export function setContents(node, contents) {
+  const children = contents.filter((each) => !isSilent(each));
+  let position = children[0].start;
+  for (const each of contents) {
+    if (isSilent(each)) each.at = position;
+    else position = each.end;
+  }
+  return Object.assign(node, { start: children[0].start, end: position, children, silent: contents.filter(isSilent) });
+}
+
+/** Puts others in the place of one of a phrase's contents. */
+export function replaceIn(parent, node, ...others) {
+  setContents(parent, contentsOf(parent).flatMap((each) => (each === node ? others : [each])));
+}
+
+/** Takes away a phrase's bracket, and keeps what it holds. */
+export const dissolve = (parent, node) => replaceIn(parent, node, ...contentsOf(node));
 
 function signatures(node, parent) {
   if (!node.children) return [[node, `${node.start} ${node.label}`]];

@@ -40,7 +40,7 @@ export class View {
       const selected = Boolean(span) && span.start <= start && start < span.end;
       this.#sentence.describe(start, { beneath: "", spoken: label, selected, classes: {} });
     }
-    if (span) this.#sentence.cells[span.start].scrollIntoView({ block: "nearest" });
+    if (span) this.#sentence.cells[span.start]?.scrollIntoView({ block: "nearest" });
     return this.#drawing.show(tree, marks);
   }
 

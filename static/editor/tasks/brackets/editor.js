@@ -1,7 +1,8 @@
 // The brackets editor: every phrase has a label, and the parser repairs the tree around the annotator's edits.
 
-import { allow, fix, release, remove, wrapSpan } from "../../trees/edits.js";
+import { allow, fix, release, remove } from "../../trees/edits.js";
 import { EDIT_BUTTONS, EDIT_KEYS, MOVE_KEYS, suggestedValue, TreeEditor } from "../../trees/tree-editor.js";
+import { isRequired } from "../../trees/tree.js";
 import { parserBar } from "./parser-bar.js";
 import { Reparser } from "./reparser.js";
 
@@ -11,17 +12,17 @@ export const initialValue = suggestedValue;
 export const keys = [
   ...MOVE_KEYS,
   [["Tab", "Shift+Tab"], "Next or previous node that is doubtful, unseen or without a label"],
-  [["a–z"], "Wrap the selection in a phrase, or tag a word. Space or any move ends the label"],
+  [["a–z"], "Wrap the selection in a phrase, or tag a word. Space, Enter or a move takes the match; PageDown shows the next"],
   [["("], "Wrap a word in a phrase whose name is also a tag's"],
-  [["=", "-"], "Require or forbid this constituent, and parse again"],
-  [["0"], "Release what is required and forbidden within the selection"],
+  [["=", "-"], "Require or forbid this constituent, and parse again. If no parse fits, nothing changes"],
+  [["0"], "Release what is required and forbidden within the selection. Phrases with function tags or empty elements stay"],
   [["1–5"], "The best parses that keep your edits"],
   ...EDIT_KEYS,
 ];
 
 const OPTIONS = {
   lacksLabel: (node) => !node.label && !node.enclosing,
-  marksOf: (node) => ({ required: node.fixed }),
+  marksOf: (node) => ({ required: isRequired(node) }),
   prompt: "Type a label",
   buttons: [...EDIT_BUTTONS, ["=", "Require"], ["-", "Forbid"], ["0", "Release"]],
   needsOneNode: "Select one node for this. Letters or = make a phrase of several.",
@@ -48,10 +49,12 @@ export class Editor extends TreeEditor {
   }
 
   runCommand(name) {
-    const { span, isRange } = this.state.selection;
-    if (name === "=") this.#reparser.constrain((value, node) => (isRange ? wrapSpan(value, span, "") : fix(node)));
+    const { state } = this;
+    const { span, isRange } = state.selection;
+    if (this.isOnSilent && /^[-=]$/.test(name)) this.host.showMessage("The parser leaves empty elements where they are.");
+    else if (name === "=") this.#reparser.constrain(() => (isRange ? state.wrapRange("") : state.edit((_, node) => fix(node))));
     else if (name === "-" && isRange) this.host.showMessage(OPTIONS.needsOneNode);
-    else if (name === "-") this.#reparser.constrain(remove);
+    else if (name === "-") this.#reparser.constrain(() => state.edit(remove));
     else if (name === "0") this.state.edit((value, node) => release(value, span) ?? node);
     else if (/^[1-5]$/.test(name)) this.#reparser.showParse(name - 1);
     else return super.runCommand(name);

@@ -1,45 +1,46 @@
-// Copies to a new parse what the parser knows nothing of: function tags, silent leaves and requirements.
+// Joins a new parse with what the annotator has set. The required nodes stay as they are, and the parse fills in the rest.
 
-import { categoryOf, constituentOf, functionTagsOf, matches, pathTo, phrasesOf, wordsOf } from "../../trees/tree.js";
+import { covers, sameSpan } from "../../common/values.js";
+import { constituentOf, isRequired, matches, phrase, phrasesOf, wordsOf } from "../../trees/tree.js";
 
-const sameCategory = (first, second) => categoryOf(first.label) === categoryOf(second.label);
-const isSame = (old, node) => matches(node, constituentOf(old));
-const sharesStart = (old, node) => sameCategory(old, node) && old.start === node.start;
-const sharesEnd = (old, node) => sameCategory(old, node) && old.end === node.end;
-
-/** Pairs old phrases with new ones, by each test in turn and outermost first. */
-function pair(olds, news, tests) {
-  const pairs = new Map();
-  const free = new Set(news);
-  for (const test of tests) {
-    for (const old of olds.filter((each) => !pairs.has(each))) {
-      const found = [...free].find((node) => test(old, node));
-      if (free.delete(found)) pairs.set(old, found);
-    }
+/** The parse's phrases over one span, outermost first, with the required ones in place of those that match them. */
+function chainOf(required, parsed) {
+  const matched = new Map();
+  for (const node of required.toSorted((first, second) => !first.label - !second.label)) {
+    const match = parsed.find((each) => !matched.has(each) && matches(each, constituentOf(node)));
+    if (match) matched.set(match, node);
+    if (match && !node.label) Object.assign(node, { label: match.label, enclosing: undefined });
   }
-  return pairs;
+  // The parser knows neither the order of the required phrases nor that a category is required twice.
+  const waiting = [...required];
+  const unmatched = waiting.splice(0, required.length - matched.size);
+  return [...unmatched, ...parsed.map((node) => (matched.has(node) ? waiting.shift() : node))];
 }
 
-/** A subject that has gained a modifier is now the outer of two NPs, and its function tags belong there. */
-function outermostNew(tree, node, taken) {
-  const parent = pathTo(tree, node).at(-2);
-  return parent && !taken.has(parent) && sharesStart(node, parent) ? outermostNew(tree, parent, taken) : node;
+/** Gives a phrase its children, out of `nodes` in reading order. */
+function nest(parent, nodes) {
+  parent.children = [];
+  while (nodes.length && covers(parent, nodes[0])) {
+    const node = nodes.shift();
+    parent.children.push(node.children ? nest(node, nodes) : node);
+  }
+  // The parser knows nothing of empty elements, so it may bracket the words on both sides of one.
+  const hidesSilent = (child) => !isRequired(child) && parent.silent.some(({ at }) => child.start < at && at < child.end);
+  const opened = (child) => (hidesSilent(child) ? child.children.flatMap(opened) : [child]);
+  return Object.assign(parent, { children: parent.children.flatMap(opened) });
 }
 
-/** Changes `tree`, and returns it. */
-export function mergeIntoParse(oldTree, tree) {
-  const counterparts = pair(phrasesOf(oldTree), phrasesOf(tree), [isSame, sharesStart, sharesEnd]);
-  const taken = new Set(counterparts.values());
-  for (const old of phrasesOf(oldTree)) {
-    const counterpart = counterparts.get(old);
-    const silentParent = counterparts.get(pathTo(oldTree, old).findLast((node) => counterparts.has(node))) ?? tree;
-    silentParent.silent.push(...old.silent);
-    if (!counterpart || !functionTagsOf(old.label)) continue;
-    outermostNew(tree, counterpart, taken).label = categoryOf(counterpart.label) + functionTagsOf(old.label);
-  }
-  const required = phrasesOf(oldTree).filter((node) => node.fixed);
-  for (const node of pair(required, phrasesOf(tree), [isSame]).values()) node.fixed = true;
-  const oldWords = wordsOf(oldTree);
-  for (const node of wordsOf(tree)) if (oldWords[node.start].fixed) node.fixed = true;
-  return tree;
+/** Returns the value's new tree. */
+export function mergeIntoParse(value, parse) {
+  const [{ tree, outer }, parsedTree] = structuredClone([value, parse]);
+  const required = phrasesOf(tree).filter(isRequired);
+  const parsed = phrasesOf(parsedTree).filter((node) => !node.enclosing);
+  const spans = [...required, ...parsed].filter((span, index, all) => index === all.findIndex((each) => sameSpan(each, span)));
+  const over = (span, nodes) => nodes.filter((node) => sameSpan(node, span));
+  const phrases = spans.flatMap((span) => chainOf(over(span, required), over(span, parsed)));
+  const parsedWords = wordsOf(parsedTree);
+  const words = wordsOf(tree).map((node) => (isRequired(node) && node.label ? node : parsedWords[node.start]));
+  const nodes = [...phrases, ...words].sort((first, second) => first.start - second.start || second.end - first.end);
+  const { children } = nest(phrase("", words, outer), nodes);
+  return children.length === 1 && children[0].children ? children[0] : { ...phrase("", children), enclosing: true };
 }

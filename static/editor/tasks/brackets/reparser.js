@@ -1,20 +1,20 @@
-// Parsing again under the annotator's constraints, and putting one of the parses in index of the tree. No DOM.
+// Parsing again under the annotator's constraints, and putting one of the parses in place of the tree. No DOM.
 
 import { counted } from "../../common/dom.js";
 import { readTrees } from "../../trees/bracket-text.js";
-import { constituentOf, differences, markDoubtful, phrasesOf, wordsOf } from "../../trees/tree.js";
+import { constituentOf, differences, isRequired, markDoubtful, phrasesOf, wordsOf } from "../../trees/tree.js";
 import { mergeIntoParse } from "./parse-merge.js";
 
 export const PARSES = 5;
 
 const FAILURES = {
-  unparsable: "The parser finds no tree that fits. Go on by hand, or release requirements with 0.",
+  unparsable: "No parse fits, so the tree is left as it was. Go on by hand, or release requirements with 0.",
   "too long": "This sentence is too long for the parser. Go on by hand.",
 };
 
 function constraintsOf({ tree, forbidden }) {
-  const required = phrasesOf(tree).filter((node) => node.fixed);
-  const tags = wordsOf(tree).map((node) => (node.fixed && node.label) || null);
+  const required = phrasesOf(tree).filter(isRequired);
+  const tags = wordsOf(tree).map((node) => (isRequired(node) && node.label) || null);
   return { required: required.map(constituentOf), forbidden, tags, count: PARSES };
 }
 
@@ -44,23 +44,32 @@ export class Reparser {
     return this.#cache.get(JSON.stringify(constraintsOf(this.#host.value)));
   }
 
-  /** Makes an edit and parses again, as one step of undo. */
+  /** Calls `edit()`, which returns whether it made one, and parses again, as one step of undo. Without a parse, neither happens. */
   async constrain(edit) {
-    const before = this.#host.value;
-    if (!this.#state.edit(edit)) return;
+    const { value: before, change, amend } = this.#host;
+    const restoreSelection = this.#state.selection.remember();
+    if (!edit()) return;
     this.#baseline = before.tree;
-    await this.showParse(0, this.#host.value === before ? this.#host.change : this.#host.amend);
+    if (this.#host.value === before) return this.showParse(0, change);
+    await this.showParse(0, amend, () => {
+      amend(before);
+      restoreSelection();
+    });
   }
 
   /** Puts the parse of this rank in place of the tree, unless something else has been done by the time it comes. */
-  async showParse(rank, store = this.#host.change) {
+  async showParse(rank, store = this.#host.change, failed = () => {}) {
     const pending = (this.#pending = {});
     this.status = "Parsing…";
     const parses = this.parses ?? (await this.#fetch().catch((problem) => problem));
     if (pending !== this.#pending) return;
     this.cancel();
-    if (parses[rank]) this.#adopt(parses[rank], rank, store);
-    else this.#host.showMessage(parses.message ?? `The parser has only ${counted(parses.length, "parse")} of this sentence.`);
+    if (parses[rank]) {
+      this.#adopt(parses[rank], rank, store);
+    } else {
+      failed();
+      this.#host.showMessage(parses.message ?? `The parser has only ${counted(parses.length, "parse")} of this sentence.`);
+    }
     this.#host.redraw();
   }
 
@@ -83,7 +92,7 @@ export class Reparser {
   #adopt(parse, rank, store) {
     const before = this.#host.value;
     this.#baseline ??= before.tree;
-    store({ ...before, tree: markDoubtful(mergeIntoParse(before.tree, structuredClone(parse.tree)), parse.doubtful) });
+    store({ ...before, tree: markDoubtful(mergeIntoParse(before, parse.tree), parse.doubtful) });
     this.#state.compareWith(this.#baseline);
     this.rank = rank;
     const [changed, lost] = [this.#state.changed.size, differences(this.#baseline, this.#host.value.tree).size];

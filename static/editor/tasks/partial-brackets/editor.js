@@ -1,7 +1,6 @@
-// The editor for partial brackets: a sentence opens flat, and phrases need no label.
+// The editor for partial brackets: a sentence opens flat, and needs no labels or tags.
 
 import { element } from "../../common/dom.js";
-import { wrapSpan } from "../../trees/edits.js";
 import { EDIT_BUTTONS, EDIT_KEYS, MOVE_KEYS, suggestedValue, TreeEditor } from "../../trees/tree-editor.js";
 import { flatValue, phrasesOf, wordsOf } from "../../trees/tree.js";
 import { nextProposal, proposalsIn } from "./proposals.js";
@@ -18,15 +17,16 @@ export const keys = [
   ...MOVE_KEYS,
   [["Space"], "Bracket the selected words. Mark the phrases that you are sure of: they need no label"],
   [["]", "["], "Select the next or previous bracket that the model proposes. It is saved only if you bracket it"],
-  [["Tab", "Shift+Tab"], "Next or previous word that is unseen or without a tag"],
-  [["a–z"], "Tag a word, or give a phrase a label if you wish. Space or any move ends it"],
+  [["Tab", "Shift+Tab"], "Next or previous word that is unseen"],
+  [["a–z"], "Tag a word or label a phrase, if you wish. Space, Enter or a move takes the match"],
+  [["F2", "Backspace", "Enter"], "In this order: take a label or a tag off"],
   ...EDIT_KEYS,
 ];
 
 const OPTIONS = {
-  lacksLabel: (node) => !node.label && !node.children,
+  lacksLabel: () => false,
   prompt: "Label (optional)",
-  buttons: [["=", "Bracket", "Space"], ["]", "Next proposal"], ...EDIT_BUTTONS],
+  buttons: [["=", "Bracket", "Space"], ["]", "Next proposal"], ...EDIT_BUTTONS, ["unlabel", "No label", ""]],
   needsOneNode: "Select one node for this. Space makes a phrase of several.",
 };
 const HINT = "Select words with Shift and an arrow, or by dragging, and press Space. Bracket what you are sure of.";
@@ -53,9 +53,9 @@ export class Editor extends TreeEditor {
   }
 
   runCommand(name) {
-    const { span, isRange } = this.state.selection;
-    if (isRange && ["Space", "(", "="].includes(name)) this.state.edit((value) => wrapSpan(value, span, ""));
-    else if (name === "=") this.host.showMessage("Select the words first, with Shift and an arrow or by dragging.");
+    const { isRange } = this.state.selection;
+    if (isRange && ["Space", "(", "="].includes(name)) this.state.wrapRange("");
+    else if (name === "=") this.host.showMessage("Select the words first, with Shift and an arrow, by dragging, or with “Select to…”.");
     else if (/^(Alt\+)?[[\]]$/.test(name)) this.#selectProposal(name.endsWith("]") ? 1 : -1);
     else return super.runCommand(name);
     return true;
