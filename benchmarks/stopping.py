@@ -1,4 +1,6 @@
-"""How often the stopping advice is right: python benchmarks/stopping.py CORPORA RUNS [--split dev]
+"""How often the stopping advice is right.
+
+    python benchmarks/stopping.py CORPORA RUNS [--split dev] [--model NAME]
 
 RUNS is a folder that keeps the simulated runs. The held-out file is the truth. A project sees only a sample
 of it, drawn with replacement, of one item for every nine that it trains on.
@@ -7,6 +9,8 @@ of it, drawn with replacement, of one item for every nine that it trains on.
 - A projection is right if the true curve first meets the target within its interval. Where the pool ends
   first, it is right if the interval goes on beyond the pool.
 - "Out of reach" is right if the true curve never meets the target.
+
+A verdict that is right 9 times in 10 belongs in the learner's `proven_advice`.
 """
 
 import argparse
@@ -20,6 +24,7 @@ import numpy as np
 
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.formats import read_file
+from skimcoat.models.learners import LEARNERS
 from skimcoat.models.protocols import ReadOptions
 from skimcoat.models.scoring import score, tallies
 from skimcoat.models.tasks import get_task
@@ -73,10 +78,10 @@ VIEWS = {
 """The rounds that a project has had, latest first."""
 
 
-def simulate(corpora: Path, data: Data, selector: str, seed: int) -> dict[str, np.ndarray]:
+def simulate(corpora: Path, data: Data, model_name: str, selector: str, seed: int) -> dict[str, np.ndarray]:
     """A run to the end of the pool, with each round's results on the held-out file."""
     task, rng = get_task(data.task), np.random.default_rng(seed)
-    method = configure(task, MODELS[data.task], selector)
+    method = configure(task, model_name, selector)
     options = ReadOptions(labelled=True, label_column=data.column)
     pool, held_out = (read_file(corpora / name, task, options) for name in (data.pool, data.held_out))
     corpus = Corpus.of(record.sentence for record in [*pool, *held_out])
@@ -110,10 +115,12 @@ def simulate(corpora: Path, data: Data, selector: str, seed: int) -> dict[str, n
     return {"sizes": sizes, "tallies": np.array(counts), "coverages": np.array(coverages), "changes": changes}
 
 
-def run_of(corpora: Path, folder: Path, data: Data, selector: str, seed: int) -> dict[str, np.ndarray]:
-    file = folder / f"{data.name}-{selector}-{seed}.npz"
+def run_of(
+    corpora: Path, folder: Path, data: Data, model_name: str, selector: str, seed: int
+) -> dict[str, np.ndarray]:
+    file = folder / f"{data.name}-{model_name}-{selector}-{seed}.npz"
     if not file.exists():
-        np.savez_compressed(file, **simulate(corpora, data, selector, seed))
+        np.savez_compressed(file, **simulate(corpora, data, model_name, selector, seed))
     return dict(np.load(file))
 
 
@@ -197,11 +204,15 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("runs", type=Path)
     parser.add_argument("--split", choices=SPLITS, default="test")
+    parser.add_argument("--model", choices=LEARNERS, help="only this model, on the corpora of its tasks")
     arguments = parser.parse_args()
     arguments.runs.mkdir(exist_ok=True)
     by_corpus, by_view = defaultdict(Counter), defaultdict(Counter)
     for data, selector, seed in product(SPLITS[arguments.split], SELECTORS, SEEDS[arguments.split]):
-        run = run_of(arguments.corpora, arguments.runs, data, selector, seed)
+        model_name = arguments.model or MODELS[data.task]
+        if data.task not in LEARNERS[model_name].tasks:
+            continue
+        run = run_of(arguments.corpora, arguments.runs, data, model_name, selector, seed)
         found = {view: judge(run, view, np.random.default_rng(seed)) for view in VIEWS}
         by_corpus[data.name] += found["defaults"]
         for view in VIEWS:

@@ -1,7 +1,7 @@
 """What a learner, a model and a format provide. Further abilities of models are in `capabilities`."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
@@ -70,6 +70,9 @@ class Learner(Configurable):
     """How many pool items a round scores at most."""
     lookahead: ClassVar[int] = 500
     """How many items a round ranks at least, and prepares suggestions for."""
+
+    proven_advice: ClassVar[Mapping[str, Collection[str]]] = {}
+    """For each task, the verdicts on stopping that `benchmarks/stopping.py` found right 9 times in 10."""
 
     formerly: ClassVar[tuple[tuple[str, Json], ...]] = ()
     """Options that are newer than some model files, each with the value that those were made with."""

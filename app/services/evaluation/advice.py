@@ -1,6 +1,7 @@
 """Whether to go on, in words, from what the worker stored. Nothing acts on it."""
 
 import math
+from collections.abc import Collection
 from enum import StrEnum
 
 from pydantic import BaseModel, Field
@@ -53,6 +54,10 @@ class Projection(BaseModel):
 class Advice(BaseModel):
     round: int = Field(description="The round that it rests on, or 0.")
     verdict: Verdict
+    proven: list[str] = Field(
+        description="Of go_on, stop and out_of_reach, those that simulation supports for this task and "
+        "model. No other is given."
+    )
     summary: str
     gain: Range | None = Field(None, description="Points from doubling the items, with an 80% interval.")
     slope: Range | None = Field(None, description="Recent points for each doubling, with a 95% interval.")
@@ -62,10 +67,13 @@ class Advice(BaseModel):
 
 def get_advice(connection: Connection, project: Project, curve: Curve, target: float | None = None) -> Advice:
     last = last_assessment(connection, project)
+    proven = list(project.method.learner.proven_advice.get(project.task.name, ()))
     unknown = None if target is None else Projection(target=target, outlook=Outlook.CANNOT_TELL)
     if last is None or not curve.points:
         summary = "Advice needs a few rounds to compare."
-        return Advice(round=0, verdict=Verdict.CANNOT_TELL, summary=summary, projection=unknown)
+        return Advice(
+            round=0, verdict=Verdict.CANNOT_TELL, proven=proven, summary=summary, projection=unknown
+        )
     size, coverage = last.items, latest_coverage(connection, project)
     trend = Trend(last.trend[0], *(Estimate(*each) for each in last.trend[1:])) if last.trend else None
     gain = stopping.next_gain(last.changed, trend)
@@ -73,12 +81,13 @@ def get_advice(connection: Connection, project: Project, curve: Curve, target: f
     left = _left(connection, project)
     return Advice(
         round=last.number,
-        verdict=verdict,
-        summary=_summary(size, gain, verdict),
+        verdict=verdict if verdict in proven else Verdict.CANNOT_TELL,
+        proven=proven,
+        summary=_summary(size, gain, verdict, proven),
         gain=_range(gain, 0.8) if gain else None,
         slope=_range(trend.slope, 0.95) if trend else None,
         reasons=[_stability(last), _slope(last, trend), _coverage(coverage), _pool(size, left)],
-        projection=_projection(target, curve, last, left, trend, gain)
+        projection=_projection(target, curve, last, left, trend, gain, proven)
         if target is not None and trend and gain
         else unknown,
     )
@@ -96,7 +105,7 @@ def _range(estimate: Estimate, level: float) -> Range:
     return Range(low=low, likely=estimate.value, high=high)
 
 
-def _summary(size: int, gain: Estimate | None, verdict: Verdict) -> str:
+def _summary(size: int, gain: Estimate | None, verdict: Verdict, proven: Collection[str]) -> str:
     if gain is None:
         return "There is nothing to compare the last round with yet."
     low, high = gain.interval(0.8)
@@ -104,7 +113,13 @@ def _summary(size: int, gain: Estimate | None, verdict: Verdict) -> str:
         f"Doubling the {counted(size, 'training item')} would gain about {gain.value:z.1f} points "
         f"({low:z.1f} to {high:z.1f})"
     )
-    if verdict is not stopping.leaning(gain):
+    leaning = stopping.leaning(gain)
+    if not proven or leaning not in (*proven, Verdict.CANNOT_TELL):
+        return (
+            f"{expected}. Take that as a rough guide: for this task and model, no simulation has shown "
+            "a verdict on such a figure to be right 9 times in 10."
+        )
+    if verdict is not leaning:
         doubt = "it is early" if size < stopping.FEWEST_TO_STOP else "coverage is low"
         return f"{expected}, but {doubt}, and a model can be steady because it knows little."
     compared = {Verdict.GO_ON: "probably more than", Verdict.STOP: "probably less than"}
@@ -157,7 +172,13 @@ def _pool(size: int, left: int) -> Reason:
 
 
 def _projection(
-    target: float, curve: Curve, last: Assessment, left: int, trend: Trend, gain: Estimate
+    target: float,
+    curve: Curve,
+    last: Assessment,
+    left: int,
+    trend: Trend,
+    gain: Estimate,
+    proven: Collection[str],
 ) -> Projection:
     size = last.items
     reach = stopping.reach(target, size, size + left, trend.score, gain)
@@ -170,13 +191,13 @@ def _projection(
     if reach.likely <= size:
         outlook = Outlook.MET
     elif reach.low > size + left:
-        outlook = Outlook.OUT_OF_REACH
+        outlook = Outlook.OUT_OF_REACH if Outlook.OUT_OF_REACH in proven else Outlook.CANNOT_TELL
     else:
         outlook = Outlook.WITHIN_REACH if reach.likely <= size + left else Outlook.DOUBTFUL
     return Projection(
         target=target,
         outlook=outlook,
-        chance=reach.chance,
+        chance=None if outlook is Outlook.CANNOT_TELL else reach.chance,
         items=priced(1),
         cost=priced(_recent_cost(curve, trend.since)),
         hours=priced(last.hours_per_item) if last.hours_per_item else None,

@@ -59,3 +59,4 @@ class TntSmooth(Tnt):
     summary = "The trigram tagger with more caution about rare words and endings. Better on few labels."
     suffix_pseudocounts = 5.0
     word_pseudocounts = 0.5
+    proven_advice: ClassVar = {"tags": ("go_on", "stop", "out_of_reach"), "spans": ("go_on",)}

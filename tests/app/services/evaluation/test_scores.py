@@ -92,7 +92,7 @@ def test_hours_replace_missing_and_absurd_times_and_leave_imports_out(server):
 
 def test_stability_needs_no_evaluation_items(server):
     records = sample("tags")
-    project = server.project("tags", batch_size=20, evaluation_share=0)
+    project = server.project("tags", model="tnt-smooth", batch_size=20, evaluation_share=0)
     project.upload(records, mode="pool")
     assert project.get("/advice?target=90")["projection"]["outlook"] == "cannot_tell"
     assert "no model to score yet" in page(project, "/scores")
@@ -134,23 +134,38 @@ def test_a_target_is_priced_in_items_cost_and_hours(server):
     assert "Within reach" in text and "too small to tell" in text
 
 
-def test_a_steady_model_may_stop_but_goes_on_serving(server):
+@pytest.mark.parametrize(
+    ("task", "model", "verdicts", "words"),
+    [
+        ("tags", "tnt-smooth", ("stop", "out_of_reach"), "You could stop"),
+        ("tags", "tnt", ("cannot_tell", "cannot_tell"), "No verdict"),
+        ("attachment", "backoff", ("cannot_tell", "cannot_tell"), "No verdict"),
+    ],
+)
+def test_a_steady_model_may_stop_where_that_is_proven_and_goes_on_serving(
+    server, task, model, verdicts, words
+):
     def records(start, count):
-        made = quads(count, start=start)
+        labels = ["noun" if n % 5 == 0 or (n % 11 == 0 and start == 0) else "verb" for n in range(count)]
+        if task == "attachment":
+            return [
+                each | {"label": label} for each, label in zip(quads(count, start=start), labels, strict=True)
+            ]
         return [
-            each | {"label": "noun" if n % 5 == 0 or (n % 11 == 0 and start == 0) else "verb"}
-            for n, each in enumerate(made)
+            {"tokens": [f"w{n % 5}", *str(start + n)], "label": [label] + ["digit"] * len(str(start + n))}
+            for n, label in enumerate(labels)
         ]
 
-    project = server.project("attachment", selector="random")
+    project = server.project(task, model=model, selector="random")
     project.upload(records(0, 500), mode="test")
-    project.upload(quads(50, start=500))
+    project.upload(records(500, 50), mode="pool")
     for start in (1000, 2000):
         project.upload(records(start, 400), mode="labelled")
         scored(project)
-    advice = project.get("/advice?target=99")
-    assert (advice["verdict"], advice["projection"]["outlook"]) == ("stop", "out_of_reach")
-    assert "out of reach" in page(project, "/scores?target=99")
+    advice = project.get("/advice?target=99.9")
+    assert (advice["verdict"], advice["projection"]["outlook"]) == verdicts
+    assert advice["gain"]["high"] < 1 and words in page(project)
+    assert ("out of reach" in page(project, "/scores?target=99.9")) == ("stop" in verdicts)
     assert project.lease()
 
 
