@@ -150,6 +150,16 @@ async def _user(user: Visitor, bearer: Bearer) -> User:
 SignedIn = Annotated[User, Depends(_user)]
 
 
+async def _in_browser(user: SignedIn) -> User:
+    if user.by_token:
+        raise Forbidden("A token cannot manage passwords, tokens or accounts. Sign in with a browser.")
+    return user
+
+
+InBrowser = Depends(_in_browser)
+"""For pages that give a way in, which would outlive the token that asked for it."""
+
+
 async def _administrator(user: SignedIn) -> User:
     if not user.admin:
         raise Forbidden("Only an administrator can do this.")

@@ -11,6 +11,8 @@ def upgrade() -> None:
     _add_submissions()
     _add_replies()
     _add_queue_marks()
+    _let_invitations_admit_several()
+    _drop_people_from_comparisons()
     _add_publication()
     _add_transfers()
     _add_label_details()
@@ -84,3 +86,18 @@ def _add_transfers() -> None:
         ),
         sa.PrimaryKeyConstraint("transfer_id", "part", name="pk_transfer_parts"),
     )
+
+
+def _let_invitations_admit_several() -> None:
+    maker = sa.ForeignKey("credentials.id", ondelete="CASCADE", name="fk_invitations_token_id")
+    with op.batch_alter_table("invitations", table_kwargs={"sqlite_autoincrement": True}) as invitations:
+        invitations.add_column(sa.Column("people", sa.Integer(), nullable=False, server_default="1"))
+        invitations.add_column(sa.Column("accepted_by", sa.JSON(), nullable=False, server_default="[]"))
+        invitations.add_column(
+            sa.Column("token_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), maker)
+        )
+
+
+def _drop_people_from_comparisons() -> None:
+    with op.batch_alter_table("comparisons", table_kwargs={"sqlite_autoincrement": True}) as comparisons:
+        comparisons.drop_column("people")

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -23,8 +23,8 @@ class Compared(NamedTuple):
     """A list of [the first's name, the second's name, times], or None."""
 
 
-class ComparedItem(Protocol):
-    """A `Compared` as it is stored, with the number of people who answered the item."""
+class ComparedItem(NamedTuple):
+    """A `Compared`, with the number of people whose answers to the item are compared."""
 
     matched: int
     compared: int

@@ -14,7 +14,7 @@ import httpx2
 import psutil
 
 from skimcoat.app.services.accounts import credentials
-from skimcoat.app.services.accounts.people import create_user, hash_password, reset_user
+from skimcoat.app.services.accounts.people import create_user, get_user, hash_password, link_path, reset_user
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import open_database
 
@@ -100,6 +100,15 @@ class Service:
         token = credentials.create_token(self.database, user, "tests")
         client = self.client(headers={"Authorization": f"Bearer {token}"})
         client.name = user.name
+        return client
+
+    def browser(self, name):
+        """A client that is signed in with a session, as the Account and People pages need."""
+        with self.database.write() as connection:
+            path = link_path(connection, get_user(connection, name))
+        client = self.client()
+        client.post(path)
+        client.name = name
         return client
 
     def sign_in_link(self, name):

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import secrets
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -43,6 +43,7 @@ class User:
     has_password: bool
     credential: int | None = field(default=None, compare=False)
     """The one that they showed with this request."""
+    by_token: bool = field(default=False, compare=False)
 
 
 class Token(NamedTuple):
@@ -117,7 +118,7 @@ def lock(connection: Connection, user: User) -> None:
 
 def holder(connection: Connection, kind: CredentialKind, secret: str) -> User | None:
     row = connection.execute(_HOLDER, {"digest": digest(secret), "kind": kind, "now": time.time()}).first()
-    return User(*row) if row else None
+    return replace(User(*row), by_token=kind is CredentialKind.TOKEN) if row else None
 
 
 def withdraw(connection: Connection, secret: str) -> None:

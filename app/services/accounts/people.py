@@ -7,7 +7,7 @@ from functools import cache
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from skimcoat.app.services.accounts import credentials, login_limits
@@ -72,7 +72,7 @@ def link_path(connection: Connection, user: User) -> str:
 def reset_user(database: Database, name: str, *, keep_tokens: bool = False) -> str:
     """Ends every way in that a person has or gave out, and returns the path of a one-time link.
 
-    Whoever stole the password may have made a token, which could go on to set the next password.
+    Whoever stole the password may have made a token.
     """
     ended = [kind for kind in CredentialKind if not (keep_tokens and kind is CredentialKind.TOKEN)]
     with database.write() as connection:
@@ -93,7 +93,15 @@ def deactivate_user(database: Database, name: str, *, by: User) -> None:
             raise Conflict("You cannot lock yourself out. Ask another administrator.")
         connection.execute(update(users).where(users.c.id == user.id).values(active=False))
         credentials.withdraw_all(connection, user, *CredentialKind)
+        withdraw_accepted_invitations(connection, user)
     log.info("%r was locked out.", user.name)
+
+
+def withdraw_accepted_invitations(connection: Connection, user: User, *among: ColumnElement[bool]) -> None:
+    """The person still has the links, and could come back by them under another name."""
+    candidates = connection.execute(select(invitations.c.id, invitations.c.accepted_by).where(*among))
+    accepted = [each.id for each in candidates.all() if user.id in each.accepted_by]
+    connection.execute(delete(invitations).where(invitations.c.id.in_(accepted)))
 
 
 def hash_password(password: str) -> str:

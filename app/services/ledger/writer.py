@@ -38,7 +38,7 @@ def settle(
         for item, entries in batch:
             standing = replay(project.task, project.label_history, item, entries)
             outcome = standing.outcome()
-            rows = compare_answers(project, item, entries, standing, outcome.label)
+            rows = compare_answers(project, item, standing, outcome.label)
             compared += rows
             outdated += [{"item": item.id}] if rows or not appended else []
             state = _state(item, standing, outcome)

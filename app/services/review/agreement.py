@@ -2,10 +2,11 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Connection, case, func, select, true
+from sqlalchemy import ColumnElement, Connection, case, exists, func, select, true
 
 from skimcoat.app.services.accounts.credentials import DAY
 from skimcoat.app.services.ledger.entries import FIRST_ANSWER, OWN_KINDS, count_answers
@@ -14,7 +15,7 @@ from skimcoat.app.services.projects.members import Role
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import LIVE, annotations, comparisons, members, rounds, users
-from skimcoat.models.tasks.agreement import Figures, ratio
+from skimcoat.models.tasks.agreement import ComparedItem, Figures, ratio
 
 
 class Person(BaseModel):
@@ -29,18 +30,38 @@ class Person(BaseModel):
     kept: float | None = Field(description="The task's score of the suggestions against those answers.")
     blind_items: int = Field(description="Answers without a suggestion, to settled items with several.")
     blind_score: float | None = Field(description="The task's score of those against the items' labels.")
+    suggested_items: int = Field(description="Answers made from a suggestion, to settled items with several.")
+    suggested_score: float | None = Field(description="The task's score of those against the items' labels.")
 
 
 class CountedMember(BaseModel):
     name: str
     role: Role
+    admin: bool = Field(description="An administrator leads every project, whatever their role.")
+    active: bool = Field(description="False if they are locked out.")
     labelled: int = Field(description="Their own answers, as on the Team page.")
 
 
-class Agreement(Figures):
-    items: int = Field(description="Items that several people have answered.")
+class CountedFigures(Figures):
+    items: int = Field(description="The items that these figures rest on.")
+
+
+class Agreement(CountedFigures):
+    """Between blind answers."""
+
+    with_suggestion: CountedFigures = Field(
+        description="Between answers of which at least one was made from a suggestion. It has no alpha."
+    )
     annotators: list[Person]
     model_score: float | None = Field(description="The model's latest, on the evaluation set.")
+
+
+def _from_suggestion(user: ColumnElement[int]) -> ColumnElement[bool]:
+    """Whether the person was shown one for a comparison's item. A correction does not make them blind."""
+    theirs = annotations.c.item_id == comparisons.c.item_id, annotations.c.user_id == user
+    return exists().where(
+        *theirs, annotations.c.kind.in_(OWN_KINDS), annotations.c.suggestion.is_not(None), LIVE
+    )
 
 
 def get_agreement(database: Database, project: Project) -> Agreement:
@@ -58,38 +79,67 @@ def agreement_of(connection: Connection, project: Project) -> Agreement:
         .limit(1)
     )
     names = {user.id: user.name for user in connection.execute(select(users.c.id, users.c.name))}
-    rows = connection.execute(select(comparisons).where(*between_people)).all()
-    people, model_score = _people(connection, project, names), connection.scalar(latest_score)
-    by_pair: dict[tuple[str, str], list[Any]] = defaultdict(list)
-    for row in rows:
-        by_pair[names[row.user_id], names[row.other_id]].append(row)
-    figures = dict(project.task.agreement.summarise(by_pair))
+    suggested = _from_suggestion(comparisons.c.user_id) | _from_suggestion(comparisons.c.other_id)
+    rows = connection.execute(select(comparisons, suggested.label("suggested")).where(*between_people)).all()
+    blind = _figures(project, [row for row in rows if not row.suggested], names)
+    # Alpha takes every pair of an item's answers, and these leave out the blind pairs.
+    with_suggestion = _figures(project, [row for row in rows if row.suggested], names) | {"alpha": None}
     return Agreement(
-        items=len({row.item_id for row in rows}), annotators=people, model_score=model_score, **figures
+        **blind,
+        with_suggestion=CountedFigures(**with_suggestion),
+        annotators=_people(connection, project, names),
+        model_score=connection.scalar(latest_score),
     )
+
+
+def _figures(project: Project, rows: Sequence[Any], names: dict[int, str]) -> dict[str, Any]:
+    people: dict[int, set[int]] = defaultdict(set)
+    for row in rows:
+        people[row.item_id].update((row.user_id, row.other_id))
+    by_pair: dict[tuple[str, str], list[ComparedItem]] = defaultdict(list)
+    for row in rows:
+        compared = ComparedItem(row.matched, row.compared, row.confusion, len(people[row.item_id]))
+        by_pair[names[row.user_id], names[row.other_id]].append(compared)
+    return dict(project.task.agreement.summarise(by_pair), items=len(people))
 
 
 def list_members(database: Database, project: Project) -> list[CountedMember]:
     query = (
-        select(users.c.id, users.c.name, members.c.role)
+        select(users.c.id, users.c.name, users.c.admin, users.c.active, members.c.role)
         .join(members)
         .where(members.c.project_id == project.id)
     )
     with database.read() as connection:
         return [
-            CountedMember(name=name, role=role, labelled=count_answers(connection, project, user))
-            for user, name, role in connection.execute(query.order_by(users.c.folded_name)).all()
+            CountedMember(**row, labelled=count_answers(connection, project, row["id"]))
+            for row in connection.execute(query.order_by(users.c.folded_name)).mappings().all()
         ]
 
 
-def _people(connection: Connection, project: Project, names: dict[int, str]) -> list[Person]:
+class _Checked(NamedTuple):
+    """A person's answers against the items' labels."""
+
+    items: int = 0
+    matched: int = 0
+    compared: int = 0
+
+    @property
+    def score(self) -> float | None:
+        return ratio(100 * self.matched, self.compared)
+
+
+def _checked(connection: Connection, project: Project, which: ColumnElement[bool]) -> dict[int, _Checked]:
     sums = func.count(), func.sum(comparisons.c.matched), func.sum(comparisons.c.compared)
-    against_labels = select(comparisons.c.user_id, *sums).filter_by(project_id=project.id, other_id=None)
-    blind = {
-        user: figures for user, *figures in connection.execute(against_labels.group_by(comparisons.c.user_id))
-    }
+    query = select(comparisons.c.user_id, *sums).filter_by(project_id=project.id, other_id=None).where(which)
+    rows = connection.execute(query.group_by(comparisons.c.user_id))
+    return defaultdict(_Checked, {user: _Checked(*figures) for user, *figures in rows})
+
+
+def _people(connection: Connection, project: Project, names: dict[int, str]) -> list[Person]:
+    shown = _from_suggestion(comparisons.c.user_id)
+    blind, suggested = _checked(connection, project, ~shown), _checked(connection, project, shown)
     people = [
-        _person(names[work.user_id], work, *blind.get(work.user_id, (0, 0, 0)))
+        _person(names[work.user_id], work, blind[work.user_id], suggested[work.user_id])
         for work in _work(connection, project)
     ]
     return sorted(people, key=lambda person: person.name)
@@ -136,7 +186,7 @@ def _work(connection: Connection, project: Project) -> list[_Work]:
     return list(map(_Work._make, connection.execute(query.group_by(column.user_id))))
 
 
-def _person(name: str, work: _Work, blind: int, matched: int, compared: int) -> Person:
+def _person(name: str, work: _Work, blind: _Checked, suggested: _Checked) -> Person:
     return Person(
         name=name,
         items=work.items,
@@ -147,6 +197,8 @@ def _person(name: str, work: _Work, blind: int, matched: int, compared: int) -> 
         suggested=work.suggested,
         accepted=ratio(100 * work.accepted, work.suggested),
         kept=ratio(100 * work.kept, work.kept_of),
-        blind_items=blind,
-        blind_score=ratio(100 * matched, compared),
+        blind_items=blind.items,
+        blind_score=blind.score,
+        suggested_items=suggested.items,
+        suggested_score=suggested.score,
     )

@@ -72,8 +72,7 @@ comparisons = table(
     owner("project_id", "projects", index=True),
     owner("item_id", "items", index=True),
     owner("user_id", "users"),
-    Column("other_id", ID, ForeignKey("users.id")),  # null: a blind answer against the item's label
-    required("people", Integer),  # who answered the item
+    Column("other_id", ID, ForeignKey("users.id")),  # null: an answer against the item's label
     required("matched", Integer),  # the task's score is this as a share of `compared`
     required("compared", Integer),
     Column("confusion", VALUE),  # [name, other's name, times], where the task's units are fixed

@@ -1,8 +1,8 @@
 """People, and what lets them in."""
 
-from sqlalchemy import Boolean, Column, Double, Table, Text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, Table, Text
 
-from skimcoat.app.store.tables.columns import metadata, owner, required, table
+from skimcoat.app.store.tables.columns import ID, VALUE, metadata, owner, preset, required, table
 
 users = table(
     "users",
@@ -43,6 +43,9 @@ invitations = table(
     "invitations",
     owner("project_id", "projects"),
     owner("user_id", "users"),  # who invites
+    Column("token_id", ID, ForeignKey("credentials.id", ondelete="CASCADE")),  # that made it, if one did
+    preset("people", Integer, "1"),  # whom it admits
+    preset("accepted_by", VALUE, "[]"),  # their ids
     required("role", Text),
     required("digest", Text, unique=True),
     required("expires_at", Double),

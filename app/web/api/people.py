@@ -1,10 +1,10 @@
 """Members, invitations and tokens."""
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from skimcoat.app.services.accounts import credentials
-from skimcoat.app.services.projects import members
+from skimcoat.app.services.projects import invitations, members
 from skimcoat.app.services.projects.members import Role
 from skimcoat.app.services.review import agreement
 from skimcoat.app.services.review.agreement import CountedMember
@@ -21,7 +21,11 @@ class NamedMember(Membership):
     name: str
 
 
-class Invitation(Membership):
+class Invited(Membership):
+    people: int = Field(1, ge=1, le=invitations.MOST_PEOPLE, description="How many the link admits.")
+
+
+class Invitation(Invited):
     url: str
 
 
@@ -51,10 +55,13 @@ def remove_member(service: Service, lead: Lead, user: str) -> None:
 
 
 @router.post("/projects/{project}/invitations", status_code=201)
-def invite(request: Request, service: Service, lead: Lead, membership: Membership) -> Invitation:
-    """A link with which one person joins the project, making an account if they have none. For leads."""
-    path = members.invite(service.database, lead, membership.role)
-    return Invitation(role=membership.role, url=base_url(request) + path)
+def invite(request: Request, service: Service, lead: Lead, invited: Invited) -> Invitation:
+    """A link with which people join the project, making an account if they have none. For leads.
+
+    It ends with the token that made it.
+    """
+    path = invitations.invite(service.database, lead, invited.role, invited.people)
+    return Invitation(**dict(invited), url=base_url(request) + path)
 
 
 @router.get("/tokens")

@@ -1,46 +1,52 @@
 """A person's own password and tokens."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from pydantic import Field
 
 from skimcoat.app.services.accounts import credentials, people
-from skimcoat.app.services.accounts.credentials import User
 from skimcoat.app.services.accounts.people import SHORTEST_PASSWORD
-from skimcoat.app.web.access import Id, Service, SignedIn, Turn, signed_in
-from skimcoat.app.web.forms import Field
-from skimcoat.app.web.problems import status_of, with_wait
-from skimcoat.app.web.rendering import redirect, render
-from skimcoat.models.errors import InputError
+from skimcoat.app.services.text import Text
+from skimcoat.app.web.access import Id, InBrowser, Service, SignedIn, Turn, signed_in
+from skimcoat.app.web.forms import Done, FormModel
+from skimcoat.app.web.rendering import render
 
-router = APIRouter(prefix="/account")
+router = APIRouter(prefix="/account", dependencies=[InBrowser])
 
 
-def _page(request: Request, service: Service, user: User, status: int = 200, **values: object) -> Response:
-    tokens = credentials.list_tokens(service.database, user)
-    return render(request, "account.html", None, status, tokens=tokens, shortest=SHORTEST_PASSWORD, **values)
+class PasswordForm(FormModel):
+    current: Text = Field("", title="Current password")
+    password: Text = Field("", title="New password")
+
+
+class TokenForm(FormModel):
+    purpose: Text = Field("", max_length=200)
 
 
 @router.get("")
-def account_page(request: Request, service: Service, user: SignedIn, saved: bool = False) -> Response:
-    return _page(request, service, user, saved=saved)
+def account_page(request: Request, service: Service, user: SignedIn) -> Response:
+    tokens = credentials.list_tokens(service.database, user)
+    return render(request, "account.html", tokens=tokens, shortest=SHORTEST_PASSWORD)
 
 
 @router.post("/password")
 def set_password(
-    request: Request, service: Service, user: SignedIn, _: Turn, current: Field = "", password: Field = ""
+    request: Request, service: Service, user: SignedIn, _: Turn, form: Annotated[PasswordForm, Form()]
 ) -> Response:
-    try:
-        cookies = people.set_password(service.database, user, current, password)
-    except InputError as error:
-        return with_wait(_page(request, service, user, status_of(error), error=error), error)
-    return signed_in(request, redirect("/account?saved=true"), cookies)
+    cookies = people.set_password(service.database, user, form.current, form.password)
+    notice = "Your password is set, and your other browsers are signed out."
+    if credentials.list_tokens(service.database, user):
+        notice += " Your tokens still work: revoke any that you do not know."
+    return signed_in(request, Done("/account", notice), cookies)
 
 
 @router.post("/tokens")
-def create_token(request: Request, service: Service, user: SignedIn, purpose: Field = "") -> Response:
-    return _page(request, service, user, token=credentials.create_token(service.database, user, purpose))
+def create_token(service: Service, user: SignedIn, form: Annotated[TokenForm, Form()]) -> Response:
+    return Done("/account", token=credentials.create_token(service.database, user, form.purpose))
 
 
 @router.post("/tokens/{number}/revoke")
 def revoke_token(service: Service, user: SignedIn, number: Id) -> Response:
     credentials.revoke_token(service.database, user, number)
-    return redirect("/account")
+    return Done("/account", "The token is revoked.")

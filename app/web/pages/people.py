@@ -5,45 +5,44 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from skimcoat.app.services.accounts.people import add_user, deactivate_user, list_users, reset_user
-from skimcoat.app.web.access import Administrator, Service, base_url
-from skimcoat.app.web.forms import Field
-from skimcoat.app.web.problems import status_of
-from skimcoat.app.web.rendering import redirect, render
-from skimcoat.models.errors import InputError
+from skimcoat.app.services.text import Text
+from skimcoat.app.web.access import Administrator, InBrowser, Service, base_url
+from skimcoat.app.web.forms import Done, FormModel
+from skimcoat.app.web.rendering import render
 
-router = APIRouter(prefix="/people")
+router = APIRouter(prefix="/people", dependencies=[InBrowser])
 
 
-def _page(request: Request, service: Service, status: int = 200, **values: object) -> Response:
-    return render(request, "people.html", None, status, people=list_users(service.database), **values)
+class PersonForm(FormModel):
+    name: Text
+
+
+class NewPersonForm(PersonForm):
+    admin: bool = False
 
 
 @router.get("")
 def people_page(request: Request, service: Service, _: Administrator) -> Response:
-    return _page(request, service)
+    return render(request, "people.html", people=list_users(service.database))
 
 
 @router.post("")
 def add_person(
-    request: Request,
-    service: Service,
-    _: Administrator,
-    name: Field = "",
-    admin: Annotated[bool, Form()] = False,
+    request: Request, service: Service, _: Administrator, form: Annotated[NewPersonForm, Form()]
 ) -> Response:
-    try:
-        path = add_user(service.database, name, admin=admin)
-    except InputError as error:
-        return _page(request, service, status_of(error), error=error)
-    return _page(request, service, link=base_url(request) + path, name=name)
+    path = add_user(service.database, form.name, admin=form.admin)
+    return Done("/people", link=base_url(request) + path, holder=form.name)
 
 
 @router.post("/reset")
-def reset_person(request: Request, service: Service, _: Administrator, name: Field) -> Response:
-    return _page(request, service, link=base_url(request) + reset_user(service.database, name), name=name)
+def reset_person(
+    request: Request, service: Service, _: Administrator, form: Annotated[PersonForm, Form()]
+) -> Response:
+    path = reset_user(service.database, form.name)
+    return Done("/people", link=base_url(request) + path, holder=form.name)
 
 
 @router.post("/deactivate")
-def deactivate_person(service: Service, user: Administrator, name: Field) -> Response:
-    deactivate_user(service.database, name, by=user)
-    return redirect("/people")
+def deactivate_person(service: Service, user: Administrator, form: Annotated[PersonForm, Form()]) -> Response:
+    deactivate_user(service.database, form.name, by=user)
+    return Done("/people", f"{form.name} is locked out.")

@@ -1,69 +1,81 @@
 """Agreement, each annotator's pace, and how many people label an item."""
 
-from fastapi import APIRouter, Request, Response
-from pydantic import ValidationError
+from typing import Annotated, Self
 
-from skimcoat.app.services.projects.members import Member
+from fastapi import APIRouter, Form, Request, Response
+from pydantic import Field
+
+from skimcoat.app.services.projects.project import Project
 from skimcoat.app.services.projects.settings import Configuration
 from skimcoat.app.services.queue import second_opinions
 from skimcoat.app.services.queue.second_opinions import SecondOpinions
 from skimcoat.app.services.review import agreement
 from skimcoat.app.services.training.reconfiguration import configure_project
 from skimcoat.app.web.access import Lead, Service
-from skimcoat.app.web.forms import Field, read_share
-from skimcoat.app.web.problems import explain
-from skimcoat.app.web.rendering import project_url, redirect, render
-from skimcoat.models.errors import InputError
+from skimcoat.app.web.forms import Done, EditForm, FormModel
+from skimcoat.app.web.rendering import project_url, render
+from skimcoat.selection.reasons import counted
 
 router = APIRouter(prefix="/projects/{project}/team")
 
 
-def _page(request: Request, service: Service, lead: Member, status: int = 200, **values: object) -> Response:
-    with service.database.read() as connection:
-        waiting = second_opinions.count_waiting(connection, lead.project)
-        values["withdrawable"] = second_opinions.count_withdrawable(connection, lead.project)
-    page = "team/figures.html" if "hx-request" in request.headers else "team/index.html"
-    figures = agreement.get_agreement(service.database, lead.project)
-    return render(request, page, lead, status, agreement=figures, waiting=waiting, **values)
+class OverlapForm(EditForm):
+    overlap: int = Field(title="People for each item", ge=1, le=100)
+    overlap_share: float = Field(title="On this % of items", ge=0, le=100)
+
+    @classmethod
+    def of(cls, project: Project) -> Self:
+        return cls(overlap=project.overlap, overlap_share=float(f"{100 * project.overlap_share:g}"))
+
+
+class SecondOpinionsForm(FormModel):
+    share: float = Field(title="The % with several people", ge=0, le=100)
+
+
+def _done(project: Project, notice: str) -> Response:
+    return Done(f"{project_url(project)}/team", notice)
 
 
 @router.get("")
-def team_page(
-    request: Request,
-    service: Service,
-    lead: Lead,
-    saved: bool = False,
-    added: int | None = None,
-    withdrawn: int | None = None,
-) -> Response:
-    return _page(request, service, lead, saved=saved, added=added, withdrawn=withdrawn)
+def team_page(request: Request, service: Service, lead: Lead) -> Response:
+    with service.database.read() as connection:
+        waiting = second_opinions.count_waiting(connection, lead.project)
+        withdrawable = second_opinions.count_withdrawable(connection, lead.project)
+    return render(
+        request,
+        "team/figures.html" if "hx-request" in request.headers else "team/index.html",
+        lead,
+        agreement=agreement.get_agreement(service.database, lead.project),
+        waiting=waiting,
+        withdrawable=withdrawable,
+        form=OverlapForm.of(lead.project),
+    )
 
 
 @router.post("/overlap")
-def set_overlap(
-    request: Request, service: Service, lead: Lead, overlap: Field = "", overlap_share: Field = ""
-) -> Response:
-    try:
-        wanted = Configuration.model_validate(
-            {"overlap": overlap, "overlap_share": read_share(overlap_share)}
-        )
-    except (InputError, ValidationError) as error:
-        return _page(request, service, lead, 422, error=explain(error))
-    configure_project(service.database, lead.project, wanted)
-    return redirect(f"{project_url(lead.project)}/team?saved=true")
+def set_overlap(service: Service, lead: Lead, form: Annotated[OverlapForm, Form()]) -> Response:
+    changes = form.changes(OverlapForm.of(lead.project))
+    if "overlap_share" in changes:
+        changes["overlap_share"] /= 100
+    configure_project(service.database, lead.project, Configuration(**changes))
+    return _done(lead.project, "Saved.")
 
 
 @router.post("/second-opinions")
-def ask_for_second_opinions(request: Request, service: Service, lead: Lead, share: Field = "") -> Response:
-    try:
-        wanted = SecondOpinions(share=read_share(share))
-    except (InputError, ValidationError) as error:
-        return _page(request, service, lead, 422, error=explain(error))
-    asked = second_opinions.ask_for_second_opinions(service.database, lead.project, wanted)
-    return redirect(f"{project_url(lead.project)}/team?added={asked.added}")
+def ask_for_second_opinions(
+    service: Service, lead: Lead, form: Annotated[SecondOpinionsForm, Form()]
+) -> Response:
+    wanted = SecondOpinions(share=form.share / 100)
+    if added := second_opinions.ask_for_second_opinions(service.database, lead.project, wanted).added:
+        return _done(
+            lead.project, f"{counted(added, 'item')} will go to a second person, ahead of new items."
+        )
+    reason = "That share has several people already, or the rest was imported or ruled on."
+    return _done(lead.project, f"No item was added. {reason}")
 
 
 @router.post("/second-opinions/withdraw")
 def withdraw_second_opinions(service: Service, lead: Lead) -> Response:
-    withdrawn = second_opinions.withdraw_second_opinions(service.database, lead.project)
-    return redirect(f"{project_url(lead.project)}/team?withdrawn={withdrawn}")
+    if withdrawn := second_opinions.withdraw_second_opinions(service.database, lead.project):
+        return _done(lead.project, f"Withdrew {counted(withdrawn, 'second opinion')}.")
+    return _done(lead.project, "No second opinion waits any longer.")

@@ -1,5 +1,6 @@
 """What an earlier release stored opens whole."""
 
+from collections import Counter
 from contextlib import closing
 from itertools import zip_longest
 
@@ -101,9 +102,15 @@ def assert_as_released(project, then, *, moved=False):
     assert only(project.get("/members"), "name", "role") == only(then["members"], "name", "role")
     assert only(project.get("/studies"), "state", "summary") == only(then["studies"], "state", "summary")
     assert without(project.get("/coverage/priorities"), "id") == without(then["priorities"], "id")
-    agreement = project.get("/agreement")
-    for figure in ("items", "alpha", "kappa", "f1"):
-        assert agreement[figure] == pytest.approx(then["agreement"][figure]), figure
+    agreement, compared = project.get("/agreement"), Counter()
+    # That release counted blind answers and those made from a suggestion together.
+    for pair in (*agreement["pairs"], *agreement["with_suggestion"]["pairs"]):
+        compared[tuple(pair["annotators"])] += pair["items"]
+    assert compared == {tuple(pair["annotators"]): pair["items"] for pair in then["agreement"]["pairs"]}
+    checked_blind = ("name", "blind_items", "blind_score")
+    assert only(agreement["annotators"], *checked_blind) == only(
+        then["agreement"]["annotators"], *checked_blind
+    )
     change = ("kind", "summary", "by", "undone")
     listed = only(project.get("/changes"), *change)
     assert [

@@ -85,6 +85,7 @@ def test_every_route_admits_just_its_roles_and_shows_an_annotator_nobody_elses_l
     job = project.upload([{"tokens": [first, *"bcdefgh"]} for first in "abc"])
     people = {role: project.member(role).client for role in ("annotator", "reviewer", "lead")}
     people = {"anonymous": server.client(), "stranger": server.person(), **people}
+    people |= {rank: server.browser(people[rank].name) for rank in RANKS[1:-1]}
     colleague, theirs, own = project.member(name="colleague"), [*"QXQQXXQX"], ["X"] * 8
     for item in colleague.lease(2):
         colleague.annotate(item["id"], theirs)
@@ -163,8 +164,9 @@ def test_every_page_shows_users_text_as_text(server):
         project.page + tab
         for tab in ("/team", "/review", f"/items/{item['id']}", f"/label?item={item['id']}")
     ]
+    browser = server.browser("admin")
     for path in ("/", "/people", *tabs):
-        page = server.admin.get(path)
+        page = browser.get(path)
         assert page.status_code == 200
         assert "&lt;script&gt;" in page.text and "<script>" not in page.text, path
     assert "<" not in project.call("GET", "/export").headers["Content-Disposition"]

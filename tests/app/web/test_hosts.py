@@ -98,7 +98,9 @@ def test_cookies_links_and_redirects_behind_a_proxy(request, service, proxy):
         assert len(cookies) == 2
         assert all({"Secure", "HttpOnly", "SameSite=lax"} <= set(each.split("; ")) for each in cookies)
         assert browser.get("/people/?a=b").headers["location"] == "/people?a=b"
-        added = browser.post("/people", data={"name": f"via {len(proxy)}"}, headers=ours)
+        added = browser.post(
+            "/people", data={"name": f"via {len(proxy)}"}, headers=ours, follow_redirects=True
+        )
         assert f'value="https://{NAME}/sign-in/' in added.text
         assert browser.post("/sign-out", headers={"Origin": "https://other.example"}).status_code == 403
         assert browser.post("/sign-out", headers=ours).status_code == 303

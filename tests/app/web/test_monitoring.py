@@ -153,7 +153,7 @@ def test_the_log_tells_what_happened_and_holds_no_secret(watched):
     visit("POST", invitation, data={"name": "joiner", "password": password})
     visit("POST", "/account/password", data={"current": text, "password": password})
     visit("POST", "/account/password", data={"current": password, "password": password})
-    visit("POST", "/account/tokens", data={"purpose": text})
+    visit("POST", "/account/tokens", data={"purpose": text}, follow_redirects=True)
     [item] = project.lease()
     visit("PUT", f"{project.api}/items/{item['id']}/annotation", json={"label": [text]})
     visit("PUT", f"{project.api}/items/{item['id']}/annotation", json={"label": text})
@@ -169,10 +169,13 @@ def test_the_log_tells_what_happened_and_holds_no_secret(watched):
     visit("GET", "/metrics", headers=SCRAPER | {"X-Forwarded-For": text})
     visit("GET", "/api/v1/projects", headers={"Authorization": f"Bearer {text}"})
     checked(project.call("PUT", "/members/joiner", json={"role": "reviewer"}))
-    watched.admin.post("/people/deactivate", data={"name": "joiner"})
-    secrets += re.findall("[0-9a-f]{48}", watched.admin.post("/people/reset", data={"name": "joiner"}).text)
+    admin = watched.browser("admin")
+    admin.post("/people/deactivate", data={"name": "joiner"})
+    secrets += re.findall(
+        "[0-9a-f]{48}", admin.post("/people/reset", data={"name": "joiner"}, follow_redirects=True).text
+    )
 
-    log = wait_for(lambda: "/people/reset 200" in (found := watched.log.read_text()) and found)
+    log = wait_for(lambda: "/people/reset 303" in (found := watched.log.read_text()) and found)
     assert len(set(secrets)) >= 15
     assert [secret for secret in [*secrets, "forged"] if secret in log] == []
     for line in (

@@ -6,6 +6,7 @@ import re
 from sqlalchemy import select
 
 from skimcoat.app.store.tables import credentials
+from support.forms import form_on, messages, next_page
 
 PASSWORD = "correct horse"
 
@@ -82,7 +83,49 @@ def test_a_token_for_nobody_is_an_error(server):
 def test_an_administrator_locks_someone_out_and_lets_them_back_in(server):
     script = server.person(password=PASSWORD)
     browser = signed_in(server, script.name)
-    server.admin.post("/people/deactivate", data={"name": script.name})
+    server.browser("admin").post("/people/deactivate", data={"name": script.name})
     assert not any(map(is_signed_in, (script, browser, signed_in(server, script.name))))
-    browser.get(secret_on(server.admin.post("/people/reset", data={"name": script.name})))
+    admin = server.browser("admin")
+    browser.get(secret_on(next_page(admin, admin.post("/people/reset", data={"name": script.name}))))
     assert is_signed_in(browser)
+
+
+def test_a_token_can_gain_no_password_token_or_sign_in_link(server):
+    script, other = server.person(admin=True), server.person()
+    for path, form in (
+        ("/account/password", {"password": PASSWORD}),
+        ("/account/tokens", {"purpose": "spare"}),
+        ("/people", {"name": "accomplice", "admin": "true"}),
+        ("/people/reset", {"name": script.name}),
+        ("/people/reset", {"name": other.name}),
+    ):
+        refused = script.post(path, data=form)
+        assert (refused.status_code, "A token cannot" in refused.text) == (403, True), path
+    assert not script.cookies and not is_signed_in(signed_in(server, script.name))
+    assert len(script.get("/api/v1/tokens").json()) == 1 and is_signed_in(other)
+
+
+def test_a_double_click_and_a_reload_make_one_token(server):
+    browser = server.browser(server.person().name)
+    form = form_on(browser, "/account", "/tokens")
+    [token] = {secret_on(next_page(browser, form.send(purpose="once"))) for _ in range(2)}
+    assert token not in browser.get("/account").text
+    assert [each["purpose"] for each in browser.get("/api/v1/tokens").json()] == ["tests", "once"]
+    assert is_signed_in(server.client(headers={"Authorization": f"Bearer {token}"}))
+
+
+def test_a_double_click_and_a_reload_leave_a_new_sign_in_link_working(server):
+    admin, browser = server.browser("admin"), server.client()
+    form = form_on(admin, "/people", "/reset", name=server.person().name)
+    [link] = {secret_on(next_page(admin, form.send())) for _ in range(2)}
+    admin.get("/people")
+    browser.post(link)
+    assert is_signed_in(browser)
+
+
+def test_a_double_click_on_setting_a_password_says_twice_that_it_is_set(server):
+    browser = server.browser(server.person(password=PASSWORD).name)
+    form = form_on(browser, "/account", "/password")
+    for _ in range(2):
+        answer = form.send(current=PASSWORD, password="another password")
+        assert "password is set" in messages(next_page(browser, answer))

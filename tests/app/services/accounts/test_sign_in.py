@@ -11,7 +11,7 @@ from skimcoat.app.services.accounts import credentials, login_limits, people
 from skimcoat.app.services.accounts.credentials import DAY, CredentialKind
 from skimcoat.app.services.accounts.people import add_user, link_path, sign_in_by_link
 from skimcoat.app.services.errors import Throttled, Unauthenticated
-from skimcoat.app.services.projects import members
+from skimcoat.app.services.projects import invitations
 from skimcoat.app.store import tables
 from skimcoat.app.web.turns import Turns
 from skimcoat.models.errors import InputError
@@ -104,7 +104,7 @@ def test_a_stranger_locks_out_no_known_browser_no_other_address_and_no_colleague
 
 
 def test_the_account_page_is_no_place_to_guess(server):
-    person = server.person(password=PASSWORD)
+    person = server.browser(server.person(password=PASSWORD).name)
     guess(server, login_limits.of_account(people.named(server.database, person.name).id), 4)
     form = {"current": "wrong", "password": "a new password"}
     assert person.post("/account/password", data=form).status_code == 422
@@ -163,7 +163,7 @@ def test_of_simultaneous_uses_of_a_link_one_succeeds(server, attempt):
 
     url = checked(server.project("tags").call("POST", "/invitations", json={"role": "lead"}))["url"]
     users = [people.named(server.database, server.person().name) for _ in range(4)]
-    assert len(at_once(4, lambda n: members.join(server.database, url.rpartition("/")[2], users[n]))) == 1
+    assert len(at_once(4, lambda n: invitations.join(server.database, url.rpartition("/")[2], users[n]))) == 1
 
 
 def test_a_reset_ends_every_way_in(server):
@@ -178,7 +178,7 @@ def test_a_reset_ends_every_way_in(server):
         )
         old_link = link_path(connection, in_flight)
 
-    assert server.admin.post("/people/reset", data={"name": name}).is_success
+    assert server.browser("admin").post("/people/reset", data={"name": name}).status_code == 303
     assert not is_signed_in(browser) and not is_signed_in(lead.client)
     assert [browser.post(each).status_code for each in (old_link, invitation)] == [401, 404]
     assert sign_in(browser, name).status_code == 401

@@ -1,11 +1,9 @@
-"""Creating and deleting projects, and inviting their members."""
+"""Creating and deleting projects."""
 
 import pytest
 
 from support.samples import quads
 from support.server import checked
-
-PASSWORD = "correct horse"
 
 
 def test_only_administrators_create_and_delete_projects(server):
@@ -17,25 +15,6 @@ def test_only_administrators_create_and_delete_projects(server):
     assert [each["name"] for each in checked(lead.client.get("/api/v1/projects"))] == [project.name]
     checked(project.call("DELETE"))
     assert project.call("GET").status_code == 404
-
-
-def test_an_invitation_lets_one_newcomer_in_with_its_role(server):
-    project = server.project("tags")
-    link = checked(project.call("POST", "/invitations", json={"role": "reviewer"}))["url"]
-    project.client.post(link)
-    browser = server.client()
-    assert "is taken" in browser.post(link, data={"name": "admin", "password": PASSWORD}).text
-    browser.post(link, data={"name": "newcomer", "password": PASSWORD})
-    assert checked(browser.get(project.api))["role"] == "reviewer"
-    assert server.client().post(link, data={"name": "second", "password": PASSWORD}).status_code == 404
-
-
-def test_a_removed_lead_loses_the_project_and_their_invitations(server):
-    project = server.project("tags")
-    lead = project.member("lead")
-    link = checked(lead.call("POST", "/invitations", json={"role": "lead"}))["url"]
-    checked(project.call("DELETE", f"/members/{lead.client.name}"))
-    assert (lead.call("GET").status_code, lead.client.post(link).status_code) == (404, 404)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,16 @@
 """Agreement between annotators, their pace, and second opinions."""
 
 import random
+import re
+from io import BytesIO
 from itertools import chain, combinations
+from zipfile import ZipFile
 
 import pytest
 from nltk.metrics.agreement import AnnotationTask
 from sklearn.metrics import cohen_kappa_score
 
+from support.forms import form_on
 from support.samples import quads, sample
 from support.server import checked
 from support.teams import answer, team
@@ -92,6 +96,31 @@ def test_pace_acceptance_and_blind_accuracy_after_second_opinions(server):
     assert (one["items"], one["seconds_per_item"], one["cost_per_hour"]) == (4, 4, 900)
     assert (one["suggested"], one["accepted"], one["kept"], one["blind_items"]) == (4, 75, 75, 0)
     assert (other["seconds_per_item"], other["accepted"], other["blind_score"]) == (None, None, 75)
+    assert (one["suggested_items"], one["suggested_score"], other["suggested_items"]) == (4, 100, 0)
+
+
+@pytest.mark.both_engines
+def test_answers_made_from_a_suggestion_are_kept_out_of_agreement(server):
+    project, [first] = team(server, "attachment", quads(8), people=1)
+    answer(first, ["noun", "verb", "noun", "verb"])
+    project.upload(quads(5, "noun", start=8))
+    checked(project.call("POST", "/rounds"))
+    project.settled()
+    assert all(item["suggestion"] for item in first.lease(4))
+    ids = answer(first, ["noun"] * 4)
+    first.annotate(ids[0], "verb")
+    checked(project.call("POST", "/second-opinions", json={"share": 1}))
+    answer(project.member(), ["noun", "verb", "noun", "verb", "noun", "verb", "verb", "verb"])
+
+    blind = project.get("/agreement")
+    suggested = blind["with_suggestion"]
+    assert (blind["items"], blind["kappa"], blind["alpha"], blind["confused"]) == (4, 1, 1, [])
+    assert (suggested["items"], suggested["pairs"][0]["observed"], suggested["alpha"]) == (4, 0, None)
+    assert "began from a suggestion" in project.client.get(f"{project.page}/team").text
+    card = ZipFile(BytesIO(project.call("GET", "/release").content))
+    text = card.read(next(name for name in card.namelist() if name.endswith("README.md"))).decode()
+    assert "4 items that several people answered without a suggestion" in text
+    assert re.findall(r"weighted by their items: (\S+)", text) == ["1.000", "-0.600"]
 
 
 def test_second_opinions_can_be_withdrawn(server):
@@ -113,6 +142,10 @@ def test_the_team_page_sets_the_overlap_and_nothing_else(server):
     assert project.client.post(address, data={"overlap": "0", "overlap_share": "20"}).status_code == 422
     project.client.post(address, data={"overlap": "3", "overlap_share": "20"})
     assert [project.get()[name] for name in ("overlap", "overlap_share", "batch_size")] == [3, 0.2, 7]
+    opened_earlier = form_on(project.client, f"{project.page}/team", "/overlap")
+    checked(project.call("PATCH", json={"overlap": 4}))
+    opened_earlier.send(overlap_share="50")
+    assert [project.get()[name] for name in ("overlap", "overlap_share")] == [4, 0.5]
 
 
 def test_a_rename_leaves_agreement_and_disputes_as_they_were(server):
