@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from skimcoat.app.services.accounts.credentials import User
 from skimcoat.app.services.accounts.people import get_user, withdraw_accepted_invitations
 from skimcoat.app.services.errors import Conflict, Forbidden, NotFound
-from skimcoat.app.services.projects.project import Project, find_project, load_project
+from skimcoat.app.services.projects.project import Project, load_project
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import invitations, leases, members, projects
 from skimcoat.models.errors import quoted
@@ -45,6 +45,13 @@ class Member:
 _ROLE = select(members.c.role).where(
     members.c.project_id == bindparam("project"), members.c.user_id == bindparam("user")
 )
+_WITH_ROLE = (
+    select(projects, members.c.role)
+    .outerjoin_from(
+        projects, members, (members.c.project_id == projects.c.id) & (members.c.user_id == bindparam("user"))
+    )
+    .where(projects.c.name == bindparam("name"))
+)
 
 
 def role_of(connection: Connection, user: User, project_id: int) -> Role | None:
@@ -56,13 +63,15 @@ def role_of(connection: Connection, user: User, project_id: int) -> Role | None:
 
 def authorise(connection: Connection, user: User, project_name: str, needed: Role) -> Member:
     """A stranger is not told whether the project exists."""
-    project = find_project(connection, project_name)
-    role = role_of(connection, user, project.id) if project else None
-    if project is None or role is None:
+    row = connection.execute(_WITH_ROLE, {"name": project_name, "user": user.id}).mappings().first()
+    if row is None or not (user.admin or row["role"]):
         raise NotFound(f"There is no project called {quoted(project_name)}, or you are not a member of it.")
+    columns = dict(row)
+    held = columns.pop("role")
+    role = Role.LEAD if user.admin else Role(held)
     if not role.covers(needed):
         raise Forbidden(f"This takes the role of {needed}, and yours in this project is {role}.")
-    return Member(user, project, role)
+    return Member(user, Project.of(columns), role)
 
 
 def memberships(connection: Connection, user: User) -> list[Member]:

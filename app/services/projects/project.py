@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, RowMapping, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from skimcoat.app.services.errors import Conflict, NotFound
 from skimcoat.app.services.jobs import JobKind, reset_attempts
@@ -70,7 +70,7 @@ class Project:
     requests_met: int
 
     @classmethod
-    def of(cls, row: RowMapping) -> "Project":
+    def of(cls, row: Mapping[Any, Any]) -> "Project":
         task, history = get_task(row["task"], row["partial"]), LabelHistory.of(row["label_history"])
         return cls(**{**row, "task": task, "label_history": history})
 
