@@ -4,8 +4,10 @@
 const UNCONFIRMED = "The server did not answer, so this may not have been done. It is safe to send it again.";
 const OUT_OF_DATE = "The server does not answer, so this page may be out of date. Trying again…";
 const OUTDATED_PAGE = [404, 409];
+const LEAVING_MS = 5000;
 const notices = document.getElementById("notices");
-const sending = new WeakSet();
+// Addresses, since a poller may replace a form between two clicks.
+const sending = new Set();
 
 function notice(message, kind) {
   return Object.assign(document.createElement("p"), { className: `notice error ${kind}`, role: "alert", textContent: message });
@@ -47,19 +49,26 @@ async function send(form, submitter) {
   const fields = new FormData(form, submitter);
   const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
   const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.href;
-  sending.add(form);
+  const release = () => {
+    sending.delete(address);
+    form.ariaBusy = null;
+  };
+  if (sending.has(address)) return;
+  sending.add(address);
   form.ariaBusy = "true";
   clearNotices();
   try {
     const answer = await fetch(address, { method: "POST", body, headers: { "Skimcoat-Form": "true" } });
-    if (answer.status === 204) go(answer.headers.get("Location"));
-    else refuse(form, answer.status, await answer.text());
+    if (answer.status === 204) {
+      // The page stays if the person stops the next one from loading.
+      setTimeout(release, LEAVING_MS);
+      return go(answer.headers.get("Location"));
+    }
+    refuse(form, answer.status, await answer.text());
   } catch {
     refuse(form);
-  } finally {
-    sending.delete(form);
-    form.ariaBusy = null;
   }
+  release();
 }
 
 function askFirst(event) {
@@ -75,7 +84,7 @@ addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   if (event.defaultPrevented || (submitter?.formMethod || form.getAttribute("method")) !== "post") return;
   event.preventDefault();
-  if (!sending.has(form)) send(form, submitter);
+  send(form, submitter);
 });
 
 function reportFailure({ request, response, text, sourceElement }) {

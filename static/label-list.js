@@ -17,7 +17,6 @@ function changedInputs(row) {
   return [...row.querySelectorAll("input")].filter((input) => input.value !== input.defaultValue);
 }
 
-/** The one that the server will give. */
 function leastUsedColour(used) {
   const uses = (colour) => used.filter((each) => each === colour).length;
   return split(fieldset.dataset.colours).reduce((best, colour) => (uses(colour) < uses(best) ? colour : best));
@@ -56,8 +55,9 @@ function edits() {
   const now = names();
   const added = now.filter((name) => !stored.includes(name));
   const unmoved = [...stored.filter((name) => now.includes(name)), ...added];
+  const sent = (row) => [...changedInputs(row), ...(added.includes(row.dataset.name) ? row.querySelectorAll("[type=color]") : [])];
   const details = [...list.children]
-    .map((row) => [row.dataset.name, changedInputs(row).map((input) => [input.dataset.detail, input.value])])
+    .map((row) => [row.dataset.name, sent(row).map((input) => [input.dataset.detail, input.value])])
     .filter(([, changes]) => changes.length)
     .map(([name, changes]) => [name, Object.fromEntries(changes)]);
   return {

@@ -49,7 +49,7 @@ def test_what_was_typed_outlives_a_change_of_task_and_a_refusal(service, page):
     page.get_by_label("Key of PER").fill("h")
     click(page, "Remove SPARE")
     click(page, "Move up <b>")
-    shown = page.get_by_label("Colour of PER").input_value()
+    colours = [page.get_by_label(f"Colour of {name}").input_value() for name in ("PER", "<b>", "Nom,Acc")]
     click(page, "Create the project")
     expect(page.locator("form .refusal")).to_contain_text("already a project called")
     page.get_by_label("Name", exact=True).fill("typed once")
@@ -57,7 +57,8 @@ def test_what_was_typed_outlives_a_change_of_task_and_a_refusal(service, page):
     page.wait_for_url("**/data")
     made = Project(service, "typed once", service.admin).get()
     assert made["labels"] == ["PER", "<b>", "Nom,Acc"]
-    assert made["label_details"]["PER"] == {"key": "h", "colour": shown, "description": "People"}
+    assert made["label_details"]["PER"].items() >= {"key": "h", "description": "People"}.items()
+    assert [details["colour"] for details in made["label_details"].values()] == colours
 
 
 def test_a_form_whose_answer_was_lost_is_sent_again_safely(service, page):

@@ -83,11 +83,11 @@ class SettingsForm(MethodForm):
         changes = self.changes(self.of(project))
         if "partial" in changes:
             changes |= {"model": self.model, "selector": self.selector}
-        changes |= self._label_set(project.labels)
+        changes |= self._label_set(project.task, project.labels)
         changes["labels_from"] = changes.get("labels_from") or project.labels_from
         return Configuration(**_with_shares(changes))
 
-    def _label_set(self, labels: list[str]) -> dict[str, Any]:
+    def _label_set(self, task: Task, labels: list[str]) -> dict[str, Any]:
         edits = self.label_edits or LabelEdits()
         for name in self.labels.split():
             if name.endswith((",", ";")) and name[:-1].isalnum():
@@ -96,7 +96,14 @@ class SettingsForm(MethodForm):
                     "Put only spaces between labels, or press Add to keep it so."
                 )
         edited = list(dict.fromkeys([*edits.applied_to(labels), *self.labels.split()]))
-        return {"label_details": edits.details} | ({"labels": edited} if edited != labels else {})
+        # A task may respell a new name, as B-PER to PER. Only a colour is then lost.
+        kept = task.codec.read_label_set(edited)
+        details = {
+            name: change
+            for name, change in edits.details.items()
+            if name in kept or change.model_fields_set != {"colour"}
+        }
+        return {"label_details": details} | ({"labels": edited} if edited != labels else {})
 
 
 class NewProjectForm(SettingsForm):
@@ -106,8 +113,8 @@ class NewProjectForm(SettingsForm):
     @property
     def project(self) -> NewProject:
         values = self.model_dump(exclude={"shown"})
-        if not has_fixed_labels(get_task(self.task)):
-            values |= self._label_set([])
+        if not has_fixed_labels(task := get_task(self.task)):
+            values |= self._label_set(task, [])
         return NewProject(name=self.name, task=self.task, **_with_shares(values))
 
 
