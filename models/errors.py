@@ -26,9 +26,12 @@ class Choice(NamedTuple):
     """One way to read a file that can be read in several."""
 
     option: str
-    """A field of `ReadOptions`: format, label_column, text_column or labelled."""
+    """A field of `ReadOptions`."""
     value: str | bool
     description: str
+
+
+AS_POOL = Choice("labelled", False, "Set all labels aside, and put the items in the pool")
 
 
 class InputError(ValueError):

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 from numpy.typing import NDArray
 from pydantic import PrivateAttr
@@ -74,6 +74,9 @@ class Learner(Configurable):
     proven_advice: ClassVar[Mapping[str, Collection[str]]] = {}
     """For each task, the verdicts on stopping that `benchmarks/stopping.py` found right 9 times in 10."""
 
+    most_tags: ClassVar[int] = 5000
+    """How many different labels it can learn. An import with more is questioned."""
+
     formerly: ClassVar[tuple[tuple[str, Json], ...]] = ()
     """Options that are newer than some model files, each with the value that those were made with."""
 
@@ -129,6 +132,12 @@ class ReadOptions:
     """A number from 1, or a name in the header."""
     max_bytes: int = 500_000_000
     """For the file, and for its contents once unpacked."""
+    label_names: str | None = None
+    """The names of labels that the file gives as numbers: `O,B-PER,I-PER` from 0, or `7=PER,8=LOC`."""
+    overlaps: Literal["longest"] | None = None
+    """`longest` keeps the longest of spans that overlap."""
+    offsets: Literal["trust"] | None = None
+    """`trust` takes character offsets that cut words, or differ from the text that the file quotes."""
     on_report: Listener | None = None
     report: ReadingReport = field(default_factory=ReadingReport, compare=False)
     """Where a reader notes what it skips or changes. `read_stream` starts a new one for each file."""

@@ -42,6 +42,10 @@ class ReadingReport:
         if len(finding.lines) < _FIRST_LINES and line not in finding.lines:
             finding.lines.append(line)
 
+    def clear(self) -> None:
+        """For a reader that starts its file again."""
+        self._findings.clear()
+
     @property
     def findings(self) -> list[Finding]:
         return list(self._findings.values())

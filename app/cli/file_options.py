@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option, echo
 
@@ -35,7 +35,7 @@ def _read_options(
         str | None,
         Option(
             help="The format of what is read: quads, columns, conllu, penn, jsonl, jsonl-partial, csv, tsv, "
-            "xlsx, text, paragraphs, lines or tokens."
+            "xlsx, webanno, brat, brat-partial, tagged, text, paragraphs, lines or tokens."
         ),
     ] = None,
     encoding: Annotated[str | None, Option(help="The encoding of what is read, if not UTF-8.")] = None,
@@ -43,7 +43,16 @@ def _read_options(
         str | None, Option(help="Where the labels are: a number from 1, a header, a JSON key, upos or xpos.")
     ] = None,
     text_column: Annotated[
-        str | None, Option(help="Where a table has its words: a number from 1, or a name in the header.")
+        str | None, Option(help="Where the words are: a number from 1, a name in the header, or a JSON key.")
+    ] = None,
+    label_names: Annotated[
+        str | None, Option(help="The names of labels that are numbers: O,B-PER,I-PER from 0, or 7=PER,8=LOC.")
+    ] = None,
+    overlaps: Annotated[
+        Literal["longest"] | None, Option(help="Of spans that overlap, keep the longest.")
+    ] = None,
+    offsets: Annotated[
+        Literal["trust"] | None, Option(help="Take offsets that cut words or differ from the file's quotes.")
     ] = None,
     keep_hyphens: Annotated[
         bool, Option("--keep-hyphens", help="In raw text, do not cut a word at a hyphen.")
@@ -69,7 +78,10 @@ def _read_options(
         limits.max_tokens,
         text_column,
         limits.max_file_bytes,
-        reporting_to(say),
+        label_names=label_names,
+        overlaps=overlaps,
+        offsets=offsets,
+        on_report=reporting_to(say),
         tokeniser=Tokeniser.of(keep_hyphens, keep_apostrophes, [abbreviations]),
     )
 

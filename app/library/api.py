@@ -1,10 +1,11 @@
 """The public Python library, as `import skimcoat` gives it. Records are the JSONL format's dictionaries."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from inspect import signature
 from pathlib import Path
-from typing import Any, ParamSpec, TypeAlias, TypeVar
+from typing import Any, Literal, ParamSpec, TypeAlias, TypeVar
 
 from pydantic import NonNegativeInt, PositiveInt, SkipValidation, ValidationError, validate_call
 
@@ -80,6 +81,9 @@ def read(
     label_column: str | int | None = None,
     text_column: str | int | None = None,
     labelled: bool | None = None,
+    label_names: list[str] | None = None,
+    overlaps: Literal["longest"] | None = None,
+    offsets: Literal["trust"] | None = None,
     keep_hyphens: bool = False,
     keep_apostrophes: bool = False,
     abbreviations: list[str] | None = None,
@@ -96,7 +100,10 @@ def read(
         max_tokens,
         texts,
         max_file_bytes,
-        reporting_to(log_note),
+        label_names=None if label_names is None else json.dumps(label_names),
+        overlaps=overlaps,
+        offsets=offsets,
+        on_report=reporting_to(log_note),
         tokeniser=Tokeniser.of(keep_hyphens, keep_apostrophes, abbreviations or ()),
     )
     kind = get_task(task)

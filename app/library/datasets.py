@@ -12,6 +12,7 @@ from skimcoat.app.library.messages import Notify, items
 from skimcoat.models.confidence import is_prediction, without_prediction
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.formats import find_format, is_device, stream_file, write_file
+from skimcoat.models.formats.checks import BLANK_RECORDS
 from skimcoat.models.formats.jsonl import Jsonl
 from skimcoat.models.formats.lines import LineError, Source
 from skimcoat.models.protocols import Format, ReadOptions, Task
@@ -45,9 +46,12 @@ class Dataset:
         options = ReadOptions(labelled=labelled, max_tokens=_NO_LIMIT)
         lines = [_json_line(f"{name}[{index}]", value) for index, value in enumerate(values)]
         try:
-            return cls(
-                name, list(Jsonl().read(Source(BytesIO(b"".join(lines)), options), task, options)), "list"
-            )
+            records = list(Jsonl().read(Source(BytesIO(b"".join(lines)), options), task, options))
+            # Callers match results to their list by position, so nothing may be skipped.
+            for finding in options.report.findings:
+                if finding.what == BLANK_RECORDS:
+                    raise LineError(finding.lines[0], "This item has no tokens.")
+            return cls(name, records, "list")
         except LineError as error:
             raise InputError(f"{name}[{error.line - 1}]: ", error) from None
 

@@ -1,52 +1,66 @@
 """The registry of file formats, and reading and writing files through it."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from skimcoat.models.errors import InputError, Option, quoted
+from skimcoat.models.errors import Choice, InputError, Option, quoted
+from skimcoat.models.formats.brat import PARTIAL_BRAT, Brat
+from skimcoat.models.formats.capabilities import Match, ReadOnly, Recognisable, WritesSchemes
 from skimcoat.models.formats.checks import cannot_hold
 from skimcoat.models.formats.columns import Columns
 from skimcoat.models.formats.conllu import Conllu
-from skimcoat.models.formats.detect import detect
 from skimcoat.models.formats.jsonl import Jsonl
-from skimcoat.models.formats.lines import CR_ALONE, LineError, Source
+from skimcoat.models.formats.lines import LineError, Source
 from skimcoat.models.formats.penn import Penn
 from skimcoat.models.formats.quads import Quads
 from skimcoat.models.formats.schemes import read_scheme
 from skimcoat.models.formats.tables import Delimited, Xlsx
+from skimcoat.models.formats.tagged import Tagged
 from skimcoat.models.formats.text import LINES, PARAGRAPHS, TOKENS, Text
 from skimcoat.models.formats.tool_exports import PARTIAL
+from skimcoat.models.formats.webanno import WebAnno
 from skimcoat.models.plugins import Registry, require
 from skimcoat.models.protocols import Format, ReadOptions, Task
 from skimcoat.models.reading_report import ReadingReport
 from skimcoat.models.structures import Record
 from skimcoat.models.tasks import TASKS
-from skimcoat.models.tasks.task import writes_chunks, writes_tags
+from skimcoat.models.tasks.task import writes_chunks
 
 BUILTIN: tuple[Format, ...] = (
+    Xlsx(),
+    Brat(),
+    Brat(PARTIAL_BRAT, ()),
+    Jsonl(),
+    Jsonl(PARTIAL, ()),
+    WebAnno(),
     Quads(),
     Columns(),
     Conllu(),
     Penn(),
-    Jsonl(),
-    Jsonl(PARTIAL, ()),
     Delimited("csv", ",", (".csv",)),
     Delimited("tsv", "\t", (".tsv", ".tab")),
-    Xlsx(),
+    Tagged(),
     Text("text"),
     PARAGRAPHS,
     LINES,
     TOKENS,
 )
-"""The entry point in pyproject.toml leads here."""
+"""The entry point in pyproject.toml leads here. Formats that need no lines to recognise a file come first."""
 FORMATS: Registry[Format] = Registry(
     "skimcoat.formats", lambda format: require(format, "name", "suffixes", "read", "write", "lacks")
 )
 _DEFAULTS = ReadOptions()
+_UNREAD_SUFFIXES = {
+    "a spreadsheet other than .xlsx": (".xls", ".ods", ".numbers"),
+    "an archive": (".gz", ".bz2", ".xz", ".tar"),
+    "a formatted document": (".pdf", ".doc", ".docx", ".odt", ".rtf", ".html", ".xml"),
+}
+_DOCUMENT_STARTS = ("<?xml ", "<!DOCTYPE ", "%PDF-", "{\\rtf")
 
 
 class EmptyFileError(InputError):
@@ -59,11 +73,13 @@ def find_format(stream: BinaryIO, filename: str, task: Task, options: ReadOption
         return _choose_format(Source(stream, options, filename), task, options).name
 
 
-def read_stream(stream: BinaryIO, filename: str, task: Task, options: ReadOptions) -> Iterator[Record]:
+def read_stream(
+    stream: BinaryIO, filename: str, task: Task, options: ReadOptions, folder: Path | None = None
+) -> Iterator[Record]:
     """Checked records. An error can come after any of them, so store none for good until the end."""
     options = replace(options, report=ReadingReport())
     with _errors_naming(filename):
-        source = Source(stream, options, filename)
+        source = Source(stream, options, filename, folder)
         records = _read(_choose_format(source, task, options), source, task, options)
         first = next(records, None)
         if first is not None:
@@ -91,21 +107,49 @@ def _choose_format(source: Source, task: Task, options: ReadOptions) -> Format:
             Option("max_file_bytes"),
             ".",
         )
-    suffix = source.path.suffix.lower()
-    format = FORMATS.named(
-        "format", options.format or detect(source, suffix, _with_suffix(suffix), task, options)
+    if options.format:
+        return FORMATS.named("format", options.format)
+    for kind, suffixes in _UNREAD_SUFFIXES.items():
+        if source.suffix in suffixes:
+            raise _not_read(kind, task)
+    matches: dict[Match, list[Format]] = defaultdict(list)
+    for format in FORMATS.values():
+        match = _match(format, source, task, options)
+        if match is Match.DECLARED:
+            return format
+        matches[match].append(format)
+    if source.start.startswith(_DOCUMENT_STARTS):
+        raise _not_read("a formatted document", task)
+    if max(matches) is Match.NONE:
+        raise _not_read("a kind of file", task)
+    best, *others = matches[max(matches)]
+    if others:
+        raise _which_format([best, *others], source)
+    return best
+
+
+def _match(format: Format, source: Source, task: Task, options: ReadOptions) -> Match:
+    """A plugin's format that has no signature is known by a suffix that it shares with no other."""
+    if isinstance(format, Recognisable):
+        return format.recognises(source, task, options)
+    return Match.DECLARED if _with_suffix(source.suffix) == [format.name] else Match.NONE
+
+
+def _not_read(kind: str, task: Task) -> InputError:
+    return InputError(
+        f"This looks like {kind}, which Skimcoat does not read. Save it in one of these formats: "
+        f"{', '.join(task.formats)}. If it is one already, give ",
+        Option("format"),
+        ".",
     )
-    if isinstance(format, Quads) and format.name not in task.formats:
-        raise cannot_hold(format.name, task)
-    if not isinstance(format, Xlsx) and "\0" in source.start:
-        raise InputError(
-            "A NUL character is not text. If the file is UTF-16, give ", Option("encoding", "utf-16"), "."
-        )
-    if not isinstance(format, Xlsx | Jsonl | Delimited):
-        for number, line in enumerate(source.head, 1):
-            if "\r" in line.strip("\r\n"):
-                raise LineError(number, CR_ALONE)
-    return format
+
+
+def _which_format(formats: Sequence[Format], source: Source) -> InputError:
+    choices = [Choice("format", each.name, each.title) for each in formats if isinstance(each, Recognisable)]
+    parts: list[str | Option] = [f"Lines such as {quoted(source.start.splitlines()[0])} fit several formats."]
+    for choice in choices:
+        parts += [f" {choice.description}: give ", Option("format", choice.value), "."]
+    return InputError(*parts, choices=choices)
 
 
 def _read(format: Format, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
@@ -119,7 +163,7 @@ def _read(format: Format, source: Source, task: Task, options: ReadOptions) -> I
 
 
 def _holds_labels_of(format: Format, task: Task) -> bool:
-    return writes_tags(task) if isinstance(format, Text) else format.name in task.formats
+    return format.reads(task) if isinstance(format, ReadOnly) else format.name in task.formats
 
 
 def read_file(path: str | Path, task: Task, options: ReadOptions = _DEFAULTS) -> list[Record]:
@@ -130,21 +174,19 @@ def stream_file(path: str | Path, task: Task, options: ReadOptions) -> Iterator[
     with Path(path).open("rb") as stream:
         if not stream.seekable():
             raise InputError(f"{path}, line 1: This is a pipe. Save its contents to a file first.")
-        yield from read_stream(stream, str(path), task, options)
+        yield from read_stream(stream, str(path), task, options, Path(path).parent)
 
 
 def writer_for(name: str, task: Task, scheme: str | None = None) -> Format:
     """`scheme` says how spans are written as tags: see `schemes.SCHEMES`."""
     format = FORMATS.named("format", name)
-    if isinstance(format, Xlsx):
-        raise InputError("Workbooks are only read. Write csv, which any spreadsheet opens.")
     if name not in task.formats:
-        raise cannot_hold(name, task)
+        raise InputError(cannot_hold(name, task), f" {format.lacks(task)}" * isinstance(format, ReadOnly))
     if scheme is None:
         return format
-    if not (isinstance(format, Columns | Delimited) and writes_chunks(task)):
+    if not (isinstance(format, WritesSchemes) and writes_chunks(task)):
         raise InputError(f"The scheme {quoted(scheme)} is for spans in columns, csv or tsv. Leave it out.")
-    return replace(format, scheme=read_scheme(scheme))
+    return format.with_scheme(read_scheme(scheme))
 
 
 def writer_for_path(

@@ -1,157 +1,199 @@
 """Spans that other tools give in characters, as tokens and a label."""
 
-import re
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, pairwise
-from typing import NamedTuple
+from bisect import bisect_left, insort
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from skimcoat.models.errors import InputError, Option, quoted
+from skimcoat.models.errors import AS_POOL, Choice, InputError, Option, quoted
+from skimcoat.models.formats.character_offsets import CODE_POINTS, TRUST_OFFSETS, CharSpan, Offsets, cuts_word
+from skimcoat.models.formats.checks import PARTLY_TAGGED, PARTLY_TAGGED_SENTENCES, SPACE_IN_TYPE, check_tokens
+from skimcoat.models.formats.label_names import LabelNames
+from skimcoat.models.formats.lines import LineError
 from skimcoat.models.formats.offsets import Range, token_offsets
-from skimcoat.models.protocols import Task
-from skimcoat.models.structures import Json, Label, Unit
+from skimcoat.models.protocols import ReadOptions, Task
+from skimcoat.models.structures import Json, Label, Record, Unit
 from skimcoat.models.tasks.task import writes_chunks
-from skimcoat.models.text.tokeniser import DEFAULT_TOKENISER, Tokeniser
+from skimcoat.models.text.invisible import visible_range
 
-_TWO_UTF16_UNITS = re.compile("[\U00010000-\U0010ffff]")
-
-
-class CharSpan(NamedTuple):
-    start: int
-    end: int
-    name: str
-    quote: str | None = None
-    """The characters that the tool says it covers."""
+_KEEP_LONGEST = Choice("overlaps", "longest", "Keep the longest of spans that overlap, and count the others")
 
 
-def read_spans(values: Json) -> list[CharSpan]:
-    """From doccano's triples or entities, Prodigy's spans or Label Studio's values."""
-    if not isinstance(values, list):
-        raise InputError(f"The spans must be a list, not {quoted(values)}.")
-    return list(map(_read_span, values))
+class SpanReader:
+    """Follows one file. Call `finish` at its end."""
 
+    def __init__(self, task: Task, options: ReadOptions) -> None:
+        self._task, self._options, self._report = task, options, options.report
+        self._names, self.offsets = LabelNames(options.label_names), Offsets(options)
+        self._shifted = 0
+        self._first_shifted = 0, ""
 
-def _read_span(value: Json) -> CharSpan:
-    parts, quote = value, None
-    if isinstance(value, dict):
-        names = value.get("labels", value.get("label", value.get("type")))
-        if isinstance(names, list) and len(names) > 1:
-            raise InputError(
-                f"A span has the types {quoted(names)}, but can have only one. Remove the others."
-            )
-        name = names[0] if isinstance(names, list) and names else names
-        parts = [
-            value.get("start", value.get("start_offset")),
-            value.get("end", value.get("end_offset")),
-            name,
+    def parse(self, values: Json, line: int) -> list[CharSpan]:
+        """From triples, doccano's entities, Prodigy's spans or Label Studio's values."""
+        if not isinstance(values, list):
+            raise InputError(f"The spans must be a list, not {quoted(values)}.")
+        kept = [
+            each for each in values if not isinstance(each, dict) or each.get("answer") in (None, "accept")
         ]
-        quote = value["text"] if isinstance(value.get("text"), str) else None
-    if isinstance(parts, list):
-        parts = [int(part) if isinstance(part, float) and part.is_integer() else part for part in parts]
-    if not isinstance(parts, list) or list(map(type, parts)) != [int, int, str]:
-        raise InputError(
-            f'A span needs a start, an end and a type, as in [0, 3, "PER"], not {quoted(value)}.'
-        )
-    return CharSpan(parts[0], parts[1], "_".join(parts[2].split()), quote)
+        self._report.add("Rejected or ignored spans skipped", line, len(values) - len(kept))
+        return [span for value in kept for span in self._parsed(value, line)]
 
+    def _parsed(self, value: Json, line: int) -> Iterator[CharSpan]:
+        """A span with several types is as many spans, which overlap."""
+        parts, quote = value, None
+        if isinstance(value, dict):
+            if "startOffset" in value:
+                raise InputError("Annotations of HTML or of dialogues are not read. Label the plain text.")
+            parts = [value.get(key, value.get(f"{key}_offset")) for key in ("start", "end")]
+            parts.append(value.get("labels", value.get("label", value.get("type"))))
+            quote = value["text"] if isinstance(value.get("text"), str) else None
+        start, end, names = map(_whole, parts) if isinstance(parts, list) and len(parts) == 3 else [None] * 3
+        for name in names if isinstance(names, list) and names else [names]:
+            name = self._names.name(name) if type(name) is int else name
+            if type(start) is not int or type(end) is not int or type(name) is not str:
+                raise InputError(
+                    f'A span needs a start, an end and a type, as in [0, 3, "PER"], not {quoted(value)}.'
+                )
+            self._report.add(SPACE_IN_TYPE, line, len(name.split()) > 1)
+            yield CharSpan(start, end, "_".join(name.split()), quote)
 
-def in_code_points(text: str, spans: Sequence[CharSpan], utf16: bool) -> list[CharSpan]:
-    """Sorted, and without white space at their ends. `utf16` says how the tool usually counts.
+    def read(self, text: str, values: Json, line: int, usual: str = CODE_POINTS) -> list[CharSpan]:
+        """For a file that is read in one pass, and so shows its way of counting as it goes."""
+        spans = self.parse(values, line)
+        self.offsets.observe(text, spans)
+        return self.offsets.placed(text, spans, line, usual)
 
-    Tools that run in a browser may count an emoji as two characters, or CRLF as one. The count that fits the
-    tool's own quotes is taken, and among those the one that cuts the fewest words.
-    """
-    readings = [list(spans)]
-    if _TWO_UTF16_UNITS.search(text):
-        readings.insert(not utf16, _recounted(text, spans, lambda index: 1 + (text[index] > "\uffff")))
-    if "\r\n" in text and all(span.quote for span in spans):
-        readings.append(_recounted(text, spans, lambda index: not text.startswith("\r\n", index)))
-    fitting = [reading for reading in readings if all(_fits(text, span) for span in reading)]
-    if not fitting:
-        given = next(span for span in spans if not _fits(text, span))
-        found = quoted(text[max(given.start, 0) : max(given.end, 0)])
-        raise InputError(
-            f"The span from {given.start} to {given.end} covers {found} of a text of {len(text)} characters"
-            + (f", but the file says {quoted(given.quote)}." if given.quote else ".")
-            + " Correct or remove it."
-        )
-    best = fitting[0] if len(fitting) == 1 else _cutting_fewest(text, fitting)
-    return sorted({_trimmed(text, span) for span in best})
+    def records(
+        self,
+        whole: Record,
+        spans: Sequence[CharSpan] | None,
+        ranges: Sequence[Range] = (),
+        split: bool = False,
+    ) -> list[Record]:
+        """`whole` has the text. It becomes its sentences if `split`, or if it is too long for one item."""
+        text, line, records = whole.extra["text"], whole.line, []
+        settled = None if spans is None else self._settled(text, spans, line)
+        found = settled or []
+        given = ranges or token_offsets(text, self._options.tokeniser.tokens(text)) or []
+        ranges = self._split_tokens(given, found, line)
+        too_long = len(ranges) > self._options.max_tokens
+        parts = list(self._by_sentence(ranges, found, text)) if too_long or (split and ranges) else [ranges]
+        self._report.add("Texts over the limit on tokens cut into sentences", line, too_long and not split)
+        for number, part in enumerate(parts, 1):
+            tokens = tuple(text[start:end] for start, end in part)
+            check_tokens(tokens, self._task, self._options.max_tokens)
+            label = None if settled is None else self._label_over(part, found, tokens)
+            name, extra = whole.id, dict(whole.extra)
+            if found and label is None:
+                extra["note"] = PARTLY_TAGGED
+                self._report.add(PARTLY_TAGGED_SENTENCES, line)
+            if split or len(parts) > 1:
+                start, document = part[0][0], str(line if name is None else name)
+                extra = {"document": document} | extra | {"text": text[start : part[-1][1]], "offset": start}
+                name = f"{document}-{number}"
+            records.append(Record(tokens, label, name, extra, line))
+        return records
 
-
-def _recounted(text: str, spans: Sequence[CharSpan], width: Callable[[int], int]) -> list[CharSpan]:
-    counts = accumulate(map(width, range(len(text))), initial=0)
-    indices = {count: index for index, count in enumerate(counts)}
-    return [span._replace(start=indices.get(span.start, -1), end=indices.get(span.end, -1)) for span in spans]
-
-
-def _fits(text: str, span: CharSpan) -> bool:
-    covered = text[span.start : span.end]
-    if not 0 <= span.start < span.end <= len(text) or covered.isspace():
-        return False
-    return not span.quote or _without_spaces(span.quote) == _without_spaces(covered)
-
-
-def _without_spaces(text: str) -> str:
-    """Label Studio quotes a line break as a backslash and an n."""
-    return "".join(text.replace("\\n", "").split())
-
-
-def _trimmed(text: str, span: CharSpan) -> CharSpan:
-    covered = text[span.start : span.end]
-    return CharSpan(span.end - len(covered.lstrip()), span.start + len(covered.rstrip()), span.name)
-
-
-def _cutting_fewest(text: str, readings: list[list[CharSpan]]) -> list[CharSpan]:
-    starts, ends = map(set, zip(*(word_ranges(text) or [(0, 0)]), strict=True))
-    return max(readings, key=lambda spans: sum((span.start in starts) + (span.end in ends) for span in spans))
-
-
-def word_ranges(text: str, tokeniser: Tokeniser = DEFAULT_TOKENISER) -> list[Range]:
-    return token_offsets(text, tokeniser.tokens(text)) or []
-
-
-def split_tokens(ranges: Sequence[Range], spans: Sequence[CharSpan], task: Task, text: str) -> list[Range]:
-    """Tokens are split where a span ends inside one. Where each token has a tag, each span is one token."""
-    for first, second in pairwise(spans):
-        if second.start < first.end:
-            one, other = (f"{quoted(text[span.start : span.end])} ({span.name})" for span in (first, second))
-            raise InputError(
-                f"The spans {one} and {other} overlap, but a token belongs to one span at most. "
-                "Remove one, or read the file as a pool with ",
+    def finish(self) -> None:
+        if self._shifted:
+            line, covered = self._first_shifted
+            raise LineError(
+                line,
+                f"{self._shifted:,} span{'s cut' if self._shifted > 1 else ' cuts'} through words, as "
+                f"{quoted(covered)} does. Was the text changed after it was labelled? "
+                "Correct the offsets, give ",
+                Option("offsets", "trust"),
+                " if they are right, or read the file ",
                 Option("labelled", False),
                 ".",
+                choices=[TRUST_OFFSETS, AS_POOL],
             )
-    cuts = sorted({index for span in spans for index in span[:2]})
-    pieces = [
-        piece
-        for start, end in ranges
-        for piece in pairwise([start, *cuts[bisect_left(cuts, start + 1) : bisect_left(cuts, end)], end])
-    ]
-    if not writes_chunks(task):
-        for span in reversed(spans):
-            pieces[bisect_left(pieces, (span.start, 0)) : bisect_left(pieces, (span.end, 0))] = [span[:2]]
-    return pieces
+
+    def _settled(self, text: str, spans: Sequence[CharSpan], line: int) -> list[CharSpan] | None:
+        """Sorted, apart, and without white space at their ends. None if they are amiss, and set aside."""
+        shifted = [span for span in spans if not self._options.offsets and _seems_shifted(text, span)]
+        if shifted and self._options.labelled is False:
+            return None
+        if shifted and not self._shifted:
+            self._first_shifted = line, text[shifted[0].start : shifted[0].end]
+        self._shifted += len(shifted)
+        kept: list[CharSpan] = []
+        distinct = dict.fromkeys(trimmed(text, span) for span in spans)
+        for span in sorted(distinct, key=lambda span: (span.start - span.end, span.start)):
+            index = bisect_left(kept, (span.end,))
+            if not index or kept[index - 1].end <= span.start:
+                insort(kept, span)
+            elif self._options.overlaps:
+                self._report.add("Spans not kept, as a longer one overlaps them", line)
+            elif self._options.labelled is False:
+                return None
+            else:
+                raise _overlap(text, *sorted((kept[index - 1], span)))
+        return kept
+
+    def _split_tokens(self, ranges: Sequence[Range], spans: Sequence[CharSpan], line: int) -> list[Range]:
+        """Tokens are split where a span ends inside one. Where all need a tag, each span is one token."""
+        cuts = sorted({index for span in spans for index in span[:2]})
+        pieces = [
+            piece
+            for start, end in ranges
+            for piece in pairwise([start, *cuts[bisect_left(cuts, start + 1) : bisect_left(cuts, end)], end])
+        ]
+        self._report.add("Tokens split where a span ends inside them", line, len(pieces) - len(ranges))
+        if not writes_chunks(self._task):
+            for span in reversed(spans):
+                pieces[bisect_left(pieces, (span.start, 0)) : bisect_left(pieces, (span.end, 0))] = [span[:2]]
+        return pieces
+
+    def _label_over(
+        self, ranges: Sequence[Range], spans: Sequence[CharSpan], tokens: Sequence[str]
+    ) -> Label | None:
+        """From the spans within these tokens. None if every token needs a tag and one has none."""
+        units = [
+            Unit(bisect_left(ranges, (span.start, 0)), bisect_left(ranges, (span.end, 0)), span.name)
+            for span in spans[bisect_left(spans, (ranges[0][0],)) : bisect_left(spans, (ranges[-1][1],))]
+        ]
+        if not writes_chunks(self._task) and len(units) < len(ranges):
+            return None
+        codec = self._task.codec
+        return codec.read(codec.write(codec.from_units(units, tokens)), tokens)
+
+    def _by_sentence(
+        self, ranges: Sequence[Range], spans: Sequence[CharSpan], text: str
+    ) -> Iterator[Sequence[Range]]:
+        """No sentence ends inside a span."""
+        cuts = {0, len(ranges)}
+        for start, _ in self._options.tokeniser.sentence_ranges(text):
+            index = bisect_left(ranges, (start, 0))
+            before = bisect_left(spans, (ranges[min(index, len(ranges) - 1)][0],))
+            if index < len(ranges) and (not before or spans[before - 1].end <= ranges[index][0]):
+                cuts.add(index)
+        return (ranges[first:last] for first, last in pairwise(sorted(cuts)))
 
 
-def label_over(ranges: Sequence[Range], spans: Sequence[CharSpan], task: Task, text: str) -> Label | None:
-    """From the spans within these tokens. None if every token needs a tag and one has none."""
-    units = [
-        Unit(bisect_left(ranges, (span.start, 0)), bisect_left(ranges, (span.end, 0)), span.name)
-        for span in spans[bisect_left(spans, (ranges[0][0],)) : bisect_left(spans, (ranges[-1][1],))]
-    ]
-    if not writes_chunks(task) and len(units) < len(ranges):
-        return None
-    tokens = [text[start:end] for start, end in ranges]
-    return task.codec.read(task.codec.write(task.codec.from_units(units, tokens)), tokens)
+def trimmed(text: str, span: CharSpan) -> CharSpan:
+    start, end = visible_range(text[span.start : span.end])
+    return CharSpan(span.start + start, span.start + end, span.name)
 
 
-def by_sentence(ranges: Sequence[Range], spans: Sequence[CharSpan], text: str) -> Iterator[Sequence[Range]]:
-    """No sentence ends inside a span."""
-    cuts = {0, len(ranges)}
-    for start, _ in DEFAULT_TOKENISER.sentence_ranges(text):
-        index = bisect_left(ranges, (start, 0))
-        before = bisect_left(spans, (ranges[min(index, len(ranges) - 1)][0],))
-        if index < len(ranges) and (not before or spans[before - 1].end <= ranges[index][0]):
-            cuts.add(index)
-    return (ranges[first:last] for first, last in pairwise(sorted(cuts)))
+def _seems_shifted(text: str, span: CharSpan) -> bool:
+    """Both ends are amiss. A span that leaves out a prefix or a suffix, or has its quote, is meant."""
+    covered = text[span.start : span.end]
+    cut = cuts_word(text, span.start), cuts_word(text, span.end)
+    amiss = (cut[0] or covered[0].isspace()) and (cut[1] or covered[-1].isspace() or covered[-1] in ".,;:!?")
+    return not span.quote and any(cut) and amiss and not covered.isalnum()
+
+
+def _overlap(text: str, *spans: CharSpan) -> InputError:
+    one, other = (f"{quoted(text[span.start : span.end])} ({span.name})" for span in spans)
+    return InputError(
+        f"The spans {one} and {other} overlap, but a token belongs to one span at most. Remove one, give ",
+        Option("overlaps", "longest"),
+        " to keep the longest, or read the file as a pool with ",
+        Option("labelled", False),
+        ".",
+        choices=[_KEEP_LONGEST, AS_POOL],
+    )
+
+
+def _whole(value: Json) -> Json:
+    return int(value) if isinstance(value, float) and value.is_integer() else value

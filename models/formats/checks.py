@@ -2,22 +2,32 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
-from skimcoat.models.errors import STATE_IF_LABELLED, Choice, InputError, Option, quoted
+from skimcoat.models.errors import AS_POOL, STATE_IF_LABELLED, Choice, InputError, Option, quoted
+from skimcoat.models.formats.label_names import LabelNames, is_number
 from skimcoat.models.formats.lines import LineError
+from skimcoat.models.formats.schemes import are_io_tags
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
+from skimcoat.models.reading_report import ReadingReport
 from skimcoat.models.structures import Json, Label, Record
-from skimcoat.models.tasks.task import writes_tags
+from skimcoat.models.tasks.spans import OUTSIDE, are_span_tags
+from skimcoat.models.tasks.task import writes_chunks, writes_tags
 
 MISSING = "_"
 PARTLY_TAGGED = "Some of its tokens had no tag, so none was taken."
+BLANK_RECORDS = "Blank records skipped"
+BLANK_TOKENS = "Blank tokens skipped"
+SPACE_IN_TYPE = "Labels in which a space became _"
+PARTLY_TAGGED_SENTENCES = "Sentences left unlabelled, as only some of their tokens have a tag"
+_IO_TAGS = "Sentences read as IO tags, where neighbours of one type make one span"
+OWN_KEYS = ("id", "tokens", "label", "token_offsets", "character_spans")
+"""Of a JSONL record. All others are further keys."""
 ROLES = ("training", "evaluation")
 _ROLE_NAMES = dict.fromkeys(("train", "training"), "training") | dict.fromkeys(
     ("dev", "development", "val", "valid", "validation", "test", "testing", "eval", "evaluation"),
     "evaluation",
 )
-_AS_POOL = Choice("labelled", False, "Set all labels aside, and put the items in the pool")
 _FORBIDDEN = re.compile("[\t\n\r\0\ud800-\udfff]")
 _FORBIDDEN_NAMES = {"\t": "a tab", "\n": "a line break", "\r": "a line break", "\0": "a NUL character"}
 
@@ -61,10 +71,27 @@ def role_named(value: Json) -> str | None:
     return _ROLE_NAMES.get(value.strip().lower()) if isinstance(value, str) else None
 
 
-def role_in(value: Mapping[str, Json]) -> dict[str, Json]:
-    """A record's "role" as we spell it, from its "split" if it has none."""
-    role = role_named(value.get("split") if value.get("role") is None else value["role"])
-    return {"role": role} if role else {}
+def with_users_keys(
+    fields: Mapping[str, Json], taken: Container[str], report: ReadingReport, line: int
+) -> dict[str, Json]:
+    """A record's further keys. A user's own `role`, or the like, is kept as `own_role`."""
+    extra = {}
+    for key, value in fields.items():
+        if key == "document" and type(value) in (int, float):
+            extra[key] = str(value)
+        elif value is not None and (
+            key in taken
+            or (key == "role" and not role_named(value))
+            or (key == "document" and not isinstance(value, str))
+        ):
+            extra[f"own_{key}"] = value
+            report.add(
+                f'Records whose {quoted(key)} is kept as "own_{key}", as it means something else here', line
+            )
+        elif key not in taken:
+            extra[key] = value
+    role = role_named(extra.get("role")) or role_named(extra.get("split"))
+    return extra | ({"role": role} if role else {})
 
 
 def check_id(value: Json, key: str) -> None:
@@ -84,29 +111,50 @@ def unwritable(record: Record, position: int, reason: str) -> InputError:
 class TagColumn:
     """Turns a sentence's column of tags into a label. Each distinct tag is checked once."""
 
-    def __init__(self, task: TokenTask, options: ReadOptions) -> None:
-        self._task = task
-        self._ignore_labels = options.labelled is False
-        self._known: set[str] = set()
+    def __init__(self, task: TokenTask, options: ReadOptions, sample: Sequence[str] = ()) -> None:
+        """`sample` has the file's first tags, which show whether they are IO tags."""
+        self._task, self._report, self._names = task, options.report, LabelNames(options.label_names)
+        self._ignore_labels, self._spans = options.labelled is False, writes_chunks(task)
+        if self._names.names:
+            sample = [OUTSIDE] * (OUTSIDE in self._names.names) + self._names.names
+        self._io = self._spans and are_io_tags(sample)
+        self._known: dict[str, str] = {}
+        self._respelt = False
 
     def label(self, tags: Sequence[str], line: int, rows: Sequence[int]) -> Label | None:
         """None unless every token has a tag. `rows` says how far below `line` each stands."""
-        if not self._known.issuperset(tags):
+        if not self._known.keys() >= set(tags):
             for tag, row in zip(tags, rows, strict=True):
-                if tag == MISSING or tag in self._known:
-                    continue
                 try:
-                    self._task.codec.read(self._task.codec.write(self._task.codec.from_tags([tag])), [tag])
+                    if tag not in self._known:
+                        self._known[tag] = self._checked(tag)
                 except InputError as error:
                     if self._ignore_labels:
                         return None
                     raise LineError(
                         line + row, error, " If the labels are elsewhere, give ", Option("label_column"), "."
                     ) from None
-                self._known.add(tag)
-            if MISSING in tags:
-                return None
+        if self._respelt:
+            self._report.add(SPACE_IN_TYPE, line + rows[0], sum(" " in tag for tag in tags))
+            tags = [self._known[tag] for tag in tags]
+        if MISSING in tags:
+            self._report.add(
+                PARTLY_TAGGED_SENTENCES, line + rows[0], set(tags) != {MISSING} and not self._ignore_labels
+            )
+            return None
+        if self._io:
+            self._report.add(_IO_TAGS, line + rows[0])
         return self._task.codec.from_tags(tags)
+
+    def _checked(self, given: str) -> str:
+        tag = self._names.name(int(given)) if self._names.names and is_number(given) else given
+        if self._spans and tag != MISSING:
+            tag = tag.replace(" ", "_")
+            tag = f"I-{tag}" if self._io and not are_span_tags([tag]) else tag
+        if tag != MISSING:
+            self._task.codec.read(self._task.codec.write(self._task.codec.from_tags([tag])), [tag])
+        self._respelt |= tag != given
+        return tag
 
 
 def no_spans_or_not_done(finding: str, *other_choices: Choice) -> InputError:
@@ -121,7 +169,7 @@ def no_spans_or_not_done(finding: str, *other_choices: Choice) -> InputError:
         choices=[
             Choice("labelled", True, "Every item was checked, and those without spans have none"),
             *other_choices,
-            _AS_POOL,
+            AS_POOL,
         ],
     )
 
@@ -133,7 +181,7 @@ def labels_elsewhere(finding: str, columns: Sequence[Choice]) -> InputError:
         ", or read the file ",
         Option("labelled", False),
         ".",
-        choices=[*columns, _AS_POOL],
+        choices=[*columns, AS_POOL],
     )
 
 

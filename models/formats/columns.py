@@ -6,12 +6,14 @@ tabs. Spans that were not in IOB2 keep their "scheme".
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, takewhile
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple, Self
 
-from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.errors import Choice, InputError, Option, quoted
+from skimcoat.models.formats.capabilities import Match, reads_tags
 from skimcoat.models.formats.checks import (
     MISSING,
     TagColumn,
@@ -21,6 +23,7 @@ from skimcoat.models.formats.checks import (
     unless_all_empty,
     unwritable,
 )
+from skimcoat.models.formats.column_rows import FIXED_WIDTHS, sentences
 from skimcoat.models.formats.comments import (
     DOCSTART,
     Comments,
@@ -28,17 +31,32 @@ from skimcoat.models.formats.comments import (
     prediction_comments,
     take_prediction,
 )
-from skimcoat.models.formats.layout import Column, Layout, find_columns, find_layout, token_column
-from skimcoat.models.formats.lines import BOM, LineError, Source, blocks, fields, head_of
+from skimcoat.models.formats.layout import (
+    CONLLU_COLUMNS,
+    DECLARED_COLUMNS,
+    Column,
+    Layout,
+    find_columns,
+    find_layout,
+    holds_sentences,
+    is_one_token,
+    looks_like_tag,
+    most,
+    token_column,
+    token_lines,
+)
+from skimcoat.models.formats.lines import BOM, LineError, Source, fields, head_of
 from skimcoat.models.formats.offsets import old_indices
-from skimcoat.models.formats.schemes import DEFAULT, SCHEMES, in_scheme
+from skimcoat.models.formats.schemes import DEFAULT, SCHEMES, find_scheme, in_scheme
 from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Json, Label, Record
 from skimcoat.models.tasks.task import writes_chunks
+from skimcoat.models.text.tokeniser import SENTENCE_END
 
 _DAMAGED_CELL = re.compile(r"\n|\t[ \r]*\t")
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=")
+_FEW_LINES = 8
 _PLAIN = Layout(tabs=True, width=2, token=0, label=1)
 
 
@@ -55,7 +73,29 @@ class Columns:
     scheme: str | None = None
     """How spans are written. None takes the scheme that all the items came in, or else IOB2."""
     name: str = "columns"
-    suffixes: Sequence[str] = (".txt", ".conll", ".iob", ".iob2", ".bio")
+    suffixes: Sequence[str] = (".txt", ".conll", ".iob", ".iob2", ".bio", ".conllup", ".cupt", ".vrt")
+    title = "A token on each line, with its labels"
+
+    def recognises(self, source: Source, task: Task, options: ReadOptions) -> Match:
+        declared = DECLARED_COLUMNS.match(source.start)
+        if declared and tuple(fields(declared[1].lower())) != CONLLU_COLUMNS:
+            return Match.DECLARED
+        if not reads_tags(task):
+            return Match.NONE
+        lines = token_lines(source.head)
+        layout, columns = find_columns(source.head)
+        if holds_sentences(layout, columns, options):
+            return Match.NONE
+        if layout.tabs or not columns or source.suffix in self.suffixes[1:] or _has_tag_column(lines):
+            return Match.LAYOUT
+        if 2 * len(columns[0]) <= len(lines):
+            return Match.NONE
+        if layout.width == 1:
+            return Match.LAYOUT if most(columns[0], is_one_token) else Match.NONE
+        return _match_of_spaced(source.head, columns)
+
+    def with_scheme(self, scheme: str) -> Self:
+        return replace(self, scheme=scheme)
 
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
         return unless_all_empty(_records(source, token_task(task, self.name), options), options)
@@ -73,7 +113,7 @@ class Columns:
                     table = _table(record, tagger)
                 except InputError as error:
                     raise unwritable(record, position, str(error)) from None
-                layouts.add(table.layout)
+                layouts.add(replace(table.layout, width=min(table.layout.width, FIXED_WIDTHS + 1)))
                 schemes.add(record.extra["scheme"] if record.extra.get("scheme") in SCHEMES else DEFAULT)
                 yield table
 
@@ -90,80 +130,84 @@ class Columns:
 
 
 def _records(source: Source, task: TokenTask, options: ReadOptions) -> Iterator[Record]:
-    layout = find_layout(source.head, task, options)
-    tags, comments = TagColumn(task, options), Comments()
-    for line, above, columns in _sentences(source, layout, options.max_tokens):
+    layout, first_labels = find_layout(source.head, task, options)
+    if options.format is None:
+        _ask_about_title(source.head, layout, first_labels)
+    tags, comments = TagColumn(task, options, first_labels), Comments()
+    scheme = find_scheme(first_labels) if writes_chunks(task) else DEFAULT
+    for lines, above, columns in sentences(source, layout, options.max_tokens, writes_chunks(task)):
         tokens = tuple(columns[layout.token])
         try:
             check_tokens(tokens, task, options.max_tokens)
         except InputError as error:
-            raise LineError(line, error) from None
-        label = None
-        if layout.label is not None:
-            label = tags.label(columns[layout.label], line, range(len(tokens)))
+            raise LineError(lines[0], error) from None
+        label = None if layout.label is None else tags.label(columns[layout.label], 0, lines)
         sentence_id, extra = comments.read(above) if above or comments.document else (None, {})
         extra |= take_prediction(above) if above else {}
         if kept := _columns_to_keep(layout, above, columns, label):
             extra[Columns.name] = kept
-        if layout.scheme != DEFAULT:
-            extra["scheme"] = layout.scheme
-        yield Record(tokens, label, sentence_id, extra, line)
+        if scheme != DEFAULT:
+            extra["scheme"] = scheme
+        yield Record(tokens, label, sentence_id, extra, lines[0])
 
 
-def _sentences(
-    source: Source, layout: Layout, max_tokens: int
-) -> Iterator[tuple[int, list[str], list[Column]]]:
-    """The line of each sentence's first token, the comments above it, and its columns."""
-    above: list[str] = []
-    for line, block in blocks(source, max_tokens):
-        if block[0] in "#-":
-            rows = block.split("\n")
-            comments = [comment.rstrip() for comment in takewhile(layout.is_comment, rows)]
-            above += comments
-            line, block = line + len(comments), "\n".join(rows[len(comments) :])
-            if len(above) > max(max_tokens, 1000):
-                raise LineError(line, f"No sentence follows the last {len(above):,} comments.")
-        if block:
-            columns = _split(block, layout, line)
-            if DOCSTART in block and DOCSTART in columns[0]:
-                raise LineError(line + columns[0].index(DOCSTART), f"Put a blank line before {DOCSTART}.")
-            yield line, above, columns
-            above = []
+def _ask_about_title(head: Sequence[str], layout: Layout, labels: Column) -> None:
+    """A title with as many words as the file has columns would pass for a token and its tag."""
+    if len(labels) <= _FEW_LINES or labels[0] == labels[0].upper() or looks_like_tag(labels[0]):
+        return
+    if all(tag == tag.upper() for tag in labels[1:]) and most(labels, looks_like_tag):
+        line = next(number for number, text in enumerate(head, 1) if labels[0] in layout.split(text))
+        raise LineError(
+            line,
+            "This line looks like a header or a title. Remove it, or give ",
+            Option("format", Columns.name),
+            " if it is a token.",
+            choices=[Choice("format", Columns.name, f"Line {line} is a token like the others")],
+        )
 
 
-def _split(block: str, layout: Layout, line: int) -> list[Column]:
-    separator, other = "\t " if layout.tabs else " \t"
-    if other not in block and "\r" not in block:
-        # With each line break as a cell of its own, the breaks show whether the rows are even.
-        cells = block.replace("\n", f"{separator}\n{separator}").split(separator)
-        step, breaks = layout.width + 1, block.count("\n")
-        even = len(cells) + 1 == step * (breaks + 1) and cells[layout.width :: step].count("\n") == breaks
-        if even and all(cells):
-            return [cells[index::step] for index in range(layout.width)]
-    lines = block.split("\n")
-    rows = list(map(layout.split, lines))
-    for number, (row, text) in enumerate(zip(rows, lines, strict=True), line):
-        if len(row) != layout.width:
-            hint = "Tabs separate its columns." if layout.tabs else "Only tabs let a token hold a space."
-            raise LineError(
-                number,
-                f"{len(row)} column{'s' * (len(row) > 1)} where this file has {layout.width}: "
-                f"{quoted(text.strip())}. "
-                + (hint if len(fields(text)) >= layout.width else "Write _ for no value."),
-            )
-    return list(zip(*rows, strict=True))
+def _has_tag_column(lines: Sequence[str]) -> bool:
+    """Whether half the lines have a tag in one place. Capitals and acronyms in prose are none."""
+    rows = list(map(fields, lines))
+    if most(rows, lambda row: len(row) > 2 and "".join(row).isupper(), 0.8):
+        return False
+    if most(rows, lambda row: len(row) > 3 and SENTENCE_END.search(row[-1])):
+        return False
+    tagged = Counter(index for row in rows for index, value in enumerate(row[1:12]) if looks_like_tag(value))
+    return 2 * max(tagged.values(), default=0) >= len(rows) and (
+        len(rows) > 2 or len(rows[0]) <= 4 or _counts(rows)
+    )
+
+
+def _counts(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether a column numbers the rows."""
+    return any(column in (("0", "1"), ("1", "2")) for column in zip(*rows, strict=False))
+
+
+def _match_of_spaced(head: Sequence[str], columns: Sequence[Column]) -> Match:
+    """For lines of the same few words each, and no tags in capitals. Labels repeat, where words vary."""
+    lines = token_lines(head)
+    in_blocks = 0 < 3 * sum(map(str.isspace, head)) <= len(lines)
+    repeating = any(2 * len(set(column)) <= len(set(columns[0])) for column in columns[1:])
+    if len(lines) == 1 or (len(columns) > 3 and not in_blocks):
+        return Match.NONE
+    if most(columns[-1], SENTENCE_END.search):
+        return Match.POSSIBLE if repeating and in_blocks and len(columns) <= 3 else Match.NONE
+    if len(columns) > 2 and not in_blocks and most(columns[0], lambda word: word[0].isupper(), 0.8):
+        return Match.NONE
+    return Match.LAYOUT if repeating and (in_blocks or len(lines) > _FEW_LINES) else Match.POSSIBLE
 
 
 def _columns_to_keep(layout: Layout, comments: list[str], columns: list[Column], label: Label | None) -> Json:
     partial = label is None and layout.label is not None and set(columns[layout.label]) != {MISSING}
-    plain = (layout.token, layout.label, layout.width) in ((0, 1, 2), (0, None, 1))
+    plain = (layout.token, layout.label, len(columns)) in ((0, 1, 2), (0, None, 1))
     if plain and not comments and not partial:
         return None
     held = None if partial else layout.label
     cells = ["" if index == held else "\t".join(column) for index, column in enumerate(columns)]
     if layout.label is None:
         cells.append("")
-    label_index = layout.width if layout.label is None else layout.label
+    label_index = len(columns) if layout.label is None else layout.label
     return {"token": layout.token, "label": label_index, "cells": cells} | (
         {"comments": comments} if comments else {}
     )
@@ -228,13 +272,14 @@ def _as_kept(table: _Table) -> _Table:
 
 def _plain(table: _Table) -> _Table:
     layout = table.layout
-    return _Table(_PLAIN, table.comments, [table.columns[layout.token], table.columns[layout.label or 0]])
+    comments = [comment for comment in table.comments if not DECLARED_COLUMNS.match(comment)]
+    return _Table(_PLAIN, comments, [table.columns[layout.token], table.columns[layout.label or 0]])
 
 
 def _numbered(table: _Table) -> _Table:
     """Where the tokens are mostly numbers, a true count goes before them."""
     numbers = [str(number) for number in range(1, len(table.columns[0]) + 1)]
-    return _Table(Layout(True, 3, 1, 2), table.comments, [numbers, *_plain(table).columns])
+    return _Table(Layout(True, 3, 1, 2), _plain(table).comments, [numbers, *_plain(table).columns])
 
 
 def _would_be_misread(tables: Iterator[_Table]) -> bool:
@@ -243,9 +288,14 @@ def _would_be_misread(tables: Iterator[_Table]) -> bool:
     if first is None:
         return False
     head = head_of(line for table in chain([first], tables) for line in _lines(table))
-    layout, (_, columns) = first.layout, find_columns(head)
+    layout, (found, columns) = first.layout, find_columns(head)
+    if not columns or found.header or head[0].startswith(BOM):
+        return True
     named = layout.label if (layout.label or 0) < layout.token else None
-    return not columns or head[0].startswith(BOM) or token_column(columns, named) != layout.token
+    try:
+        return not DECLARED_COLUMNS.match(head[0]) and token_column(columns, named) != layout.token
+    except InputError:
+        return False  # The reader will ask.
 
 
 def _lines(table: _Table) -> Iterator[str]:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import chain
 
 from skimcoat.models.errors import Choice, InputError, quoted
+from skimcoat.models.formats.capabilities import Match
 from skimcoat.models.formats.checks import (
     MISSING,
     TagColumn,
@@ -36,16 +37,29 @@ from skimcoat.models.formats.conllu_labels import (
 )
 from skimcoat.models.formats.conllu_lines import FORM, Table, one_line, parse
 from skimcoat.models.formats.conllu_tokens import align, new_table
+from skimcoat.models.formats.layout import are_conllu_rows
 from skimcoat.models.formats.lines import BOM, LineError, Source, blocks
 from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Json, Label, Record
 from skimcoat.models.tasks.spans import OUTSIDE
 
+_PLAIN_COLUMNS = ("3", "lemma", "6", "feats", "8", "deprel", "9", "deps", "10", "misc")
+
 
 class Conllu:
     name = "conllu"
     suffixes: Sequence[str] = (".conllu",)
+    title = "CoNLL-U"
+
+    def recognises(self, source: Source, task: Task, options: ReadOptions) -> Match:
+        """For words or labels from its other columns, it is read as any column file is."""
+        words, labels = ((name or "").lower() for name in (options.text_column, options.label_column))
+        if words not in ("", "2", "form") or labels in _PLAIN_COLUMNS:
+            return Match.NONE
+        if source.suffix in self.suffixes:
+            return Match.DECLARED
+        return Match.SYNTAX if are_conllu_rows(source.head) else Match.NONE
 
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
         if self.name not in task.formats and options.labelled is not False:

@@ -8,6 +8,7 @@ from skimcoat.models.formats.lines import CR_ALONE, LineError, Source
 from skimcoat.models.structures import Json
 
 _MULTILINE = re.compile(r"\[|\{\s*\n")
+_PAIR = re.compile(r'\[\s*"')
 _SPACE = re.compile(r"\s*")
 _TOO_DEEP = "This record is nested too deeply, or has too long a number."
 _decode = json.JSONDecoder().raw_decode
@@ -40,7 +41,7 @@ def _line_values(source: Source) -> Iterator[tuple[int, Json]]:
 def _multiline_values(source: Source) -> Iterator[tuple[int, Json]]:
     buffer = _Buffer(source)
     while buffer.next_character():
-        if not buffer.take("["):
+        if buffer.at_pair() or not buffer.take("["):
             yield buffer.line, buffer.value()
             continue
         while not buffer.take("]"):
@@ -64,6 +65,12 @@ class _Buffer:
             self._move(space.end() if space else self._position)
             if self._position < len(self._text) or not self._read_more():
                 return self._text[self._position : self._position + 1]
+
+    def at_pair(self) -> bool:
+        """Whether the next value is a list that starts with a text, and so is a single record."""
+        if len(self._text) - self._position < 100:
+            self._read_more()
+        return bool(_PAIR.match(self._text, self._position))
 
     def take(self, character: str) -> bool:
         found = self.next_character() == character

@@ -1,21 +1,36 @@
 """One record on each line. The REST API takes and gives the same records."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.formats.checks import check_extra, check_id, check_tokens, is_texts, role_in
+from skimcoat.models.formats.capabilities import Match
+from skimcoat.models.formats.character_spans import SpanReader
+from skimcoat.models.formats.checks import (
+    BLANK_RECORDS,
+    OWN_KEYS,
+    check_extra,
+    check_id,
+    check_tokens,
+    is_texts,
+    role_named,
+    with_users_keys,
+)
 from skimcoat.models.formats.json_values import json_values
-from skimcoat.models.formats.label_keys import relabelled
+from skimcoat.models.formats.label_keys import LabelKeys, with_tokens
 from skimcoat.models.formats.lines import LineError, Source
 from skimcoat.models.formats.offsets import token_offsets
-from skimcoat.models.formats.tool_exports import PARTIAL, Exports, is_tool_record
+from skimcoat.models.formats.tool_entries import Pair, is_tool_record, which_text
+from skimcoat.models.formats.tool_exports import PARTIAL, Exports
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record
 from skimcoat.models.tasks.task import writes_chunks
 
-_OWN_KEYS = ("id", "tokens", "label", "token_offsets", "character_spans")
+_START = re.compile(r"""(\[\s*)?(\{\s*["'][^"\n]*["']\s*:|\[\s*"(?:[^"\\]|\\.)*+(?:"\s*,\s*\{|$))""")
+_SURVEYED = 200
 _SHAPE = '{"tokens": ["a", "word"], "label": ...}'
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
@@ -25,21 +40,32 @@ class Jsonl:
     name: str = "jsonl"
     suffixes: Sequence[str] = (".jsonl", ".ndjson", ".json")
 
+    title = "JSON"
+
+    def recognises(self, source: Source, task: Task, options: ReadOptions) -> Match:
+        return Match.DECLARED if source.suffix in self.suffixes or _START.match(source.start) else Match.NONE
+
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
-        exports = Exports(task, options, partial=self.name == PARTIAL)
-        exports.compare(json_values(source))
-        for line, given in json_values(source):
+        spans = SpanReader(task, options)
+        exports = Exports(task, options, self.name == PARTIAL, spans)
+        first = list(islice(_values(source, options), _SURVEYED))
+        keys = LabelKeys(task, options, (value for _, value in first), spans)
+        exports.survey(first)
+        exports.compare(_values(source, options))
+        options.report.clear()
+        for line, given in _values(source, options):
             try:
-                unlabelled = isinstance(given, dict) and given.get("label") is None
-                value = relabelled(given, task, options) if unlabelled else given
-                if is_tool_record(value):
-                    found = exports.read(value, line)
+                value = keys.relabelled(given, line)
+                if value in (None, {}) or (_is_blank(value) and not is_tool_record(value, options)):
+                    options.report.add(BLANK_RECORDS, line)
+                elif is_tool_record(value, options):
+                    yield from exports.read(value, line)
                 else:
-                    found = [_read_own_record(value, task, options, line)]
+                    yield _read_own_record(value, task, options, line)
             except InputError as error:
                 raise LineError(line, error) from None
-            yield from found
         exports.finish()
+        spans.finish()
 
     def lacks(self, task: Task) -> str:
         return ""
@@ -48,9 +74,31 @@ class Jsonl:
         return (_encode(write_record(record, task) | _offsets(record, task)) + "\n" for record in records)
 
 
+def _values(source: Source, options: ReadOptions) -> Iterator[tuple[int, Json]]:
+    """With spaCy's pairs as records, also where a tool has listed them under "annotations"."""
+    for line, value in json_values(source):
+        listed = value.get("annotations") if isinstance(value, dict) and "classes" in value else None
+        for each in listed if isinstance(listed, list) and "text" not in value else [value]:
+            if isinstance(each, list) and list(map(type, each)) == [str, dict]:
+                yield line, Pair(each[1] | {"text": each[0]})
+            else:
+                yield line, with_tokens(each, options)
+
+
+def _is_blank(value: Json) -> bool:
+    return isinstance(value, dict) and value.get("tokens") in ([], [""])
+
+
 def _read_own_record(value: Json, task: Task, options: ReadOptions, line: int) -> Record:
-    if isinstance(value, dict) and value.get("answer") in ("reject", "ignore"):
-        value = {key: field for key, field in value.items() if key not in ("label", "answer")}
+    if isinstance(value, dict):
+        texts = {key: field for key, field in value.items() if isinstance(field, str) and " " in field}
+        if texts and "tokens" not in value:
+            raise which_text('This record has no "tokens" and no "text".', texts)
+        if value.get("answer") in ("reject", "ignore"):
+            options.report.add("Answers other than accept not taken", line)
+            value = {key: field for key, field in value.items() if key not in ("label", "answer")}
+        if "project_key" not in value:
+            value = with_users_keys(value, (), options.report, line)
     try:
         return read_record(value, task, options.max_tokens, line)
     except InputError:
@@ -68,9 +116,9 @@ def read_record(value: Json, task: Task, max_tokens: int, line: int = 0) -> Reco
         raise InputError(f'"tokens" must be a list of strings, not {quoted(tokens)}.')
     check_tokens(tokens, task, max_tokens)
     check_id(value.get("id"), "id")
-    extra = {key: field for key, field in value.items() if key not in _OWN_KEYS}
+    extra = {key: field for key, field in value.items() if key not in OWN_KEYS}
     if extra:
-        extra |= role_in(extra)
+        extra |= {"role": role} if (role := role_named(extra.get("role") or extra.get("split"))) else {}
         check_extra(extra, len(tokens))
     label = None if value.get("label") is None else task.codec.read(value["label"], tokens)
     return Record(tuple(tokens), label, value.get("id"), extra, line)
@@ -80,7 +128,7 @@ def write_record(record: Record, task: Task) -> dict[str, Json]:
     value: dict[str, Json] = {} if record.id is None else {"id": record.id}
     value["tokens"] = list(record.tokens)
     value["label"] = None if record.label is None else task.codec.write(record.label)
-    value |= {key: field for key, field in record.extra.items() if key not in _OWN_KEYS}
+    value |= {key: field for key, field in record.extra.items() if key not in OWN_KEYS}
     if value.get("tags") and len(value["tags"]) != len(record.tokens):
         del value["tags"]
     return value

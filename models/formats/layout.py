@@ -1,24 +1,30 @@
-"""Which column of a column file holds what, worked out from its first lines."""
+"""Which column of a column file holds what: as the user or a header says, or else as its values show."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 from statistics import multimode
 from typing import TypeVar
 
 from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.formats.checks import MISSING
 from skimcoat.models.formats.comments import DOCSTART
-from skimcoat.models.formats.lines import BLANKS, fields
-from skimcoat.models.formats.schemes import DEFAULT, find_scheme
-from skimcoat.models.protocols import ReadOptions, Task, TokenTask
+from skimcoat.models.formats.headings import folded, is_column_header, meaning
+from skimcoat.models.formats.lines import BLANKS, MARKUP, fields
+from skimcoat.models.formats.schemes import are_io_tags
+from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.tasks.task import writes_chunks
+from skimcoat.models.text.tokeniser import SENTENCE_END, tokenise
 
+SURE_COMMENT = re.compile(r"#\s*\w[\w:. -]*=|#\s*new(doc|par)\s*$|#(begin|end) document")
+DECLARED_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
+"""The first line of a CoNLL-U Plus file."""
+CONLLU_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+AS_RAW_TEXT = Choice("format", "lines", "Raw text, with a sentence on each line")
 _SPAN_TAG = re.compile(r"O|[BIESLUM]-.+")
 _CHUNK_TAGS = {"B-NP", "I-NP", "B-VP", "I-VP"}
-_SURE_COMMENT = re.compile(r"#\s*\w[\w:. -]*=|#\s*new(doc|par)\s*$")
-
-AS_RAW_TEXT = Choice("format", "lines", "Raw text, with a sentence on each line")
+_NUMBER = re.compile(r"\d+([-._:]\d+)*")
 
 T = TypeVar("T")
 Column = Sequence[str]
@@ -33,7 +39,13 @@ class Layout:
     label: int | None = None
     capitals: bool = False
     """Whether the labels are written in capitals, which tells `# SYM` from `# remark`."""
-    scheme: str = DEFAULT
+    header: tuple[str, ...] = ()
+    counted: bool = False
+    """Whether the first column counts the words, so that `1-2` and `2.1` are none."""
+    sentence: int | None = None
+    """A column that changes with each sentence, in a file that has no blank line there."""
+    counter: int | None = None
+    """Likewise, a column that starts again with each sentence."""
 
     def split(self, line: str) -> list[str]:
         if not self.tabs:
@@ -45,10 +57,10 @@ class Layout:
         if not line.startswith("#"):
             return line.startswith(DOCSTART) and fields(line)[0] == DOCSTART
         row = self.split(line)
-        if 0 not in (self.token, self.label) or (not self.tabs and _SURE_COMMENT.match(line)):
+        if 0 not in (self.token, self.label) or (not self.tabs and SURE_COMMENT.match(line)):
             return True
         if len(row) != self.width:
-            return bool(_SURE_COMMENT.match(line)) or (len(fields(line)) > 1 and "\t" not in line.strip())
+            return bool(SURE_COMMENT.match(line)) or (len(fields(line)) > 1 and "\t" not in line.strip())
         label = row[self.label or 0]
         return not self.tabs and self.capitals and row[0] == "#" and label != label.upper()
 
@@ -61,11 +73,19 @@ def looks_like_tag(value: str) -> bool:
     return value.isupper() or value == MISSING or bool(_SPAN_TAG.fullmatch(value))
 
 
+def is_one_token(text: str) -> bool:
+    """Marks may join its parts, as in `x-ray`. A sentence of a script without spaces is none."""
+    parts = tokenise(text[:200])
+    if len(parts) > 3 or len(text.split()) > 1 or (len(parts) > 1 and SENTENCE_END.search(text)):
+        return False
+    return not any(first[0].isalpha() and second[0].isalpha() for first, second in pairwise(parts))
+
+
 def token_lines(head: Iterable[str]) -> list[str]:
-    """The lines that are surely no comments. Where there are none, those that may not be."""
+    """The lines that are surely no comments or markup. Where there are none, those that may not be."""
     lines = [line for line in head if not line.isspace() and not line.startswith(DOCSTART)]
-    return [line for line in lines if line[0] != "#"] or [
-        line for line in lines if "\t" in line or not _SURE_COMMENT.match(line)
+    return [line for line in lines if line[0] != "#" and not MARKUP.match(line)] or [
+        line for line in lines if "\t" in line or not SURE_COMMENT.match(line)
     ]
 
 
@@ -75,88 +95,179 @@ def find_columns(head: Iterable[str]) -> tuple[Layout, list[Column]]:
     layout = Layout(most(lines, lambda line: "\t" in line.strip(BLANKS)), 1)
     rows = list(map(layout.split, lines))
     width = max(multimode(map(len, rows)), default=1)
-    return replace(layout, width=width), list(zip(*(row for row in rows if len(row) == width), strict=True))
+    rows = [row for row in rows if len(row) == width]
+    if rows and is_column_header(rows):
+        layout = replace(layout, header=tuple(rows.pop(0)))
+    return replace(layout, width=width), list(zip(*rows, strict=True))
 
 
-def find_layout(head: Iterable[str], task: TokenTask, options: ReadOptions) -> Layout:
+def holds_sentences(layout: Layout, columns: Sequence[Column], options: ReadOptions) -> bool:
+    """Whether tabs separate whole sentences from their ids or labels, which makes the file a table."""
+    chosen = [column for number, column in enumerate(columns, 1) if str(number) == options.text_column]
+    return layout.tabs and any(
+        most(column, lambda cell: cell.count(" ") > (0 if chosen else 2)) for column in chosen or columns[:2]
+    )
+
+
+def are_conllu_rows(head: Iterable[str]) -> bool:
+    """Also where the tabs have become spaces, which the reader then says."""
+
+    def fits(line: str) -> bool:
+        row = line.split("\t") if "\t" in line else fields(line)
+        return len(row) == len(CONLLU_COLUMNS) and row[0][:1].isdigit() and row[6].replace("_", "0").isdigit()
+
+    return most(token_lines(head), fits)
+
+
+def find_layout(head: Sequence[str], task: Task, options: ReadOptions) -> tuple[Layout, Column]:
+    """With the labels of the first lines."""
     layout, columns = find_columns(head)
     if not columns:
-        return layout
-    label = _named_column(options, layout.width)
-    token = token_column(columns, label)
-    if label is None:
-        label = _label_column(columns, token, task, options)
-    elif label == layout.width:
-        return replace(layout, token=token)
-    capitals = label is not None and most(columns[label], lambda tag: tag == tag.upper(), 0.99)
-    scheme = find_scheme(columns[label]) if label is not None and writes_chunks(task) else DEFAULT
-    return replace(layout, token=token, label=label, capitals=capitals, scheme=scheme)
+        return layout, ()
+    names = list(map(folded, _column_names(head, layout)))
+    token = _given_column("text_column", options.text_column, names, layout.width)
+    # Labels that are set aside need not be there: their column may be the one still to be written.
+    absent = options.labelled is False and (
+        layout.width == 1 or options.label_column == str(layout.width + 1)
+    )
+    label = None if absent else _given_column("label_column", options.label_column, names, layout.width)
+    if token is None:
+        named = [index for index, name in enumerate(names) if meaning(name) == "token" and index != label]
+        token = named[0] if named else token_column(columns, label)
+    if token == label:
+        raise InputError(Option("text_column"), " and ", Option("label_column"), " name the same column.")
+    if options.label_column is None:
+        usual = "upos" in names and not writes_chunks(task) and set(columns[names.index("upos")]) != {MISSING}
+        label = names.index("upos") if usual else _label_column(columns, token, task, options)
+    labels = () if label is None else columns[label]
+    layout = replace(
+        layout,
+        token=token,
+        label=label,
+        capitals=most(labels, lambda tag: tag == tag.upper(), 0.99),
+        counted=token > 0 and label != 0 and most(columns[0], str.isdigit),
+    )
+    return _with_sentence_marks(layout, columns, head), labels
+
+
+def _column_names(head: Sequence[str], layout: Layout) -> Sequence[str]:
+    declared = next(filter(None, map(DECLARED_COLUMNS.match, head)), None)
+    if declared and len(fields(declared[1])) == layout.width:
+        return fields(declared[1])
+    return layout.header or (CONLLU_COLUMNS if are_conllu_rows(head) else ())
+
+
+def _given_column(option: str, name: str | None, names: Sequence[str], width: int) -> int | None:
+    if name is None:
+        return None
+    only_tokens = width == 1 and option == "label_column"
+    for known in ([str(number) for number in range(1, width + 1)], names):
+        if folded(name) in known and not only_tokens:
+            return known.index(folded(name))
+    has = "only its tokens" if width == 1 else f"columns 1 to {width}"
+    raise InputError(
+        Option(option), f" is {quoted(name)}, but this file has {has}{': ' * bool(names)}{', '.join(names)}."
+    )
 
 
 def token_column(columns: Sequence[Column], label: int | None) -> int:
-    """The first column that holds neither the labels nor a count of the tokens."""
-    first, *others = (index for index in range(len(columns)) if index != label)
-    if not others or not most(columns[first], str.isdigit, 0.8):
-        return first
-    numbers_with_tags = label is None and len(others) == 1 and most(columns[-1], looks_like_tag, 0.8)
-    return first if numbers_with_tags else others[0]
+    """The first column that holds no labels, and neither numbers the tokens nor names their document."""
+    first, *rest = (index for index in range(len(columns)) if index != label)
+    if rest and most(columns[first], _NUMBER.fullmatch, 0.8):
+        if label is None and len(rest) == 1 and most(columns[rest[0]], looks_like_tag, 0.8):
+            return first
+        first, *rest = rest
+    while len(rest) > (label is None):
+        words = [index for index in rest if most(columns[index], _looks_like_word)]
+        if most(columns[first], _NUMBER.fullmatch, 0.8) or (words and _repeats(columns[first])):
+            first, *rest = rest
+        elif words and most(columns[first], lambda value: any(map(str.isdigit, value)), 0.8):
+            raise which_column("words", "text_column", {index: columns[index] for index in (first, *words)})
+        else:
+            break
+    return first
 
 
-def _named_column(options: ReadOptions, width: int) -> int | None:
-    """Labels that are set aside need not be there: their column may be the one still to be written."""
-    name, ignore_labels = options.label_column, options.labelled is False
-    if name is None or (ignore_labels and width == 1):
-        return None
-    if width == 1 or name not in map(str, range(1, width + 1 + ignore_labels)):
-        raise InputError(
-            Option("label_column"),
-            f" is {quoted(name)}, but this file has "
-            + ("only its tokens." if width == 1 else f"columns 1 to {width}."),
-        )
-    return int(name) - 1
+def _looks_like_word(value: str) -> bool:
+    return value.isalpha() and not looks_like_tag(value)
 
 
-def _label_column(columns: Sequence[Column], token: int, task: TokenTask, options: ReadOptions) -> int | None:
+def _repeats(column: Column) -> bool:
+    return most(list(pairwise(column)), lambda pair: pair[0] == pair[1])
+
+
+def _with_sentence_marks(layout: Layout, columns: Sequence[Column], head: Sequence[str]) -> Layout:
+    """A column before the words divides sentences if it shows more of them than blank lines do."""
+    blocks = sum(not blank for blank, _ in groupby(head, str.isspace))
+    sentences = {}
+    for index, column in enumerate(columns[: layout.token]):
+        if index == layout.label:
+            continue
+        runs = sum(1 for _ in groupby(column))
+        if runs < len(column) and 3 * runs <= 2 * len(column):
+            sentences[replace(layout, sentence=index)] = runs
+        elif column[0] in ("0", "1"):
+            sentences[replace(layout, counter=index)] = column.count(column[0])
+    marked = max(sentences, key=sentences.__getitem__, default=layout)
+    return marked if sentences.get(marked, 0) >= 2 * blocks else layout
+
+
+def _label_column(columns: Sequence[Column], token: int, task: Task, options: ReadOptions) -> int | None:
     candidates = {index: columns[index] for index in range(token + 1, len(columns))}
+    if not candidates and options.text_column:
+        candidates = {i: column for i, column in enumerate(columns[:token]) if most(column, looks_like_tag)}
     if not candidates:
         return None
-    if _tags_come_first(columns[token], columns[token + 1]):
+    if options.text_column is None and _tags_come_first(columns[token], columns[token + 1]):
         raise InputError(
-            f"Column {token + 1} looks like tags and column {token + 2} like words. "
-            "Say which holds the labels with ",
-            Option("label_column"),
-            ".",
-            choices=[column_choice("label_column", index, columns[index]) for index in (token, token + 1)],
+            f"Column {token + 1} looks like tags and column {token + 2} like words. ",
+            which_column("labels", "label_column", {index: columns[index] for index in (token, token + 1)}),
         )
     found = label_columns(candidates, columns[token], task)
     if not found and options.labelled is False:
         return None
-    if not found:
-        found = [max(candidates)] if writes_chunks(task) else list(candidates)
-    if len(found) > 1:
-        raise _which_column({index: candidates[index] for index in found}, options)
-    return found[0]
+    found = found or ([max(candidates)] if writes_chunks(task) else list(candidates))
+    if len(found) == 1:
+        return found[0]
+    question = which_column("labels", "label_column", {index: candidates[index] for index in found})
+    if options.format or any(most(candidates[index], looks_like_tag) for index in found):
+        raise question
+    raise InputError(
+        question,
+        " If this is raw text, give ",
+        Option("format", "lines"),
+        ".",
+        choices=[*question.choices, AS_RAW_TEXT],
+    )
 
 
-def _which_column(found: dict[int, Column], options: ReadOptions) -> InputError:
-    listing = " or ".join(f"{index + 1} ({quoted(_example(column))})" for index, column in found.items())
-    message: list[str | Option] = [f"The labels could be in column {listing}. Say which with "]
-    message += [Option("label_column"), "."]
-    choices = [column_choice("label_column", index, column) for index, column in found.items()]
-    if options.format is None and not any(most(column, looks_like_tag) for column in found.values()):
-        message += [" If this is raw text, give ", Option("format", "lines"), "."]
-        choices.append(AS_RAW_TEXT)
-    return InputError(*message, choices=choices)
-
-
-def column_choice(option: str, index: int, column: Column, name: str = "") -> Choice:
-    samples = ", ".join(value[:40] for value in [*filter(None, dict.fromkeys(column))][:4])
-    return Choice(option, str(index + 1), f"Column {index + 1}{f' ({name[:40]})' if name else ''}: {samples}")
+def which_column(
+    what: str, option: str, found: Mapping[int, Column], names: Sequence[str] = ()
+) -> InputError:
+    choices, listing = [], []
+    for index, column in found.items():
+        values = sorted(filter(None, dict.fromkeys(column)), key=lambda value: value in ("O", MISSING))
+        name = names[index][:40] if names else ""
+        listing.append(f"{index + 1} ({quoted(name or next(iter(values), ''))})")
+        samples = ", ".join(value[:40] for value in values[:4])
+        choices.append(
+            Choice(option, str(index + 1), f"Column {index + 1}{name and f' ({name})'}: {samples}")
+        )
+    return InputError(
+        f"The {what} could be in column {' or '.join(listing)}. Say which with ",
+        Option(option),
+        ".",
+        choices=choices,
+    )
 
 
 def label_columns(candidates: Mapping[int, Column], tokens: Column, task: Task) -> list[int]:
     """Those of these columns, each with a value for every token, that may hold the task's labels."""
-    spans = [index for index, column in candidates.items() if _holds(column, _SPAN_TAG.fullmatch)]
+    spans = [
+        index
+        for index, column in candidates.items()
+        if _holds(column, _SPAN_TAG.fullmatch) or (writes_chunks(task) and are_io_tags(column))
+    ]
     if writes_chunks(task):
         return _span_columns(candidates, spans)
     return _tag_columns(candidates, spans, tokens)
@@ -202,7 +313,3 @@ def _tags_come_first(first: Column, second: Column) -> bool:
         and not most(second, looks_like_tag)
         and len({*first}) <= len({*second})
     )
-
-
-def _example(column: Column) -> str:
-    return next((value for value in column if value not in ("O", MISSING)), column[0])

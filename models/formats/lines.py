@@ -3,11 +3,13 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from io import StringIO
 from itertools import chain
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import BinaryIO
+from zipfile import BadZipFile, ZipFile
 
 from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.protocols import ReadOptions
@@ -15,7 +17,16 @@ from skimcoat.models.protocols import ReadOptions
 BLANKS = " \t\r\n"
 """What separates fields. Python's own idea of white space would also cut a token at a no-break space."""
 BOM = "\ufeff"
-CR_ALONE = "A line ends in CR alone. Save the file with LF or CRLF line ends."
+CR_ALONE = "This line ends in CR alone, and others in LF. Save the file with one kind of line end."
+MARKUP = re.compile(r"^</?[A-Za-z][\w:.-]*(?: [\w:.-]+=[^<>\t\n]*| ?/)?>[ \t\r]*$", re.MULTILINE)
+"""A line that holds one XML tag, as vertical files have around their sentences."""
+_BOUNDARY = re.compile(
+    rf"^(?=</?(?:s|p|doc|text|sentence)[ >]){MARKUP.pattern}", re.MULTILINE | re.IGNORECASE
+)
+MARKUP_SKIPPED = "Markup lines skipped"
+_ENDS_IN_CR = re.compile(r"[^\r\n]*+\r++(?!\n)")
+_BLANK_LINE_DUE = "Is there a blank line after each sentence?"
+_ZIP = b"PK\x03\x04"
 HEAD_LINES = 5000
 _MISREAD_BOM = BOM.encode().decode("cp1252")
 _FIELD = re.compile(f"[^{BLANKS}]+")
@@ -37,14 +48,24 @@ class LineError(InputError):
 class Source:
     """A file that can be read from its start several times, one after another. The stream stays open."""
 
-    def __init__(self, stream: BinaryIO, options: ReadOptions, filename: str = "") -> None:
-        self.stream, self.path = stream, PurePath(filename)
+    def __init__(
+        self, stream: BinaryIO, options: ReadOptions, filename: str = "", folder: Path | None = None
+    ) -> None:
+        self.stream, self.path, self.report = stream, PurePath(filename), options.report
+        self.suffix = self.path.suffix.lower()
+        self.folder = folder
+        """Where the file lies, unless it was uploaded."""
         self.longest = 1000 * max(options.max_tokens, 2000)
         """The most characters of a line, sentence, tree or record."""
         self._encoding = options.encoding or "utf-8"
 
     def pieces(self) -> Iterator[str]:
         """The text, cut anywhere."""
+        if self.members is not None:
+            raise InputError(
+                "This zip archive is damaged, or holds neither a workbook nor brat's .ann files. "
+                "Unpack it, and give its files."
+            )
         self.stream.seek(0)
         try:
             "".encode(self._encoding)
@@ -62,8 +83,17 @@ class Source:
                     Option("encoding", "utf-8"),
                     ", or export the file again as UTF-8.",
                 )
-            yield first.removeprefix(BOM)
-            yield from pieces
+            if "\0" in first[:2000]:
+                raise InputError(
+                    "A NUL character is not text. If the file is UTF-16, give ",
+                    Option("encoding", "utf-16"),
+                    ".",
+                )
+            text = chain([first.removeprefix(BOM)], pieces)
+            ends_in_cr = (
+                _ENDS_IN_CR.match(first) and "\r\n" not in first and first.count("\r") > first.count("\n")
+            )
+            yield from (piece.replace("\r", "\n") for piece in text) if ends_in_cr else text
         except UnicodeError as error:
             raise LineError(
                 _line_of(error, self.stream),
@@ -92,6 +122,17 @@ class Source:
         return chain.from_iterable(map(partial(StringIO, newline="\n"), self.chunks()))
 
     @cached_property
+    def members(self) -> list[str] | None:
+        """The names in a zip archive, and none if it is damaged. None for any other file."""
+        self.stream.seek(0)
+        if self.stream.read(len(_ZIP)) != _ZIP:
+            return None
+        try:
+            return ZipFile(self.stream).namelist()
+        except (BadZipFile, NotImplementedError, OSError, ValueError):
+            return []
+
+    @cached_property
     def start(self) -> str:
         """The first characters that are not white space, however long their line."""
         return next(filter(None, map(str.lstrip, self.pieces())), "")[:2000]
@@ -102,6 +143,17 @@ class Source:
 
     def too_long(self, what: str, advice: str) -> str:
         return f"This {what} is longer than the limit of {self.longest:,} characters. {advice}"
+
+
+@contextmanager
+def on_line(line: int) -> Iterator[None]:
+    """Gives this line to an error that has none."""
+    try:
+        yield
+    except LineError:
+        raise
+    except InputError as error:
+        raise LineError(line, error) from None
 
 
 def _line_of(error: UnicodeError, stream: BinaryIO) -> int:
@@ -132,26 +184,47 @@ def fields(line: str) -> list[str]:
 
 def blocks(source: Source, max_tokens: int) -> Iterator[tuple[int, str]]:
     """Each run of lines between blank ones, with the number of its first. LF alone separates its lines."""
+    for number, block, ended in runs(source, max_tokens):
+        if not ended:
+            raise too_many_tokens(number, max_tokens)
+        yield number, block
+
+
+def too_many_tokens(line: int, max_tokens: int) -> LineError:
+    return LineError(
+        line, f"This sentence is longer than the limit of {max_tokens} tokens. {_BLANK_LINE_DUE}"
+    )
+
+
+def runs(source: Source, max_tokens: int) -> Iterator[tuple[int, str, bool]]:
+    """As `blocks`, but a run too long for a sentence comes in parts. Its last part is marked as ended."""
     # Comments, multiword tokens and empty nodes take lines too.
     max_lines = 2 * max_tokens + 1000
-    advice = "Is there a blank line after each sentence?"
     number, rest = 1, ""
     for chunk in chain(source.chunks(), ["\n\n"]):
         text = rest + chunk
         if "\r" in text:
             text = _CR_BEFORE_LF.sub("\n", text)
+        if "<" in text:
+            text = _without_boundaries(text, number, source)
         if blank := _BLANK_LINES.match(text):
             number, text = number + blank[0].count("\n"), text[blank.end() :]
-        parts = _GAP.split(text)
-        for block, gap in zip(parts[::2], [*parts[1::2], ""], strict=True):
-            breaks = block.count("\n")
-            if breaks > max_lines:
-                raise LineError(
-                    number, f"This sentence is longer than the limit of {max_tokens} tokens. {advice}"
-                )
-            if gap:
-                yield number, block
-                number += breaks + gap.count("\n")
-        rest = parts[-1]
+        *parts, rest = _GAP.split(text)
+        for block, gap in zip(parts[::2], parts[1::2], strict=True):
+            yield number, block, True
+            number += block.count("\n") + gap.count("\n")
+        if rest.count("\n") > max_lines:
+            part, last, _ = rest.rsplit("\n", 2)
+            yield number, part, False
+            number, rest = number + part.count("\n") + 1, f"{last}\n"
         if len(rest) > source.longest:
-            raise LineError(number, source.too_long("sentence", advice))
+            raise LineError(number, source.too_long("sentence", _BLANK_LINE_DUE))
+
+
+def _without_boundaries(text: str, line: int, source: Source) -> str:
+    """A line such as `<s>` or `</p>` becomes a blank one."""
+    position = 0
+    for found in _BOUNDARY.finditer(text):
+        line, position = line + text.count("\n", position, found.start()), found.start()
+        source.report.add(MARKUP_SKIPPED, line)
+    return _BOUNDARY.sub("", text)

@@ -11,8 +11,10 @@ from dataclasses import replace
 
 from skimcoat.models import trees
 from skimcoat.models.errors import InputError
+from skimcoat.models.formats.capabilities import Match
 from skimcoat.models.formats.checks import MISSING, cannot_hold, check_tokens, is_texts, unwritable
 from skimcoat.models.formats.comments import note_role, prediction_comments, role_noted, take_prediction
+from skimcoat.models.formats.layout import most
 from skimcoat.models.formats.lines import BOM, LineError, Source
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Json, Record, Tree
@@ -23,6 +25,12 @@ COMMENT = re.compile(r"\s*(#|%%|;|//|\*x\*|</?[A-Za-z][^()]*$)")
 """Of a line between trees."""
 _BRACKET_IN_TAG = re.compile(r"\(\$\((?=[^\s()]*\s+[^\s()]+\s*\))")
 """German treebanks tag quotation marks, dashes and brackets $(."""
+_TREE_START = re.compile(
+    r"(\(\s*+[^\s()]*+\s*+)+\((\s*[^\s()]+\s+[^\s()]+\s*\)|[A-Z][^\s()]*+\s+[^\s)])"
+    r"|\([A-Z][A-Z-]*+( [^\s()]++)++ \([A-Z][A-Z-]*+ "
+)
+"""Two brackets that open with no more than a label between them, or with labels in capitals."""
+_PHRASE = re.compile(r"\([A-Z][^\s()]*+ +\([^\s()]++ +[^\s()]")
 _PLAIN_OUTER = [""]
 _MAX_BRACKETS_PER_TOKEN = 20
 _MAX_WORDLESS = 10_000
@@ -31,6 +39,17 @@ _MAX_WORDLESS = 10_000
 class Penn:
     name = "penn"
     suffixes: Sequence[str] = (".mrg", ".psd", ".ptb", ".penn", ".tree", ".trees")
+    title = "Bracketed trees"
+
+    def recognises(self, source: Source, task: Task, options: ReadOptions) -> Match:
+        if source.suffix in self.suffixes:
+            return Match.DECLARED
+        lines = [line[:2000] for line in source.head[:200] if not COMMENT.match(line) and not line.isspace()]
+        if _TREE_START.match("".join(lines).lstrip()[:2000]):
+            return Match.SYNTAX
+        # Trees after a title or a number are not raw text. The reader names what stands in the way.
+        stray = most(lines, lambda line: _PHRASE.search(line) and not re.match(r"[^(]*[\t,;]", line), 0.4)
+        return Match.SYNTAX if stray else Match.NONE
 
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
         if self.name not in task.formats:

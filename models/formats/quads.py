@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from skimcoat.models.confidence import is_prediction
 from skimcoat.models.errors import Choice, InputError, Option, quoted
-from skimcoat.models.formats.checks import MISSING, check_tokens, unwritable
+from skimcoat.models.formats.capabilities import Match
+from skimcoat.models.formats.checks import MISSING, cannot_hold, check_tokens, unwritable
+from skimcoat.models.formats.headings import meaning
 from skimcoat.models.formats.layout import most
 from skimcoat.models.formats.lines import BOM, LineError, Source, fields, head_of
 from skimcoat.models.formats.spool import spooled
@@ -28,15 +30,31 @@ class _Layout(NamedTuple):
 class Quads:
     name = "quads"
     suffixes: Sequence[str] = (".txt", ".quads")
+    title = "A verb, a noun, a preposition and its object on each line"
+
+    def recognises(self, source: Source, task: Task, options: ReadOptions) -> Match:
+        return Match.POSSIBLE if self.name in task.formats else Match.NONE
 
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
-        head = source.head
-        layout = None
+        if self.name not in task.formats:
+            raise cannot_hold(self.name, task)
+        if options.text_column is not None:
+            raise InputError(
+                Option("text_column"), " is for one column of words, and a quad has four. Leave it out."
+            )
+        head = [line for line in source.head if not _is_header(fields(line))]
+        layout, label_column, label_first = None, options.label_column, options.label_column == "1"
         for number, row in enumerate(map(fields, source.lines()), 1):
             if not row:
                 continue
+            if layout is None and _is_header(row):
+                options.report.add("Headers skipped", number)
+                continue
+            if label_first:
+                row.append(row.pop(0))
+                label_column = str(len(row))
             try:
-                layout = layout or _find_layout(head, task, options.label_column)
+                layout = layout or _find_layout(head, task, label_column)
                 record = _read_row(row, layout, task, options, number)
             except InputError as error:
                 raise LineError(number, error) from None
@@ -52,6 +70,11 @@ class Quads:
             if not _reads_back(head_of(" ".join(row[columns]) + "\n" for row in rows), layout, task):
                 columns = slice(None)
             yield from (" ".join(row[columns]) + "\n" for row in rows)
+
+
+def _is_header(row: Sequence[str]) -> bool:
+    names = [meaning(cell) for cell in row]
+    return [name for name in names if name not in ("id", "label")] == list(Quad._fields)
 
 
 def _reads_back(head: list[str], layout: _Layout, task: Task) -> bool:
@@ -71,7 +94,7 @@ def _find_layout(head: Iterable[str], task: Task, label_column: str | None) -> _
         if label_column != str(width) or width == _WORDS:
             raise InputError(
                 Option("label_column"),
-                f" is {quoted(label_column)}, but a quad's label follows its four words, "
+                f" is {quoted(label_column)}, but a quad's label stands first or follows its four words, "
                 f"and this file has {width} columns.",
             )
         return _Layout(width > _WORDS + 1, True)

@@ -1,10 +1,11 @@
 """The ways of writing spans as a tag for each token."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from skimcoat.models.errors import unknown
-from skimcoat.models.tasks.spans import OUTSIDE
+from skimcoat.models.tasks.spans import OUTSIDE, are_span_tags
 
 DEFAULT = "iob2"
 _WITH_ENDS = {"bioes": "SBIE", "bilou": "UBIL", "bmes": "SBME"}
@@ -26,6 +27,14 @@ def find_scheme(tags: Iterable[str]) -> str:
             return scheme
     openers = [tag[0] for before, tag in pairs if before[2:] != tag[2:]]
     return "iob1" if openers.count("I") > openers.count("B") else DEFAULT
+
+
+def are_io_tags(tags: Sequence[str]) -> bool:
+    """Bare types and O. Where a type has more spans than there are Os, O is just a part of speech."""
+    types = Counter(tag for tag, _ in groupby(tags) if tag not in (OUTSIDE, "_"))
+    if not types or any(are_span_tags([tag]) or not any(map(str.isalpha, tag)) for tag in types):
+        return False
+    return max(types.values()) <= tags.count(OUTSIDE)
 
 
 def in_scheme(tags: Sequence[str], scheme: str) -> Sequence[str]:

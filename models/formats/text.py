@@ -11,6 +11,7 @@ from typing import NamedTuple
 import regex
 
 from skimcoat.models.errors import InputError, Option
+from skimcoat.models.formats.capabilities import Match, ReadOnly, reads_tags
 from skimcoat.models.formats.checks import cannot_hold, check_tokens
 from skimcoat.models.formats.layout import most
 from skimcoat.models.formats.lines import LineError, Source, fields
@@ -35,12 +36,16 @@ class _Piece(NamedTuple):
 
 
 @dataclass
-class Text:
+class Text(ReadOnly):
     name: str
     sentences: Callable[[Iterable[str], ReadOptions], Iterator[_Piece]] | None = None
     """None leaves the way of reading to the first lines."""
     tokenised: bool = False
     suffixes: Sequence[str] = (".txt",)
+    title = "Raw text"
+
+    def recognises(self, source: Source, task: Task, options: ReadOptions) -> Match:
+        return Match.POSSIBLE if self.sentences is None and reads_tags(task) else Match.NONE
 
     def read(self, source: Source, task: Task, options: ReadOptions) -> Iterator[Record]:
         if not writes_tags(task):
@@ -70,12 +75,6 @@ class Text:
                 raise LineError(line, error) from None
             extra = {"text": text, "offset": piece.offset + indent, "paragraph": piece.paragraph}
             yield Record(tokens, extra=extra | {"document": document}, line=line)
-
-    def lacks(self, task: Task) -> str:
-        return "Raw text holds no labels."
-
-    def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
-        raise cannot_hold(self.name, task)
 
 
 def _given_tokens(text: str) -> tuple[str, ...]:

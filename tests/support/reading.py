@@ -49,3 +49,10 @@ def json_lines(*values):
 def covered(record):
     """Each span's tokens and type."""
     return [(" ".join(record.tokens[start:end]), kind) for start, end, kind in record.label]
+
+
+def findings(content, task="tags", name="in.txt", **options):
+    """The reading report: each finding's count and first lines."""
+    found = []
+    read(content, task, name, on_report=lambda _, report: found.extend(report), **options)
+    return {finding.what: (finding.count, finding.lines) for finding in found}

@@ -7,12 +7,13 @@ import warnings
 from collections.abc import Sequence
 
 from skimcoat.models.errors import InputError, quoted
+from skimcoat.models.formats.headings import ConvertedCell
 from skimcoat.models.formats.lines import BLANKS, fields
-from skimcoat.models.formats.tables.headings import ConvertedCell
 from skimcoat.models.structures import Json
 
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _STRINGS = re.compile(rf"\[\s*+(?:(?:{_STRING}),?\s*+)++\]")
+_NUMBERS = re.compile(r"\[\s*+(?:-?[0-9]++,?\s*+)++\]")
 _STRUCTURES = re.compile(r"\[\s*[\[{(\]]")
 _TREE = re.compile(r"\(\s*+[^\s()]*+\s*+\(.*\)", re.DOTALL)
 _FAILED_FORMULAS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#N/A", "#NUM!", "#ERROR!"}
@@ -50,11 +51,18 @@ def tags_in(cell: str, length: int) -> list[str]:
     """They may also have commas between them."""
     if _STRINGS.fullmatch(cell):
         return split_cell(cell)
+    if holds_numbers(cell):
+        return re.findall("-?[0-9]+", cell)
     tags = cell.split()
     by_comma = [tag.strip() for tag in cell.removeprefix("[").removesuffix("]").split(",")]
     return (
         by_comma if len(by_comma) == length > 1 and all(len(fields(tag)) == 1 for tag in by_comma) else tags
     )
+
+
+def holds_numbers(cell: str) -> bool:
+    """A list of whole numbers, as pandas or NumPy write it."""
+    return bool(_NUMBERS.fullmatch(cell))
 
 
 def is_tree(cell: str) -> bool:

@@ -6,13 +6,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from skimcoat.models.formats.headings import TOP_ROWS, Row, is_own_export, known_names
 from skimcoat.models.formats.lines import CR_ALONE, LineError, Source
-from skimcoat.models.formats.tables.headings import TOP_ROWS, Row, is_own_export, known_names
 
 _DELIMITERS = "\t;,"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _BARE_QUOTE = re.compile(r'(?:^|\t)"(?:\t|\r?$)')
+_CELL = r'(?>"[^"]*"(?![^,;])|[^\s,;]*)'
+_ROW = re.compile(rf'{_CELL}([,;]{_CELL})+|"[^"\t]*"(\t"[^\t]*")+')
+
+
+def is_row(text: str) -> bool:
+    """Whether a line is cells with separators between them, and has no space but in quotation marks."""
+    return bool(_ROW.fullmatch(text.strip()))
 
 
 def line(cells: Sequence[str], delimiter: str) -> str:

@@ -5,8 +5,11 @@ from itertools import chain, dropwhile
 
 from skimcoat.models.confidence import CONFIDENCE, MIN_CONFIDENCE, as_figure
 from skimcoat.models.errors import InputError, Option, quoted
-from skimcoat.models.formats.character_spans import in_code_points, read_spans, word_ranges
+from skimcoat.models.formats import headings
+from skimcoat.models.formats.character_spans import SpanReader
 from skimcoat.models.formats.checks import (
+    BLANK_RECORDS,
+    BLANK_TOKENS,
     MISSING,
     PARTLY_TAGGED,
     TagColumn,
@@ -17,15 +20,17 @@ from skimcoat.models.formats.checks import (
     token_task,
     unless_all_empty,
 )
+from skimcoat.models.formats.headings import Row
+from skimcoat.models.formats.label_names import numbers_need_names
+from skimcoat.models.formats.layout import SURE_COMMENT
 from skimcoat.models.formats.lines import HEAD_LINES, LineError
 from skimcoat.models.formats.offsets import token_offsets
 from skimcoat.models.formats.penn import read_trees
-from skimcoat.models.formats.tables import cells, headings
-from skimcoat.models.formats.tables.headings import Row
+from skimcoat.models.formats.tables import cells
 from skimcoat.models.formats.tables.layout import TableLayout, find_table_layout
 from skimcoat.models.formats.tables.writing import SUPPLIED_TAGS
-from skimcoat.models.formats.tool_exports import records_with_spans
 from skimcoat.models.protocols import ReadOptions, Task
+from skimcoat.models.reading_report import ReadingReport
 from skimcoat.models.structures import Json, Record
 from skimcoat.models.tasks import TASKS
 from skimcoat.models.tasks.spans import OUTSIDE
@@ -43,9 +48,13 @@ def read_table(rows: Iterable[Row], task: Task, options: ReadOptions) -> Iterato
     head = _first_rows(rest)
     if not head:
         return
-    layout = find_table_layout(head, task, options)
+    layout = find_table_layout(
+        [row for row in head if not _is_comment(row) or len(row.cells) == 1 == len(head[0].cells)] or head,
+        task,
+        options,
+    )
     source = _source_task(layout, task)
-    body = _body(chain(head, rest), layout)
+    body = _body(chain(head, rest), layout, options.report)
     records = (_by_token if layout.by_token else _by_item)(body, layout, source, options)
     if source is not task:
         records = (item for record in records for item in task.derive(source, record))
@@ -54,6 +63,10 @@ def read_table(rows: Iterable[Row], task: Task, options: ReadOptions) -> Iterato
 
 def _is_blank(row: Row) -> bool:
     return not "".join(row.cells).strip(" \t\r\n")
+
+
+def _is_comment(row: Row) -> bool:
+    return bool(row.cells and SURE_COMMENT.match(row.cells[0])) and not any(row.cells[1:])
 
 
 def _first_rows(rows: Iterator[Row]) -> list[Row]:
@@ -79,11 +92,19 @@ def _source_task(layout: TableLayout, task: Task) -> Task:
     return next((each for each in tasks if writes_tags(each)), task)
 
 
-def _body(rows: Iterable[Row], layout: TableLayout) -> Iterator[Row]:
+def _body(rows: Iterable[Row], layout: TableLayout, report: ReadingReport) -> Iterator[Row]:
     """Each row has a cell for every column, or none at all if it is blank."""
     width, header = len(layout.header), list(layout.header)
     for row in rows:
         if row.line < layout.first_line or (row.cells == header and any(header)):
+            is_header = [cell.strip() for cell in row.cells] == header
+            if row.line >= layout.first_line or not (is_header or _is_blank(row)):
+                report.add(
+                    "Repeated headers skipped" if is_header else "Titles above the table skipped", row.line
+                )
+            continue
+        if layout.by_token and _is_comment(row):
+            report.add("Comments not kept", row.line)
             continue
         if len(row.cells) > width and any(cell.strip() for cell in row.cells[width:]):
             raise LineError(
@@ -100,9 +121,19 @@ def _body(rows: Iterable[Row], layout: TableLayout) -> Iterator[Row]:
 
 def _by_item(rows: Iterable[Row], layout: TableLayout, task: Task, options: ReadOptions) -> Iterator[Record]:
     ours = headings.is_own_export(layout.header)
-    tags = TagColumn(task, options) if writes_tags(task) else None
+    tags = TagColumn(task, options, layout.first_tags) if writes_tags(task) else None
+    spans = SpanReader(task, options)
     for line, row in rows:
         if not row:
+            continue
+        given = [row[index] for index in (*layout.words, layout.text) if index is not None]
+        if (
+            given
+            and not layout.trees
+            and all(cell.strip(" \t\r\n") in ("", "[]" * (not ours)) for cell in given)
+            and not (ours and any(given))
+        ):
+            options.report.add(BLANK_RECORDS, line)
             continue
         try:
             name, extra = _id_and_extra(row, layout, ours)
@@ -111,14 +142,15 @@ def _by_item(rows: Iterable[Row], layout: TableLayout, task: Task, options: Read
             bare = Record(_given_tokens(row, layout, ours), None, name, extra, line)
             cell = "" if layout.label is None else row[layout.label]
             try:
-                found = _labelled(bare, cell, task, tags, options)
+                found = _labelled(bare, cell, task, tags, spans, options)
             except InputError:
                 if options.labelled is not False:
                     raise
-                found = _labelled(bare, "", task, tags, options)
+                found = _labelled(bare, "", task, tags, spans, options)
         except InputError as error:
             raise LineError(line, error) from None
         yield from found
+    spans.finish()
 
 
 def _given_tokens(row: Sequence[str], layout: TableLayout, ours: bool) -> tuple[str, ...]:
@@ -128,7 +160,7 @@ def _given_tokens(row: Sequence[str], layout: TableLayout, ours: bool) -> tuple[
 
 
 def _labelled(
-    bare: Record, cell: str, task: Task, tags: TagColumn | None, options: ReadOptions
+    bare: Record, cell: str, task: Task, tags: TagColumn | None, spans: SpanReader, options: ReadOptions
 ) -> list[Record]:
     """`bare` has no tokens yet if only its text or its tree gives them."""
     cell, text, tokens, label = cells.as_typed(cell), bare.extra.get("text", ""), bare.tokens, None
@@ -136,10 +168,10 @@ def _labelled(
     if cell and not tokens and "penn" in task.formats:
         return [_from_tree(bare, cell, task, options)]
     if tags and cells.holds_spans(cell) and not tokens:
-        found = in_code_points(text, read_spans(cells.spans_in(cell)), utf16=False)
+        found = spans.read(text, cells.spans_in(cell), bare.line)
         if not found and writes_chunks(task) and options.labelled is None:
             raise no_spans_or_not_done(f"{quoted(text)} has no spans")
-        return records_with_spans(bare, word_ranges(text, options.tokeniser), found, task, options.max_tokens)
+        return spans.records(bare, found)
     if not text and not any(tokens):
         raise InputError("This row has no words. Fill them in, or empty the whole row.")
     if not tokens:
@@ -149,6 +181,8 @@ def _labelled(
     if tags and cells.holds_spans(cell):
         label = task.codec.read(cells.spans_in(cell), tokens)
     elif tags and cell:
+        if cells.holds_numbers(cell) and not options.label_names:
+            raise numbers_need_names(f"The tags {quoted(cell)} are numbers, and need names.")
         given = cells.tags_in(cell, len(tokens))
         if len(given) != len(tokens):
             raise InputError(
@@ -218,19 +252,23 @@ def _number(value: str) -> str | int:
 
 
 def _by_token(rows: Iterable[Row], layout: TableLayout, task: Task, options: ReadOptions) -> Iterator[Record]:
-    tags = TagColumn(token_task(task, "csv"), options)
+    tags = TagColumn(token_task(task, "csv"), options, layout.first_tags)
     if layout.only_spans_tagged and options.labelled is None:
         raise no_spans_or_not_done("Some tokens have an empty label and none has O")
     empty = OUTSIDE if layout.only_spans_tagged else MISSING
     about_sentences = {index: key for index, key in layout.others.items() if _is_about_sentence(key)}
     about = TableLayout(layout.header, layout.first_line, id=layout.id, others=about_sentences)
-    for sentence in _sentences(rows, layout, options.max_tokens):
+    unkept = [key for index, key in layout.others.items() if index not in about_sentences]
+    for key in unkept:
+        options.report.add(f"Columns not kept, as {quoted(key)}", layout.first_line - 1)
+    for given_rows in _sentences(rows, layout, options.max_tokens):
+        sentence = [row for row in given_rows if row.cells[layout.words[0]].strip(" \t\r\n")]
+        options.report.add(BLANK_TOKENS, given_rows[0].line, len(given_rows) - len(sentence))
+        if not sentence:
+            continue
         line, label = sentence[0].line, None
         tokens = tuple(_column(sentence, layout.words[0]))
         try:
-            if "" in tokens:
-                line = sentence[tokens.index("")].line
-                raise InputError("This row has no token. Fill it in, or empty the whole row.")
             check_tokens(tokens, task, options.max_tokens)
             name, extra = _id_and_extra(sentence[0].cells, about, ours=False)
         except InputError as error:

@@ -1,16 +1,18 @@
 """Which column of a table holds what, worked out from its header and first rows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from skimcoat.models.errors import InputError, Option, quoted
+from skimcoat.models.formats import headings
 from skimcoat.models.formats.checks import MISSING
-from skimcoat.models.formats.layout import label_columns, looks_like_tag, most
+from skimcoat.models.formats.headings import Row
+from skimcoat.models.formats.layout import is_one_token, label_columns, looks_like_tag, most
 from skimcoat.models.formats.lines import LineError
 from skimcoat.models.formats.quads import is_label
-from skimcoat.models.formats.tables import cells, headings
-from skimcoat.models.formats.tables.headings import Row
+from skimcoat.models.formats.tables import cells
 from skimcoat.models.formats.tables.sample import Sample
 from skimcoat.models.protocols import ReadOptions, Task
 from skimcoat.models.structures import Quad
@@ -40,6 +42,7 @@ class TableLayout:
     trees: bool = False
     only_spans_tagged: bool = False
     """In a row for each token, whether cells were left empty where others would write O."""
+    first_tags: Sequence[str] = ()
     others: dict[int, str] = field(default_factory=dict)
 
 
@@ -60,6 +63,13 @@ def find_table_layout(rows: Sequence[Row], task: Task, options: ReadOptions) -> 
     if layout.by_token and layout.label is not None and writes_chunks(task):
         tags = set(sample.columns[layout.label])
         layout.only_spans_tagged = bool(tags - {"", MISSING}) and "" in tags and OUTSIDE not in tags
+    if layout.label is not None and not layout.trees:
+        first = sample.columns[layout.label]
+        layout.first_tags = (
+            first
+            if layout.by_token
+            else [tag for cell in first[:500] for tag in re.findall(r"[^\s,'\"\[\]]+", cell)]
+        )
     used = {*layout.words, layout.text, layout.label, layout.id, layout.sentence, layout.counter}
     layout.others = {index: name for index, name in enumerate(sample.names) if name and index not in used}
     return layout
@@ -156,9 +166,7 @@ def _holds_tokens(sample: Sample, column: int) -> bool:
     if kind == "text":
         beside = sample.named("label", "sentence")
         return bool(beside) and most(values, lambda cell: len(tokenise(cell[:200])) == 1, 0.7)
-    return kind == "token" or most(
-        values, lambda cell: len(cell.split()) == 1 and len(tokenise(cell[:200])) <= 3, 0.7
-    )
+    return kind == "token" or most(values, is_one_token, 0.7)
 
 
 def _unnamed_words(layout: TableLayout, sample: Sample) -> list[int]:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from itertools import dropwhile
 
-from skimcoat.models.errors import InputError, Option, quoted, unknown
-from skimcoat.models.formats.layout import column_choice, most
-from skimcoat.models.formats.tables import headings
-from skimcoat.models.formats.tables.headings import Row
+from skimcoat.models.errors import InputError, Option, unknown
+from skimcoat.models.formats import headings
+from skimcoat.models.formats.headings import Row
+from skimcoat.models.formats.layout import most, which_column
 
 
 class Sample:
@@ -63,10 +63,4 @@ class Sample:
     def one_of(self, found: Sequence[int], what: str, option: str) -> int | None:
         if len(found) < 2:
             return found[0] if found else None
-        places = " or ".join(f"{i + 1} ({quoted(self.names[i] or self.columns[i][0])})" for i in found)
-        raise InputError(
-            f"The {what} could be in column {places}. Say which with ",
-            Option(option),
-            ".",
-            choices=[column_choice(option, index, self.columns[index], self.names[index]) for index in found],
-        )
+        raise which_column(what, option, {index: self.columns[index] for index in found}, self.names)

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.formats.tables.headings import MAX_COLUMNS, ConvertedCell, Row
+from skimcoat.models.formats.headings import MAX_COLUMNS, ConvertedCell, Row
 
 _FIXED = re.compile(r"(#,##)?(0+)(?:\.(0+))?(%?)")
 _MAX_COMPRESSION_RATIO = 100
@@ -73,10 +73,17 @@ def _rows(sheet: Any) -> Iterator[Row]:
         yield from batch
 
 
+def _unescaped(text: str) -> str:
+    """A workbook has `_x000D_` for a carriage return, and so for other control characters."""
+    from openpyxl.utils.escape import unescape
+
+    return str(unescape(text))
+
+
 def _shown(cell: Any) -> str:
     value = cell.value
     if value is None or isinstance(value, str):
-        return value or ""
+        return _unescaped(value) if value and "_x" in value else value or ""
     if isinstance(value, bool):
         return str(value).upper()
     if not isinstance(value, int | float):

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from skimcoat.models.formats import headings
 from skimcoat.models.formats.schemes import in_scheme
-from skimcoat.models.formats.tables import cells, headings
+from skimcoat.models.formats.tables import cells
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Json, Quad, Record
 from skimcoat.models.tasks.task import writes_chunks, writes_tags

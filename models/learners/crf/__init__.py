@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from skimcoat.models.learners.crf.decoding import Decoder
     from skimcoat.models.learners.crf.weights import Weights
 
+MOST_TAGS = 2000
+
 
 @dataclass(frozen=True, eq=False)
 class CrfModel(Tagger):
@@ -45,6 +47,7 @@ class Crf(Learner):
     tasks = ("tags", "spans")
     model_class = CrfModel
     window = 200_000
+    most_tags = MOST_TAGS
     resource_help = "A lexicon. On each line, one or more words and then their label, as in “New York LOC”."
 
     @property

@@ -11,10 +11,11 @@ from skimcoat.models.corpus import Corpus
 from skimcoat.models.kernels.arrays import Ints, Keys, Longs
 from skimcoat.models.kernels.keys import number
 from skimcoat.models.kernels.lattice import LARGEST_WEIGHT, Field, Schedule, Singles, train
+from skimcoat.models.learners.crf import MOST_TAGS
 from skimcoat.models.learners.crf.decoding import well_formed
 from skimcoat.models.learners.crf.features import CONTEXT, token_keys
 from skimcoat.models.learners.crf.lexicon import Lexicon, lexicon_of
-from skimcoat.models.learners.crf.weights import MOST_TAGS, MOST_WEIGHTS, Weights
+from skimcoat.models.learners.crf.weights import MOST_WEIGHTS, Weights
 from skimcoat.models.learners.stored import used_words
 from skimcoat.models.learners.tagging import check_tag_count, count_trigrams
 from skimcoat.models.protocols import TokenTask

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from skimcoat.models.errors import InputError
 from skimcoat.models.kernels.arrays import Ints, Keys, Longs
 from skimcoat.models.kernels.lattice import LARGEST_WEIGHT
+from skimcoat.models.learners.crf import MOST_TAGS
 from skimcoat.models.learners.crf.features import EDITION
 from skimcoat.models.learners.crf.lexicon import lexicon_of
 from skimcoat.models.learners.stored import COUNTS, read_names, read_table
 from skimcoat.models.learners.tagging import check_tags
 from skimcoat.models.protocols import ModelState, TokenTask
 
-MOST_TAGS = 2000
 MOST_WEIGHTS = 2**25
 """Features times tags."""
 

@@ -83,9 +83,13 @@ def test_only_an_accepted_label_is_taken(answer, taken):
         ("spans", [{"start": 0, "end": 1, "label": "PER"}], ADA),
     ],
 )
-def test_labels_under_another_key_are_asked_about(key, given, rest):
+def test_labels_under_another_key_are_asked_about_unless_they_are_the_only_tags(key, given, rest):
     content = json_lines(rest | {key: given})
-    assert question(content, "spans") == [("label_column", key), POOL]
+    if isinstance(given[0], str):
+        assert covered(read(content, "spans")[0]) == [("Ada", "PER")]
+        assert len(question(json_lines(rest | {key: given, "iob": given}), "spans")) == 3
+    else:
+        assert question(content, "spans") == [("label_column", key), POOL]
     [record] = read(content, "spans", label_column=key)
     assert covered(record) == [("Ada", "PER")]
     assert key not in record.extra
@@ -110,7 +114,7 @@ def test_a_named_key_must_fit_the_tokens(given, message):
     assert message in refusal(json_lines(ADA | {"ner": given}), "spans", label_column="ner")
 
 
-def test_numbered_tags_can_only_be_set_aside():
+def test_numbered_tags_without_names_can_be_set_aside():
     assert question(json_lines(ADA | {"ner_tags": [1, 0, 0]}), "spans") == [POOL]
 
 

@@ -36,7 +36,7 @@ def test_short_lines_of_prose_are_raw_text_or_offered_as_that():
     content = "I like tea\nYou like coffee\nWe like milk\n"
     assert [record.extra["text"] for record in read(content)] == content.splitlines()
     for lines in (content.lower(), content.lower() * 4):
-        assert ("format", "lines") in question(lines)
+        assert {("format", "lines"), ("format", "text")} & set(question(lines))
 
 
 @pytest.mark.parametrize(

@@ -128,10 +128,8 @@ def test_an_open_column_is_asked_for_and_then_read():
     [
         ("id,text\n1,We left\n2,Yes, we did\n", {}, 3, "put quotation marks around"),
         ('id,text\n1,We left\n2,"Go on\n3,No more\n', {}, 3, "none ends it"),
-        ("id,text\n1,We left\n2,\n", {}, 3, "no words"),
         ("text,label\nWe left,positive\n", {}, 2, "1 tag for 2 tokens"),
         ("a," * 300, {}, 1, "the limit is 256"),
-        ("token,tag\nWe,PRON\n,VERB\n", {}, 3, "no token"),
         ("token,tag\nWe,PRON\n#NAME?,SYM\n", {}, 3, "what was typed is lost"),
         ("token,tag\n" + "Go,VERB\n.,PUNCT\n" * 3, {}, 2, "several sentences"),
         ("text,label\nWe left,PRON VERB\n", {"label_column": "lable"}, 1, "The nearest is 'label'"),
@@ -153,6 +151,11 @@ def test_cells_are_read_as_the_spreadsheet_shows_them():
         book.active.cell(book.active.max_row, 1).number_format = style
     book.save(stream)
     assert read(stream.getvalue(), name="in.xlsx")[0].tokens == ("7", "3.50", "25%", "12,000", "007")
+
+
+def test_a_carriage_return_in_a_workbook_is_a_line_break():
+    [record] = read(workbook(A=[["text"], ["We left._x000D_\nGo on."]]), name="in.xlsx")
+    assert record.extra["text"] == "We left.\r\nGo on."
 
 
 def test_a_date_is_refused_as_a_token_and_kept_elsewhere():

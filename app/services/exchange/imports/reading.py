@@ -25,10 +25,12 @@ from skimcoat.app.services.projects.methods import check_accepted
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.services.text import unstorable
 from skimcoat.models.confidence import MARK_KEYS, PREDICTED_BY
-from skimcoat.models.errors import Choice, InputError, quoted, worded
+from skimcoat.models.errors import AS_POOL, Choice, InputError, quoted, worded
 from skimcoat.models.formats import find_format, read_stream
+from skimcoat.models.learners import get_learner
 from skimcoat.models.protocols import ReadOptions
 from skimcoat.models.structures import Json, Record
+from skimcoat.models.tasks.task import writes_chunks
 
 _CHUNK_WEIGHT = 200_000
 _ITEM_WEIGHT = 10
@@ -95,7 +97,7 @@ class Reading:
                 self._known[file.digest].append((file, job.options))
         self._how = ReadOptions(
             labelled=None if options.mode is None else options.mode is not Mode.POOL,
-            **options.model_dump(exclude={"mode"}),
+            **options.model_dump(exclude={"mode", "many_labels"}),
             **limits.model_dump(),
         )
 
@@ -111,8 +113,29 @@ class Reading:
                     yield chunk
                     chunk, weight = [], 0
             done += file.size
+        self._check_label_count()
         self.progress, self.finished = 1, True
         yield chunk
+
+    def _check_label_count(self) -> None:
+        """Too many usually mean a column of lemmas or ids, and would fail every round."""
+        task, count = self.project.task, len(self.names)
+        most = get_learner(task, self.project.model).most_tags
+        most = (most - 1) // 2 if writes_chunks(task) else most
+        if count <= most or self.options.many_labels:
+            return
+        if self.options.mode is Mode.POOL:
+            self.names.clear()
+            return
+        raise InputError(
+            f"The labels have {count:,} different names, such as {quoted(min(self.names))}, "
+            f"and the project's model can learn {most:,}. Were they read from the right column? "
+            "Name another with the setting label_column, or import with as=pool or many_labels=keep.",
+            choices=[
+                AS_POOL,
+                Choice("many_labels", "keep", "Keep them, though this model cannot train"),
+            ],
+        )
 
     def _arrivals(self, index: int, file: File, stream: BinaryIO) -> Iterator[Arrival]:
         if twin := next((other for other in self.files[:index] if other.digest == file.digest), None):
@@ -216,7 +239,7 @@ def _check_is_gold(record: Record, mode: Mode | None) -> None:
             f"This label is a prediction, by {quoted(record.extra[PREDICTED_BY])}. "
             "Import the file with as=pool, or with as=labelled to train on a model's labels.",
             choices=[
-                Choice("labelled", False, "Set all labels aside, and put the items in the pool"),
+                AS_POOL,
                 Choice("labelled", True, "Train on these labels, which stay marked as a model's"),
             ],
         )

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from enum import StrEnum
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, delete, insert, select, update
@@ -55,7 +56,15 @@ class ImportOptions(BaseModel):
     format: Text | None = Field(None, description="Left out, it follows from the file.")
     encoding: Text | None = Field(None, description="UTF-8 by default.")
     label_column: Text | None = Field(None, description="A number from 1, a header, or upos or xpos.")
-    text_column: Text | None = Field(None, description="In a table: a number from 1, or a header.")
+    text_column: Text | None = Field(None, description="A number from 1, a header, or a JSON key.")
+    label_names: Text | None = Field(None, description="For labels that are numbers: O,B-PER or 7=PER,8=LOC.")
+    overlaps: Literal["longest"] | None = Field(None, description="Of spans that overlap, keep the longest.")
+    offsets: Literal["trust"] | None = Field(
+        None, description="Take offsets that cut words, or differ from the file's quotes."
+    )
+    many_labels: Literal["keep"] | None = Field(
+        None, description="Take more different labels than the project's model can learn."
+    )
 
 
 class Limits(BaseModel):
@@ -158,12 +167,34 @@ def update_import(connection: Connection, import_id: int, **values: object) -> N
         connection.execute(delete(uploads).filter_by(import_id=import_id))
 
 
-def resume_import(
-    database: Database, project: Project, import_id: int, options: ImportOptions | None
-) -> Import:
-    """ImportPreview a held import again with other options or, with none, carry it out."""
+def discard_preview(database: Database, project: Project, import_id: int) -> None:
     with database.write() as connection:
         job = get_import(connection, load_project(connection, project.id), import_id)
+        if job.status not in (ImportStatus.CHECKING, ImportStatus.HELD):
+            raise Conflict(
+                f"{job.title} was imported after you opened its preview, so it was not discarded. "
+                "You can remove it from the list of imported files."
+            )
+        connection.execute(delete(imports).filter_by(id=job.id))
+
+
+def resume_import(
+    database: Database,
+    project: Project,
+    import_id: int,
+    options: ImportOptions | None,
+    shown: ImportOptions | None = None,
+) -> Import:
+    """Preview a held import again with other options or, with none, carry it out.
+
+    `shown` has the options of the preview that the lead confirms. Confirming that again changes nothing.
+    """
+    with database.write() as connection:
+        job = get_import(connection, load_project(connection, project.id), import_id)
+        if shown and shown != job.options:
+            raise Conflict("This import was read another way after you opened the page. Check it again.")
+        if shown and job.status in (ImportStatus.PENDING, ImportStatus.DONE):
+            return job
         if job.status != ImportStatus.HELD:
             raise Conflict(f"Import {job.id} is {job.status}, and waits for no answer.")
         if job.error and options is None:

@@ -1,4 +1,4 @@
-"""A table's header, and what its names mean."""
+"""The header of a table or a column file, and what its names mean."""
 
 import re
 from collections.abc import Sequence
@@ -84,6 +84,18 @@ def find_header(rows: Sequence[Row], task: Task, options: ReadOptions) -> Row | 
         if filled > 3:
             break
     return None
+
+
+def is_column_header(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row names the tokens' column, and the others by known names or in capitals."""
+    names = rows[0]
+    if "token" not in map(meaning, names) or len(set(map(folded, names))) < 2 or _may_be_token(names):
+        return False
+    if all(map(meaning, names)):
+        return True
+    unknown = [(index, name) for index, name in enumerate(names) if not meaning(name)]
+    recurs = any(name == "O" or name in (row[index] for row in rows[1:]) for index, name in unknown)
+    return len(rows) > 1 and not recurs and (known_names(names) > 1 or all(map(str.isupper, names)))
 
 
 def _is_header(names: Sequence[str], task: Task) -> bool:
