@@ -3,6 +3,7 @@
 import { byId } from "./common/dom.js";
 import { ask } from "./shell/dialogs.js";
 import { LeaseQueue } from "./shell/lease-queue.js";
+import { watchNotices } from "./shell/notices.js";
 import { Outbox } from "./shell/outbox.js";
 import { bindActions, config, focusEditor, labels, request, task } from "./shell/page.js";
 import { pollProgress } from "./shell/progress.js";
@@ -17,6 +18,7 @@ const outbox = new Outbox(unsent, request, recent);
 const queue = new LeaseQueue(request, outbox);
 const session = new Session({ task, request, labels, drafts, recent, outbox, queue, showMessage });
 
+let signingIn = false;
 const isStorageFull = () => drafts.isFull || unsent.isFull;
 
 function askAboutItem(action) {
@@ -38,12 +40,17 @@ bindActions(session, {
   forward: { keys: ["Alt+ArrowDown"], needsItem: true, run: () => session.forward() },
   skip: { keys: [">"], needsItem: true, run: () => (session.labelledBefore ? session.leaveAsSaved() : askAboutItem("skip")) },
   flag: { keys: ["!"], needsItem: true, run: () => askAboutItem("flag") },
+  notices: watchNotices(session),
 });
 session.addEventListener("open", () => showItem(session.current));
 for (const source of [session, outbox, queue]) source.addEventListener("change", () => showStatus(session, isStorageFull()));
 addEventListener("keydown", noteActivity);
 addEventListener("pointerdown", noteActivity);
-addEventListener("beforeunload", (event) => isStorageFull() && event.preventDefault());
+// A lead who comes back from the Coverage page expects what they queued there.
+document.addEventListener("visibilitychange", () => document.hidden || queue.refill());
+// That link leads back here, where the labels are sent.
+byId("sign-in").addEventListener("click", () => (signingIn = true));
+addEventListener("beforeunload", (event) => (isStorageFull() || (session.hasUnsent && !signingIn)) && event.preventDefault());
 
 session.advance();
 outbox.send();

@@ -1,16 +1,22 @@
 // The reviewer's page: one item in the task's editor, whose label is saved as a ruling.
 
-import { byId, setText } from "./common/dom.js";
+import { byId, emit, setText } from "./common/dom.js";
 import { decodeItem } from "./shell/api.js";
 import { bindActions, config, labels, request, task } from "./shell/page.js";
 import { RecentItems } from "./shell/recent-items.js";
-import { showItem, showMessage, showRefusal } from "./shell/screen.js";
+import { showItem, showMessage } from "./shell/screen.js";
 import { Session } from "./shell/session.js";
 import { RecordStore } from "./shell/storage.js";
 
 const { item, label, onwards } = config.ruling;
 let { seen } = config.ruling;
-const [drafts, finished] = ["draft", "recent"].map((name) => new RecordStore(`${config.draftKey}-${item.id}-${seen}`, name));
+// A draft outlasts the reload that shows what others have done meanwhile, but its refusal does not.
+const drafts = new RecordStore(`${config.draftKey}-${item.id}`, "draft");
+for (const draft of drafts.all()) drafts.put(draft.item.id, { ...draft, refusal: undefined });
+// What is being sent, which stays on screen.
+const sent = new RecordStore(`${config.draftKey}-${item.id}`, "recent");
+const forgetSent = () => sent.remove(item.id);
+forgetSent();
 
 /** Stands in for both the lease queue and the outbox. The item stays on screen until the server has the ruling. */
 class Ruling extends EventTarget {
@@ -24,16 +30,20 @@ class Ruling extends EventTarget {
     this.items = items;
   }
 
-  async add(_kind, { version }, body) {
+  async add(kind, shown, body, value) {
     if (this.#sending) return;
     this.#sending = true;
     try {
-      await request("PUT", `/items/${item.id}/annotation`, { ...body, version, ruling: true, seen });
-      finished.remove(item.id);
+      await request("PUT", `/items/${item.id}/annotation`, { ...body, version: shown.version, ruling: true, seen });
+      forgetSent();
+      drafts.remove(item.id);
       location.assign(onwards);
     } catch (problem) {
-      showRefusal(problem.message);
       this.#sending = false;
+      forgetSent();
+      problem.body.items &&= problem.body.items.slice(0, 1);
+      if ("seen" in problem.body) problem.message += " Reload the page: your edits are kept.";
+      emit(this, "refused", { entry: { kind, item: shown, body, value }, problem });
     }
   }
 }
@@ -48,7 +58,7 @@ async function requestRepair(method, path, body) {
 const ruling = new Ruling();
 const session = new Session({
   task: { ...task, initialValue: (shown) => task.initialValue({ ...shown, suggestion: shown.label }) },
-  recent: new RecentItems(finished),
+  recent: new RecentItems(sent),
   outbox: ruling,
   queue: ruling,
   request,
@@ -58,9 +68,10 @@ const session = new Session({
   showMessage,
 });
 bindActions(session);
+byId("cancel").addEventListener("click", () => session.discard(item));
 session.addEventListener("open", () => {
   showItem({ ...session.current, saved: null });
-  setText(byId("origin"), "As it stands");
+  setText(byId("origin"), drafts.get(item.id) ? "With your unsaved edits" : "As it stands");
   for (const control of document.querySelectorAll("[data-needs-item]")) control.disabled = false;
 });
 await decodeItem({ ...item, label }, task, request).then(

@@ -6,7 +6,7 @@ import { concatenateDrafts, transferDraft } from "./draft-transfer.js";
 
 /** The page's actions for repairs. Their undo takes the place of the plain one. */
 export function repairActions(session) {
-  const { task, request, requestRepair = request, drafts, outbox, queue, showMessage } = session.parts;
+  const { task, request, requestRepair = request, drafts, recent, outbox, queue, showMessage } = session.parts;
   let undoing = false;
 
   function ask() {
@@ -67,12 +67,15 @@ export function repairActions(session) {
   function showRepaired(parts, removed, message) {
     if (removed) {
       drafts.remove(removed.id);
+      recent.remove(removed.id);
       queue.finish(removed.id);
     }
+    const items = parts.map((part) => part.item);
+    session.remember(items.filter((item) => item.label || recent.get(item.id)));
     parts.forEach((part, at) => drafts.put(part.item.id, { ...part, at }));
-    queue.replace(parts.map((part) => part.item));
-    session.reopen(parts[0].item);
-    showMessage(message);
+    queue.replace(items);
+    session.reopen(items[0]);
+    showMessage(items[0].guessed ? `${message} Your saved label is not exported until you save it again.` : message);
   }
 
   return { repair: { keys: ["Alt+r"], needsItem: true, run: ask }, undo: { keys: ["Ctrl+z"], needsItem: true, run: undo } };

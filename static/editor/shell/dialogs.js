@@ -9,6 +9,7 @@ const SHARED_KEYS = [
   [["Alt+↑", "Alt+↓"], "Reopen earlier items, and come back", "back"],
   [[">"], "Skip, with a reason", "skip"],
   [["!"], "Flag, with a comment", "flag"],
+  [["Alt+M"], "Notices: replies to your flags, and labels that could not be saved", "notices"],
   [["Alt+R"], "Split or merge tokens or sentences", "repair"],
   [["F1"], "Guidelines"],
   [["?"], "This list"],

@@ -24,7 +24,8 @@ export class LeaseQueue extends EventTarget {
     super();
     this.#request = request;
     this.#outbox = outbox;
-    outbox.addEventListener("delivered", () => this.refill());
+    // After a refusal, the items that are loaded ahead may be gone too.
+    for (const outcome of ["delivered", "refused"]) outbox.addEventListener(outcome, () => this.refill());
     addEventListener("online", () => this.refill());
   }
 
@@ -66,7 +67,7 @@ export class LeaseQueue extends EventTarget {
     // The outbox's first entry is already on its way, and counting it would lease one item too many.
     const count = Math.min(1 + AHEAD + Math.max(this.#finished.size - 1, 0), LARGEST_LEASE);
     try {
-      const { items, state } = await this.#request("POST", "/leases", { count });
+      const { items, state } = await this.#request("POST", "/leases", { count, front_first: true });
       this.items = items.filter((item) => !this.#finished.has(item.id));
       this.state = items.length ? "loading" : state;
       this.problem = null;

@@ -7,7 +7,13 @@ const RETRY_MS = 2000;
 // Sending these again cannot help. Any other failure, such as being signed out, may pass.
 const REFUSALS = [400, 404, 409, 413, 422];
 
-/** Events: "change", "delivered", "refused" with `{ entry, problem }`, and "finished-elsewhere" with an item that another tab finished. */
+/** Whether no label would be taken: the item is gone, or others have it. Other conflicts say what to save against. */
+const isClosed = ({ status, body }) => status === 404 || (status === 409 && !body.items && body.revision === undefined);
+
+/**
+ * Events: "change", "delivered", "refused" with `{ entry, problem, closed }`, and "finished-elsewhere" with an item
+ * that another tab finished.
+ */
 export class Outbox extends EventTarget {
   problem = null;
   #store;
@@ -82,6 +88,8 @@ export class Outbox extends EventTarget {
       }
     } catch (problem) {
       if (!REFUSALS.includes(problem.status)) throw problem;
+      // If it is the project that cannot be found, the work waits: its author may be made a member again.
+      if (problem.status === 404) await this.#request("GET", "");
       return this.#refuse(entry, problem);
     }
     this.#store.remove(key);
@@ -102,7 +110,7 @@ export class Outbox extends EventTarget {
     const settledByAnotherTab = !this.#store.get(entry.key);
     const superseded = finishes(entry) && this.#corrections(entry).length > 0;
     this.#store.remove(entry.key);
-    if (!settledByAnotherTab && !superseded) emit(this, "refused", { entry, problem });
+    if (!settledByAnotherTab && !superseded) emit(this, "refused", { entry, problem, closed: isClosed(problem) });
   }
 }
 

@@ -44,5 +44,7 @@ export function bindActions(session, pageActions = {}) {
   }
   // A clicked button would keep the focus, and take the next Enter for itself.
   document.addEventListener("click", ({ target, detail }) => detail && target.closest("button") && focusEditor(session));
+  // A page that the Back button restores has missed what other tabs did.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   document.addEventListener("visibilitychange", () => session.current?.stopwatch[document.hidden ? "tick" : "resume"]());
 }

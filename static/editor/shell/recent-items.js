@@ -17,6 +17,12 @@ export class RecentItems {
     for (const record of older.slice(0, -KEPT)) this.#store.remove(record.item.id);
   }
 
+  /** As the server has the item now, with the value of the label that it has. */
+  update(item, value) {
+    this.add(item, value);
+    this.setRevision(item, item.revision);
+  }
+
   get(id) {
     return this.#store.get(id);
   }

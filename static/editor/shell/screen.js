@@ -28,7 +28,7 @@ function showReasons(reasons) {
   byId("reasons").title = reasons.join("\n");
 }
 
-export function showRefusal(reason) {
+function showRefusal(reason) {
   byId("refusal").hidden = !reason;
   setText(byId("refusal"), reason ? `Not saved. ${reason}` : "");
 }

@@ -7,6 +7,9 @@ import { History } from "./history.js";
 import { Stopwatch } from "./stopwatch.js";
 
 const LABELLED_ELSEWHERE = "You saved another label for this item elsewhere. Save to replace it with this one, or skip to keep it.";
+const UNDONE = "The label that you saved before has been undone. Save again to give this one.";
+const REMOVED = "The item has been removed from the project.";
+const LEFT_AS_GUESS = "The repair had to guess at part of your label, so it waits for a reviewer and is not exported. To settle it, press Alt+↑ and save.";
 const REPAIRED = "The tokens have been repaired meanwhile. Your work is carried over: check it, and save again.";
 
 /** Events: "change" when its state may have changed, "open" when an item comes on screen. */
@@ -19,10 +22,10 @@ export class Session extends EventTarget {
     super();
     this.parts = parts;
     const { queue, outbox, drafts } = parts;
-    queue.addEventListener("change", () => this.current || this.advance());
+    queue.addEventListener("change", () => this.#leased());
     outbox.addEventListener("refused", ({ detail }) => this.#restoreRefused(detail));
     outbox.addEventListener("finished-elsewhere", ({ detail }) => this.#finishedElsewhere(detail));
-    drafts.watch((draft) => (draft ? this.#editedElsewhere(draft) : emit(this, "change")));
+    drafts.watch((draft, old) => this.#draftChangedElsewhere(draft, old));
   }
 
   isShowing(id) {
@@ -32,7 +35,7 @@ export class Session extends EventTarget {
   /** Unfinished work comes before new items. */
   advance() {
     const { drafts, queue } = this.parts;
-    const waiting = [...drafts.all().map((draft) => draft.item), ...queue.items];
+    const waiting = [...drafts.all().flatMap((draft) => (draft.closed ? [] : [draft.item])), ...queue.items];
     const item = waiting.find(({ id }) => id === this.#interruptedId) ?? waiting[0];
     this.#interruptedId = null;
     if (item) return this.#open(item);
@@ -66,10 +69,30 @@ export class Session extends EventTarget {
     const { drafts, recent, queue, showMessage } = this.parts;
     const { item, refusal } = this.current;
     drafts.remove(item.id);
+    // The record would hold the label that was refused.
     if (refusal) recent.remove(item.id);
+    this.remember(item.guessed ? [item] : []);
     queue.finish(item.id);
     this.advance();
-    showMessage("The label that you saved before stays.");
+    showMessage(item.guessed ? LEFT_AS_GUESS : "Left without a new label.");
+  }
+
+  /** Gives up a label that could not be saved. */
+  discard(item) {
+    this.parts.drafts.remove(item.id);
+    emit(this, "change");
+  }
+
+  /** Whether some label has been saved here, and has yet to be taken by the server. */
+  get hasUnsent() {
+    const { outbox, drafts } = this.parts;
+    return outbox.entries.length > 0 || drafts.all().some((draft) => draft.refusal && !draft.closed);
+  }
+
+  /** Items from the server, each with the person's own label, are from now on reopened as they are here. */
+  remember(items) {
+    const { task, recent } = this.parts;
+    for (const item of items) recent.update(item, item.label ? task.initialValue({ ...item, suggestion: item.label }) : null);
   }
 
   flag(comment) {
@@ -88,9 +111,20 @@ export class Session extends EventTarget {
   back() {
     const { current } = this;
     const record = this.parts.recent.neighbour(current?.reopened ? current.item.id : null, -1);
-    if (!record) return this.parts.showMessage("There is no earlier item to reopen.");
-    if (current && !current.reopened) this.#interruptedId = current.item.id;
-    this.#open(record.item, true);
+    if (record) this.#interruptWith(record.item);
+    else this.parts.showMessage("There is no earlier item to reopen.");
+  }
+
+  /** Reopens an item from the server, however long ago it was finished. */
+  revisit(item) {
+    if (this.isShowing(item.id)) return;
+    if (item.label && !this.parts.outbox.finishedIds.has(item.id)) this.remember([item]);
+    this.#interruptWith(item);
+  }
+
+  #interruptWith(item) {
+    if (this.current && !this.current.reopened) this.#interruptedId = this.current.item.id;
+    this.#open(item, true);
   }
 
   forward() {
@@ -177,7 +211,7 @@ export class Session extends EventTarget {
 
   #finish(kind, body, value) {
     const { drafts, outbox, recent, queue } = this.parts;
-    const { item } = this.current;
+    const item = { ...this.current.item, guessed: false };
     // First, or another tab that moves on at the news of the outbox would take up this draft.
     drafts.remove(item.id);
     outbox.add(kind, item, body, value);
@@ -187,12 +221,13 @@ export class Session extends EventTarget {
   }
 
   /** A refused label becomes a draft again. It waits its turn, so that no key lands on the wrong item. */
-  #restoreRefused({ entry, problem }) {
+  #restoreRefused({ entry, problem, closed }) {
     const { task, drafts, recent, showMessage } = this.parts;
-    if (entry.kind !== "annotation") return showMessage(`The ${entry.kind} was refused. ${problem.message}`);
+    if (entry.kind !== "annotation") return showMessage(`The ${entry.kind} was not saved. ${reasonOf(problem)}`);
     const work = drafts.get(entry.item.id) ?? entry;
+    if (closed) return this.#close(work, reasonOf(problem));
     const { label, revision = entry.revision, items: repaired } = problem.body;
-    const refusal = repaired ? REPAIRED : label ? LABELLED_ELSEWHERE : problem.message;
+    const refusal = repaired ? REPAIRED : label ? LABELLED_ELSEWHERE : label === null ? UNDONE : problem.message;
     const parts = repaired ? transferDraft(task, work, repaired) : [{ item: { ...work.item, revision }, value: work.value }];
     parts.forEach((part, at) => {
       // Work that was begun on a sentence that was split off is the newer.
@@ -206,6 +241,23 @@ export class Session extends EventTarget {
     emit(this, "change");
   }
 
+  /** The draft is not shown again unless the item is leased again. It is listed among the notices. */
+  #close({ item, value }, refusal) {
+    const { drafts, recent, showMessage } = this.parts;
+    drafts.put(item.id, { item, value, refusal, closed: true, at: Date.now() });
+    recent.remove(item.id);
+    if (this.isShowing(item.id)) this.advance();
+    showMessage(`An earlier label was not saved. ${refusal}`);
+    emit(this, "change");
+  }
+
+  #leased() {
+    const { queue, recent } = this.parts;
+    // The server leases nobody an item that has their label, so that label has been undone.
+    for (const { id } of queue.items) if (recent.get(id)?.revision) recent.remove(id);
+    if (!this.current) this.advance();
+  }
+
   #finishedElsewhere(item) {
     const { queue, showMessage } = this.parts;
     queue.finish(item.id);
@@ -215,12 +267,20 @@ export class Session extends EventTarget {
     }
   }
 
-  #editedElsewhere({ item, value }) {
-    if (this.isShowing(item.id)) {
-      if (this.current.item.version !== item.version) return this.reopen(item);
-      const previous = this.current.history.value;
-      if (this.current.history.push(value)) this.current.editor.show(previous);
+  /** Undoing every edit removes a plain draft. One with a refusal or a repair goes only when its item is left. */
+  #draftChangedElsewhere(draft, old) {
+    const { item } = draft ?? old;
+    if (draft ? draft.closed : old.refusal || old.repair) {
+      this.#finishedElsewhere(item);
+    } else if (this.isShowing(item.id)) {
+      const { history, editor, initial, refusal, repair } = this.current;
+      const isEdit = this.current.item.version === item.version && refusal === draft?.refusal && repair?.id === draft?.repair?.id;
+      if (draft && !isEdit) return this.reopen(item);
+      const previous = history.value;
+      if (history.push(draft ? draft.value : initial)) editor.show(previous);
     }
     emit(this, "change");
   }
 }
+
+const reasonOf = (problem) => (problem.status === 404 ? REMOVED : problem.message);

@@ -39,10 +39,10 @@ export class RecordStore {
     this.#unstored.delete(this.#prefix + id);
   }
 
-  /** Calls back when another tab writes a record, with that record, or removes one, with null. */
+  /** Calls back with the new record and the old when another tab writes or removes one. Either may be null. */
   watch(changed) {
-    addEventListener("storage", ({ key, newValue }) => {
-      if (key?.startsWith(this.#prefix)) changed(JSON.parse(newValue));
+    addEventListener("storage", ({ key, newValue, oldValue }) => {
+      if (key?.startsWith(this.#prefix)) changed(JSON.parse(newValue), JSON.parse(oldValue));
     });
   }
 
