@@ -114,6 +114,6 @@ def check_seen(connection: Connection, item_id: int, seen: int | None) -> None:
     if seen is not None and seen != (events := count_events(connection, item_id)):
         raise Conflict(
             f"Someone has labelled, reviewed or remarked on item {item_id} since you opened it. "
-            "Look at it again before you decide.",
+            "Nothing was changed: look at it again before you decide.",
             seen=events,
         )

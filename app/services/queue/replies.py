@@ -48,8 +48,8 @@ class OwnFlag(BaseModel):
     replies: list[Reply] = Field(description="Oldest first.")
 
 
-def reply_to_flag(database: Database, reviewer: Member, flag_id: int, reply: NewReply) -> None:
-    """Closes the flag. One that is closed already can still be replied to."""
+def reply_to_flag(database: Database, reviewer: Member, flag_id: int, reply: NewReply) -> int:
+    """Closes the flag, and returns its item's id. One that is closed already can still be replied to."""
     comment = reply.comment.strip()
     if not comment:
         raise InputError("The reply is empty. Write one, or dismiss the flag.")
@@ -63,6 +63,7 @@ def reply_to_flag(database: Database, reviewer: Member, flag_id: int, reply: New
         if connection.execute(earlier.order_by(remarks.c.id.desc())).first() != (reviewer.user.id, comment):
             add_remark(connection, reviewer, item_id, RemarkKind.REPLY, comment, replies_to=flag_id)
             connection.execute(update(remarks).filter_by(id=flag_id).values(open=False))
+    return int(item_id)
 
 
 def own_flags(

@@ -6,11 +6,12 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from skimcoat.app.services.corpus.items import Status
-from skimcoat.app.services.errors import Conflict, Forbidden
+from skimcoat.app.services.corpus.items import Status, items_by_id
+from skimcoat.app.services.errors import Forbidden
 from skimcoat.app.services.ledger.timing import Seconds
 from skimcoat.app.services.projects.members import Member, Role
 from skimcoat.app.services.queue.remarks import LONGEST_COMMENT
+from skimcoat.app.services.queue.replies import NewReply, reply_to_flag
 from skimcoat.app.services.review import history, queue, triage
 from skimcoat.app.services.review.queue import (
     Cause,
@@ -21,12 +22,18 @@ from skimcoat.app.services.review.queue import (
     starting_label,
 )
 from skimcoat.app.services.review.triage import Note
+from skimcoat.app.services.review.undo import undo_change
 from skimcoat.app.services.text import Text
-from skimcoat.app.web.access import LARGEST_ID, Id, Reviewer, Service
+from skimcoat.app.web.access import LARGEST_ID, Id, Parts, Reviewer, Service
+from skimcoat.app.web.forms import Done, FormModel
 from skimcoat.app.web.rendering import project_url, redirect, render
 
 _LISTED = 8
-_TRIAGE = {"dismiss": triage.dismiss, "aside": triage.set_item_aside, "return": triage.return_item}
+_TRIAGE = {
+    "dismiss": (triage.dismiss, "The flags and skips of item {} are dismissed."),
+    "aside": (triage.set_item_aside, "Item {} is set aside."),
+    "return": (triage.return_item, "Item {} is returned."),
+}
 
 router = APIRouter(prefix="/projects/{project}")
 
@@ -39,13 +46,22 @@ class Place(BaseModel):
     done: int | None = None
 
 
-class Verdict(BaseModel):
+class Verdict(FormModel):
     action: Literal["choose", "dismiss", "aside", "return"]
     seen: int = Field(ge=0)
     choices: list[int] = []
-    comment: Text = Field("", max_length=LONGEST_COMMENT)
     seconds: Seconds = None
     cause: Cause | None = None
+
+
+class ReplyForm(FormModel):
+    comment: Text = Field("", title="Reply", max_length=LONGEST_COMMENT)
+    in_queue: bool = False
+    cause: Cause | None = None
+
+
+def _item_url(reviewer: Member, item: int) -> str:
+    return f"{project_url(reviewer.project)}/items/{item}"
 
 
 def _queue_url(reviewer: Member, place: Place) -> str:
@@ -70,23 +86,47 @@ def queue_page(
 
 @router.post("/review/{item}")
 def decide_in_queue(
-    request: Request, service: Service, reviewer: Reviewer, item: Id, verdict: Annotated[Verdict, Form()]
+    service: Service, reviewer: Reviewer, item: Id, verdict: Annotated[Verdict, Form()]
 ) -> Response:
-    onwards = _queue_url(reviewer, Place(cause=verdict.cause, after=item, done=item))
-    return _decide(request, service, reviewer, item, verdict) or redirect(onwards)
+    said = _decide(service, reviewer, item, verdict)
+    return Done(_queue_url(reviewer, Place(cause=verdict.cause, after=item, done=item)), said=said)
 
 
 @router.get("/items/{item}")
 def item_page(request: Request, service: Service, reviewer: Reviewer, item: Id) -> Response:
-    return _item_page(request, service, reviewer, item)
+    with service.database.read() as connection:
+        shown = history.get_history(connection, reviewer.project, item)
+    return render(request, "review/item.html", reviewer, item=shown)
 
 
 @router.post("/items/{item}")
 def decide_on_item(
-    request: Request, service: Service, reviewer: Reviewer, item: Id, verdict: Annotated[Verdict, Form()]
+    service: Service, reviewer: Reviewer, item: Id, verdict: Annotated[Verdict, Form()]
 ) -> Response:
-    here = f"{project_url(reviewer.project)}/items/{item}"
-    return _decide(request, service, reviewer, item, verdict) or redirect(here)
+    return Done(_item_url(reviewer, item), _decide(service, reviewer, item, verdict))
+
+
+@router.post("/items/{item}/changes/{number}/undo")
+def undo_label(service: Service, reviewer: Reviewer, item: Id, number: Id) -> Response:
+    undo_change(service.database, reviewer, number)
+    with service.database.read() as connection:
+        remains = item in items_by_id(connection, [item])
+    if remains:
+        return Done(_item_url(reviewer, item), "The label is undone.")
+    return Done(
+        _queue_url(reviewer, Place()),
+        f"The label is undone. Item {item} went with it, as its import had been removed.",
+    )
+
+
+@router.post("/flags/{number}/replies")
+def reply(service: Service, reviewer: Reviewer, number: Id, form: Annotated[ReplyForm, Form()]) -> Response:
+    item = reply_to_flag(service.database, reviewer, number, NewReply(comment=form.comment))
+    said = f"Your reply on item {item} is sent."
+    if form.in_queue:
+        # The item stays first if it has another cause.
+        return Done(_queue_url(reviewer, Place(cause=form.cause, after=item - 1, done=item)), said=said)
+    return Done(_item_url(reviewer, item), said)
 
 
 def ruling_page(
@@ -102,7 +142,7 @@ def ruling_page(
         raise Forbidden("Only a reviewer or a lead can open an item by its id.")
     with service.database.read() as connection:
         item = history.get_history(connection, member.project, item_id)
-    back = onwards = f"{project_url(member.project)}/items/{item.id}"
+    back = onwards = _item_url(member, item.id)
     if item.status is Status.ASIDE:
         return redirect(back)
     if queue:
@@ -127,26 +167,12 @@ def ruling_page(
     )
 
 
-def _decide(
-    request: Request, service: Service, reviewer: Member, item: int, verdict: Verdict
-) -> Response | None:
-    """If someone else came first, the page that shows what they did."""
-    try:
-        if verdict.action == "choose":
-            chosen = Choices(choices=verdict.choices, seen=verdict.seen, seconds=verdict.seconds)
-            queue.choose(service.database, reviewer, item, chosen)
-        else:
-            note = Note(comment=verdict.comment, seen=verdict.seen)
-            _TRIAGE[verdict.action](service.database, reviewer, item, note)
-    except Conflict as error:
-        return _item_page(request, service, reviewer, item, error)
-    return None
-
-
-def _item_page(
-    request: Request, service: Service, reviewer: Member, item_id: int, error: Conflict | None = None
-) -> Response:
-    with service.database.read() as connection:
-        item = history.get_history(connection, reviewer.project, item_id)
-    status = 409 if error else 200
-    return render(request, "review/item.html", reviewer, status, item=item, error=error)
+def _decide(service: Parts, reviewer: Member, item: int, verdict: Verdict) -> str:
+    """Returns what was done, in words."""
+    if verdict.action == "choose":
+        chosen = Choices(choices=verdict.choices, seen=verdict.seen, seconds=verdict.seconds)
+        queue.choose(service.database, reviewer, item, chosen)
+        return f"Your ruling on item {item} is saved."
+    act, done = _TRIAGE[verdict.action]
+    act(service.database, reviewer, item, Note(seen=verdict.seen))
+    return done.format(item)

@@ -79,7 +79,7 @@ def test_a_second_reviewer_is_refused_until_they_have_seen_the_first_ruling(serv
         second.put(item, "verb", ruling=True, seen=seen),
     ]
     assert [response.status_code for response in late] == [409] * 4
-    assert f"ruling, by {first.client.name}" in page.text
+    assert "since you opened it" in page.text
     second.annotate(item, "verb", ruling=True, seen=late[-1].json()["seen"])
     assert project.export()[0]["label"] == "verb"
 
