@@ -49,7 +49,7 @@ class Place(BaseModel):
 class Verdict(FormModel):
     action: Literal["choose", "dismiss", "aside", "return"]
     seen: int = Field(ge=0)
-    choices: list[int] = []
+    choices: list[int] = Field(default_factory=list)
     seconds: Seconds = None
     cause: Cause | None = None
 
