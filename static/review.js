@@ -5,6 +5,7 @@ const differences = [...document.querySelectorAll(".difference")];
 const words = [...document.querySelectorAll("#sentence > span")];
 const opened = performance.now();
 let leaving = false;
+let seconds;
 
 const chosenIn = (difference) => difference.querySelector(":checked");
 const firstOpen = () => differences.find((difference) => !chosenIn(difference));
@@ -19,15 +20,24 @@ function show() {
 }
 
 function save() {
-  const fields = [
-    ["action", "choose"],
-    ["seconds", (performance.now() - opened) / 1000],
-    ...differences.map((difference) => ["choices", chosenIn(difference).value]),
-  ];
-  for (const [name, value] of fields) {
-    form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
-  }
-  form.requestSubmit();
+  // Sent again with the same values, a ruling whose answer was lost counts as the same one.
+  seconds ??= (performance.now() - opened) / 1000;
+  const fields = [["seconds", seconds], ...differences.map((difference) => ["choices", chosenIn(difference).value])];
+  const inputs = fields.map(([name, value]) => Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  document.getElementById("choices").replaceChildren(...inputs);
+  document.getElementById("choose").click();
+}
+
+// A refusal leaves the reviewer on this page.
+new MutationObserver(() => document.querySelector(".refusal") && (leaving = false)).observe(document.body, { childList: true, subtree: true });
+// The second click of a double click would decide on the next item, unread.
+document.getElementById("verdict")?.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+for (const field of document.querySelectorAll(".reply input")) {
+  field.addEventListener("keydown", (event) => {
+    event.stopPropagation();
+    if (event.key === "Escape") field.blur();
+  });
+  field.addEventListener("change", (event) => event.stopPropagation());
 }
 
 function takeBack() {
