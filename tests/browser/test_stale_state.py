@@ -24,9 +24,11 @@ def test_a_saved_label_that_is_repaired_and_left_is_said_to_be_out_until_it_is_s
 
 
 def test_a_label_for_a_removed_item_becomes_a_notice_and_an_unsent_one_stops_a_closing(editor):
-    screen = editor("spans", ["we cannot"], labels=["X"])
+    screen = editor("spans", ["birds sing"], labels=["X"])
     screen.expect_failed_requests("Failed to load")
-    [job] = screen.project.get("/imports")
+    job = screen.project.upload([{"tokens": ["we", "cannot"]}], "mistaken.jsonl")
+    screen.press("Enter")
+    expect(screen.words).to_have_text(["we", "cannot"])
     checked(screen.project.call("DELETE", f"/imports/{job['id']}"))
     screen.project.upload([{"tokens": ["dogs", "bark"]}])
     screen.press("Enter")
@@ -43,7 +45,7 @@ def test_a_label_for_a_removed_item_becomes_a_notice_and_an_unsent_one_stops_a_c
     assert asked.value.type == "beforeunload"
     asked.value.dismiss()
     screen.page.unroute("**/annotation")
-    assert screen.exported() == [[]]
+    assert screen.exported() == [[], []]
 
 
 def test_a_reply_typed_in_review_reaches_the_editor_and_reopens_the_item(editor):
