@@ -58,7 +58,7 @@ def test_a_reply_typed_in_review_reaches_the_editor_and_reopens_the_item(editor)
     expect(screen.page.locator("#nothing")).to_be_visible()
 
     screen.open()
-    expect(screen.page.get_by_role("button", name="1 flag answered")).to_be_visible()
+    expect(screen.page.get_by_role("button", name="1 notice")).to_be_visible()
     screen.press("Alt+m")
     expect(screen.page.get_by_role("dialog")).to_contain_text("Mark the next word")
     screen.click("Open the item")

@@ -66,7 +66,7 @@ export function watchNotices(session) {
     shown = [flags, closed];
     const count = flags.length + closed.length;
     button.hidden = !count;
-    setText(byId("notice-count"), closed.length ? counted(count, "notice") : `${counted(count, "flag")} answered`);
+    setText(button, counted(count, "notice"));
     byId("notice-list").replaceChildren(...closed.map(unsaved), ...flags.map(reply));
     if (!count) dialog.close();
     else if (dialog.open) dialog.querySelector("li button").focus();
