@@ -101,7 +101,7 @@ class Columns:
         return unless_all_empty(_records(source, token_task(task, self.name), options), options)
 
     def lacks(self, task: Task) -> str:
-        return "Column files hold no original spacing, and no ids but those in their own comments."
+        return "Column files hold no roles or original spacing, and no ids but those in their own comments."
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         tagger = token_task(task, self.name)

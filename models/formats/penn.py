@@ -57,7 +57,7 @@ class Penn:
         return read_trees(_parsed_trees(source, options), task, options)
 
     def lacks(self, task: Task) -> str:
-        return "Tree files hold no documents or original spacing, and no ids but their ID nodes."
+        return "Tree files hold no roles, documents or original spacing, and no ids but their ID nodes."
 
     def write(self, records: Iterable[Record], task: Task) -> Iterator[str]:
         for position, record in enumerate(records, 1):

@@ -16,6 +16,7 @@ from skimcoat.models.formats.checks import cannot_hold, check_tokens
 from skimcoat.models.formats.layout import most
 from skimcoat.models.formats.lines import LineError, Source, fields
 from skimcoat.models.protocols import ReadOptions, Task
+from skimcoat.models.reading_report import ReadingReport
 from skimcoat.models.structures import Record
 from skimcoat.models.tasks.task import writes_tags
 from skimcoat.models.text.invisible import is_blank, trimmed, visible_range
@@ -69,16 +70,28 @@ class Text(ReadOnly):
             line = piece.line + piece.text.count("\n", 0, indent)
             try:
                 check_length(text, options.max_tokens)
-                tokens = _given_tokens(text) if self.tokenised else options.tokeniser.tokens(text)
+                tokens = (
+                    _given_tokens(text, line, options.report)
+                    if self.tokenised
+                    else options.tokeniser.tokens(text)
+                )
                 check_tokens(tokens, task, options.max_tokens)
             except InputError as error:
                 raise LineError(line, error) from None
+            if "\x1b[" in piece.text:
+                options.report.add("Sentences with a terminal's colour codes, read as text", line)
             extra = {"text": text, "offset": piece.offset + indent, "paragraph": piece.paragraph}
             yield Record(tokens, extra=extra | {"document": document}, line=line)
 
 
-def _given_tokens(text: str) -> tuple[str, ...]:
-    return tuple(fields(text) if text.isprintable() else filter(None, map(trimmed, fields(text))))
+def _given_tokens(text: str, line: int, report: ReadingReport) -> tuple[str, ...]:
+    """Other white space, such as a no-break space, parts tokens only on a line that has no plain one."""
+    tokens = fields(text)
+    if text.isprintable():
+        return tuple(tokens)
+    tokens = list(filter(None, map(trimmed, tokens if tokens[1:] else text.split())))
+    report.add("Tokens with a no-break space kept whole", line, sum(len(each.split()) > 1 for each in tokens))
+    return tuple(tokens)
 
 
 def _each_line(lines: Iterable[str], options: ReadOptions) -> Iterator[_Piece]:

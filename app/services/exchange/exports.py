@@ -126,7 +126,7 @@ def write_export(database: Database, project: Project, wanted: ExportOptions, fi
         else:
             labelled = RECORDS.where(_part(project, wanted), items.c.label.is_not(None))
             records = (
-                _under_each_id(connection, project, labelled, keyed)
+                _under_each_id(connection, project, labelled, keyed, _marks_role(wanted))
                 if wanted.view is View.RESOLVED
                 else (record for _, record in own)
             )
@@ -175,10 +175,10 @@ def all_records(connection: Connection, project: Project) -> Iterator[Record]:
     return _records(connection, project.task, RECORDS.where(_part(project, ExportOptions())), with_keys=False)
 
 
-def record_of(task: Task, values: Mapping[Any, Json], with_keys: bool) -> Record:
+def record_of(task: Task, values: Mapping[Any, Json], with_keys: bool, with_role: bool = False) -> Record:
     """`values` are a row of `RECORDS`. A format with room for one id gets the file's."""
     extra = {key: values[key] for key in _HISTORY if key in values} if with_keys else {}
-    extra |= {key: values[key] for key in ("document", "tags") if values[key]}
+    extra |= {key: values[key] for key in ("document", "tags", *["role"] * with_role) if values[key]}
     extra |= {key: value for key, value in without_prediction(values["extra"]).items() if key not in _STALE}
     extra |= values["prediction"] or {}
     label = None if values["label"] is None else task.codec.read(values["label"], values["tokens"])
@@ -191,9 +191,15 @@ def _records(connection: Connection, task: Task, query: AnySelect, with_keys: bo
 
 
 def _under_each_id(
-    connection: Connection, project: Project, query: AnySelect, with_keys: bool
+    connection: Connection, project: Project, query: AnySelect, with_keys: bool, with_role: bool = False
 ) -> Iterator[Record]:
-    return (record_of(project.task, row, with_keys) for row in rows_for_each_id(connection, project, query))
+    rows = rows_for_each_id(connection, project, query)
+    return (record_of(project.task, row, with_keys, with_role) for row in rows)
+
+
+def _marks_role(wanted: ExportOptions) -> bool:
+    """Other tools skip CoNLL-U's comments, but not those of column or tree files."""
+    return wanted.format == "conllu" and not wanted.role
 
 
 def _keyed(project: Project, records: Iterable[Record]) -> Iterator[Record]:
@@ -243,7 +249,8 @@ def _own_records(
                     "prediction": each.prediction,
                 }
                 if not each.guessed:
-                    yield own["annotator"], record_of(project.task, {**row, **own}, with_keys)
+                    record = record_of(project.task, {**row, **own}, with_keys, _marks_role(wanted))
+                    yield own["annotator"], record
 
 
 def _write_each_annotator(

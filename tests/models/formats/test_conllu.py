@@ -234,6 +234,14 @@ def test_an_evaluation_item_is_one_in_every_format(task, format):
     assert "evaluation" not in write(moved, format, task)
 
 
+def test_an_export_in_conllu_keeps_evaluation_items_out_of_training(server):
+    first, second = server.project("tags"), server.project("tags")
+    first.upload([{"tokens": [role], "label": ["X"], "role": role} for role in ("training", "evaluation")])
+    second.upload(first.call("GET", "/export?format=conllu").content, "a.conllu")
+    assert [each["role"] for each in second.export()] == ["training", "evaluation"]
+    assert "# role" not in second.call("GET", "/export?format=conllu&role=evaluation").text
+
+
 def test_quads_refuse_an_evaluation_item():
     records = read('{"tokens": ["a", "b", "c", "d"], "label": "verb", "split": "test"}', "attachment")
     with pytest.raises(InputError, match="would be trained on"):

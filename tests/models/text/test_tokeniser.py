@@ -125,3 +125,11 @@ def test_the_library_takes_the_rules_for_any_file_of_text(tmp_path, name, conten
     (tmp_path / name).write_text(content)
     assert skimcoat.read(tmp_path / name, "tags")[0]["tokens"][0] == "Xam"
     assert skimcoat.read(tmp_path / name, "tags", keep_hyphens=True)[0]["tokens"][0] == "Xam-xam"
+
+
+def test_odd_spaces_and_colour_codes_are_not_read_in_silence():
+    found = []
+    content = "We\xa0sat\xa0.\n猫\u3000が\n10\xa0000 cats\n\x1b[1mcats .\n"
+    records = read(content, format="tokens", on_report=lambda _, findings: found.extend(findings))
+    assert [each.tokens for each in records[:3]] == [("We", "sat", "."), ("猫", "が"), ("10\xa0000", "cats")]
+    assert [each.lines for each in found] == [[3], [4]]
