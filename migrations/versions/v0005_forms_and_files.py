@@ -14,6 +14,7 @@ def upgrade() -> None:
     _let_invitations_admit_several()
     _drop_people_from_comparisons()
     _add_publication()
+    _add_token_rules()
     _add_transfers()
     _add_label_details()
 
@@ -53,6 +54,12 @@ def _add_publication() -> None:
         ("test_share", sa.Double(), "0"),
     ):
         op.add_column("projects", sa.Column(name, kind, nullable=False, server_default=default))
+
+
+def _add_token_rules() -> None:
+    for name in ("keep_hyphens", "keep_apostrophes"):
+        op.add_column("projects", sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false()))
+    op.add_column("projects", sa.Column("abbreviations", sa.JSON(), nullable=False, server_default="[]"))
 
 
 def _add_transfers() -> None:

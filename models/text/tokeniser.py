@@ -45,6 +45,7 @@ _ODD_SPACE = regex.compile(r"[\s\p{Bidi_Control}\u200b\ufeff--[ ]]", regex.V1)
 _STOP_UNKNOWN_TO_SENTENCEX = regex.compile(f"{_KHMER_ETC}|[។៕᭎᭏᭿⳹⳺⳻︒︕︖]|{_DOUBLED_STOP}")
 _ENCLOSING = regex.compile(r"[\p{Quotation_Mark}\p{Ps}\p{Pe}`]")
 _LONG_SENTENCE = 300
+_MOST_ABBREVIATIONS = 2000
 _MAX_CHARACTERS_PER_TOKEN = 50
 _LANGUAGE = "en"
 """Only the list of abbreviations depends on it: the stops of every script end a sentence."""
@@ -93,6 +94,8 @@ tokenise = DEFAULT_TOKENISER.tokens
 def read_abbreviations(written: Iterable[str]) -> list[str]:
     """Each once, with its final stop. White space or commas may separate several in one string."""
     names = [name for each in written for name in each.replace(",", " ").split()]
+    if len(names) > _MOST_ABBREVIATIONS:
+        raise InputError(f"{len(names):,} abbreviations where the limit is {_MOST_ABBREVIATIONS:,}.")
     for name in names:
         if not any(map(str.isalpha, name)):
             raise InputError(f"The abbreviation {quoted(name)} has no letter. Write it as in Dr. or e.g.")

@@ -76,3 +76,20 @@ def test_a_reviewer_repairs_a_tree_while_ruling(editor):
         "(S (NP (N we)) (VP (V cannot) (VP (V go) (NP (-NONE- *)))))"
     ]
     assert screen.project.get("/review?cause=repair")["items"][0]["guess"] == "(S (NP (N they)))"
+
+
+def test_a_reviewer_repairs_everywhere_and_takes_it_back(editor, annotator):
+    pool = [{"tokens": row.split()} for row in ("we cannot go", "they cannot stay")]
+    screen = editor("tags", pool, labels=["A"])
+    checked(screen.project.call("PUT", f"/members/{annotator.name}", json={"role": "reviewer"}))
+    screen.page.reload()
+    screen.wait_for_item()
+    split = "Home", "ArrowDown", *["ArrowRight"] * 3, "e", "Space"
+    repair(screen, *split, words="we can not go")
+    expect(screen.page.locator("#message")).to_contain_text("in 2 items")
+    screen.press("Control+z")
+    expect(screen.words).to_have_text(["we", "cannot", "go"])
+    repair(screen, *split, words="we can not go")
+    screen.type("aaaa")
+    screen.press("Enter")
+    expect(screen.words).to_have_text(["they", "can", "not", "stay"])

@@ -19,6 +19,7 @@ from skimcoat.app.store.tables import projects
 from skimcoat.models.errors import quoted
 from skimcoat.models.protocols import Task
 from skimcoat.models.tasks import get_task
+from skimcoat.models.text.tokeniser import Tokeniser
 from skimcoat.selection.rounds import Method, configure
 
 OVERLAP_DRAWS = 2**20
@@ -48,6 +49,9 @@ class Project:
     evaluation_share: float
     random_share: float
     select_after: int
+    keep_hyphens: bool
+    keep_apostrophes: bool
+    abbreviations: list[str]
     language: str
     licence: str
     authors: list[str]
@@ -82,6 +86,10 @@ class Project:
     def details(self) -> dict[str, Details]:
         """Of each label in the set. `label_details` has former labels too, and none after an upgrade."""
         return completed(self.labels, self.label_details)
+
+    @property
+    def tokeniser(self) -> Tokeniser:
+        return Tokeniser.of(self.keep_hyphens, self.keep_apostrophes, self.abbreviations)
 
     @property
     def unit_names(self) -> list[str]:

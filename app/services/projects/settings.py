@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from skimcoat.app.services.projects.label_details import DetailChange, completed
 from skimcoat.app.services.projects.label_sets import LabelsFrom, check_names
@@ -16,6 +16,7 @@ from skimcoat.app.store.database import Database
 from skimcoat.models.errors import InputError
 from skimcoat.models.protocols import Task
 from skimcoat.models.tasks import get_task
+from skimcoat.models.text.tokeniser import read_abbreviations
 
 
 class Configuration(Publication):
@@ -41,6 +42,13 @@ class Configuration(Publication):
     evaluation_share: float = Field(0.1, ge=0, lt=1, description="Of the pool, reserved at import.")
     random_share: float = Field(0, ge=0, le=1, description="Of training items, chosen at random.")
     select_after: int = Field(0, ge=0, le=10**9, description="Labels before selection begins.")
+    keep_hyphens: bool = Field(False, description="In text that is imported later, cut no word at a hyphen.")
+    keep_apostrophes: bool = Field(
+        False, description="Likewise, keep an apostrophe at a word's start or end."
+    )
+    abbreviations: Annotated[list[Text], AfterValidator(read_abbreviations)] = Field(
+        [], description="Words whose stop ends no sentence."
+    )
 
 
 class NewProject(Configuration):

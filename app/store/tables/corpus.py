@@ -46,6 +46,9 @@ projects = table(
     required("evaluation_share", Double),
     required("random_share", Double),
     required("select_after", Integer),
+    preset("keep_hyphens", Boolean, false()),
+    preset("keep_apostrophes", Boolean, false()),
+    preset("abbreviations", VALUE, "[]"),
     # What the lead sets for releases
     preset("language", Text, ""),
     preset("licence", Text, ""),

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, Json, model_validator
+from pydantic import AfterValidator, BaseModel, Field, Json, model_validator
 
 from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.projects.label_details import DetailChange
@@ -15,6 +15,7 @@ from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.learners import learners_for
 from skimcoat.models.protocols import Task
 from skimcoat.models.tasks import TASKS, forms_of, get_task
+from skimcoat.models.text.tokeniser import read_abbreviations
 from skimcoat.selection.selectors import selectors_for
 
 _SHARES = ("overlap_share", "evaluation_share", "random_share")
@@ -78,6 +79,9 @@ class SettingsForm(MethodForm):
     select_after: int = Field(title="Begin selecting after", ge=0, le=10**9)
     overlap: int = Field(title="People for each item", ge=1, le=100)
     overlap_share: _Percent = Field(title="For this share of items")
+    keep_hyphens: bool = Field(False, title="Keep hyphens inside words")
+    keep_apostrophes: bool = Field(False, title="Keep apostrophes with their words")
+    abbreviations: Annotated[list[Text], AfterValidator(read_abbreviations)] = Field([])
 
     def configuration(self, project: Project) -> Configuration:
         changes = self.changes(self.of(project))

@@ -68,6 +68,9 @@ class ProjectRow(Row):
     evaluation_share: float
     random_share: float
     select_after: int
+    keep_hyphens: bool = False
+    keep_apostrophes: bool = False
+    abbreviations: list[Text] = Field([])
     language: Text = ""
     licence: Text = ""
     authors: list[Text] = Field([])
@@ -120,6 +123,7 @@ class File(Row):
     format: Text | None
     records: Count
     report: list[Finding] = Field([])
+    tokens_digest: Text | None = None
 
 
 class Import(Row):

@@ -99,6 +99,7 @@ class Reading:
             labelled=None if options.mode is None else options.mode is not Mode.POOL,
             **options.model_dump(exclude={"mode", "many_labels"}),
             **limits.model_dump(),
+            tokeniser=project.tokeniser,
         )
 
     def chunks(self, streams: Iterable[BinaryIO]) -> Iterator[list[Arrival]]:
@@ -146,16 +147,27 @@ class Reading:
             self._marks.read(stream, file.name, self._how)
             file.format = "jsonl"
             return
-        repeated, file.records = self._imported_before(file), 0
+        repeated, file.records, sentences = self._imported_before(file), 0, 0
         with worded(as_setting):
             file.format = find_format(stream, file.name, self.project.task, self._how)
             how = replace(self._how, on_report=lambda _, findings: setattr(file, "report", list(findings)))
             for record in read_stream(stream, file.name, self.project.task, how):
                 file.records += 1
                 try:
-                    yield self._arrival(self._marks.marked(record), index, repeated)
+                    yield (arrival := self._arrival(self._marks.marked(record), index, repeated))
                 except InputError as error:
                     raise InputError(f"{file.name}, line {record.line}: ", error) from None
+                sentences += arrival.fingerprint
+        file.tokens_digest = f"{sentences:x}"
+        self._check_same_tokens(file)
+
+    def _check_same_tokens(self, file: File) -> None:
+        """Cut by other rules, its sentences would be added a second time."""
+        for known, options in self._known[file.digest]:
+            if options == self.options and known.tokens_digest not in (None, file.tokens_digest):
+                raise Conflict(
+                    f"{file.name} was imported before, and cut into other tokens. Remove that import first."
+                )
 
     def _imported_before(self, file: File) -> bool:
         same = self._known[file.digest]

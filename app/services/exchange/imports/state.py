@@ -82,6 +82,7 @@ class File(BaseModel):
     digest: str = Field(description="SHA-256.")
     format: str | None = None
     records: int = 0
+    tokens_digest: str | None = Field(None, description="Tells whether it is cut into the same tokens again.")
     report: list[Finding] = Field([], description="What reading it skipped, split, ignored or did not keep.")
 
 

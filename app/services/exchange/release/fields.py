@@ -14,6 +14,7 @@ from skimcoat.models.confidence import MARK_KEYS, is_prediction
 from skimcoat.models.errors import unknown
 from skimcoat.models.formats.checks import MISSING, is_texts
 from skimcoat.models.formats.comments import DOCSTART
+from skimcoat.models.formats.conllu_arcs import TO_CHECK
 from skimcoat.models.formats.offsets import token_offsets
 from skimcoat.models.formats.schemes import SCHEMES
 from skimcoat.models.structures import Json, Record
@@ -100,7 +101,11 @@ class FieldFilter:
         parts = []
         for part in misc.split("|"):
             key, has_value, _ = part.partition("=")
-            if key in (*_SPACING, label_key) or self._takes(_MISC, *[key] * bool(has_value)):
+            if (
+                part == TO_CHECK
+                or key in (*_SPACING, label_key)
+                or self._takes(_MISC, *[key] * bool(has_value))
+            ):
                 parts.append(part)
         return start + tab + ("|".join(parts) or MISSING)
 
