@@ -141,7 +141,7 @@ def _write_row(record: Record, number: int, task: Task) -> list[str]:
             record,
             number,
             "quads cannot mark an evaluation item, so it would be trained on. "
-            "Write each role to a file of its own, as convert does with --role.",
+            "Write each role to a file of its own, as convert does with its option role.",
         )
     label = MISSING if record.label is None else task.codec.write(record.label)[0].upper()
     row = [MISSING if record.id in (None, "") else str(record.id), *record.tokens, label]
