@@ -29,7 +29,7 @@ READERS = {
     "load_dataset, the preset": """
 from datasets import load_dataset
 from spacy.training.iob_utils import iob_to_biluo, tags_to_entities
-for name, split in load_dataset(".").items():
+for name, split in load_dataset(os.getcwd()).items():
     names = split.features["ner_tags"].feature.names
     spans = lambda row: tags_to_entities(iob_to_biluo([names[tag] for tag in row["ner_tags"]]))
     found[name.replace("validation", "dev")] = [
@@ -80,7 +80,7 @@ def make_release(corpus: Path, data: Path) -> ZipFile:
 
 
 def read_with(python: str, reader: str, folder: Path) -> dict[str, Sentences]:
-    start = "import json, sys\nfound = dict.fromkeys(['train', 'dev', 'test'])"
+    start = "import json, os, sys\nfound = dict.fromkeys(['train', 'dev', 'test'])"
     program = f"{start}{reader}print(json.dumps(found))"
     offline = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HOME": str(folder.parent / "cache")}
     done = subprocess.run(
