@@ -69,8 +69,8 @@ def source_sentences(*files: Path) -> Sentences:
 
 def make_release(corpus: Path, data: Path) -> ZipFile:
     with Server(data) as server:
-        project = server.project("spans", language="sw", licence="CC-BY-NC-4.0")
-        for name, mode in (("test", "test"), ("train", "labelled")):
+        project = server.project("spans", model="tnt")
+        for name, mode in (("train", "labelled"), ("test", "test")):
             with (corpus / f"{name}.txt").open("rb") as file:
                 upload = {"files": {"file": file}, "params": {"as": mode, "wait": True}, "timeout": 600}
                 checked(project.call("POST", "/imports", **upload))

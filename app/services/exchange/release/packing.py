@@ -92,7 +92,7 @@ def write_release(
         for number, writer in enumerate(writers):
             progress("Writing the files", number / len(writers))
             _add_format(archive, project.task, writer, contents, records, shape)
-        archive.add_text("items.jsonl", _lines(_entry(shape.fitted(public)) for _, public in records))
+        archive.add_text("items.jsonl", _lines(_entry(public, contents) for _, public in records))
         header = (
             _add_hub_dataset(archive, HubDataset(project, facts["labels"], shape), contents, records)
             if wanted.preset
@@ -142,7 +142,7 @@ def _add_format(
     records: Iterable[_Released],
     shape: Shape,
 ) -> None:
-    prepared = shape.fitted if writer.name in WITH_KEYS else _own_id
+    prepared = shape.fitted if writer.name in WITH_KEYS else _without_keys
 
     def text(split: Split) -> Iterator[str]:
         return writer.write((prepared(public) for _, public in _of(split, records)), task)
@@ -175,14 +175,18 @@ def _add_hub_dataset(
     return hub.header(contents.splits)
 
 
-def _own_id(record: Record) -> Record:
-    """A format with room for one id keeps the one that the item came with."""
-    source_id = record.extra["source_id"]
-    return record if source_id is None else replace(record, id=source_id)
+def _without_keys(record: Record) -> Record:
+    """A format with room for one id keeps the one that the item came with.
+
+    The file's name gives the split. A comment with the role would be a token to spaCy, and stop evalb.
+    """
+    extra = {key: value for key, value in record.extra.items() if key != "role"}
+    return replace(record, id=record.id if extra["source_id"] is None else extra["source_id"], extra=extra)
 
 
-def _entry(record: Record) -> dict[str, Json]:
-    kept = record.kept("split", "source_id", "chosen_by", PREDICTED_BY)
+def _entry(record: Record, contents: Contents) -> dict[str, Json]:
+    kept = record.kept("split", "source_id", "chosen_by")
+    kept |= {PREDICTED_BY: record.extra.get(PREDICTED_BY)} if contents.predicted else {}
     return {"id": record.id, **kept, "random": kept["chosen_by"] in AT_RANDOM}
 
 

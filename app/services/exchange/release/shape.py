@@ -20,11 +20,13 @@ class Shape:
                 self.types[key].update(() if value is None else [type(value)])
 
     def fitted(self, record: Record) -> Record:
-        """A key that the record lacks is null. A missing text is made from the tokens."""
+        """A missing value is null, but not among strings: a split with only nulls would get another type."""
         extra = _filled(self._blank, _without_layout(record.extra))
-        if "text" in extra:
-            extra["text"] = extra["text"] or " ".join(record.tokens)
-        if len(self.types["source_id"]) > 1 and extra["source_id"] is not None:
+        stand_ins = {"text": " ".join(record.tokens), "source_id": record.id}
+        for key, types in self.types.items():
+            if extra[key] is None and str in types:
+                extra[key] = stand_ins.get(key, "")
+        if str in self.types["source_id"]:
             extra["source_id"] = str(extra["source_id"])
         return replace(record, extra=extra)
 

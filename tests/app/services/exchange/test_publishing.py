@@ -76,9 +76,7 @@ def test_no_format_holds_a_field_until_it_is_named(server, name):
 
 def test_a_treebank_keeps_its_annotation_and_the_named_comments(server):
     project = imported(server, "tags", "a.conllu", TREEBANK)
-    assert release(project, fields="text_en,Gloss")["conllu/train.conllu"].decode().replace(
-        "# role = training\n", ""
-    ) == (
+    assert release(project, fields="text_en,Gloss")["conllu/train.conllu"].decode() == (
         "# newdoc\n# newpar\n# sent_id = one\n# text = Ada sings.\n# text_en = Ada sings\n"
         "1\tAda\tAda\tPROPN\tNNP\t_\t2\tnsubj\t_\tGloss=name\n"
         "2\tsings\tsing\tVERB\tVBZ\t_\t0\troot\t_\tSpaceAfter=No\n" + row(3, ".", "PUNCT", ".") + "\n"
@@ -110,7 +108,7 @@ def test_long_texts_stay_on_one_side_and_every_record_has_the_same_keys(server):
     found = [record for name in files if name.startswith("jsonl/") for record in lines(files[name])]
     assert len(found) == 1202
     assert len({(*record, *record["meta"]) for record in found}) == 1
-    assert {type(record["source_id"]) for record in found} == {str}
+    assert {type(record[key]) for record in found for key in ("source_id", "document", "text")} == {str}
     assert len({(record["document"], record["split"]) for record in found if record["document"]}) == 4
     headers = [
         next(csv.reader(io.StringIO(files[name].decode()))) for name in files if name.startswith("csv/")
@@ -222,3 +220,10 @@ def test_released_quads_keep_a_models_labels_marked(server):
     project.upload([first, second | {"predicted_by": "other"}], mode="labelled")
     [listed] = lines(release(project)["quads/train.txt.predicted.jsonl"])
     assert (listed["tokens"], listed["predicted_by"]) == (second["tokens"], "other")
+
+
+def test_a_column_file_holds_nothing_but_tokens_and_tags(server):
+    project = imported(server, "spans", "a.txt", "# sent_id = 1\nAda\tB-PER\n\n")
+    project.upload([{"tokens": ["Bo"], "label": []}], mode="test")
+    files = release(project)
+    assert (files["columns/train.txt"], files["columns/test.txt"]) == (b"Ada\tB-PER\n\n", b"Bo\tO\n\n")
