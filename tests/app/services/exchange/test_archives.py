@@ -100,6 +100,8 @@ def worked(server):
     skipped, flagged, _ = ada.lease(3)
     checked(ada.call("POST", f"/items/{skipped['id']}/skip", json={"reason": "too hard"}))
     checked(ada.call("POST", f"/items/{flagged['id']}/flag", json={"comment": "odd"}))
+    checked(ada.call("POST", f"/items/{flagged['id']}/flag", json={"comment": "a name?"}))
+    checked(bo.call("POST", f"/flags/{ada.get('/flags')[0]['id']}/replies", json={"comment": "yes"}))
     disputed = project.get("/review?cause=disagreement")["items"][0]
     bo.annotate(disputed["id"], ["NOUN"] * len(disputed["tokens"]), ruling=True)
     imported = [record["id"] for record in project.export()[:8]]
@@ -136,7 +138,7 @@ def files(worked):
 def without_ids(value):
     """Sums may also differ in their last digits."""
     if isinstance(value, dict):
-        ids = ("id", "item", "undoes", "repair_id", "change_id", "merged_into", "project_key")
+        ids = ("id", "item", "undoes", "repair_id", "change_id", "merged_into", "replies_to", "project_key")
         return {key: bool(each) if key in ids else without_ids(each) for key, each in value.items()}
     if isinstance(value, list):
         return list(map(without_ids, value))
