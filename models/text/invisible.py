@@ -6,6 +6,7 @@ import regex
 _UNSEEN = r"[\s\p{Default_Ignorable_Code_Point}\p{Cc}--\x00]"
 # These change the look of the letter before them: joiners, variation selectors and the tags of a flag.
 _SHAPING = r"[\p{Join_Control}\p{Mn}\U000e0020-\U000e007f]"
+_IGNORABLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _LEADING = regex.compile(f"{_UNSEEN}*", regex.V1)
 _TRAILING = regex.compile(f"[{_UNSEEN}--{_SHAPING}]{_UNSEEN}*", regex.V1 | regex.REVERSE)
 
@@ -23,6 +24,10 @@ def visible_range(text: str) -> tuple[int, int]:
 def trimmed(text: str) -> str:
     start, end = visible_range(text)
     return text[start:end]
+
+
+def is_all_visible(unspaced: str) -> bool:
+    return unspaced.isprintable() and (unspaced.isascii() or not _IGNORABLE.search(unspaced))
 
 
 def is_blank(text: str) -> bool:

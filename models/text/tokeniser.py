@@ -1,5 +1,6 @@
 """Sentences and tokens, by rules that hold in most languages. No character is changed."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,9 +12,9 @@ from icu4py.breakers import WordBreaker
 from sentencex import get_sentence_boundaries
 
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.text.invisible import trimmed
+from skimcoat.models.text.invisible import is_all_visible, trimmed
 
-_DOUBLED_STOP = r"፡፡|(?<=\p{Ethiopic} ?)::"
+_DOUBLED_STOP = r"፡፡|::(?:(?<=[ሀ-ፚ]::)|(?<=[ሀ-ፚ][ ]::))"
 """How the Ethiopic full stop is typed where a keyboard lacks it."""
 STOP = regex.compile(rf"\p{{Sentence_Terminal}}|{_DOUBLED_STOP}")
 SENTENCE_END = regex.compile(rf"(?:{STOP.pattern})[\p{{Pe}}\p{{Quotation_Mark}}\p{{Cf}}\s]*$")
@@ -41,8 +42,10 @@ _BESIDE_AN_APOSTROPHE = (
 )
 _SHORT_WITH_STOP = regex.compile(r"(\W{0,3})((?:\p{Lu}\p{Ll}{0,3}|[b-df-hj-np-tv-xz]{2,3})\.)([,;:)]?)")
 # sentencex panics at some no-break spaces, and misses a stop that an invisible mark follows.
-_ODD_SPACE = regex.compile(r"[\s\p{Bidi_Control}\u200b\ufeff--[ ]]", regex.V1)
-_STOP_UNKNOWN_TO_SENTENCEX = regex.compile(f"{_KHMER_ETC}|[។៕᭎᭏᭿⳹⳺⳻︒︕︖]|{_DOUBLED_STOP}")
+_ODD_SPACE = re.compile(
+    r"[\t-\r\x85\xa0\u061c\u1680\u2000-\u200b\u200e\u200f\u2028-\u202f\u205f\u2066-\u2069\u3000\ufeff]"
+)
+_STOP_UNKNOWN_TO_SENTENCEX = re.compile(f"{_KHMER_ETC}|[។៕᭎᭏᭿⳹⳺⳻︒︕︖]|{_DOUBLED_STOP}")
 _ENCLOSING = regex.compile(r"[\p{Quotation_Mark}\p{Ps}\p{Pe}`]")
 _LONG_SENTENCE = 300
 _MOST_ABBREVIATIONS = 2000
@@ -129,7 +132,7 @@ def _word_splitter(tokeniser: Tokeniser) -> Callable[[str], Sequence[str]]:
     word = regex.compile(rf".+?(?:\b{not_there}|$)", regex.WORD)
 
     def spaced_or_not(text: str) -> Iterable[str]:
-        if text.isascii():
+        if text.isascii() or not _UNSPACED.search(text):
             return word.findall(text)
         parts = enumerate(_UNSPACED.split(text))
         return chain.from_iterable(
@@ -138,7 +141,7 @@ def _word_splitter(tokeniser: Tokeniser) -> Callable[[str], Sequence[str]]:
 
     @lru_cache(maxsize=1 << 16)
     def words_of(run: str) -> Sequence[str]:
-        plain = run.isascii() and run.isprintable()
+        plain = is_all_visible(run)
         parts = enumerate(unsplit.split(run if plain else trimmed(run)))
         words = (word for index, part in parts for word in ([part] if index % 2 else spaced_or_not(part)))
         return tuple(words if plain else filter(None, map(trimmed, words)))
@@ -168,5 +171,5 @@ def _ranges(text: str) -> Iterable[tuple[int, int]]:
     return pairwise([0, *(sentence["start_index"] for sentence in found[1:]), len(text)])
 
 
-def _as_known_stop(found: regex.Match[str]) -> str:
+def _as_known_stop(found: re.Match[str]) -> str:
     return ("x" if found[0] == _KHMER_ETC else "。") * len(found[0])

@@ -80,7 +80,7 @@ def test_a_reviewer_repairs_a_tree_while_ruling(editor):
 
 def test_a_reviewer_repairs_everywhere_and_takes_it_back(editor, annotator):
     pool = [{"tokens": row.split()} for row in ("we cannot go", "they cannot stay")]
-    screen = editor("tags", pool, labels=["A"])
+    screen = editor("spans", pool, labels=["A"])
     checked(screen.project.call("PUT", f"/members/{annotator.name}", json={"role": "reviewer"}))
     screen.page.reload()
     screen.wait_for_item()
@@ -90,6 +90,5 @@ def test_a_reviewer_repairs_everywhere_and_takes_it_back(editor, annotator):
     screen.press("Control+z")
     expect(screen.words).to_have_text(["we", "cannot", "go"])
     repair(screen, *split, words="we can not go")
-    screen.type("aaaa")
     screen.press("Enter")
     expect(screen.words).to_have_text(["they", "can", "not", "stay"])
