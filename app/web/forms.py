@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Self
 
-from fastapi import Depends, Form, Request, UploadFile
+from fastapi import Depends, Request, UploadFile
 from fastapi.responses import RedirectResponse
 from markupsafe import Markup
 from pydantic import BaseModel, ConfigDict, field_validator
@@ -12,12 +12,9 @@ from pydantic import BaseModel, ConfigDict, field_validator
 from skimcoat.app.services.accounts.credentials import digest
 from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.exchange.imports.uploads import Upload
-from skimcoat.app.services.text import Text
 from skimcoat.app.web.rendering import FORM_KEY
 from skimcoat.models.errors import InputError, Option, as_keyword, quoted
 from skimcoat.models.structures import Json
-
-Field = Annotated[Text, Form()]
 
 _FAULTS = {
     "missing": "Fill in {field}.",
@@ -92,7 +89,7 @@ class Done(RedirectResponse):
 
 
 def explain_fields(faults: Sequence[Any], parameters: Iterable[Any]) -> str:
-    """pydantic's faults in a page's words. `parameters` are those that the handler takes from the body."""
+    """pydantic's faults in a page's words. `parameters` are those that the handler takes."""
     model = _model_among(parameters)
     sentences = []
     for fault in faults:
@@ -132,13 +129,6 @@ async def _fields(request: Request) -> dict[str, str]:
 
 Fields = Annotated[dict[str, str], Depends(_fields)]
 """For a form whose fields' names are not known beforehand."""
-
-
-def read_share(percent: str) -> float:
-    try:
-        return float(percent) / 100
-    except ValueError:
-        raise InputError(f"{quoted(percent)} is not a percentage. Give a number from 0 to 100.") from None
 
 
 def uploads_of(files: Iterable[UploadFile]) -> list[Upload]:

@@ -48,16 +48,15 @@ class PageRoute(APIRoute):
 
     def get_route_handler(self) -> _Handler:
         handle = super().get_route_handler()
+        parameters = [*self.dependant.body_params, *self.dependant.query_params]
 
         async def answer(request: Request) -> Response:
-            if request.method != "POST":
-                return await _show(request, handle)
             try:
-                return await _act_once(request, handle)
+                return await (_act_once if request.method == "POST" else _show)(request, handle)
             except (RequestValidationError, ValidationError) as error:
-                raise InputError(explain_fields(error.errors(), self.dependant.body_params)) from None
+                raise InputError(explain_fields(error.errors(), parameters)) from None
             except InputError as error:
-                error.args = (join_message(error.args, partial(name_option, self.dependant.body_params)),)
+                error.args = (join_message(error.args, partial(name_option, parameters)),)
                 raise
 
         return answer

@@ -46,7 +46,9 @@ class Scene:
         self.server, self.name = server, f"name-{next(_numbers)}"
         self.user, self.browser = server.person(admin=True).name, server.client()
         self.browser.post(server.sign_in_link(self.user))
-        self.project = server.project("tags", model="tnt", evaluation_share=0, selector="sequential")
+        self.project = server.project(
+            "tags", model="tnt", evaluation_share=0, overlap_share=0.4, selector="sequential"
+        )
         self.page = self.project.page
         records = [{"tokens": ["we", "saw", "boats", str(n)], "label": [*"PVNX"]} for n in range(20)]
         mistaken = {"tokens": ["we", "saw", "boats", "now"], "label": [*"PNNX"]}
@@ -145,6 +147,7 @@ CASES |= {
     ),
     f"{P}/imports/{{number}}": lambda s: Sending(s.previewed(), typed={"as": "pool"}, repeatable=True),
     f"{P}/imports/{{number}}/confirm": lambda s: Sending(s.previewed(), "/confirm"),
+    f"{P}/imports/{{number}}/discard": lambda s: Sending(s.previewed(), "/discard"),
     f"{P}/imports/{{number}}/remove": lambda s: Sending(f"{s.page}/data", f"/{s.imported}/remove"),
     f"{P}/export/publication": lambda s: Sending(f"{s.page}/export", "/publication", {"authors": "A team"}),
     f"{P}/export/release": lambda s: Sending(f"{s.page}/export", "/release", repeatable=True),

@@ -53,6 +53,11 @@ def test_a_refused_form_can_be_sent_again_and_a_fresh_one_acts_again(server):
     assert len(project.get("/studies")) == 2
 
 
+def test_a_form_that_only_looks_is_refused_in_the_same_words(server):
+    project = server.project("tags")
+    assert messages(project.client.get(f"{project.page}/scores?target=0")) == "“Target” must be more than 0."
+
+
 def test_the_script_is_told_where_to_go_or_why_not(server):
     project, script = labelled(server), {"Skimcoat-Form": "true"}
     address, data = f"{project.page}/search/renames", {"old": "A", "new": "C"}
