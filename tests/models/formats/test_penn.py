@@ -198,7 +198,7 @@ def test_a_bracket_in_a_german_tag_is_read():
     assert (second.tokens, [each.count for each in findings]) == (("$", "5"), [2])
 
 
-@pytest.mark.parametrize("name", ["a.mrg"])
+@pytest.mark.parametrize("name", ["a.mrg", "a.txt"])
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -133,3 +133,10 @@ def test_odd_spaces_and_colour_codes_are_not_read_in_silence():
     records = read(content, format="tokens", on_report=lambda _, findings: found.extend(findings))
     assert [each.tokens for each in records[:3]] == [("We", "sat", "."), ("猫", "が"), ("10\xa0000", "cats")]
     assert [each.lines for each in found] == [[3], [4]]
+
+
+@pytest.mark.parametrize(
+    "content", ["今天下雨。\n", "他来了。\n我们走吧！\n好。\n", "แมวกินปลา\nฝนตกหนัก\nผมไปตลาด\n"]
+)
+def test_short_lines_without_spaces_are_not_taken_for_a_column_of_tokens(content):
+    assert sentences(content) == content.split()
