@@ -39,7 +39,7 @@ export class Editor extends TreeEditor {
   constructor(host) {
     super(host, OPTIONS);
     this.#proposals = host.item.label ? [] : proposalsIn(suggestedValue(host.item).tree);
-    this.footer.append(element("span", { class: "muted" }, HINT));
+    this.footer.append(element("span", { class: "muted hint" }, HINT));
   }
 
   /** A tree without a bracket is a valid one, but more often comes of one Enter too many. */
