@@ -66,9 +66,12 @@ class FixedForest:
         return dict.fromkeys(trees.constituents(self.tree), 1.0) if self.tree else {}
 
 
-def is_last_resort(forest: Forest) -> bool:
-    """Whether the search found nothing, so that the forest's one tree has only the required phrases."""
-    return isinstance(forest, FixedForest) and forest.tree is not None
+def without_last_resort(forest: Forest) -> Forest:
+    """Where the search finds nothing, a relaxed parser gives a tree of the required phrases alone.
+
+    That tree serves for scoring, but a person would take it for a parse.
+    """
+    return FixedForest(Outcome.UNPARSABLE) if isinstance(forest, FixedForest) and forest.tree else forest
 
 
 def can_hold(constraints: Constraints, length: int) -> bool:
@@ -90,7 +93,7 @@ def doubtful(tree: Tree, marginals: Mapping[Constituent, float]) -> list[Constit
 
 def suggestions(parser: Parses, corpus: Corpus) -> list[Suggestion]:
     counts = np.split(parser.word_counts(corpus), corpus.offsets[1:-1]) if len(corpus) else []
-    forests = (parser.parse(sentence, relax=True) for sentence in corpus)
+    forests = (without_last_resort(parser.parse(sentence, relax=True)) for sentence in corpus)
     return list(map(_suggestion, forests, counts))
 
 

@@ -16,7 +16,7 @@ from skimcoat.app.store.database import Database
 from skimcoat.models.capabilities import Constraints, Parses
 from skimcoat.models.errors import InputError
 from skimcoat.models.files import SavedModel
-from skimcoat.models.learners.parsing import doubtful, is_last_resort
+from skimcoat.models.learners.parsing import doubtful, without_last_resort
 from skimcoat.models.structures import Constituent, Json, Sentence
 
 _MOST_CONSTRAINTS = 1000
@@ -99,9 +99,8 @@ def _constraints(request: ParseRequest, length: int) -> Constraints:
 
 
 def _parse(saved: SavedModel, sentence: Sentence, constraints: Constraints, count: int) -> ParseResult:
-    forest = cast(Parses, saved.model).parse(sentence, relax=True, constraints=constraints)
-    if is_last_resort(forest):
-        return ParseResult(outcome="unparsable", parses=[])
+    parser = cast(Parses, saved.model)
+    forest = without_last_resort(parser.parse(sentence, relax=True, constraints=constraints))
     marginals = forest.marginals()
     return ParseResult(
         outcome=forest.outcome.name.lower().replace("_", " "),

@@ -47,6 +47,13 @@ def test_where_no_parse_fits_none_is_given(server, model):
     assert checked(parse(project, item, forbidden=everything)) == {"outcome": "unparsable", "parses": []}
 
 
+def test_a_sentence_without_a_parse_has_no_suggestion(server):
+    project = server.project("brackets", evaluation_share=0)
+    project.upload([*sample("brackets")[:20], {"tokens": [".", "."], "tags": [".", "."]}])
+    project.settled()
+    assert project.lease()[0]["suggestion"] is None
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"), [({"evaluation_share": 0.999}, "measures"), ({"overlap": 2}, "independently")]
 )
