@@ -29,7 +29,8 @@ def test_no_function_tag_index_or_empty_element_is_lost_or_moved(server, way):
     known = [read_tree(record["label"], record["tokens"]) for record in sample("brackets")]
     counts = enter_all(server, known[:120], [decorated(tree, rng) for tree in known[120:145]], way)
     assert (counts["lost or moved"], counts["added"]) == (0, 0)
-    assert all(counts[column] > 0 for column in ("parsed", "changed", *KINDS))
+    assert all(counts[column] > 0 for column in ("parsed", *KINDS))
+    assert (counts["changed"] == 0) == (way == "pasted, then 1")
 
 
 @pytest.mark.parametrize(

@@ -171,6 +171,21 @@ test("a parse cannot put a bracket around an empty element", async () => {
   assert.deepEqual(shape(), before);
 });
 
+test("the parser adds nothing to a tree that was written in full, until a bracket is removed from it", async () => {
+  const { calls, request } = manualServer();
+  const { host, state, selection, shape } = editing(LOW, "S", request);
+  const reparser = new Reparser(host, state);
+  state.keepText({ source: "", whole: true });
+  state.applyText(valueOf(HIGH));
+  reparser.showParse(0);
+  await answerParse(calls, LOW);
+  assert.deepEqual(shape(), HIGH);
+  selection.select(host.value.tree, host.value.tree.children[1].children[2]);
+  reparser.constrain(() => state.edit(remove));
+  await answerParse(calls, ["S", ["NP", "PRP"], ["VP", "VBD", NP, ["SBAR", "IN", NP]]]);
+  assert.deepEqual(shape().at(-1).at(-1), ["SBAR", "IN", NP]);
+});
+
 test("when no parse fits, the tree, the selection and the steps of undo are as they were", async () => {
   const { host, state, selection } = editing(HIGH, "VBD", async () => ({ outcome: "unparsable", parses: [] }));
   selection.extend(1, true);

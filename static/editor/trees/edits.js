@@ -109,7 +109,9 @@ export function rewrite(value, { tree, outer }, whole = false) {
     const old = [...olds].find((each) => sameSpan(each, node) && nameOf(each) === nameOf(node));
     olds.delete(old);
     if (old?.doubtful && old.label === node.label) node.doubtful = true;
-    if (old ? old.fixed : node.label) fix(node);
+    if (old ? old.fixed : node.label || (node.children && !node.enclosing)) fix(node);
+    const staysComplete = old?.complete && same(node.children.map(spanOf), old.children.map(spanOf));
+    if (staysComplete || (whole && node.children && (node.label || node.enclosing))) node.complete = true;
   }
   const phrases = phrasesOf(tree);
   for (const old of phrasesOf(value.tree)) {
@@ -121,7 +123,10 @@ export function rewrite(value, { tree, outer }, whole = false) {
 
 /** Drops what is required and forbidden within a span. */
 export function release(value, span) {
-  for (const node of nodesOf(value.tree)) if (covers(span, node)) delete node.fixed;
+  for (const node of nodesOf(value.tree)) {
+    if (covers(span, node)) delete node.fixed;
+    if (overlap(span, node)) delete node.complete;
+  }
   value.forbidden = value.forbidden.filter((constituent) => !covers(span, constituent));
 }
 

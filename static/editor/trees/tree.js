@@ -4,6 +4,7 @@
 // `children`, and `silent`: its subtrees without tokens, such as empty elements, each `{ at, tree }` before token `at`.
 // `fixed` marks a node that a person set, `doubtful` one that the parser is unsure of, and `enclosing` a root that is
 // only an outer bracket. `outer` has the silent subtrees beside the root, and `forbidden` what the parser must not make.
+// `complete` marks a phrase that a person wrote out in full, so that the parser adds no bracket directly under it.
 // `text` is there while bracket text is typed but not applied: see tree-state.js.
 
 import { covers, same, sameSpan } from "../common/values.js";
@@ -108,7 +109,10 @@ export function replaceIn(parent, node, ...others) {
 }
 
 /** Takes away a phrase's bracket, and keeps what it holds. */
-export const dissolve = (parent, node) => replaceIn(parent, node, ...contentsOf(node));
+export function dissolve(parent, node) {
+  delete parent.complete;
+  replaceIn(parent, node, ...contentsOf(node));
+}
 
 function signatures(node, parent) {
   if (!node.children) return [[node, `${node.start} ${node.label}`]];

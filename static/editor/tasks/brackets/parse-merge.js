@@ -25,8 +25,9 @@ function nest(parent, nodes) {
     parent.children.push(node.children ? nest(node, nodes) : node);
   }
   // The parser knows nothing of empty elements, so it may bracket the words on both sides of one.
-  const hidesSilent = (child) => !isRequired(child) && parent.silent.some(({ at }) => child.start < at && at < child.end);
-  const opened = (child) => (hidesSilent(child) ? child.children.flatMap(opened) : [child]);
+  const hidesSilent = (child) => parent.silent.some(({ at }) => child.start < at && at < child.end);
+  const isUnwanted = (child) => child.children && !isRequired(child) && (parent.complete || hidesSilent(child));
+  const opened = (child) => (isUnwanted(child) ? child.children.flatMap(opened) : [child]);
   return Object.assign(parent, { children: parent.children.flatMap(opened) });
 }
 
@@ -41,6 +42,6 @@ export function mergeIntoParse(value, parse) {
   const parsedWords = wordsOf(parsedTree);
   const words = wordsOf(tree).map((node) => (isRequired(node) && node.label ? node : parsedWords[node.start]));
   const nodes = [...phrases, ...words].sort((first, second) => first.start - second.start || second.end - first.end);
-  const { children } = nest(phrase("", words, outer), nodes);
-  return children.length === 1 && children[0].children ? children[0] : { ...phrase("", children), enclosing: true };
+  const { children } = nest({ ...phrase("", words, outer), complete: tree.complete }, nodes);
+  return children.length === 1 && children[0].children ? children[0] : { ...phrase("", children), enclosing: true, complete: tree.complete };
 }
