@@ -50,7 +50,7 @@ class Dataset:
             # Callers match results to their list by position, so nothing may be skipped.
             for finding in options.report.findings:
                 if finding.what == BLANK_RECORDS:
-                    raise LineError(finding.lines[0], "This item has no tokens.")
+                    raise LineError(finding.lines[0], 'This record has no "tokens" and no "text".')
             return cls(name, records, "list")
         except LineError as error:
             raise InputError(f"{name}[{error.line - 1}]: ", error) from None

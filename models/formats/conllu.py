@@ -43,6 +43,7 @@ from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import ReadOptions, Task, TokenTask
 from skimcoat.models.structures import Json, Label, Record
 from skimcoat.models.tasks.spans import OUTSIDE
+from skimcoat.models.tasks.task import writes_chunks
 
 _PLAIN_COLUMNS = ("3", "lemma", "6", "feats", "8", "deprel", "9", "deps", "10", "misc")
 
@@ -55,7 +56,8 @@ class Conllu:
     def recognises(self, source: Source, task: Task, options: ReadOptions) -> Match:
         """For words or labels from its other columns, it is read as any column file is."""
         words, labels = ((name or "").lower() for name in (options.text_column, options.label_column))
-        if words not in ("", "2", "form") or labels in _PLAIN_COLUMNS:
+        spans_as_tags = writes_chunks(task) and labels in ("4", "5") and options.labelled is not False
+        if words not in ("", "2", "form") or labels in _PLAIN_COLUMNS or spans_as_tags:
             return Match.NONE
         if source.suffix in self.suffixes:
             return Match.DECLARED

@@ -6,7 +6,7 @@ from skimcoat.models.errors import Choice, InputError, quoted
 from skimcoat.models.formats.character_spans import SpanReader
 from skimcoat.models.formats.checks import BLANK_TOKENS, MISSING, TagColumn, is_texts, labels_elsewhere
 from skimcoat.models.formats.headings import meaning
-from skimcoat.models.formats.label_names import numbers_need_names
+from skimcoat.models.formats.label_names import is_number, numbers_need_names
 from skimcoat.models.formats.offsets import token_offsets
 from skimcoat.models.formats.schemes import are_io_tags
 from skimcoat.models.formats.tool_entries import has_tool_keys
@@ -102,9 +102,15 @@ class LabelKeys:
             return isinstance(given, str)
         if not is_texts(given):
             return isinstance(given, list)
-        return len(given) == length and (
-            not writes_chunks(self._task) or are_span_tags(given) or key in self._io_keys
-        )
+        # Span tags count even where they are too few or too many, so that the fault is named.
+        if writes_chunks(self._task):
+            return are_span_tags(given) or key in self._io_keys or self._are_numbered(given, length)
+        return len(given) == length
+
+    def _are_numbered(self, given: Json, length: int) -> bool:
+        """Digits in quotation marks may be the names of tags, but of no span's."""
+        as_texts = writes_chunks(self._task) and is_texts(given) and all(map(is_number, given))
+        return _are_numbers(given) or (as_texts and len(given) == length)
 
     def _is_clear(self, key: str, given: Json) -> bool:
         """Our own "tags" are a model's input, and listed spans are often a model's output."""
@@ -118,7 +124,7 @@ class LabelKeys:
         task, given = self._task, value[key]
         if not writes_tags(task):
             return {"label": given}
-        if _are_numbers(given) and not self._options.label_names:
+        if self._are_numbered(given, len(words)) and not self._options.label_names:
             raise numbers_need_names(f"The tags in {quoted(key)} are numbers, and need names.")
         label: Label | None
         if given and (is_texts(given) or _are_numbers(given)):

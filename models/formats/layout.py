@@ -11,6 +11,7 @@ from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.formats.checks import MISSING
 from skimcoat.models.formats.comments import DOCSTART
 from skimcoat.models.formats.headings import folded, is_column_header, meaning
+from skimcoat.models.formats.label_names import is_number
 from skimcoat.models.formats.lines import BLANKS, MARKUP, fields
 from skimcoat.models.formats.schemes import are_io_tags
 from skimcoat.models.protocols import ReadOptions, Task
@@ -192,21 +193,22 @@ def _looks_like_word(value: str) -> bool:
     return value.isalpha() and not looks_like_tag(value)
 
 
-def _repeats(column: Column) -> bool:
-    return most(list(pairwise(column)), lambda pair: pair[0] == pair[1])
+def _repeats(column: Column, share: float = 0.5) -> bool:
+    return most(list(pairwise(column)), lambda pair: pair[0] == pair[1], share)
 
 
 def _with_sentence_marks(layout: Layout, columns: Sequence[Column], head: Sequence[str]) -> Layout:
-    """A column before the words divides sentences if it shows more of them than blank lines do."""
+    """A column of numbers or names divides sentences if it shows more of them than blank lines do."""
     blocks = sum(not blank for blank, _ in groupby(head, str.isspace))
     sentences = {}
-    for index, column in enumerate(columns[: layout.token]):
-        if index == layout.label:
+    for index, column in enumerate(columns):
+        if index in (layout.token, layout.label):
             continue
         runs = sum(1 for _ in groupby(column))
-        if runs < len(column) and 3 * runs <= 2 * len(column):
+        rising = all(map(is_number, column)) and list(column) == sorted(column, key=int)
+        if (rising and runs < len(column)) or (index < layout.token and _repeats(column, 0.3)):
             sentences[replace(layout, sentence=index)] = runs
-        elif column[0] in ("0", "1"):
+        elif index < layout.token and column[0] in ("0", "1"):
             sentences[replace(layout, counter=index)] = column.count(column[0])
     marked = max(sentences, key=sentences.__getitem__, default=layout)
     return marked if sentences.get(marked, 0) >= 2 * blocks else layout

@@ -214,9 +214,9 @@ def runs(source: Source, max_tokens: int) -> Iterator[tuple[int, str, bool]]:
             yield number, block, True
             number += block.count("\n") + gap.count("\n")
         if rest.count("\n") > max_lines:
-            part, last, _ = rest.rsplit("\n", 2)
+            part = rest.rsplit("\n", 2)[0]
             yield number, part, False
-            number, rest = number + part.count("\n") + 1, f"{last}\n"
+            number, rest = number + part.count("\n") + 1, rest[len(part) + 1 :]
         if len(rest) > source.longest:
             raise LineError(number, source.too_long("sentence", _BLANK_LINE_DUE))
 

@@ -8,6 +8,7 @@ from skimcoat.models.errors import unknown
 from skimcoat.models.tasks.spans import OUTSIDE, are_span_tags
 
 DEFAULT = "iob2"
+_FEW_TYPES = 4
 _WITH_ENDS = {"bioes": "SBIE", "bilou": "UBIL", "bmes": "SBME"}
 """The prefixes of a span's only token, and of its first, inner and last ones."""
 SCHEMES = (DEFAULT, "iob1", *_WITH_ENDS)
@@ -30,11 +31,11 @@ def find_scheme(tags: Iterable[str]) -> str:
 
 
 def are_io_tags(tags: Sequence[str]) -> bool:
-    """Bare types and O. Where a type has more spans than there are Os, O is just a part of speech."""
+    """Bare types and O. Among many tags, an O that is not the commonest is just a part of speech."""
     types = Counter(tag for tag, _ in groupby(tags) if tag not in (OUTSIDE, "_"))
     if not types or any(are_span_tags([tag]) or not any(map(str.isalpha, tag)) for tag in types):
         return False
-    return max(types.values()) <= tags.count(OUTSIDE)
+    return OUTSIDE in tags and (len(types) <= _FEW_TYPES or max(types.values()) <= tags.count(OUTSIDE))
 
 
 def in_scheme(tags: Sequence[str], scheme: str) -> Sequence[str]:

@@ -120,6 +120,11 @@ def _sentences(source: Source, width: int, options: ReadOptions) -> Iterator[tup
                     number,
                     f"The header gives {width} columns with tabs between them, as {quoted(line)} has not.",
                 )
+        if rows and not rows[0].cells[0].endswith("-1"):
+            raise LineError(
+                rows[0].line,
+                f"A sentence begins with token {rows[0].cells[0]}. Is there a blank line inside it?",
+            )
         if rows:
             yield comments, rows
 

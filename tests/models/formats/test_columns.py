@@ -55,6 +55,17 @@ def test_numbers_divide_sentences_where_no_blank_line_does(numbers):
     assert [list(record.tokens) for record in read(content, name="in.tsv")] == [words[:3], words[3:]]
 
 
+def test_sentence_numbers_may_stand_last_and_number_single_words():
+    content = "Ada\tB-PER\t1\nleft\tO\t1\nYes\tO\t2\nBo\tB-PER\t3\n"
+    assert [record.tokens for record in read(content, "spans")] == [("Ada", "left"), ("Yes",), ("Bo",)]
+
+
+def test_spans_may_stand_in_a_tag_column_of_conllu():
+    assert covered(read(conllu_row(1, "Ada", "PROPN", "B-PER"), "spans", label_column="5")[0]) == [
+        ("Ada", "PER")
+    ]
+
+
 def test_each_sentence_may_have_its_own_number_of_columns():
     content = "1\tGo\tVB\tY\n\n1\tIt\tPRP\t_\tA0\tA0\n2\tfell\tVBD\tY\t_\t_\n\n"
     records = read(content, label_column="3")
@@ -101,7 +112,7 @@ def test_io_tags(content):
 
 
 def test_a_part_of_speech_called_o_makes_no_io_tags():
-    assert "is not a span tag" in refusal("I O\nsee V\nbirds N\nand &\nbees N\n", "spans")
+    assert "is not a span tag" in refusal("I O\nsee V\nbig A\nbirds N\nin P\nthe D\nsky N\n", "spans")
 
 
 def test_a_space_in_a_type_becomes_an_underscore():
@@ -126,6 +137,13 @@ def test_tags_that_are_numbers_take_names(name, content):
         assert covered(read(content, "spans", name, label_names=names)[0]) == [("Ada", "PER")]
     assert read(content, "tags", name, label_names="VB,NNP")[0].label == ("NNP", "VB")
     assert "The label 1 has no name" in refusal(content, "tags", name, label_names="VB")
+
+
+def test_damaged_span_tags_under_another_key_are_not_passed_over():
+    content = '{"tokens": ["Ada", "left"], "ner_tags": ["1", "0"]}'
+    assert "need names" in refusal(content, "spans")
+    assert covered(read(content, "spans", label_names="O,B-PER")[0]) == [("Ada", "PER")]
+    assert "1 tags for 2 tokens" in refusal(content.replace('"1", "0"', '"B-PER"'), "spans")
 
 
 def test_hidden_labels_of_a_hugging_face_test_set_are_none():

@@ -75,6 +75,7 @@ def test_webanno_layers_of_ones_own():
     assert covered(read(content, "spans", label_column="cue")[0]) == [("not", "Cue")]
     assert covered(read(content, "spans", label_column="5")[0]) == [("sold", "sale")]
     assert read(content.replace("sale", "*"), "spans", label_column="5")[0].label is None
+    assert "a blank line inside" in refusal(content.replace("\n1-2", "\n\n1-2"), "spans")
     assert "line 9: The header gives 9 columns" in refusal(content.replace("\tof", ""), "spans")
 
 
@@ -104,7 +105,7 @@ def test_brat_in_a_zip_archive():
         "Discontinuous spans read as a span for each part": 1,
         "Spans not kept, as a longer one overlaps them": 1,
     }
-    assert "unpacks to" in refusal(content[:0] + swollen(), "spans", max_bytes=5000)
+    assert "unpacks to" in refusal(swollen(), "spans", max_bytes=5000)
     assert "Unpack it" in refusal(zipped({"a.txt": TEXT}), "spans", "all.zip")
 
 
@@ -161,9 +162,7 @@ def test_slashes_in_raw_text_are_no_tags():
         "https://example.org/a\nhttps://example.org/b\n",
         "1/2 3/4 5/6\n",
     ):
-        assert all(
-            record.label is None for record in read(content, format=None if "1/2" not in content else "text")
-        )
+        assert all(record.label is None for record in read(content))
     assert "line 2: 'fell' has no tag" in refusal("We/PRP left/VBD\nIt/PRP fell\nGo/VB on/RP\n")
 
 
