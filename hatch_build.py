@@ -16,7 +16,7 @@ class VendorHtmx(BuildHookInterface):
         vendor.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory() as scratch:
             shutil.copy(root / "package.json", scratch)
-            flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"]
+            flags = ["--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"]
             if npm(["install", *flags], cwd=scratch):
                 raise RuntimeError("npm could not install htmx; its messages are above.")
             shutil.copy(Path(scratch, "node_modules/htmx.org/dist/htmx.min.js"), vendor)

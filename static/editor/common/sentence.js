@@ -8,7 +8,7 @@ function drawToken(token, position) {
   // Punctuation takes the direction around it, which mirrors brackets in right-to-left text.
   const word = element("span", kindOf(token) === "neutral" ? { class: "word" } : { class: "word", dir: "auto" }, token);
   const attributes = { class: "token", id: `token-${position}`, role: "option", "data-position": position };
-  return element("span", attributes, word, element("bdi", { class: "beneath" }));
+  return element("span", attributes, word, " ", element("bdi", { class: "beneath" }));
 }
 
 export class Sentence {

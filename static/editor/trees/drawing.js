@@ -25,7 +25,7 @@ function drawLabel({ label, children }, unlabelled) {
 const drawWord = (text) => element("span", { class: "text", ...(kindOf(text) !== "neutral" && { dir: "auto" }) }, text);
 
 export class Drawing {
-  element = element("div", { class: "canvas", tabindex: -1 });
+  element = element("div", { class: "canvas", tabindex: 0 });
   #picture = element("div", { class: "tree", id: "tree", role: "tree", "aria-label": "Tree" });
   #branches = svg("path");
   #selectedBranches = svg("path");
@@ -91,7 +91,7 @@ export class Drawing {
       const { label, children } = node.tree;
       const text = leavesOf(node.tree).map((leaf) => leaf.word).join(" ");
       const attributes = { class: "node leaf silent", role: "treeitem", "aria-level": level, "aria-label": `${label} ${text}, empty` };
-      return { node, view: element("div", attributes, drawLabel({ label, children }), drawWord(text)) };
+      return { node, view: element("div", attributes, drawLabel({ label, children }), " ", drawWord(text)) };
     }
     const { tokens, hints } = this.#item;
     const text = tokens.slice(node.start, node.end).join(" ");
@@ -104,7 +104,7 @@ export class Drawing {
       "aria-level": level,
       "aria-label": [`${node.label} ${text}`.trim(), ...marks].join(", "),
     };
-    const view = element("div", attributes, drawLabel(node, states.unlabelled), ...(node.children ? [] : [drawWord(text)]));
+    const view = element("div", attributes, drawLabel(node, states.unlabelled), ...(node.children ? [] : [" ", drawWord(text)]));
     return { node, view, children: node.children && contentsOf(node).map((child) => this.#boxFor(child, level + 1)) };
   }
 

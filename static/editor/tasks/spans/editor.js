@@ -75,7 +75,7 @@ export class Editor {
       const span = spanAt(this.#host.value, position);
       const [first, last] = [span?.start === position, span?.end === position + 1];
       const selected = selection.start <= position && position < selection.end;
-      const spoken = span ? `${first ? "start of" : "in"} ${span.type}` : "";
+      const spoken = span ? `${span.type} ${first ? "begins" : "goes on"}` : "";
       const classes = { inside: Boolean(span), first, last };
       this.#sentence.describe(position, { beneath: first ? span.type : "", spoken, selected, classes });
       cell.dataset.colour = span ? this.#colourOf(span.type) : "";
