@@ -122,8 +122,8 @@ class File(Row):
     digest: Text
     format: Text | None
     records: Count
-    report: list[Finding] = Field([])
     tokens_digest: Text | None = None
+    report: list[Finding] = Field([])
 
 
 class Import(Row):
