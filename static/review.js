@@ -1,5 +1,7 @@
 // The review queue's keys: a number for each difference, and a letter for each control.
 
+const ARROW_STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
+
 const form = document.getElementById("case");
 const differences = [...document.querySelectorAll(".difference")];
 const words = [...document.querySelectorAll("#sentence > span")];
@@ -52,7 +54,18 @@ function keyOf({ key, code }) {
   return digit ?? (letter && key > "~" ? letter : key).toLowerCase();
 }
 
+/** A browser would choose the option that an arrow leads to, and at Enter press the form's first button. */
+function handleKeyOnOption(event) {
+  const { key, target } = event;
+  const options = [...target.closest(".difference").querySelectorAll("input")];
+  if (key in ARROW_STEPS) options.at((options.indexOf(target) + ARROW_STEPS[key]) % options.length).focus();
+  else if (key !== "Enter") return;
+  else if (!event.repeat) target.click();
+  event.preventDefault();
+}
+
 document.addEventListener("keydown", (event) => {
+  if (event.target.matches(".option input") && !event.altKey) handleKeyOnOption(event);
   if (leaving || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   const key = keyOf(event);
   const control = /^[1-9]$/.test(key)
@@ -64,7 +77,11 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-form?.addEventListener("change", () => (firstOpen() ? show() : leaving || save()));
+for (const difference of differences) {
+  difference.addEventListener("change", () => (firstOpen() ? show() : leaving || save()));
+  // The second click of a double click would rule on the next item, unread.
+  difference.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+}
 form?.addEventListener("submit", () => (leaving = true));
 // A page that the Back button restores is out of date.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from skimcoat.app.services.accounts.credentials import new_secret
 from skimcoat.app.services.projects.members import Member
 from skimcoat.app.services.projects.project import Project
+from skimcoat.app.web.markdown import render_markdown
 from skimcoat.app.web.navigation import navigation
 from skimcoat.selection.reasons import counted
 from skimcoat.selection.studies.report import template_environment
@@ -42,7 +43,7 @@ def _utc(moment: float) -> str:
 
 _templates = template_environment()
 _templates.globals.update(project_url=project_url, navigation=navigation)
-_templates.filters.update(utc=_utc, ago=_ago)
+_templates.filters.update(utc=_utc, ago=_ago, markdown=render_markdown)
 
 
 def render(

@@ -16,11 +16,15 @@ def test_the_four_words_are_marked_in_their_sentence(editor):
     assert screen.exported() == ["verb"]
 
 
-def test_keys_typed_faster_than_items_arrive_reach_the_right_items(editor):
+def test_a_key_pressed_while_an_item_loads_answers_nothing(editor):
     screen = editor("attachment", QUADS)
-    screen.type("vnnvvnvn")
-    expect(screen.page.locator("#stage")).to_contain_text("fork8")
-    assert "".join(label[0] for label in screen.exported()) == "vnnvvnvn"
+    screen.page.route("**/leases", lambda route: None)
+    screen.type("nnnv")
+    expect(screen.page.get_by_role("heading", name="Loading…")).to_be_visible()
+    expect(screen.message).to_contain_text("that key did nothing")
+    screen.page.unroute("**/leases")
+    expect(screen.page.locator("#stage")).to_contain_text("fork3")
+    assert screen.exported() == ["noun"] * 3
 
 
 def test_a_held_key_answers_once(editor):
@@ -34,7 +38,9 @@ def test_a_new_round_arrives_and_leaves_the_item_alone(editor):
     screen = editor("attachment", sample("attachment")[:60], selector="uncertainty", batch_size=4)
     expect(screen.page.locator("#round")).to_have_text("No model yet")
     expect(screen.page.locator("#reasons")).to_contain_text("no model yet")
-    screen.type("vnvn")
+    for key in "vnvn":
+        screen.wait_for_item()
+        screen.press(key)
     assert len(screen.exported()) == 4
     shown = screen.page.locator("#stage").inner_text()
     expect(screen.page.locator("#round")).to_have_text("Round 1")
@@ -43,6 +49,7 @@ def test_a_new_round_arrives_and_leaves_the_item_alone(editor):
     # How many items the editor had leased before the round depends on how fast the answers were delivered.
     for item in screen.mine.lease(8):
         if item["round"] == 0:
+            screen.wait_for_item()
             screen.press("v")
             screen.wait_until_saved()
     expect(screen.page.locator("#reasons")).not_to_contain_text("no model yet")

@@ -10,11 +10,11 @@ RIGHT = ["NOUN", "VERB"]
 
 def test_a_draft_survives_reload_and_leaves_no_ghost(editor):
     screen = editor("tags", POOL, labels=LABELS)
-    screen.press("n")
+    screen.type("n ")
     expect(screen.saving).to_have_text("Not saved yet: draft")
     screen.page.reload()
     expect(screen.beneath).to_have_text(["NOUN", "–"])
-    screen.press("v", "Enter")
+    screen.press("v", "Space", "Enter")
     assert screen.exported() == [RIGHT]
     screen.page.reload()
     expect(screen.words).to_have_text(["dogs", "bark"])
@@ -25,9 +25,9 @@ def test_labels_and_corrections_made_offline_arrive_later(editor):
     screen = editor("tags", POOL, labels=LABELS)
     screen.expect_failed_requests("ERR_INTERNET_DISCONNECTED")
     screen.page.context.set_offline(True)
-    screen.type("nn\n")
+    screen.type("n n \n")
     screen.press("Alt+ArrowUp", "End")
-    screen.type("v\nnv\nnv\n")
+    screen.type("v \nn v \nn v \n")
     expect(screen.saving).to_have_text("Not saved yet: 4 waiting")
     expect(screen.page.get_by_role("heading", name="Waiting for the server")).to_be_visible()
     screen.page.context.set_offline(False)
@@ -40,7 +40,7 @@ def test_a_label_outlasts_a_killed_server(editor, service):
     screen.expect_failed_requests("net::ERR_")
     service.kill()
     try:
-        screen.type("nv\n")
+        screen.type("n v \n")
         expect(screen.saving).to_have_text("Not saved yet: 1 waiting")
     finally:
         service.start()
@@ -51,7 +51,7 @@ def test_an_item_waiting_in_the_outbox_is_not_shown_again(editor):
     screen = editor("tags", POOL, labels=LABELS)
     screen.expect_failed_requests("ERR_FAILED")
     screen.page.route("**/annotation", lambda route: route.abort())
-    screen.type("nv\n")
+    screen.type("n v \n")
     screen.page.reload()
     expect(screen.words).to_have_text(["dogs", "bark"])
     expect(screen.saving).to_have_text("Not saved yet: 1 waiting")
@@ -67,9 +67,9 @@ def test_a_correction_follows_a_label_whose_answer_was_lost(editor):
     screen = editor("tags", POOL, labels=LABELS)
     screen.expect_failed_requests("ERR_FAILED")
     screen.page.route("**/annotation", lose_answer, times=1)
-    screen.type("nn\n")
+    screen.type("n n \n")
     expect(screen.saving).to_have_text("Not saved yet: 1 waiting")
-    screen.press("Alt+ArrowUp", "End", "v", "Enter")
+    screen.press("Alt+ArrowUp", "End", "v", "Space", "Enter")
     assert screen.exported() == [RIGHT]
 
 
@@ -77,11 +77,11 @@ def test_work_survives_signing_in_again(editor):
     screen = editor("tags", POOL, labels=LABELS)
     screen.expect_failed_requests("401")
     screen.page.context.clear_cookies()
-    screen.type("nv\nn")
+    screen.type("n v \nn ")
     screen.page.get_by_role("link", name="Sign in again").press("Enter")
     screen.sign_in()
     expect(screen.beneath).to_have_text(["NOUN", "–"])
-    screen.type("v\n")
+    screen.type("v \n")
     assert screen.exported() == [RIGHT] * 2
 
 
@@ -91,7 +91,7 @@ def test_labels_never_go_out_under_the_next_person_to_sign_in(editor, service):
     colleague = screen.project.member(password=PASSWORD).client.name
     screen.page.request.post(f"{service.url}/sign-in", form={"name": colleague, "password": PASSWORD})
     try:
-        screen.type("nv\n")
+        screen.type("n v \n")
         expect(screen.page.get_by_role("link", name="Sign in again")).to_be_visible()
         assert screen.project.get()["labelled"] == 0
         screen.page.context.clear_cookies()
@@ -105,11 +105,11 @@ def test_labels_never_go_out_under_the_next_person_to_sign_in(editor, service):
 def test_two_tabs_share_one_item(editor):
     screen = editor("tags", POOL, labels=LABELS)
     other = screen.another_tab()
-    screen.press("n")
+    screen.type("n ")
     expect(other.beneath).to_have_text(["NOUN", "–"])
-    other.press("End", "v", "Enter")
+    other.press("End", "v", "Space", "Enter")
     expect(screen.words).to_have_text(["dogs", "bark"])
-    screen.type("nv\n")
+    screen.type("n v \n")
     assert screen.exported() == [RIGHT] * 2
     expect(other.saving).to_have_text("Saved")
 
@@ -118,12 +118,12 @@ def test_a_refused_label_comes_back_with_the_reason(editor):
     screen = editor("tags", POOL, labels=[*LABELS, "X"])
     screen.expect_failed_requests("422")
     checked(screen.project.call("PATCH", json={"labels": LABELS}))
-    screen.type("nx\n")
+    screen.type("n x \n")
     expect(screen.saving).to_have_text("Not saved yet: 1 label refused")
-    screen.type("nv\n")
+    screen.type("n v \n")
     expect(screen.page.locator("#refusal")).to_contain_text("'X'")
     expect(screen.beneath).to_have_text(["NOUN", "X"])
-    screen.press("End", "v", "Enter")
+    screen.press("End", "v", "Space", "Enter")
     assert screen.exported() == [RIGHT] * 2
 
 
@@ -132,7 +132,7 @@ def test_a_label_from_elsewhere_is_replaced_only_on_purpose(editor):
     screen.expect_failed_requests("409")
     (item,) = screen.mine.lease()
     screen.mine.annotate(item["id"], ["VERB", "VERB"])
-    screen.type("nv\n")
+    screen.type("n v \n")
     expect(screen.page.locator("#refusal")).to_contain_text("another label")
     screen.press("Enter")
     assert screen.exported() == [RIGHT]

@@ -13,7 +13,7 @@ def repair(screen, *keys, words):
 
 def test_tags_are_kept_through_repairs_their_undo_and_a_colleagues_repair(editor):
     screen = editor("tags", POOL, labels=[*"ABCD"])
-    screen.type("abcd")
+    screen.type("a b c d ")
     repair(screen, "Home", "ArrowDown", *["ArrowRight"] * 3, "Space", words="we can not go they")
     expect(screen.beneath).to_have_text([*"A––CD"])
     screen.page.reload()
@@ -29,7 +29,7 @@ def test_tags_are_kept_through_repairs_their_undo_and_a_colleagues_repair(editor
     expect(screen.beneath).to_have_text(["D"])
     expect(screen.saving).to_have_text("Not saved yet: draft")
     repair(screen, "j", words="they stay here")
-    screen.type("ab")
+    screen.type("a b ")
 
     item = screen.page.locator("#sheet").get_attribute("data-item")
     theirs = {"action": "split_token", "version": 2, "token": 1, "at": 1}
@@ -38,7 +38,7 @@ def test_tags_are_kept_through_repairs_their_undo_and_a_colleagues_repair(editor
     screen.press("Enter")
     expect(screen.page.locator("#refusal")).to_contain_text("repaired meanwhile")
     expect(screen.beneath).to_have_text([*"D––B"])
-    screen.type("cc\n")
+    screen.type("c c \n")
     assert screen.exported() == [[*"ABC"], [*"DCCB"]]
 
 

@@ -43,7 +43,7 @@ def test_two_annotators_disagree_and_the_export_and_next_round_use_the_ruling(br
         "tags", labels=["NOUN", "VERB", "ADP"], overlap=2, evaluation_share=0, batch_size=1
     )
     project.upload([{"tokens": tokens}])
-    for keys in ("nvvn\n", "nnan\n"):
+    for keys in ("n v v n \n", "n n a n \n"):
         label_in_editor(browser, project, keys)
     before = project.settled()["round"]
     assert project.export() == []
@@ -64,6 +64,22 @@ def test_two_annotators_disagree_and_the_export_and_next_round_use_the_ruling(br
     assert project.settled()["round"] > before
     predicted = checked(project.call("POST", "/predict", json={"items": [{"tokens": tokens}]}))
     assert predicted["items"][0]["label"] == settled
+
+
+def test_arrows_move_among_the_options_and_only_a_choice_saves(service, review):
+    project, people = team(service, "tags", [{"tokens": ["a"]}], people=2, overlap=2)
+    for person, tag in zip(people, "AB", strict=True):
+        answer(person, [[tag]])
+    screen = review(project)
+    options = screen.page.get_by_role("radio")
+    options.first.focus()
+    screen.press("ArrowDown", "ArrowRight", "Shift+ArrowUp")
+    expect(options.last).to_be_focused()
+    expect(screen.page.locator(".option :checked")).to_have_count(0)
+    chosen = screen.page.locator(".option .unit").last.inner_text()
+    screen.press("Enter")
+    expect(screen.page.locator("#nothing")).to_be_visible()
+    assert [record["label"] for record in project.export()] == [[chosen]]
 
 
 def test_a_reviewer_rules_in_the_editor_and_is_told_if_another_came_first(service, review):

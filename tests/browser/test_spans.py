@@ -11,7 +11,7 @@ def span(start, end, kind):
 def test_spans_are_made_relabelled_and_deleted(editor):
     screen = editor("spans", [SENTENCE], labels=TYPES)
     screen.press("Shift+ArrowRight", "o", "p", "ArrowRight", "l", "Backspace")
-    screen.press("ArrowRight", "Shift+ArrowRight", "Shift+ArrowRight", "r", "End", "4", "Enter")
+    screen.press("ArrowRight", "Shift+ArrowRight", "Shift+ArrowRight", "r", "End", "l", "Enter")
     assert screen.exported() == [[span(0, 2, "PER"), span(3, 6, "PRODUCT"), span(7, 8, "LOC")]]
 
 
@@ -31,9 +31,11 @@ def test_no_entities_is_an_answer(editor):
     expect(screen.page.get_by_role("heading", name="All done")).to_be_visible()
 
 
-def test_a_type_given_by_name_is_not_changed_by_the_rest_of_the_name(editor):
+def test_a_name_shows_at_once_and_its_enter_does_not_save(editor):
     screen = editor("spans", [SENTENCE], labels=TYPES)
-    screen.type("/loc")
+    screen.type("/l")
+    expect(screen.beneath.first).to_have_text("LOC")
+    screen.type("OC\n")
     screen.press("End", "o", "Enter")
     assert screen.exported() == [[span(0, 1, "LOC"), span(7, 8, "ORG")]]
 
@@ -53,3 +55,37 @@ def test_by_mouse(editor):
     screen.click("LOC")
     screen.press("Enter")
     assert screen.exported() == [[span(3, 6, "PRODUCT"), span(7, 8, "LOC")]]
+
+
+def test_a_drag_that_begins_beside_the_words_ignores_the_old_cursor(editor):
+    screen = editor("spans", [SENTENCE], labels=TYPES)
+    first, last = (screen.words.nth(position).bounding_box() for position in (3, 5))
+    for above in (2, 40):
+        screen.press("Home")
+        screen.page.mouse.move(first["x"] + 20, first["y"] - above)
+        screen.page.mouse.down()
+        screen.page.mouse.move(first["x"] + 20, first["y"] + 10)
+        screen.page.mouse.move(last["x"] + 20, last["y"] + 10)
+        screen.page.mouse.up()
+        expect(screen.selected).to_have_text(["Blue", "Kettle", "Two"])
+
+
+def test_a_types_key_colour_and_description_are_the_leads(editor):
+    details = {"PER": {"key": "h", "colour": "#cc0000", "description": "A named person"}}
+    screen = editor("spans", [SENTENCE], labels=TYPES, label_details=details)
+    screen.press("h", "F1")
+    expect(screen.page.locator("#dock")).to_contain_text("PER: A named person")
+    expect(screen.page.get_by_role("complementary")).to_contain_text("PER A named person")
+    expect(screen.words.first).to_have_css("--colour", "#cc0000")
+    screen.press("Enter")
+    assert screen.exported() == [[span(0, 1, "PER")]]
+
+
+def test_learned_types_keep_their_keys_after_a_reload(editor):
+    screen = editor("spans", ["Kettle", "Ana", "Ruiz"])
+    for name in ("PRODUCT", "PER"):
+        screen.type(f"/{name}\n\n")
+        screen.wait_until_saved()
+    screen.page.reload()
+    expect(screen.page.locator(".palette .chip", has_text="PRODUCT").locator("kbd")).to_have_text("p")
+    expect(screen.page.locator(".palette .chip", has_text="PER").locator("kbd")).to_have_text("e")

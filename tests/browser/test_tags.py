@@ -8,18 +8,20 @@ UPOS = UNIVERSAL.split()
 
 def test_typing_flows_from_tag_to_tag(editor):
     screen = editor("tags", ["a b c d e f"], labels=PENN.split())
-    screen.type("dt nn nnsprp$,nn\n")
+    screen.type("dt nn nns prp$ , nn \n")
     assert screen.exported() == [["DT", "NN", "NNS", "PRP$", ",", "NN"]]
 
 
 def test_an_incomplete_sentence_is_not_saved(editor):
     screen = editor("tags", ["the cat sleeps"], labels=UPOS)
-    screen.press("d", "ArrowRight", "v", "z")
-    expect(screen.message).to_have_text("No tag begins with “z”.")
-    screen.press("Enter")
+    screen.press("d", "ArrowRight", "ArrowRight", "v")
+    expect(screen.beneath).to_have_text(["DET", "–", "VERB"])
+    screen.press("z", "Enter")
+    expect(screen.message).to_contain_text("No tag begins with “vz”.")
+    screen.press("Backspace", "Enter", "Enter")
     expect(screen.message).to_contain_text("1 token still without a tag")
     expect(screen.selected).to_have_text(["cat"])
-    screen.press("n", "ArrowDown", "Space", "Enter")
+    screen.press("n", "PageDown", "Space", "Enter")
     assert screen.exported() == [["DET", "NUM", "VERB"]]
 
 
@@ -53,7 +55,7 @@ def test_an_evaluation_item_shows_no_suggestion(editor):
 
 def test_undo_and_redo(editor):
     screen = editor("tags", ["the cat sleeps"], labels=UPOS)
-    screen.type("dnov")
+    screen.type("d no v ")
     screen.press("Control+z", "Control+z")
     expect(screen.beneath).to_have_text(["DET", "–", "–"])
     expect(screen.selected).to_have_text(["cat"])
@@ -64,8 +66,9 @@ def test_undo_and_redo(editor):
 def test_a_russian_layout_types_both_russian_and_latin_tags(editor):
     screen = editor("tags", ["кот спит"], labels=["СУЩ", "ГЛАГ", "VERB"])
     screen.press_on_layout("с", "KeyC")
+    screen.press("Space")
     screen.press_on_layout("м", "KeyV")
-    screen.press("Enter")
+    screen.press("Space", "Enter")
     assert screen.exported() == [["СУЩ", "VERB"]]
 
 
@@ -74,9 +77,9 @@ def test_keys_wait_for_an_input_method(editor):
     screen.devtools("Input.imeSetComposition", text="めいし", selectionStart=3, selectionEnd=3)
     screen.press("Enter")
     expect(screen.message).to_be_empty()
-    expect(screen.beneath).to_have_text(["–"])
+    expect(screen.saving).to_have_text("Saved")
     screen.devtools("Input.insertText", text="名詞")
-    screen.press("Enter")
+    screen.press("Space", "Enter")
     assert screen.exported() == [["名詞"]]
 
 

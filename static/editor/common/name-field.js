@@ -25,6 +25,12 @@ export class NameField {
     });
   }
 
+  /** Begins a name at a click on a button, with a phone's keyboard open. */
+  open() {
+    this.input.inputMode = "text";
+    this.#typing.begin();
+  }
+
   show() {
     const { text, best, prefilled } = this.#typing;
     if (this.input.value !== text) this.input.value = text;

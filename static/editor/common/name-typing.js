@@ -3,7 +3,11 @@
 // Every character belongs to the name being typed, and the best match shows at once. Space, Tab or a move takes it.
 // Enter takes it and does not save. Nothing is taken by itself. A space that continues a name belongs to that name.
 
-import { fold } from "./label-set.js";
+/** Rows for an editor's list of keys. */
+export const TYPING_KEYS = [
+  [["Space", "Enter"], "Take the name that is shown, as Tab or a move does. That Enter does not save"],
+  [["PageDown", "PageUp"], "Show the next or previous name that matches"],
+];
 
 const MOVE = /(^|\+)(Arrow\w+|Home|End|Tab)$/;
 
@@ -19,11 +23,11 @@ export class NameTyping {
   /**
    * `noun()` is "tag" or "type", for messages. `take(name, text)` sets the label. These are optional:
    * `advance(name)` is what Space does after that, `matches(text)` lists what the text may mean with the best first,
-   * and `spacesInNewNames` lets a name that an open set lacks hold spaces.
+   * and with `joinsWords` a space between words stands for an underscore.
    */
   constructor(host, options) {
     this.#host = host;
-    this.#options = { matches: (text) => host.labels.matches(text), advance() {}, ...options };
+    this.#options = { matches: (text) => host.labels.matches(this.#spelling(text.trimEnd())), advance() {}, ...options };
   }
 
   /** Whether a name is being typed. After `begin`, it is so before there is any text. */
@@ -73,7 +77,7 @@ export class NameTyping {
     const before = this.prefilled ? "" : this.text;
     const fitting = (start) => texts.find((text) => this.#options.matches(start + text).length);
     const lastWord = before.slice(before.lastIndexOf(" ") + 1);
-    if (!fitting(before) && lastWord !== before && fitting(lastWord)) {
+    if (lastWord !== before && !texts.some((text) => this.#beginsName(before + text)) && fitting(lastWord)) {
       // The last space did not continue the name after all, so it ended it.
       this.setText(before.slice(0, -lastWord.length - 1));
       if (this.#takeAndAdvance()) return this.setText(lastWord + fitting(lastWord));
@@ -94,6 +98,12 @@ export class NameTyping {
     return true;
   }
 
+  /** Before a click elsewhere: takes the best match, or drops text that names nothing. */
+  leave() {
+    if (!this.finish()) this.clear();
+    this.#host.showMessage("");
+  }
+
   /** Takes a name, whatever the text is. */
   choose(name) {
     this.#host.labels.add([name]);
@@ -108,7 +118,7 @@ export class NameTyping {
     let used = true;
     if (texts.length) this.type(texts);
     else if (name === "Space" || name === "Shift+Space") this.#space();
-    else if (name === "Enter" || name === "Shift+Enter") this.finish();
+    else if (name === "Enter" || name === "Shift+Enter") used = this.#enter();
     else if (name === "Backspace" || name === "Shift+Backspace") this.#erase();
     else if (name === "Escape" || name === "Delete" || name === "Ctrl+z") this.clear();
     else if (name === "PageDown" || name === "PageUp") this.#picked += name === "PageDown" ? 1 : -1;
@@ -126,12 +136,25 @@ export class NameTyping {
     }
   }
 
+  #spelling(text) {
+    return this.#options.joinsWords ? text.replaceAll(" ", "_") : text;
+  }
+
+  #beginsName(text) {
+    const { labels } = this.#host;
+    const mayBeNew = labels.open && this.#options.joinsWords && !/^ | {2}$/.test(text);
+    return mayBeNew || labels.startingWith(this.#spelling(text)).length > 0;
+  }
+
   #space() {
-    const longer = `${this.text} `;
-    const continuesKnownName = this.#host.labels.names.some((name) => fold(name).startsWith(fold(longer)));
-    const continuesNewName = this.#options.spacesInNewNames && this.isNew && !this.text.endsWith(" ");
-    if (this.#picked === 0 && (continuesKnownName || continuesNewName)) this.setText(longer);
+    if (this.#picked === 0 && this.#beginsName(`${this.text} `)) this.setText(`${this.text} `);
     else this.#takeAndAdvance();
+  }
+
+  /** Returns whether Enter is used up. It is not after a space, which has then ended the name. */
+  #enter() {
+    const afterSpace = this.text.endsWith(" ");
+    return !this.finish() || !afterSpace;
   }
 
   #takeAndAdvance() {

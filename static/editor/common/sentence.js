@@ -52,9 +52,14 @@ export class Sentence {
     return element("span", { class: "legend", "aria-hidden": true }, ...entries);
   }
 
-  positionOf(node) {
-    const cell = node?.closest(".token");
-    return cell ? Number(cell.dataset.position) : undefined;
+  /** The token nearest to a point of the window: in the nearest row, and then across. */
+  positionNear(x, y) {
+    const gap = (point, from, to) => Math.max(from - point, point - to, 0);
+    const gaps = this.cells.map((cell, position) => {
+      const { top, bottom, left, right } = cell.getBoundingClientRect();
+      return { position, down: Math.round(gap(y, top, bottom)), across: gap(x, left, right) };
+    });
+    return gaps.sort((first, second) => first.down - second.down || first.across - second.across)[0].position;
   }
 
   /** 1 if the token to the right of this one comes later in the sentence, and -1 if earlier. */

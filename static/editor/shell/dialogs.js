@@ -1,4 +1,4 @@
-// The dialogs: guidelines, the list of keys, and the questions that a skip and a flag ask.
+// The dialogs: the list of keys, and the questions that a skip and a flag ask.
 
 import { byId, element, kbd } from "../common/dom.js";
 
@@ -11,7 +11,7 @@ const SHARED_KEYS = [
   [["!"], "Flag, with a comment", "flag"],
   [["Alt+M"], "Notices: replies to your flags, and labels that could not be saved", "notices"],
   [["Alt+R"], "Split or merge tokens or sentences", "repair"],
-  [["F1"], "Guidelines"],
+  [["F1"], "Open or close the guidelines"],
   [["?"], "This list"],
   [["Esc"], "Cancel, or leave the editor for the buttons"],
 ];

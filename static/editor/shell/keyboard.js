@@ -4,8 +4,6 @@
 // typed, if any, and then what the same key types on a US keyboard when the layout is not a Latin one.
 
 const US_PUNCTUATION = { BracketLeft: "[{", BracketRight: "]}", Comma: ",<", Period: ".>", Slash: "/?" };
-// Keys typed ahead wait this long for their item. Any later, and they would answer something unread.
-const TYPE_AHEAD_MS = 2000;
 
 function usCharacter({ code, shiftKey }) {
   return /^(?:Key|Digit)(.)$/.exec(code)?.[1].toLowerCase() ?? US_PUNCTUATION[code]?.[Number(shiftKey)];
@@ -35,10 +33,6 @@ function belongsToBrowser(event) {
 
 /** `commands` maps a press's name to `{ run, needsItem }`. */
 export function listen(session, commands) {
-  const { queue, showMessage } = session.parts;
-  let ahead = [];
-  let expiry;
-
   function dispatch(press) {
     const editor = session.current?.editor;
     if (editor?.busy && press.name !== "Escape") {
@@ -54,19 +48,9 @@ export function listen(session, commands) {
       command.run();
       return true;
     }
-    return !editor && queue.state === "loading" && !queue.problem && keepForNextItem(press);
-  }
-
-  function keepForNextItem(press) {
-    if (press.repeat || /^(Ctrl|Alt|Meta|Control|Shift\+Shift|F\d)/.test(press.name)) return false;
-    if (!ahead.length) expiry = setTimeout(dropAhead, TYPE_AHEAD_MS);
-    ahead.push(press);
-    return true;
-  }
-
-  function dropAhead() {
-    ahead = [];
-    showMessage("The next item had not arrived, so the keys typed meanwhile were not used.");
+    // A key is never kept for the next item, which it would answer unread.
+    if (!editor && (press.texts.length || command)) session.parts.showMessage("No item is on screen, so that key did nothing.");
+    return false;
   }
 
   function replay(press) {
@@ -76,10 +60,6 @@ export function listen(session, commands) {
     else field.value += press.name === "Space" ? " " : (press.texts[0] ?? "");
   }
 
-  session.addEventListener("open", () => {
-    clearTimeout(expiry);
-    queueMicrotask(() => ahead.splice(0).forEach(replay));
-  });
   document.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.repeat) return event.preventDefault();
     if (belongsToBrowser(event)) return;

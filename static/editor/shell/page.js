@@ -5,10 +5,11 @@ import { LabelSet } from "../common/label-set.js";
 import { repairActions } from "../repair/repairs.js";
 import { connect, decodingLabels } from "./api.js";
 import { prepareDialogs } from "./dialogs.js";
+import { prepareGuidelines } from "./guidelines.js";
 import { listen } from "./keyboard.js";
 
 export const config = JSON.parse(byId("config").textContent);
-export const labels = new LabelSet(config.labels, config.openLabels);
+export const labels = new LabelSet(config.labels, config.openLabels, config.label_details);
 labels.preset = config.presetLabels;
 /** docs/annotating.md lists what this module exports. */
 export const task = await import(config.module);
@@ -29,7 +30,7 @@ export function bindActions(session, pageActions = {}) {
     save: { keys: ["Enter"], needsItem: true, once: true, run: () => session.save() },
     undo: { keys: ["Ctrl+z"], needsItem: true, run: () => session.undo() },
     redo: { keys: ["Ctrl+Shift+z", "Ctrl+y"], needsItem: true, run: () => session.redo() },
-    guidelines: { keys: ["F1"], run: () => byId("guidelines-dialog").showModal() },
+    guidelines: { keys: ["F1"], run: prepareGuidelines(() => session.redraw()) },
     keys: { keys: ["?"], run: () => byId("keys-dialog").showModal() },
     leave: { keys: ["Escape"], run: () => document.querySelector("[data-action=save]").focus() },
     ...(config.repairable && task.transfer && repairActions(session)),

@@ -36,7 +36,7 @@ export function pollProgress({ request, labels, outbox }) {
     const project = await request("GET", "").catch(() => null);
     refreshWithin(project && isTraining(project) ? TRAINING_POLL_MS : IDLE_POLL_MS);
     if (!project) return;
-    labels.add(project.labels);
+    labels.update(project.labels, project.label_details);
     show(project, round);
     round = project.round;
   }

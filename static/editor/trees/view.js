@@ -1,6 +1,7 @@
-// The sentence above its tree, and selecting in either with the mouse.
+// The sentence above its tree, and selecting in either by mouse or finger.
 
 import { element } from "../common/dom.js";
+import { selectByPointer } from "../common/pointing.js";
 import { Sentence } from "../common/sentence.js";
 import { Drawing } from "./drawing.js";
 import { wordsOf } from "./tree.js";
@@ -16,20 +17,8 @@ export class View {
     this.direction = this.#sentence.direction;
     this.#drawing = new Drawing(item, this.direction, options);
     this.element = element("div", { class: "brackets" }, this.#sentence.element, this.#drawing.element);
-    let dragging = false;
-    this.element.addEventListener("mousedown", (event) => {
-      const node = event.button === 0 && this.#nodeAt(event.target);
-      dragging = Boolean(node);
-      // The focus stays in the label field.
-      event.preventDefault();
-      if (node) select(node, event.shiftKey);
-    });
-    this.element.addEventListener("mousemove", ({ target, buttons }) => {
-      dragging &&= buttons === 1;
-      const node = dragging && this.#nodeAt(target);
-      if (node) select(node, true);
-    });
-    this.element.addEventListener("dblclick", ({ target }) => this.#nodeAt(target) && relabel());
+    selectByPointer(this.element, { targetAt: (x, y) => this.#nodeAt(x, y), select });
+    this.element.addEventListener("dblclick", ({ clientX, clientY }) => this.#nodeAt(clientX, clientY) && relabel());
   }
 
   /** `marks` is as for the drawing, with the selected `span` if there is one. Returns the id of the selected box. */
@@ -44,7 +33,9 @@ export class View {
     return this.#drawing.show(tree, marks);
   }
 
-  #nodeAt(target) {
-    return this.#drawing.nodeAt(target) ?? wordsOf(this.#tree)[this.#sentence.positionOf(target)];
+  #nodeAt(x, y) {
+    const target = document.elementFromPoint(x, y);
+    if (this.#sentence.element.contains(target)) return wordsOf(this.#tree)[this.#sentence.positionNear(x, y)];
+    return (target && this.#drawing.nodeAt(target)) ?? undefined;
   }
 }

@@ -98,6 +98,8 @@ export class Editor {
     for (const choice of this.#choices) choice.ariaPressed = choice.value === value;
     const words = this.#revealed ? `The model's guess: the ${item.suggestion}` : "Show the model's guess";
     this.#suggestion.replaceChildren(words, kbd("g"));
+    // In a sentence that is too long for the window, the phrase and then the verb are brought into view.
+    for (const mark of [...this.element.querySelectorAll("mark")].reverse()) mark.scrollIntoView({ block: "nearest" });
   }
 
   handleKey({ texts, repeat }) {

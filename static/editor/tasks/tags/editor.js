@@ -2,16 +2,18 @@
 
 import { button, counted, element, kbd } from "../../common/dom.js";
 import { NameField } from "../../common/name-field.js";
-import { Palette } from "../../common/palette.js";
+import { TYPING_KEYS } from "../../common/name-typing.js";
+import { paint, Palette } from "../../common/palette.js";
 import { Sentence } from "../../common/sentence.js";
 import { TagsState } from "./state.js";
 
 export const keys = [
-  [["a–z"], "Type a tag; it is set as soon as no other begins that way"],
-  [["Space"], "Take the highlighted tag (NN, not NNS), or go to the next token"],
+  [["a–z"], "Type a tag, or its first letters; the best match shows at once"],
+  ...TYPING_KEYS,
+  [["Space"], "Next token"],
   [["1", "2", "3"], "Take one of the model's alternatives (with Alt if tags begin with digits)"],
   [["Tab", "Shift+Tab"], "Next or previous token that is doubtful, unseen or without a tag"],
-  [["←", "→", "↑", "↓"], "Move; while typing, ↑ and ↓ choose among the tags"],
+  [["←", "→", "↑", "↓"], "Move"],
   [["Backspace"], "Step back one token"],
   [["Delete"], "Clear the tag"],
 ];
@@ -35,11 +37,11 @@ export class Editor {
     this.#sentence = new Sentence(host.item);
     const state = (this.#state = new TagsState(host, this.#sentence));
     this.#field = new NameField(host, state.typing, "Type a tag", { role: "combobox", "aria-expanded": true, "aria-controls": "sentence" });
-    this.#palette = new Palette(host.labels, host.handler((tag) => state.choose(tag, 1)), (node, tag) => node.append(element("bdi", {}, tag)));
+    this.#palette = new Palette(host.labels, host.handler((tag) => state.choose(tag, 1)), this.#drawChip);
     this.element = this.#sentence.element;
     this.element.classList.add("tags");
     this.#sentence.cells.forEach((cell, position) => (cell.onclick = host.handler(() => state.pointAt(position))));
-    const controls = [this.#field.input, this.#alternatives, this.#remaining, this.#sentence.legend()];
+    const controls = [this.#field.input, this.#alternatives, this.#remaining, this.#palette.caption, this.#sentence.legend()];
     this.controls = element("div", {}, element("div", { class: "controls" }, ...controls), this.#palette.element);
   }
 
@@ -61,6 +63,7 @@ export class Editor {
       const beneath = isTyping ? (typing.best ?? typing.text) : (tag ?? "–");
       const classes = { typing: isTyping, edited, untagged: tag === null };
       this.#sentence.describe(position, { beneath, spoken: tag ?? "no tag", selected, classes });
+      paint(this.#sentence.cells[position], this.#host.labels.colourOf(tag));
     });
     this.#remaining.textContent = untagged.length ? `${counted(untagged.length, "token")} to tag` : "";
     this.#alternatives.replaceChildren(...alternatives.map((tag, index) => this.#drawAlternative(tag, index)));
@@ -87,4 +90,9 @@ export class Editor {
     node.ariaPressed = tag === this.#host.value[this.#state.cursor];
     return node;
   }
+
+  #drawChip = (node, tag) => {
+    paint(node, this.#host.labels.colourOf(tag));
+    node.append(element("bdi", {}, tag));
+  };
 }

@@ -35,9 +35,8 @@ export class TagsState {
     this.#step(step);
   }
 
-  /** A click is a move, so it takes the name being typed. It drops text that names nothing. */
   pointAt(position) {
-    if (!this.typing.finish()) this.typing.clear();
+    this.typing.leave();
     this.cursor = position;
   }
 
@@ -64,6 +63,7 @@ export class TagsState {
 
   #beginTag(press) {
     if (!press.texts.length || (PAGE_KEYS.includes(press.name) && !this.typing.isBegunBy(press))) return false;
+    this.#host.showMessage("");
     this.typing.type(press.texts);
     return true;
   }
