@@ -61,6 +61,7 @@ def test_spans_of_several_words_by_two_taps_or_a_swipe(editor):
         screen.words.nth(position).tap()
     tap(screen, "PER")
     swipe(screen, 2, 3, 4)
+    expect(screen.selected).to_have_text(["sold", "Blue", "Kettle"])
     tap(screen, "ORG")
     screen.words.nth(5).tap()
     tap(screen, "LOC")

@@ -33,6 +33,8 @@ export function selectByPointer(area, { targetAt, select, tap = select }) {
     drag = null;
   });
   area.addEventListener("pointercancel", () => (drag = null));
+  // A browser would take a quick swipe for a fling, and use up the next tap to stop it.
+  area.addEventListener("touchmove", (event) => drag && !drag.mayBeTap && event.cancelable && event.preventDefault(), { passive: false });
   // The focus stays where the editor puts it.
   area.addEventListener("mousedown", (event) => event.preventDefault());
 }
