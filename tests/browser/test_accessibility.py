@@ -52,7 +52,8 @@ def page(browser):
 
 
 def faults_on(page, address):
-    if not page.goto(address).ok:
+    # A preview shows its refusal in the page, as for a rename that the task does not allow.
+    if page.goto(address).status not in ((200, 422) if "/preview" in address else (200,)):
         return [f"{address}: {page.inner_text('main')}"]
     if "/label" in address:
         expect(page.locator("#sheet")).to_be_visible()
