@@ -17,8 +17,10 @@ from skimcoat.app.services.queue.remarks import RemarkKind
 from skimcoat.app.services.queue.vacancies import recount_vacancies
 from skimcoat.app.services.review.mistakes import reopen_accepted
 from skimcoat.app.services.review.renames import prepare_undo
-from skimcoat.app.store.database import Database, rows_among
+from skimcoat.app.store.database import Database, in_parts, rows_among
 from skimcoat.app.store.tables import LIVE, annotations, items, remarks
+from skimcoat.models.formats.kept import arcs_to_check
+from skimcoat.models.structures import Record
 
 _ELSEWHERE = {
     ChangeKind.UNDO: "An undo cannot be undone. Make the change again.",
@@ -62,9 +64,28 @@ def settle_after_undo(
     settle_items(connection, project.id, affected)
     recount_vacancies(connection, project, affected)
     recount_vacancies(connection, project, resettle(connection, project.id, known_as.union(sentences)))
+    _close_needless_checks(connection, project)
+
+
+def _close_needless_checks(connection: Connection, project: Project) -> None:
+    """A repair waits for a reviewer only while it has carried a label over, or guessed a treebank's arcs."""
     carried = exists().where(
         annotations.c.item_id == remarks.c.item_id, annotations.c.source_change_id.is_not(None), LIVE
     )
-    unlabelled = exists().where(items.c.id == remarks.c.item_id, items.c.status == Status.UNLABELLED)
-    to_check = update(remarks).filter_by(project_id=project.id, kind=RemarkKind.REPAIR, open=True)
-    connection.execute(to_check.where(~carried | unlabelled).values(open=False))
+    waiting = (
+        select(remarks.c.id, items.c.tokens, items.c.extra)
+        .join_from(remarks, items)
+        .where(
+            remarks.c.project_id == project.id,
+            remarks.c.kind == RemarkKind.REPAIR,
+            remarks.c.open,
+            ~carried | (items.c.status == Status.UNLABELLED),
+        )
+    )
+    needless = [
+        remark
+        for remark, tokens, extra in connection.execute(waiting)
+        if not arcs_to_check(Record(tuple(tokens), extra=extra))
+    ]
+    for part in in_parts(needless):
+        connection.execute(update(remarks).where(remarks.c.id.in_(part)).values(open=False))

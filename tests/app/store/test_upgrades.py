@@ -92,7 +92,8 @@ def assert_as_released(project, then, *, moved=False):
     assert without(project.export(), *new) == without(then["export"], *new)
     assert without(project.export(view="annotators"), *new) == without(then["annotators"], *new)
     customary = project.call("GET", "/export", params={"format": then["format"]}).text
-    assert customary == then["customary"]
+    # That release left evaluation items unmarked in CoNLL-U.
+    assert customary.replace("# role = evaluation\n", "") == then["customary"]
     assert lines(unzipped(project.call("GET", "/release"))["items.jsonl"]) == then["release"]
     assert_same_predictions(checked(project.call("POST", "/predict", json=then["asked"])), then["predicted"])
 

@@ -18,7 +18,6 @@ from support.server import Project, checked
 
 pytestmark = pytest.mark.both_engines
 
-FIRST = int(os.environ.get("FIRST", 0))
 RUNS, STEPS = int(os.environ.get("SKIMCOAT_TEST_HISTORIES", 8)), 40
 NAMES = ("A", "B", "C", "D")
 # Every character of a word's end tells its sentence, whatever repairs make of it.
@@ -51,8 +50,10 @@ class Change:
     item: int | None = None
     """That a repair was made on."""
     during: list = field(default_factory=list)
-    """For an import, what people did after it came."""
+    """For an import, what people did while it, or an item that outlived it, was there."""
     sentences: set = field(default_factory=set)
+    outliving: set = field(default_factory=set)
+    """For a removed import, its sentences that people's labels have kept ever since."""
 
 
 class World:
@@ -261,12 +262,13 @@ def run(server, people, task, seed, seen):
                 if response.is_success and change.undo:
                     history.append(change)
                     print("made", change.kind, change.facts)
-                    for earlier in history if change.kind != "import" else ():
-                        earlier.during.append(change)
                     if change.kind == "repair":
                         change.item = response.json()["items"][0]["id"]
                         new = (item.tokens for item in world.items() if item.tokens != before.get(item.id))
                         change.sentences = set().union(*map(sentences_in, new))
+                    for earlier in history if change.kind != "import" else ():
+                        if not earlier.removed or change.sentences & earlier.outliving:
+                            earlier.during.append(change)
             continue
         change, before = rng.choice(live), world.state(True)
         response = world.lead.call(*change.undo)
@@ -281,6 +283,9 @@ def run(server, people, task, seed, seen):
         history = [each for each in history if each.kind == "import" or not each.removed]
         present = {each for item in world.items() for each in sentences_in(item.tokens)}
         assert present == alive(history)
+        change.outliving = change.sentences - brought(history)
+        for each in history:
+            each.outliving &= present
         history = [
             each
             for each in history
@@ -319,7 +324,7 @@ def alive(history):
 @pytest.mark.parametrize("task", ["tags", "spans", "brackets"])
 def test_an_undo_gives_the_history_without_that_change_or_is_refused_whole(server, task):
     people, seen = [server.person(), server.person()], Counter()
-    for seed in range(FIRST, FIRST + RUNS):
+    for seed in range(RUNS):
         print("seed", seed)
         run(server, people, task, seed, seen)
     assert {

@@ -286,3 +286,14 @@ def test_suggestions_follow_the_tokens_even_from_a_round_in_flight(server):
         rounds.run_project_round(server.database, project_id, executor)
     with server.database.read() as connection:
         assert [row.id for row in connection.execute(queued)] == [other.id]
+
+
+def test_guessed_arcs_stay_in_review_through_an_undo_of_something_else(server):
+    project = server.project("tags")
+    rows = ("1\tBoats\t_\t_\t_\t_\t2\tnsubj\t_\t_", "2\tleave\t_\t_\t_\t_\t0\troot\t_\t_", "", "")
+    project.upload("\n".join(rows).encode(), "pool.conllu", mode="pool")
+    [item] = project.lease()
+    checked(repair(project, item["id"], "split_token", 1, token=0, at=4))
+    other = project.upload([{"tokens": ["Hello"]}])
+    checked(project.call("DELETE", f"/imports/{other['id']}"))
+    assert [case["id"] for case in project.get("/review")["items"]] == [item["id"]]
