@@ -138,7 +138,7 @@ def test_select_puts_the_unknown_first_and_follows_its_seed(folder):
     ("command", "cause"),
     [
         ("convert --task tags a.txt out.doc", "No format has the suffix '.doc'"),
-        ("convert --task spans a.txt out.conllu", "does not hold the labels of the task spans"),
+        ("convert --task spans a.txt out.mrg", "does not hold the labels of the task spans"),
         ("convert --task tag a.txt out.txt", "The nearest is 'tags'"),
         ("train --task tags bare.txt --out out", "no labelled training items"),
         ("predict a.txt a.txt --out out.txt", "^a.txt: "),

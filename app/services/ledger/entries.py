@@ -13,6 +13,9 @@ from skimcoat.app.store.database import in_parts
 from skimcoat.app.store.tables import LIVE, annotations
 from skimcoat.models.structures import Json
 
+CARRIED = annotations.c.source_change_id.is_not(None) & LIVE
+"""The live entries that a repair has carried over to new tokens."""
+
 
 class Kind(StrEnum):
     """Kinds of entry. The first four are labels, the weightiest first."""

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import Connection, exists, select, update
 
 from skimcoat.app.services.corpus.copies import refresh_content
-from skimcoat.app.services.corpus.items import Status
 from skimcoat.app.services.corpus.versions import Repaired
 from skimcoat.app.services.errors import Conflict, Forbidden
 from skimcoat.app.services.ledger.changes import Change, ChangeKind, get_change, items_of_change
+from skimcoat.app.services.ledger.entries import CARRIED
 from skimcoat.app.services.ledger.retraction import check_independent, delete_abandoned, retract
 from skimcoat.app.services.ledger.writer import resettle, settle_items
 from skimcoat.app.services.projects.members import Member, Role
@@ -18,7 +18,7 @@ from skimcoat.app.services.queue.vacancies import recount_vacancies
 from skimcoat.app.services.review.mistakes import reopen_accepted
 from skimcoat.app.services.review.renames import prepare_undo
 from skimcoat.app.store.database import Database, in_parts, rows_among
-from skimcoat.app.store.tables import LIVE, annotations, items, remarks
+from skimcoat.app.store.tables import annotations, items, remarks
 from skimcoat.models.formats.kept import arcs_to_check
 from skimcoat.models.structures import Record
 
@@ -69,9 +69,7 @@ def settle_after_undo(
 
 def _close_needless_checks(connection: Connection, project: Project) -> None:
     """A repair waits for a reviewer only while it has carried a label over, or guessed a treebank's arcs."""
-    carried = exists().where(
-        annotations.c.item_id == remarks.c.item_id, annotations.c.source_change_id.is_not(None), LIVE
-    )
+    carried = exists().where(annotations.c.item_id == remarks.c.item_id, CARRIED)
     waiting = (
         select(remarks.c.id, items.c.tokens, items.c.extra)
         .join_from(remarks, items)
@@ -79,7 +77,7 @@ def _close_needless_checks(connection: Connection, project: Project) -> None:
             remarks.c.project_id == project.id,
             remarks.c.kind == RemarkKind.REPAIR,
             remarks.c.open,
-            ~carried | (items.c.status == Status.UNLABELLED),
+            ~carried,
         )
     )
     needless = [

@@ -60,6 +60,10 @@ class Scene:
         catch_up()
         return made
 
+    def revoking(self):
+        form_on(self.browser, "/account", "/tokens").send()
+        return Sending("/account", "/revoke")
+
     def flagged(self):
         person = self.project.member()
         [item] = answer(person, [[*"NNX"]])
@@ -115,7 +119,7 @@ CASES |= {
     ),
     "/account/password": lambda s: Sending("/account", "/password", {"password": PASSWORD}),
     "/account/tokens": lambda s: Sending("/account", "/tokens", repeatable=True),
-    "/account/tokens/{number}/revoke": lambda s: Sending("/account", "/revoke"),
+    "/account/tokens/{number}/revoke": lambda s: s.revoking(),
     "/people": lambda s: Sending("/people", typed={"name": s.name}),
     "/people/reset": lambda s: Sending(
         "/people", "/reset", holding={"name": s.server.person().name}, repeatable=True

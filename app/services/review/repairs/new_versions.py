@@ -20,7 +20,7 @@ from skimcoat.app.services.corpus.order import make_room, next_item
 from skimcoat.app.services.corpus.word_index import reindex_words
 from skimcoat.app.services.errors import Conflict, Forbidden
 from skimcoat.app.services.ledger.changes import ChangeKind, append_entries, record_change
-from skimcoat.app.services.ledger.entries import Kind, entries_of, histories, new_entry
+from skimcoat.app.services.ledger.entries import CARRIED, Kind, entries_of, histories, new_entry
 from skimcoat.app.services.ledger.writer import add_items, count_items, set_aside, settle_items
 from skimcoat.app.services.projects.members import Member, Role
 from skimcoat.app.services.projects.project import Project
@@ -41,7 +41,7 @@ from skimcoat.app.services.review.repairs.holders import (
 from skimcoat.app.services.review.repairs.label_transfer import LabelTransfer
 from skimcoat.app.services.review.repairs.plans import Action, Repair, Step, Wording, plan_repair
 from skimcoat.app.store.database import Database, in_parts, rows_among
-from skimcoat.app.store.tables import item_versions, items, queue, remarks, repairs, suspects
+from skimcoat.app.store.tables import annotations, item_versions, items, queue, remarks, repairs, suspects
 from skimcoat.models.formats.checks import check_tokens
 from skimcoat.models.formats.conllu_arcs import TO_CHECK
 from skimcoat.models.formats.kept import arcs_to_check
@@ -249,7 +249,10 @@ def _add_remarks(
     involved: Sequence[Sequence[int]],
     after: Mapping[int, Item],
 ) -> dict[int, int]:
-    """An item goes to review if it has a label, or if the repair touched arcs of its treebank."""
+    """An item goes to review if a label was carried over to it, or the repair touched its treebank's arcs."""
+    in_use = (item.id for item in after.values() if item.status != Status.ASIDE)
+    with_labels = select(annotations.c.item_id).where(CARRIED)
+    carried = {item for (item,) in rows_among(connection, with_labels, annotations.c.item_id, in_use)}
     said = {}
     for (plan, _, _), ids in zip(steps, involved, strict=True):
         for item_id, wording in zip_longest(ids, plan.sentences):
@@ -258,7 +261,7 @@ def _add_remarks(
             advice = f". Check the dependencies of {listed}, which CoNLL-U exports mark {TO_CHECK}"
             said[item_id] = (
                 plan.summary + advice * bool(words),
-                bool(words) or after[item_id].status in _LABELLED,
+                bool(words) or item_id in carried,
             )
     return add_repair_remarks(connection, member, said)
 
@@ -274,9 +277,6 @@ def add_repair_remarks(
     ]
     added = connection.execute(insert(remarks).returning(remarks.c.item_id, remarks.c.id), rows)
     return {row.item_id: row.id for row in added}
-
-
-_LABELLED = (Status.LABELLED, Status.DISPUTED)
 
 
 def _serving(item: Item) -> dict[str, Json]:

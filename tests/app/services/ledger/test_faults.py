@@ -303,8 +303,8 @@ def test_a_models_label_is_marked_in_a_conllu_export(with_predictions):
 def test_a_models_label_is_marked_in_a_release(with_predictions):
     files = unzipped(with_predictions.call("GET", "/release"))
     records = [each for name in files if name.startswith("jsonl/") for each in lines(files[name])]
-    marks = {each["tokens"][2]: each.get("predicted_by") for each in records}
-    assert marks == {f"gold{n}": None for n in range(3)} | {f"w{n}": "tagger-7" for n in range(7)}
+    marks = {each["tokens"][2]: each["predicted_by"] for each in records}
+    assert marks == {f"gold{n}": "" for n in range(3)} | {f"w{n}": "tagger-7" for n in range(7)}
     conllu = b"".join(content for name, content in files.items() if name.startswith("conllu/"))
     assert conllu.count(b"# predicted_by = tagger-7") == 7
     assert [each.get("predicted_by") for each in lines(files["items.jsonl"])].count("tagger-7") == 7
