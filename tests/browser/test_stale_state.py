@@ -91,3 +91,22 @@ def test_a_stale_decision_reloads_the_queue_and_a_stale_ruling_keeps_its_edits(e
     screen.press("Enter")
     expect(page.locator("#nothing")).to_be_visible()
     assert [record["label"] for record in project.export()] == [SPANS]
+
+
+def test_a_reopened_item_says_that_its_label_was_overruled_or_undone(editor):
+    screen = editor("spans", ["we cannot", "dogs bark"], labels=["X", "Y"])
+    screen.expect_failed_requests("Failed to load")
+    screen.press("End", "x", "Enter")
+    screen.wait_until_saved()
+    project = screen.project
+    fix = checked(project.call("POST", "/fixes", json={"search": {"name": "X"}, "to": "Y"}))
+    screen.press("Alt+ArrowUp")
+    expect(screen.message).to_contain_text("Another label counts")
+    screen.press("Alt+ArrowDown")
+    [saved, _] = project.get(f"/items/{project.export()[0]['id']}")["annotations"]
+    for change in (fix["id"], saved["change_id"]):
+        checked(project.call("POST", f"/changes/{change}/undo"))
+    screen.press("Alt+ArrowUp")
+    expect(screen.page.locator("#refusal")).to_contain_text("has been undone")
+    screen.press("Enter")
+    assert screen.exported() == [SPANS]

@@ -52,6 +52,7 @@ class OwnAnnotation(BaseModel):
     label: Json
     revision: int
     version: int
+    overruled: bool = Field(description="Whether another label counts, as after a reviewer's fix or ruling.")
 
 
 def annotate(database: Database, member: Member, item_id: int, answer: Answer) -> Saved:
@@ -80,7 +81,8 @@ def own_annotation(database: Database, member: Member, item_id: int) -> OwnAnnot
         mine = own_latest(member, item.tokens, entries_of(connection, item.id))
     if mine is None:
         raise NotFound(f"You have not labelled item {item_id}.")
-    return OwnAnnotation(label=mine.label, revision=mine.revision, version=item.version)
+    overruled = item.label not in (None, mine.label)
+    return OwnAnnotation(label=mine.label, revision=mine.revision, version=item.version, overruled=overruled)
 
 
 def _annotate(connection: Connection, member: Member, item_id: int, answer: Answer) -> Saved:

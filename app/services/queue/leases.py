@@ -153,7 +153,8 @@ def _take_front(connection: Connection, project: Project, held: Sequence[float],
 def _take_vacant(connection: Connection, project: Project, user: User, wanted: int) -> list[_Offer]:
     offers = []
     for item_id, overlap, vacancies in vacant_items(connection, project, user, wanted):
-        offer = _Offer(item_id, project.round, ["several people label this item independently"])
+        reason = "several people label this item independently" if overlap > 1 else "it needs a label again"
+        offer = _Offer(item_id, project.round, [reason])
         for earlier in leases_of(connection, item_id)[-1:]:
             offer = _Offer(item_id, earlier.round, earlier.reasons, earlier.suggestion, earlier.hints)
         offers.append(offer.for_overlap(overlap))

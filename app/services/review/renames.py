@@ -41,6 +41,7 @@ class Rename(BaseModel):
     as_of: int | None = Field(
         None, ge=0, lt=2**63, description="From the preview. 409 if an item has been corrected since then."
     )
+    merges: bool | None = Field(None, description="From the preview. 409 if that is no longer so.")
 
 
 class RenamePreview(Preview):
@@ -78,6 +79,11 @@ def apply_rename(database: Database, member: Member, rename: Rename) -> Change:
     with database.write() as connection:
         project = load_project(connection, planned.id)
         step, labels = _plan(project, rename)
+        if rename.merges not in (None, step.kind == StepKind.MERGE):
+            raise Conflict(
+                f"{quoted(step.new)} has {'left' if rename.merges else 'joined'} the label set since the preview, "
+                "so nothing was changed. Preview it again."
+            )
         # Undos, renames and imports change labels without later entries, and each asks for a round.
         since = annotated_since(connection, project, as_of if project.requests == planned.requests else 0)
         used |= {item.id for item, _, _ in _uses(connection, project, step, since)}

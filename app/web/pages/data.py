@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, File, Form, Request, Response, UploadFile
 from pydantic import ConfigDict, Field, field_validator
 
+from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.exchange import derivation
 from skimcoat.app.services.exchange.imports import removal
 from skimcoat.app.services.exchange.imports.runner import start_import
@@ -122,7 +123,10 @@ def discard(service: Service, lead: Lead, number: Id) -> Response:
 
 @router.post("/imports/{number}/remove")
 def remove_import(service: Service, lead: Lead, number: Id) -> Response:
-    removal.remove_import(service.database, lead, number)
+    try:
+        removal.remove_import(service.database, lead, number)
+    except NotFound:
+        return Done(_data(lead), "That import is no longer in the project.")
     return Done(_data(lead), "The import is removed.")
 
 

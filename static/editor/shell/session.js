@@ -8,6 +8,8 @@ import { Stopwatch } from "./stopwatch.js";
 
 const LABELLED_ELSEWHERE = "You saved another label for this item elsewhere. Save to replace it with this one, or skip to keep it.";
 const UNDONE = "The label that you saved before has been undone. Save again to give this one.";
+const UNDONE_SINCE = "This label has been undone. Save to give it again, or skip to leave the item as it is.";
+const OVERRULED = "Another label counts for this item, as after a reviewer's fix or ruling. If you disagree, flag it with !.";
 const REMOVED = "The item has been removed from the project.";
 const LEFT_AS_GUESS = "The repair had to guess at part of your label, so it waits for a reviewer and is not exported. To settle it, press Alt+↑ and save.";
 const REPAIRED = "The tokens have been repaired meanwhile. Your work is carried over: check it, and save again.";
@@ -163,6 +165,24 @@ export class Session extends EventTarget {
     this.current = current;
     emit(this, "open");
     emit(this, "change");
+    if (saved !== null) this.#checkStillSaved(current);
+  }
+
+  /** A reopened item shows this browser's record, and the server may know better. */
+  async #checkStillSaved(current) {
+    const { drafts, outbox, recent, request, showMessage } = this.parts;
+    const { item } = current;
+    const known = recent.revision(item);
+    if (!known || outbox.finishedIds.has(item.id) || drafts.get(item.id)) return;
+    const own = await request("GET", `/items/${item.id}/annotation`).catch(({ status }) => (status === 404 ? { revision: 0 } : null));
+    if (!own || current !== this.current || current.repair) return;
+    if (own.revision < known) {
+      recent.setRevision(item, own.revision);
+      drafts.put(item.id, { ...this.draft, refusal: UNDONE_SINCE });
+      this.reopen(item);
+    } else if (own.overruled) {
+      showMessage(OVERRULED);
+    }
   }
 
   /** What an editor may use: see docs/annotating.md. An answer to its own request that comes after the item has left is ignored. */

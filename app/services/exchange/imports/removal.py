@@ -10,7 +10,7 @@ from skimcoat.app.services.ledger.retraction import check_independent, first_use
 from skimcoat.app.services.projects.label_sets import LabelsFrom
 from skimcoat.app.services.projects.members import Member
 from skimcoat.app.services.projects.project import Project, load_project, request_round, update_project
-from skimcoat.app.services.queue.suggestions import drop_suggestions
+from skimcoat.app.services.queue.suggestions import drop_suggestions_with
 from skimcoat.app.services.review.undo import settle_after_undo
 from skimcoat.app.services.training.published import choose_curve_rounds
 from skimcoat.app.store.database import Database, rows_among
@@ -80,4 +80,4 @@ def _remove_names(connection: Connection, project: Project, job: Import) -> None
         labels_from=LabelsFrom.FILES if any(brought.values()) else LabelsFrom.ANNOTATORS,
     )
     if spare:
-        drop_suggestions(connection, project)
+        drop_suggestions_with(connection, project, spare)

@@ -418,3 +418,21 @@ def test_the_models_and_the_curve_are_back_when_the_last_training_label_returns(
     assert curve(project)[:3] == points
     [predicted] = checked(project.call("POST", "/predict", json=[tagged("we saw w0")]))
     assert predicted["label"] == list("PVN")
+
+
+def test_a_previewed_rename_does_not_become_a_merge(server):
+    project = server.project("tags")
+    project.upload([{"tokens": ["we", "go"], "label": ["A", "B"]}])
+    checked(project.call("POST", "/renames", json={"old": "A", "new": "C"}))
+    stale = project.call("POST", "/renames", json={"old": "B", "new": "C", "merges": False})
+    assert (stale.status_code, project.export()[0]["label"]) == (409, ["C", "B"])
+
+
+def test_removing_an_import_with_a_label_of_its_own_keeps_other_suggestions(server):
+    project = server.project("tags", model="tnt", evaluation_share=0)
+    project.upload([{"tokens": ["we", "go"], "label": ["A", "B"]}, {"tokens": ["we", "go", "go"]}])
+    project.settled()
+    [held] = project.lease()
+    job = project.upload([{"tokens": ["hello"], "label": ["C"]}])
+    checked(project.call("DELETE", f"/imports/{job['id']}"))
+    assert project.lease()[0]["suggestion"] == held["suggestion"] == ["A", "B", "B"]

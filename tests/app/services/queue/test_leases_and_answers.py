@@ -47,7 +47,12 @@ def test_a_retry_changes_nothing_and_a_correction_is_a_new_revision(server):
         ("noun", 2.5, "random"),
         ("verb", 2.5, "random"),
     ]
-    assert project.get(f"/items/{item['id']}/annotation") == {"label": "verb", "revision": 2, "version": 1}
+    assert project.get(f"/items/{item['id']}/annotation") == {
+        "label": "verb",
+        "revision": 2,
+        "version": 1,
+        "overruled": False,
+    }
     assert project.get()["labelled"] == 1
 
 
