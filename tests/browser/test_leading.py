@@ -67,7 +67,7 @@ def test_a_lead_sets_up_a_project_invites_someone_watches_and_exports(browser, s
     assert project.get().items() >= {"selector": "committee:size=3", "evaluation_share": 0.1}.items()
 
     lead.get_by_role("link", name="Data", exact=True).click()
-    lead.get_by_role("link", name="Export").click()
+    lead.get_by_role("navigation", name="Data pages").get_by_role("link", name="Export").click()
     with lead.expect_download() as download:
         lead.get_by_role("link", name="Download the labels").click()
     assert [json.loads(line) for line in download.value.path().read_bytes().splitlines()] == project.export()

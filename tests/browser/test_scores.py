@@ -8,7 +8,7 @@ from support.samples import sample
 
 def test_a_lead_follows_the_scores_and_changes_the_selector(browser, service):
     records, errors = sample("tags"), []
-    project = service.project("tags", selector="random")
+    project = service.project("tags", model="tnt-smooth", selector="random")
     project.upload(records[-40:], mode="test")
     project.upload(records[:-40], mode="pool")
     project.upload(records[:20], mode="labelled")

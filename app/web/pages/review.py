@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from skimcoat.app.services.corpus.items import Status, items_by_id
+from skimcoat.app.services.corpus.items import Status, get_item, items_by_id
 from skimcoat.app.services.errors import Forbidden
 from skimcoat.app.services.ledger.timing import Seconds
 from skimcoat.app.services.projects.members import Member, Role
@@ -108,6 +108,8 @@ def decide_on_item(
 
 @router.post("/items/{item}/changes/{number}/undo")
 def undo_label(service: Service, reviewer: Reviewer, item: Id, number: Id) -> Response:
+    with service.database.read() as connection:
+        get_item(connection, reviewer.project, item)
     undo_change(service.database, reviewer, number)
     with service.database.read() as connection:
         remains = item in items_by_id(connection, [item])
