@@ -44,7 +44,8 @@ class SQLite(Database):
     @contextmanager
     def read(self) -> Iterator[Connection]:
         with self.engine.connect() as connection:
-            connection.exec_driver_sql("BEGIN")
+            # Straight to the driver: it cannot fail, and every request pays for it.
+            connection.connection.execute("BEGIN")
             yield connection
 
     @contextmanager

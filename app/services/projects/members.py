@@ -63,19 +63,17 @@ def role_of(connection: Connection, user: User, project_id: int) -> Role | None:
 
 def authorise(connection: Connection, user: User, project_name: str, needed: Role) -> Member:
     """A stranger is not told whether the project exists."""
-    row = connection.execute(_WITH_ROLE, {"name": project_name, "user": user.id}).mappings().first()
-    if row is None or not (user.admin or row["role"]):
+    row = connection.execute(_WITH_ROLE, {"name": project_name, "user": user.id}).first()
+    if row is None or not (user.admin or row.role):
         raise NotFound(f"There is no project called {quoted(project_name)}, or you are not a member of it.")
-    columns = dict(row)
-    held = columns.pop("role")
-    role = Role.LEAD if user.admin else Role(held)
+    role = Role.LEAD if user.admin else Role(row.role)
     if not role.covers(needed):
         raise Forbidden(f"This takes the role of {needed}, and yours in this project is {role}.")
-    return Member(user, Project.of(columns), role)
+    return Member(user, Project.of(row), role)
 
 
 def memberships(connection: Connection, user: User) -> list[Member]:
-    every = map(Project.of, connection.execute(select(projects).order_by(projects.c.id)).mappings().all())
+    every = map(Project.of, connection.execute(select(projects).order_by(projects.c.id)).all())
     return [
         Member(user, project, role) for project in every if (role := role_of(connection, user, project.id))
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
 
 from skimcoat.app.services.errors import Conflict, NotFound
 from skimcoat.app.services.jobs import JobKind, reset_attempts
@@ -74,9 +74,12 @@ class Project:
     requests_met: int
 
     @classmethod
-    def of(cls, row: Mapping[Any, Any]) -> "Project":
-        task, history = get_task(row["task"], row["partial"]), LabelHistory.of(row["label_history"])
-        return cls(**{**row, "task": task, "label_history": history})
+    def of(cls, row: Row[Any]) -> "Project":
+        """From a row that begins with the columns of `projects`."""
+        values = dict(zip(_COLUMNS, row, strict=False))
+        values["task"] = get_task(values["task"], values["partial"])
+        values["label_history"] = LabelHistory.of(values["label_history"])
+        return cls(**values)
 
     @property
     def method(self) -> Method:
@@ -125,6 +128,7 @@ def _configured(task: str, model: str, selector: str, resource: str) -> Method:
     return configure(get_task(task), model, selector, resource_for(get_task(task), model, resource))
 
 
+_COLUMNS = projects.c.keys()
 _BY_NAME = select(projects).where(projects.c.name == bindparam("name"))
 _BY_ID = select(projects).where(projects.c.id == bindparam("id"))
 _LOCKED = _BY_ID.with_for_update()
@@ -132,17 +136,13 @@ _UPDATE = update(projects).where(projects.c.id == bindparam("project"))
 
 
 def find_project(connection: Connection, name: str) -> Project | None:
-    row = connection.execute(_BY_NAME, {"name": name}).mappings().first()
+    row = connection.execute(_BY_NAME, {"name": name}).first()
     return Project.of(row) if row else None
 
 
 def load_project(connection: Connection, project_id: int) -> Project:
     """The project as it is now. In a writing transaction, nobody else changes it until the end."""
-    row = (
-        connection.execute(_BY_ID if is_reading(connection) else _LOCKED, {"id": project_id})
-        .mappings()
-        .first()
-    )
+    row = connection.execute(_BY_ID if is_reading(connection) else _LOCKED, {"id": project_id}).first()
     if row is None:
         raise NotFound("The project was deleted.")
     return Project.of(row)
@@ -150,9 +150,7 @@ def load_project(connection: Connection, project_id: int) -> Project:
 
 def insert_project(connection: Connection, values: Mapping[str, Any]) -> Project:
     check_name_is_free(connection, values["name"])
-    return Project.of(
-        connection.execute(insert(projects).values(values).returning(projects)).mappings().one()
-    )
+    return Project.of(connection.execute(insert(projects).values(values).returning(projects)).one())
 
 
 def check_name_is_free(connection: Connection, name: str) -> None:

@@ -81,8 +81,8 @@ def apply_rename(database: Database, member: Member, rename: Rename) -> Change:
         step, labels = _plan(project, rename)
         if rename.merges not in (None, step.kind == StepKind.MERGE):
             raise Conflict(
-                f"{quoted(step.new)} has {'left' if rename.merges else 'joined'} the label set since the preview, "
-                "so nothing was changed. Preview it again."
+                f"{quoted(step.new)} has {'left' if rename.merges else 'joined'} the label set "
+                "since the preview, so nothing was changed. Preview it again."
             )
         # Undos, renames and imports change labels without later entries, and each asks for a round.
         since = annotated_since(connection, project, as_of if project.requests == planned.requests else 0)
