@@ -165,7 +165,7 @@ export class Session extends EventTarget {
     this.current = current;
     emit(this, "open");
     emit(this, "change");
-    if (saved !== null) this.#checkStillSaved(current);
+    if (reopened && saved !== null) this.#checkStillSaved(current);
   }
 
   /** A reopened item shows this browser's record, and the server may know better. */
