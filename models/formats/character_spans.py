@@ -202,14 +202,17 @@ class SpanReader:
         return (ranges[first:last] for first, last in pairwise(sorted(cuts)))
 
 
-def _places(whole: Record, parts: Sequence[Sequence[Range]]) -> Iterator[tuple[str, dict[str, Json]]]:
-    """The id of each sentence of a text, and the keys that say where it stands.
+def text_name(record_id: str | int | None, text: str) -> str:
+    """A text without an id is named by its hash, since a line's number would recur in the next file."""
+    if record_id is not None:
+        return str(record_id)
+    return f"text-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:12]}"
 
-    A text without an id is named by its hash, since a line's number would recur in the next file.
-    """
+
+def _places(whole: Record, parts: Sequence[Sequence[Range]]) -> Iterator[tuple[str, dict[str, Json]]]:
+    """The id of each sentence of a text, and the keys that say where it stands."""
     text, paragraph, end = whole.extra["text"], 1, None
-    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
-    name = f"text-{digest}" if whole.id is None else str(whole.id)
+    name = text_name(whole.id, text)
     document = whole.extra.get("document") or name
     for number, part in enumerate(parts, 1):
         start = part[0][0]

@@ -25,7 +25,7 @@ class DocumentText(BaseModel):
     cut_after: bool
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     tokens: Sequence[str]
     extra: Mapping[str, Json]
 
@@ -50,25 +50,26 @@ def as_document(name: str | None) -> str | None:
 
 
 def document_around(connection: Connection, item: Item) -> DocumentText:
-    own = _Part(item.tokens, extra_of(connection, item.id))
+    own = Part(item.tokens, extra_of(connection, item.id))
     earlier, cut_before = _within_limits(_beside(connection, item, later=False))
     later, cut_after = _within_limits(_beside(connection, item, later=True))
     earlier.reverse()
     return DocumentText(
         name=as_document(item.document),
         before="".join(
-            one.text + _gap(one, other) for one, other in zip(earlier, [*earlier[1:], own], strict=False)
+            one.text + gap_between(one, other)
+            for one, other in zip(earlier, [*earlier[1:], own], strict=False)
         ),
         text=own.text,
         after="".join(
-            _gap(one, other) + other.text for one, other in zip([own, *later], later, strict=False)
+            gap_between(one, other) + other.text for one, other in zip([own, *later], later, strict=False)
         ),
         cut_before=cut_before,
         cut_after=cut_after,
     )
 
 
-def _beside(connection: Connection, item: Item, *, later: bool) -> Iterable[_Part]:
+def _beside(connection: Connection, item: Item, *, later: bool) -> Iterable[Part]:
     """The nearest first. A sentence that the project had already is among the import's copies."""
     if not as_document(item.document):
         return
@@ -88,12 +89,12 @@ def _beside(connection: Connection, item: Item, *, later: bool) -> Iterable[_Par
     position = both.selected_columns.position
     nearest = both.order_by(position if later else position.desc()).limit(MOST_ITEMS_BESIDE + 1)
     with connection.execute(nearest.execution_options(yield_per=100)) as rows:
-        yield from (_Part(tokens, extra) for _, tokens, extra in rows)
+        yield from (Part(tokens, extra) for _, tokens, extra in rows)
 
 
-def _within_limits(parts: Iterable[_Part]) -> tuple[list[_Part], bool]:
+def _within_limits(parts: Iterable[Part]) -> tuple[list[Part], bool]:
     """With whether any were left out."""
-    kept: list[_Part] = []
+    kept: list[Part] = []
     length = 0
     for part in parts:
         length += len(part.text)
@@ -103,7 +104,7 @@ def _within_limits(parts: Iterable[_Part]) -> tuple[list[_Part], bool]:
     return kept, False
 
 
-def _gap(first: _Part, second: _Part) -> str:
+def gap_between(first: Part, second: Part) -> str:
     """The white space that stood between two parts. Records that say nothing of it get a line each."""
     start, next_start = first.extra.get("offset"), second.extra.get("offset")
     width = next_start - start - len(first.text) if type(start) is int and type(next_start) is int else -1

@@ -35,9 +35,7 @@ class ErasurePreview(BaseModel):
     count: int = Field(description="Items, with those that a repair split from them or joined to them.")
     labelled: int
     first: list[ErasedItem]
-    repeats: list[int] = Field(
-        description="Other items with the same tokens, or the same record whole or as sentences. They stay."
-    )
+    repeats: list[int] = Field(description="Other items with the same tokens. They stay.")
 
 
 def preview_erasure(connection: Connection, project: Project, wanted: Wanted) -> ErasurePreview:

@@ -27,6 +27,7 @@ from skimcoat.app.services.exchange.imports.document_draws import DocumentDraws
 from skimcoat.app.services.exchange.imports.matching import Matcher
 from skimcoat.app.services.exchange.imports.raw_matches import RawMatches
 from skimcoat.app.services.exchange.imports.reading import Reading
+from skimcoat.app.services.exchange.imports.recut_texts import RecutTexts
 from skimcoat.app.services.exchange.imports.state import ImportOutcome, Mode
 from skimcoat.app.services.exchange.imports.twins import Twins, twin_key
 from skimcoat.app.services.ledger.entries import Entry, Kind, histories, kept_from_test_sets
@@ -73,6 +74,7 @@ class Intake:
         self._repaired = Repaired(connection, self.project)
         self._side_of = cache(partial(_side_of_claims, test_set_since(connection, self.project)))
         self._matcher = Matcher(test=self._test)
+        self._recut_texts = RecutTexts(self.project, len(reading.files))
         self._twins = Twins([file.name for file in reading.files])
         self._homes: dict[tuple[str, int], list[Match]] = defaultdict(list)
         """What unlabelled records matched, in case a later file has their labels."""
@@ -96,11 +98,9 @@ class Intake:
         raw = RawMatches(connection, candidates.values(), first)
         for arrival, item in self._matcher.pair(first, candidates.values(), ids):
             # An item that was merged into another has had no labels of its own since the version before.
-            match = (
-                Match(arrival, item, item.version - bool(item.merged_into))
-                if item
-                else self._repaired_match(arrival, candidates, ids) or self._raw_match(arrival, raw, ids)
-            )
+            match = Match(arrival, item, item.version - bool(item.merged_into)) if item else None
+            if match is None and candidates:
+                match = self._repaired_match(arrival, candidates, ids) or self._raw_match(arrival, raw, ids)
             if match is None:
                 found.new.append(arrival.expanded or arrival)
                 continue
@@ -112,6 +112,7 @@ class Intake:
                 found.matches.append(homes.pop(0)._replace(arrival=arrival))
             else:
                 found.late.append(arrival)
+        self._recut_texts.check(connection, chunk, found.new)
         self._count_new(found)
         self.outcome.duplicates += self.reading.given_twice if self.reading.finished else 0
         labelled = (match.item.id for match in found.matches if match.arrival.label is not None)

@@ -226,3 +226,48 @@ def test_the_choice_is_the_same_on_the_page_in_the_library_and_in_a_command(serv
     command = ["convert", "--task", "spans", "--unit", "document", str(file), str(tmp_path / "a.jsonl")]
     assert CliRunner().invoke(cli, command).exit_code == 0
     assert item["text"] == record["text"] == json.loads((tmp_path / "a.jsonl").read_text())["text"] == LETTER
+
+
+MAIL = "Dear Kim,\nThe ferry was late. We missed the train.\n\nThanks."
+
+
+def brought(project, name, content, **options):
+    files = {"file": (name, content.encode())}
+    return project.call("POST", "/imports", files=files, params={"wait": True, **options})
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.jsonl", json.dumps({"id": 7, "text": MAIL}), {}),
+        ("a.jsonl", json.dumps({"text": MAIL}), {}),
+        ("a.jsonl", "\n".join(json.dumps({"text": text, "document": "d"}) for text in (MAIL, "Bye.")), {}),
+        ("a.txt", MAIL, {}),
+        ("a.txt", MAIL, {"format": "paragraphs"}),
+        ("a.txt", MAIL, {"format": "lines"}),
+    ],
+)
+def test_a_text_is_not_taken_both_whole_and_as_sentences(server, name, content, options, order):
+    project = spans_project(server)
+    project.upload([{"text": "Thanks."}])
+    first, second = ("sentence", "document")[::order]
+    checked(brought(project, name, content, unit=first, **options))
+    count = project.get()["items"]
+    refused = brought(project, name, content + "\n", unit=second, **options)
+    assert refused.status_code == 422
+    assert "same unit" in refused.text
+    assert project.get()["items"] == count
+    assert checked(brought(project, name, content + "\n", unit=first, **options))["added"] == 0
+
+
+def test_one_import_cannot_bring_both_forms_but_another_record_may_have_the_same_words(server):
+    project, other = spans_project(server), spans_project(server)
+    other.upload([{"id": 7, "text": MAIL}], unit="sentence")
+    cut = "\n".join(
+        json.dumps({"text": text, "document": "7", "offset": offset, "paragraph": 1})
+        for offset, text in ((0, "Dear Kim,"), (10, MAIL[10:]))
+    )
+    files = [("file", ("cut.jsonl", cut)), ("file", ("whole.jsonl", json.dumps({"id": 7, "text": MAIL})))]
+    assert "same unit" in project.call("POST", "/imports", files=files, params={"wait": True}).text
+    assert other.upload([{"id": 8, "text": MAIL}])["added"] == 1

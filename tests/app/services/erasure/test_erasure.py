@@ -280,23 +280,6 @@ def test_the_confirmation_names_repeats_and_backups_and_holds_only_for_what_it_s
     assert "3 items are erased" in next_page(browser, sent).text
 
 
-@pytest.mark.both_engines
-def test_the_confirmation_names_a_record_that_was_imported_both_whole_and_as_sentences(server):
-    project = server.project("spans", evaluation_share=0)
-    mail = {"id": 7, "text": f"Dear {SECRET},\nThe ferry was late."}
-    project.upload([mail], unit="sentence")
-    project.upload([mail, {"id": "other", "text": "Thanks.", "document": "7"}])
-    first, second, whole, other = (item_with(project, name) for name in ("7-1", "7-2", 7, "other"))
-
-    def preview(**wanted):
-        return checked(project.call("POST", "/erasures/preview", json=wanted))
-
-    assert preview(document="7")["repeats"] == preview(items=[first])["repeats"] == [whole]
-    assert preview(items=[whole])["repeats"] == [first, second]
-    assert preview(items=[other])["repeats"] == []
-    assert preview(items=[first])["first"] == [{"id": first, "text": f"Dear {SECRET},"}]
-
-
 def test_an_erasure_is_refused_whole_for_an_unknown_item_or_during_an_import(project):
     item = item_with(project, 0)
     for body, status in (({"items": [item, 999]}, 404), ({}, 422), ({"items": [item], "document": "a"}, 422)):
