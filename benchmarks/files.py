@@ -49,7 +49,9 @@ def upload(project: Project, file: Path, mode: str) -> None:
 
 
 def download(project: Project, name: str) -> None:
-    with project.client.stream("GET", f"{project.api}/export?format={name}", timeout=3600) as response:
+    with project.client.stream(
+        "GET", f"{project.api}/export?format={name}&role=both", timeout=3600
+    ) as response:
         assert sum(map(len, response.raise_for_status().iter_bytes()))
 
 

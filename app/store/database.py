@@ -15,6 +15,7 @@ from pydantic_core import to_json
 from sqlalchemy import (
     JSON,
     URL,
+    Column,
     ColumnDefault,
     ColumnElement,
     Connection,
@@ -34,6 +35,7 @@ Found = TypeVar("Found")
 
 Key = TypeVar("Key", int, str)
 _KEYS_AT_ONCE = 5000
+_BULK_CACHE_KB = 32_000
 BUSY_SECONDS = 120
 """The longest wait for another writer."""
 
@@ -183,7 +185,8 @@ def refresh_statistics(connection: Connection, *tables: Table) -> None:
 
 def insert_columns(connection: Connection, table: Table, columns: Mapping[str, Iterable[Any]]) -> None:
     """Many rows, column by column. SQLAlchemy's work on each row would cost more than the database's."""
-    filled = dict(columns)
+    # The drivers take longer over a NULL than over any value.
+    filled = {name: values for name, values in columns.items() if not _is_left_null(table.c[name], values)}
     for column in table.c:
         if column.name not in columns and isinstance(column.default, ColumnDefault):
             filled[column.name] = repeat(column.default.arg)
@@ -194,13 +197,24 @@ def insert_columns(connection: Connection, table: Table, columns: Mapping[str, I
     insert_rows(connection, table, list(filled), list(zip(*filled.values(), strict=False)))
 
 
+def _is_left_null(column: Column[Any], values: Iterable[Any]) -> bool:
+    is_all_null = isinstance(values, Sequence) and values.count(None) == len(values) > 0
+    return is_all_null and column.server_default is None
+
+
 def insert_rows(
     connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
 ) -> None:
     """Values go to the driver as they are, so JSON must be text already."""
     target = f"{table.name} ({', '.join(map(connection.dialect.identifier_preparer.quote, columns))})"
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", rows)
+        # Changed pages fill the usual cache, and every row would then read its index pages from the file.
+        usual = connection.exec_driver_sql("PRAGMA cache_size").scalar()
+        connection.exec_driver_sql(f"PRAGMA cache_size=-{_BULK_CACHE_KB}")
+        try:
+            connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", rows)
+        finally:
+            connection.exec_driver_sql(f"PRAGMA cache_size={usual}")
         return
     with (
         _driver_cursor(connection, f"COPY {target}") as cursor,

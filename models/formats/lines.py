@@ -23,6 +23,7 @@ MARKUP = re.compile(r"^</?[A-Za-z][\w:.-]*(?: [\w:.-]+=[^<>\t\n]*| ?/)?>[ \t\r]*
 _BOUNDARY = re.compile(
     rf"^(?=</?(?:s|p|doc|text|sentence)[ >]){MARKUP.pattern}", re.MULTILINE | re.IGNORECASE
 )
+_MARKUP_START = re.compile("\n</?[A-Za-z]")
 MARKUP_SKIPPED = "Markup lines skipped"
 _ENDS_IN_CR = re.compile(r"[^\r\n]*+\r++(?!\n)")
 _BLANK_LINE_DUE = "Is there a blank line after each sentence?"
@@ -214,7 +215,7 @@ def runs(source: Source, max_tokens: int) -> Iterator[tuple[int, str, bool]]:
         text = rest + chunk
         if "\r" in text:
             text = _CR_BEFORE_LF.sub("\n", text)
-        if "<" in text:
+        if text.startswith("<") or _MARKUP_START.search(text):
             text = _without_boundaries(text, number, source)
         if blank := _BLANK_LINES.match(text):
             number, text = number + blank[0].count("\n"), text[blank.end() :]

@@ -59,5 +59,6 @@ def tokens_as_raw_text(record: Record, tokeniser: Tokeniser) -> tuple[str, ...]:
     """Those that a treebank's sentence, or any with multiword tokens, would have if it came as raw text."""
     if not (has_lines(record) or MULTIWORDS in record.extra):
         return record.tokens
-    tokens, text = contracted(record.tokens, multiwords_of(record)), record.extra.get("text")
-    return tokeniser.tokens(text) if text and characters([text]) == characters(["".join(tokens)]) else tokens
+    tokens, text = contracted(record.tokens, multiwords_of(record)), record.extra.get("text") or ""
+    cut = tokeniser.tokens(text) if text else tokens
+    return cut if cut != tokens and characters([text]) == characters(["".join(tokens)]) else tokens

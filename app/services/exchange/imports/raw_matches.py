@@ -21,12 +21,13 @@ class RawMatches:
         self._connection, by_id = connection, {item.id: item for item in present}
         self._items: dict[int, list[Item]] = defaultdict(list)
         query = select(*items.c["id", "raw_fingerprint"]).where(items.c.raw_fingerprint.is_not(None))
-        wanted = by_id if any(map(_may_match, chunk)) else ()
+        wanted = by_id if by_id and any(map(_may_match, chunk)) else ()
         for item, as_raw in rows_among(connection, query.order_by(items.c.id), items.c.id, wanted):
             self._items[as_raw].append(by_id[item])
 
     def candidates(self, arrival: Arrival) -> list[Item]:
-        return self._items.get(arrival.fingerprint, []) if _may_match(arrival) else []
+        found = self._items.get(arrival.fingerprint)
+        return found if found and _may_match(arrival) else []
 
     def fitted(self, arrival: Arrival, item: Item) -> Arrival:
         """The record with the multiword tokens that the item came with, so that it can stand for the item."""
