@@ -34,7 +34,7 @@ bench: .venv/installed-dev | $(CORPORA)
 	$(BIN)/python benchmarks/classes.py $(CORPORA) --only accuracy round
 	$(BIN)/python benchmarks/confidence.py $(CORPORA)
 	$(BIN)/python benchmarks/service.py $(CORPORA)
-	$(BIN)/python benchmarks/service.py $(CORPORA) --model crf
+	$(BIN)/python benchmarks/service.py $(CORPORA) --labelled 50000
 	$(BIN)/python benchmarks/service.py $(CORPORA) --trees two-stage
 	$(BIN)/python benchmarks/encoders.py $(CORPORA)
 	$(BIN)/python benchmarks/encoders.py $(CORPORA) --speeds

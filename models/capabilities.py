@@ -69,6 +69,16 @@ class TagsTokens(Protocol):
         """[tokens] how often the token's word occurs in the labelled sentences."""
 
 
+@runtime_checkable
+class GivesMarginals(Protocol):
+    def marginals(self, corpus: Corpus) -> "csr_array":
+        """Those of `TagsTokens.posterior`, where they are much quicker alone."""
+
+
+def marginals_of(model: TagsTokens, corpus: Corpus) -> "csr_array":
+    return model.marginals(corpus) if isinstance(model, GivesMarginals) else model.posterior(corpus).marginals
+
+
 class Outcome(IntEnum):
     PARSED = 0
     UNPARSABLE = 1

@@ -1,7 +1,7 @@
 """Many sentences as integer arrays, so that a round or a study looks at each string once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
@@ -88,21 +88,25 @@ class Corpus:
         return self._part(chosen, positions, offsets, lambda rows: [rows[index] for index in chosen.tolist()])
 
     def joined(self, *others: "Corpus") -> "Corpus":
-        """These sentences and then the others', without tags or labels. All or none must be encoded."""
-        parts = [self, *(other for other in others if len(other))]
-        if len(parts) == 1:
-            return self
+        """These sentences and then the others', as `of` would give them. All or none must be encoded."""
+        parts = [part for part in (self, *others) if len(part)] or [self]
         index: dict[str, int] = defaultdict(count().__next__)
-        ids = []
-        for part in parts:
-            used, positions = np.unique(part.ids, return_inverse=True)
-            words = map(part.vocabulary.words.__getitem__, used.tolist())
-            ids.append(np.fromiter(map(index.__getitem__, words), np.int32, len(used))[positions])
+        ids = np.concatenate([part._numbered(index) for part in parts])
         offsets = _offsets(np.concatenate([part.lengths for part in parts]))
-        encodings = None
-        if self.encodings is not None:
-            encodings = np.concatenate([part.encodings for part in parts if part.encodings is not None])
-        return Corpus(Vocabulary(list(index)), np.concatenate(ids), offsets, None, encodings)
+        encoded = [part.encodings for part in parts if part.encodings is not None]
+        tags = [each for part in parts for each in part.tags or [None] * len(part)]
+        outside = [each for part in parts for each in part.outside or [()] * len(part)]
+        encodings = np.concatenate(encoded) if encoded else None
+        return Corpus(Vocabulary(list(index)), ids, offsets, _if_any(tags), encodings, _if_any(outside))
+
+    def _numbered(self, index: Mapping[str, int]) -> NDArray[np.int32]:
+        """The tokens by the index, which is asked for each word in the order of their first occurrences."""
+        firsts = np.full(len(self.vocabulary), len(self.ids))
+        np.minimum.at(firsts, self.ids, np.arange(len(self.ids)))
+        used = np.argsort(firsts)[: np.count_nonzero(firsts < len(self.ids))]
+        numbers = np.zeros(len(self.vocabulary), np.int32)
+        numbers[used] = [index[self.vocabulary.words[word]] for word in used.tolist()]
+        return numbers[self.ids]
 
     def _part(
         self,

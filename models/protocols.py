@@ -124,6 +124,9 @@ class Learner(Configurable):
     def pool_summary(self) -> PoolSummary | None:
         return self._summary
 
+    least_tokens_to_continue: ClassVar[int] = 0
+    """With fewer labelled tokens, it starts afresh."""
+
     @property
     def continues(self) -> bool:
         """Whether `continuing` can use a model, so that the last one is worth loading."""

@@ -11,6 +11,8 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, Self, TypeAlias, TypeVar, cast
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic_core import to_json
 from sqlalchemy import (
     JSON,
@@ -158,6 +160,18 @@ def read_columns(connection: Connection, query: AnySelect) -> list[Sequence[Any]
         json.loads(f"[{','.join(values)}]") if own else values
         for values, own in zip(columns, is_json, strict=False)
     ]
+
+
+def read_numbers(connection: Connection, query: AnySelect) -> list[NDArray[np.int64]]:
+    """Each column of whole numbers, none of them null, in the order of the first.
+
+    They come as one text each, which takes a fraction of the time of a row for each.
+    """
+    texts = (func.aggregate_strings(column.cast(Text), " ") for column in query.selected_columns)
+    row = connection.execute(query.with_only_columns(*texts, maintain_column_froms=True)).one()
+    columns = [np.fromstring(text or "", np.int64, sep=" ") for text in row]
+    order = np.argsort(columns[0], kind="stable")
+    return [column[order] for column in columns]
 
 
 def binary_rows(

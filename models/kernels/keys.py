@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from skimcoat.models.kernels.arrays import Ints, Keys, Longs
 from skimcoat.models.kernels.compiled import kernel, step
 
+_FIRST_SLOTS = 2**19
+
 
 class Table(NamedTuple):
     keys: Keys
@@ -76,23 +78,38 @@ def _slot(keys: Keys, slots: Ints, key: np.uint64) -> int:
     return slot  # type: ignore[return-value]
 
 
+@step
+def _enter(keys: Keys, numbers: Ints, done: int, distinct: Keys, slots: Ints, count: int) -> tuple[int, int]:
+    """Numbers keys until the slots are half full. Returns how many are done, and how many are distinct."""
+    while done < len(keys) and 2 * count < len(slots):
+        slot = _slot(distinct, slots, keys[done])
+        if slots[slot] < 0:
+            slots[slot], distinct[count] = count, keys[done]
+            count += 1
+        numbers[done] = slots[slot]
+        done += 1
+    return done, count
+
+
 @kernel
 def number(keys: Keys) -> tuple[Table, Ints]:
-    """A table of the distinct keys, and each key's number in it, in the shape of `keys`."""
+    """A table of the distinct keys, and each key's number in it, in the shape of `keys`.
+
+    The table grows as it fills: one with room for every key would outgrow the processor's cache.
+    """
     size = 2
-    while size < 2 * keys.size:
+    while size < min(2 * keys.size, _FIRST_SLOTS):
         size *= 2
-    slots = np.full(size, -1, np.int32)
-    distinct = np.empty(keys.size, np.uint64)
-    numbers = np.empty(keys.size, np.int32)
-    count = 0
-    for index, key in enumerate(keys.ravel()):
-        slot = _slot(distinct, slots, key)
-        if slots[slot] < 0:
-            slots[slot], distinct[count] = count, key
-            count += 1
-        numbers[index] = slots[slot]
-    return Table(distinct[:count], slots), numbers.reshape(keys.shape)
+    flat, distinct, numbers = keys.ravel(), np.empty(keys.size, np.uint64), np.empty(keys.size, np.int32)
+    done = count = 0
+    while True:
+        slots = np.full(size, -1, np.int32)
+        for known in range(count):
+            slots[_slot(distinct, slots, distinct[known])] = known
+        done, count = _enter(flat, numbers, done, distinct, slots, count)
+        if done == keys.size:
+            return Table(distinct[:count], slots), numbers.reshape(keys.shape)
+        size *= 4
 
 
 @kernel

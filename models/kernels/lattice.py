@@ -20,7 +20,7 @@ _MAX_BEAM = 32
 _NEGLIGIBLE = 0.01
 """Training ignores smaller errors. That saves most of its updates, and leaves most weights at 0."""
 _INITIAL_SQUARES = 0.1
-_NEIGHBOUR_SCALE = 0.5
+NEIGHBOUR_SCALE = 0.5
 
 
 class Inputs(NamedTuple):
@@ -128,8 +128,8 @@ def _gather(values: Singles, inputs: Inputs, start: int, length: int) -> None:
         own = np.uint64(inputs.words[start + index])
         before = np.uint64(inputs.words[start + max(index - 1, 0)])
         after = np.uint64(inputs.words[start + min(index + 1, length - 1)])
-        before_scale = np.float32(_NEIGHBOUR_SCALE * (index > 0))
-        after_scale = np.float32(_NEIGHBOUR_SCALE * (index < length - 1))
+        before_scale = np.float32(NEIGHBOUR_SCALE * (index > 0))
+        after_scale = np.float32(NEIGHBOUR_SCALE * (index < length - 1))
         row, token, unit = np.uint64(index), np.uint64(start + index), np.float32(inputs.encoding_unit)
         for at in range(size):
             values[row, at] = inputs.vectors[own, at]
@@ -308,9 +308,10 @@ def forward_backward(field: Field, trigrams: Rows, inputs: Inputs) -> tuple[Rows
         start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
         _forward(lattice, field, inputs, start, length, False)
         _backward(lattice, field.moves, length)
-        seen = _seen_trigrams(lattice, field, trigrams, length + 2)
-        for column in range(2, length + 2):
+        seen = 0.0
+        for column in range(2, length + 3 if len(trigrams.states) else 0):
             seen += _seen_trigrams(lattice, field, trigrams, column)
+        for column in range(2, length + 2):
             for here in range(lattice.widths[column]):
                 tags[end] = lattice.states[column, here]
                 values[end] = lattice.forward[column, here] * lattice.backward[column, here]

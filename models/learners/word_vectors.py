@@ -67,7 +67,7 @@ class WordVectors(NamedTuple):
         if "vector_keys" not in state.arrays:
             return None
         keys = read_array(state, "vector_keys", np.uint64, (None,))
-        if len(np.unique(keys)) < len(keys):
+        if not np.diff(np.sort(keys)).all():
             raise InputError("its word vectors repeat")
         return cls(
             keys,

@@ -14,6 +14,7 @@ from skimcoat.models.capabilities import (
     Parses,
     ParsesDependencies,
     TagsTokens,
+    marginals_of,
 )
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.parsing import forests
@@ -61,7 +62,7 @@ class TokenSelector(_SentenceSelector):
     needs: ClassVar[tuple[type, ...]] = (TagsTokens,)
 
     def measure(self, judge: Any, shard: Corpus, rng: np.random.Generator) -> Measures:
-        return {"entropy": row_entropies(judge.posterior(shard).marginals), "seen": judge.word_counts(shard)}
+        return {"entropy": row_entropies(marginals_of(judge, shard)), "seen": judge.word_counts(shard)}
 
 
 class TreeSelector(_SentenceSelector):

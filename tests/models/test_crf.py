@@ -6,8 +6,9 @@ import pytest
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError
 from skimcoat.models.files import dump_model, load_model
-from skimcoat.models.learners.crf import Crf, CrfModel, training
+from skimcoat.models.learners.crf import Crf, CrfModel, folding, training
 from skimcoat.models.learners.crf.decoding import Decoder
+from skimcoat.models.pool import summarise
 from skimcoat.models.protocols import ModelState
 from skimcoat.models.structures import Sentence, Span
 from skimcoat.models.tasks import get_task
@@ -184,3 +185,40 @@ def test_a_damaged_state_is_refused(name, change):
     part[name] = change(part[name])
     with pytest.raises(InputError):
         CrfModel.restore(SPANS, Crf(), ModelState(facts, arrays))
+
+
+@pytest.mark.parametrize("task", [TAGS, SPANS], ids=["tags", "spans"])
+@pytest.mark.parametrize("with_more", [False, True], ids=["plain", "with a pool and a lexicon"])
+def test_folded_features_give_the_same_scores(task, with_more, monkeypatch):
+    corpus, labels = labelled_items(task, 40, 0)
+    pool, _ = labelled_items(task, 1500, 1)
+    learner = Crf()
+    if with_more:
+        learner = learner.with_pool(summarise(pool)).with_resource(f"{pool[0].tokens[0]} X")
+    model = learner.fit(task, corpus, labels)
+    assert bool(model.weights.sources.values) == with_more
+    pool = pool.between(3, 400)
+    best, posterior = model.tagging(pool).best, model.posterior(pool)
+    monkeypatch.setattr(folding, "_LEAST_TOKENS", 0)
+    monkeypatch.setattr(folding, "_LEAST_RECURRENCE", 0)
+    assert model.decoder.prepared(pool)[0] is not model.decoder.field
+    assert model.tagging(pool).best.tolist() == best.tolist()
+    assert model.marginals(pool).toarray() == pytest.approx(posterior.marginals.toarray(), abs=1e-4)
+    assert model.posterior(pool).unseen_trigrams == pytest.approx(posterior.unseen_trigrams, abs=1e-3)
+
+
+def test_only_a_large_corpus_goes_on_from_the_last_model_and_it_learns_the_new_labels(monkeypatch):
+    old, new = corpus_of(*["the cat sat"] * 30), corpus_of(*["a dog ran"] * 10)
+    labels = [("D", "N", "V")] * 30 + [("V", "D", "N")] * 10
+    earlier, both = Crf().fit(TAGS, old, labels[:30]), old.joined(new)
+
+    def fitted(learner, given=labels):
+        return dump_model(TAGS, Crf(), learner.fit(TAGS, both, given))
+
+    afresh = fitted(Crf())
+    assert fitted(Crf().continuing(earlier)) == afresh
+    monkeypatch.setattr(Crf, "least_tokens_to_continue", 100)
+    assert (later := fitted(Crf().continuing(earlier))) != afresh
+    assert load_model(later).model.predict(both) == labels
+    with_new_tag = [*labels[:-1], ("X", "D", "N")]
+    assert fitted(Crf().continuing(earlier), with_new_tag) == fitted(Crf(), with_new_tag)

@@ -29,6 +29,7 @@ from skimcoat.app.services.training.rounds import as_corpora, batches_ahead, fre
 from skimcoat.app.services.training.shortlists import method_key
 from skimcoat.app.store.database import Database, rows_among
 from skimcoat.app.store.tables import items, projects, shortlists
+from skimcoat.models.corpus import Corpus
 from skimcoat.models.encoders import Encoder, Tokens, encoder_of
 from skimcoat.models.errors import InputError
 from skimcoat.models.learners import get_learner
@@ -170,13 +171,15 @@ class _Job:
                 return state.item_ids, state.labelled
             frozen = freeze(connection, project, rng, with_encoder=False)
         self._report("picking a shortlist", 0, 0)
-        known, *pools = as_corpora([frozen.labelled, *frozen.pools.values()])
+        known, *pools = as_corpora(
+            [Corpus.of(frozen.labelled.values()), *(pool.corpus for pool in frozen.pools.values())]
+        )
         picks = shortlists_of(
             frozen.method, known, frozen.labels, pools, wanted=self._ahead, rng=rng, executor=self._computing
         )
         listed = (
-            np.array(list(ids), np.int64)[each].tolist()
-            for ids, each in zip(frozen.pools.values(), picks, strict=True)
+            np.array(pool.ids, np.int64)[each].tolist()
+            for pool, each in zip(frozen.pools.values(), picks, strict=True)
         )
         # The best of each assignment are encoded first.
         return list(dict.fromkeys(filter(None, chain(*zip_longest(*listed))))), project.labelled

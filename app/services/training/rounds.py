@@ -1,11 +1,11 @@
 """A project's round: freeze the labels, fit and rank elsewhere, then publish in one transaction."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, pairwise
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -32,6 +32,7 @@ from skimcoat.app.services.queue.next_items import Order, first_items
 from skimcoat.app.services.queue.reach import open_assignments
 from skimcoat.app.services.queue.suggestions import drop_suggestions, written
 from skimcoat.app.services.training.opening import opening_ranking, store_opening
+from skimcoat.app.services.training.pool_text import Pooled, load_pools, sentences_of
 from skimcoat.app.services.training.pools import summarise_pool, with_project_pool
 from skimcoat.app.services.training.published import choose_curve_rounds, model_file
 from skimcoat.app.services.training.scopes import (
@@ -45,7 +46,7 @@ from skimcoat.app.services.training.scopes import (
 from skimcoat.app.services.training.shortlists import ready_shortlist
 from skimcoat.app.services.training.sizes import items_to_load
 from skimcoat.app.services.training.sources import store_combiner
-from skimcoat.app.store.database import AnySelect, Database, in_parts, read_columns, rows_among
+from skimcoat.app.store.database import AnySelect, Database, read_columns, rows_among
 from skimcoat.app.store.tables import items, models, projects, queue, rounds
 from skimcoat.models.combining import Combiner
 from skimcoat.models.combining.training import train_combiner
@@ -74,7 +75,7 @@ class Frozen:
     encoder: Encoder | None
     labelled: dict[int, Sentence]
     labels: list[Label]
-    pools: dict[int, dict[int, Sentence]]
+    pools: dict[int, Pooled]
     """By assignment, and under 0 the unassigned items."""
     unranked: dict[int, Sentence]
     """Items that will be served without being picked: the front of the queue, and the next at random."""
@@ -167,11 +168,11 @@ def freeze(
         encoder,
         helped(_sentences(labelled)),
         [project.task.codec.read(label, tokens) for _, tokens, _, label in labelled],
-        {number: helped(_sentences_of(connection, ids.tolist())) for number, ids in pools.items()},
+        load_pools(connection, project, pools),
         helped(unranked),
         batches,
         label_column_of(connection, project),
-        helped(_sentences_of(connection, checks)),
+        helped(sentences_of(connection, list(checks))),
         checks,
     )
 
@@ -193,7 +194,7 @@ def unranked_items(connection: Connection, project: Project, any_labelled: bool)
             if len(found) < at_random:
                 found += first_items(connection, project, number, Order.AT_RANDOM, at_random)
         sampled += found
-    return _sentences(connection.execute(at_front)) | _sentences_of(connection, sampled)
+    return _sentences(connection.execute(at_front)) | sentences_of(connection, sampled)
 
 
 def _earlier_model(connection: Connection, frozen: Frozen) -> bytes | None:
@@ -201,8 +202,13 @@ def _earlier_model(connection: Connection, frozen: Frozen) -> bytes | None:
 
     A round that was asked for starts afresh: new settings, an import or an undo may be behind it.
     """
-    project = frozen.project
-    if not frozen.method.learner.continues or project.requests > project.requests_met:
+    project, learner = frozen.project, frozen.method.learner
+    tokens = sum(len(sentence.tokens) for sentence in frozen.labelled.values())
+    if (
+        not learner.continues
+        or tokens < learner.least_tokens_to_continue
+        or project.requests > project.requests_met
+    ):
         return None
     alike = select(rounds.c.id, rounds.c.trained_on).filter_by(
         project_id=project.id,
@@ -229,18 +235,13 @@ def _sentences(rows: Iterable[Sequence[Any]]) -> dict[int, Sentence]:
     return {row[0]: sentence_of(row[1], row[2]) for row in rows}
 
 
-def _sentences_of(connection: Connection, ids: Iterable[int]) -> dict[int, Sentence]:
-    parts = (_rows(connection, _SENTENCE.where(items.c.id.in_(part))) for part in in_parts(ids))
-    return _sentences(chain.from_iterable(parts))
-
-
 def _rows(connection: Connection, query: AnySelect) -> list[tuple[Any, ...]]:
     return list(zip(*read_columns(connection, query.order_by(items.c.id)), strict=True))
 
 
-def as_corpora(parts: Sequence[Mapping[int, Sentence]], encodings: Encodings | None = None) -> list[Corpus]:
+def as_corpora(parts: Sequence[Corpus], encodings: Encodings | None = None) -> list[Corpus]:
     """Over one vocabulary."""
-    corpus = Corpus.of([*chain.from_iterable(part.values() for part in parts)])
+    corpus = Corpus.joined(*parts)
     corpus = encodings.added_to(corpus) if encodings else corpus
     return [corpus.between(*bounds) for bounds in pairwise(accumulate(map(len, parts), initial=0))]
 
@@ -250,9 +251,13 @@ def compute(
 ) -> Computed:
     method, checks = frozen.method, frozen.checks
     # A reason may say how often the pool has a word, so checks get theirs within the largest.
-    host = max(frozen.pools, key=lambda number: len(frozen.pools[number]))
-    pools = frozen.pools | {host: frozen.pools[host] | checks}
-    labelled, *corpora = as_corpora([frozen.labelled, *pools.values()], encodings)
+    host, pools = max(frozen.pools, key=lambda number: len(frozen.pools[number].ids)), dict(frozen.pools)
+    if checks:
+        pools[host] = Pooled(
+            [*pools[host].ids, *checks], pools[host].corpus.joined(Corpus.of(checks.values()))
+        )
+    parts = [Corpus.of(frozen.labelled.values()), *(pool.corpus for pool in pools.values())]
+    labelled, *corpora = as_corpora(parts, encodings)
     model, picks = rank_pools(
         method,
         labelled,
@@ -265,23 +270,6 @@ def compute(
         previous=executor.submit(load_model, earlier).result().model if earlier else None,
     )
     assert model is not None
-    serving = Serving(names := savable_names(frozen.project))
-    if labelled.outside:
-        serving = Serving(
-            names, train_combiner(method.task, method.learner, labelled, frozen.labels, names, executor.map)
-        )
-    ranked = {
-        number: ranking_of(list(pools[number]), each) for number, each in zip(pools, picks, strict=True)
-    }
-    queued = {item: pools[number][item] for number in pools for item in ranked[number]} | frozen.unranked
-    sentences = list(queued.values())
-    parts = (
-        sentences[start : start + _SUGGESTION_SHARD] for start in range(0, len(sentences), _SUGGESTION_SHARD)
-    )
-    shards = [
-        executor.submit(suggestions, method.task, model, encodings.added_to(Corpus.of(part)), serving)
-        for part in parts
-    ]
     content = executor.submit(
         dump_model,
         method.task,
@@ -292,6 +280,25 @@ def compute(
         frozen.label_column,
         frozen.digest,
     )
+    serving = Serving(names := savable_names(frozen.project))
+    if labelled.outside:
+        serving = Serving(
+            names, train_combiner(method.task, method.learner, labelled, frozen.labels, names, executor.map)
+        )
+    ranked = {number: ranking_of(pools[number].ids, each) for number, each in zip(pools, picks, strict=True)}
+    queued = {
+        pool.ids[pick.index]: pool.corpus[pick.index]
+        for pool, picked in zip(pools.values(), picks, strict=True)
+        for pick in picked
+    } | frozen.unranked
+    sentences = list(queued.values())
+    runs = (
+        sentences[start : start + _SUGGESTION_SHARD] for start in range(0, len(sentences), _SUGGESTION_SHARD)
+    )
+    shards = [
+        executor.submit(suggestions, method.task, model, encodings.added_to(Corpus.of(part)), serving)
+        for part in runs
+    ]
     suggested = dict(zip(queued, (each for shard in shards for each in shard.result()), strict=True))
     prepared = {item: ranked[host].pop(item) | suggested.pop(item) for item in checks}
     rows: list[dict[str, Any]] = [

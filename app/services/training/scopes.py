@@ -1,7 +1,6 @@
 """A round ranks the unassigned items, and each assignment, by themselves. The unassigned go by 0."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +11,7 @@ from skimcoat.app.services.corpus.items import FRESH, Side, visible
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.services.queue.lots import assignments_by_lot
 from skimcoat.app.services.queue.reach import open_assignments
-from skimcoat.app.store.database import rows_among
+from skimcoat.app.store.database import read_numbers, rows_among
 from skimcoat.app.store.tables import assignments, items, queue, rankings
 from skimcoat.selection.rounds import Method, Pick, choose_window
 
@@ -24,11 +23,10 @@ Rankings: TypeAlias = Mapping[int, Mapping[int, dict[str, Any]]]
 def selectable_items(connection: Connection, project: Project, ahead: int) -> dict[int, Ids]:
     """In import order. Of someone's several assignments, only those that their next `ahead` items are in."""
     # The selector never sees the head of the random order, or the random sample would lack its picks.
-    query = select(items.c.id, items.c.lot).where(
+    query = select(*items.c["position", "id", "lot"]).where(
         visible(project), items.c.role == Side.TRAINING, FRESH, items.c.lottery >= project.random_share
     )
-    rows = connection.execute(query.order_by(items.c.position))
-    ids, lots = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 2).T
+    _, ids, lots = read_numbers(connection, query)
     by_lot, found = assignments_by_lot(connection, project) | {0: {0}}, {}
     for numbers in open_assignments(connection, project):
         covered = 0

@@ -13,6 +13,8 @@ from skimcoat.models.protocols import EncoderLearner, LiveModel, Model, ModelSta
 from skimcoat.models.structures import Label
 
 if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
     from skimcoat.models.learners.crf.decoding import Decoder
     from skimcoat.models.learners.crf.weights import Weights
 
@@ -42,6 +44,9 @@ class CrfModel(Tagger):
 
         return Decoder(self.task, self.weights, self.encoder)
 
+    def marginals(self, corpus: Corpus) -> "csr_array":
+        return self.decoder.marginals(corpus)
+
 
 class Crf(EncoderLearner):
     name = "crf"
@@ -50,10 +55,13 @@ class Crf(EncoderLearner):
     model_class = CrfModel
     window = 200_000
     most_tags = MOST_TAGS
+    least_tokens_to_continue = 300_000
     resource_help = "A lexicon. On each line, one or more words and then their label, as in “New York LOC”."
 
     pool: bool = True
     """Learn from the unlabelled text as well."""
+
+    _previous: CrfModel | None = None
 
     @property
     def uses_pool(self) -> bool:
@@ -61,6 +69,15 @@ class Crf(EncoderLearner):
 
     def without_encoder(self, task: Task) -> Self:
         return self.model_copy(update={"encoder": ""})
+
+    @property
+    def continues(self) -> bool:
+        return not self.encoder
+
+    def continuing(self, model: Model) -> Self:
+        learner = self.model_copy()
+        learner._previous = model if isinstance(model, CrfModel) else None
+        return learner
 
     @property
     def needs_labels(self) -> bool:
@@ -78,7 +95,9 @@ class Crf(EncoderLearner):
         task = cast(TokenTask, task)
         encoder = self.encoder if len(corpus) else ""
         corpus = encoded(corpus, encoder) if encoder else replace(corpus, encodings=None)
-        return CrfModel(task, learn(task, corpus, labels, self._resource, self._summary), encoder)
+        is_large = len(corpus.ids) >= self.least_tokens_to_continue
+        earlier = self._previous.weights if self._previous and is_large else None
+        return CrfModel(task, learn(task, corpus, labels, self._resource, self._summary, earlier), encoder)
 
     def live(self, task: Task, model: Model, corpus: Corpus, labels: Sequence[Label]) -> LiveModel:
         from skimcoat.models.learners.crf.live import LiveCrf

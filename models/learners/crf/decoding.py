@@ -13,6 +13,7 @@ from skimcoat.models.kernels.arrays import Ints, Longs, sparse_rows
 from skimcoat.models.kernels.keys import look_up, number
 from skimcoat.models.kernels.lattice import Field, Inputs, forward_backward, viterbi
 from skimcoat.models.learners.crf.features import token_keys
+from skimcoat.models.learners.crf.folding import folded, is_worth_folding
 from skimcoat.models.learners.crf.inputs import InputMaker
 from skimcoat.models.learners.crf.lexicon import lexicon_of
 from skimcoat.models.learners.crf.weights import Weights
@@ -38,9 +39,13 @@ class Decoder:
 
     def features(self, corpus: Corpus) -> Ints:
         rows = look_up(self._features, token_keys(corpus))
+        return np.column_stack([rows, self._listed(corpus)]) if self._lexicon else rows
+
+    def _listed(self, corpus: Corpus) -> Ints:
+        """[tokens, 1 or 0] the rows of the lexicon's listings."""
         if self._lexicon is None:
-            return rows
-        return np.column_stack([rows, len(self._weights.features) + self._lexicon.find(corpus)])
+            return np.zeros((len(corpus.ids), 0), np.int32)
+        return len(self._weights.features) + self._lexicon.find(corpus)[:, None]
 
     def encoded(self, corpus: Corpus) -> Corpus:
         return encoded(corpus, self._encoder) if self._encoder else corpus
@@ -48,14 +53,26 @@ class Decoder:
     def inputs(self, corpus: Corpus) -> Inputs:
         return self._make_inputs(self.encoded(corpus), self.features(corpus))
 
+    def prepared(self, corpus: Corpus) -> tuple[Field, Inputs]:
+        if not is_worth_folding(corpus, self.field):
+            return self.field, self.inputs(corpus)
+        rest = self._make_inputs(self.encoded(corpus), self._listed(corpus))
+        return folded(corpus, self.field, self._features, rest)
+
     def tagging(self, corpus: Corpus) -> Tagging:
-        return Tagging(self._weights.tags, viterbi(self.field, self.inputs(corpus)))
+        return Tagging(self._weights.tags, viterbi(*self.prepared(corpus)))
 
     def posterior(self, corpus: Corpus) -> Posterior:
-        states = len(self.field.moves)
-        first, second, third = self._weights.trigrams.T
+        return self._posterior(corpus, self._weights.trigrams)
+
+    def marginals(self, corpus: Corpus) -> csr_array:
+        return self._posterior(corpus, self._weights.trigrams[:0]).marginals
+
+    def _posterior(self, corpus: Corpus, trigrams: Longs) -> Posterior:
+        (field, inputs), states = self.prepared(corpus), len(self.field.moves)
+        first, second, third = trigrams.T
         seen = csr_array((np.ones(len(third)), (first * states + second, third)), (states**2, states))
-        rows, unseen = forward_backward(self.field, sparse_rows(seen), self.inputs(corpus))
+        rows, unseen = forward_backward(field, sparse_rows(seen), inputs)
         marginals = csr_array((rows.values, rows.states, rows.starts), (len(corpus.ids), states - 1))
         return Posterior(self._weights.tags, marginals, unseen)
 

@@ -38,7 +38,9 @@ CONTEXT = slice(len(_OWN), None)
 
 def token_keys(corpus: Corpus) -> Keys:
     """[tokens, templates]"""
-    return feature_keys(views(corpus.vocabulary), corpus.ids, corpus.offsets, TEMPLATES)
+    return feature_keys(
+        views(corpus.vocabulary), corpus.ids, corpus.offsets, TEMPLATES, np.arange(len(TEMPLATES))
+    )
 
 
 @per_vocabulary

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.kernels.arrays import Ints, Longs
 from skimcoat.models.kernels.keys import look_up, number
-from skimcoat.models.kernels.lattice import Field, Squares, train, viterbi
+from skimcoat.models.kernels.lattice import Field, Inputs, Squares, train, viterbi
 from skimcoat.models.learners.crf import MOST_TAGS
 from skimcoat.models.learners.crf.decoding import Decoder, well_formed
 from skimcoat.models.learners.crf.features import token_keys
@@ -53,6 +53,10 @@ class _LearningDecoder(Decoder):
         rows, new = super().features(corpus), look_up(self._new_features, token_keys(corpus))
         rows[np.nonzero(new >= 0)] = self._first_new_row + new[new >= 0]
         return rows
+
+    def prepared(self, corpus: Corpus) -> tuple[Field, Inputs]:
+        """Folding knows nothing of the new features."""
+        return self.field, self.inputs(corpus)
 
     def word_counts(self, corpus: Corpus) -> Longs:
         """Suggestions only ask whether a word has been seen."""

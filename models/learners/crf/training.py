@@ -1,4 +1,4 @@
-"""Training a CRF. The same labels give the same weights."""
+"""Training a CRF. The same labels, and the same earlier weights if any, give the same weights."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -6,9 +6,9 @@ from itertools import chain
 import numpy as np
 
 from skimcoat.models.corpus import Corpus
-from skimcoat.models.kernels.arrays import Ints, Keys, Longs
-from skimcoat.models.kernels.keys import number
-from skimcoat.models.kernels.lattice import LARGEST_WEIGHT, Field, train, viterbi
+from skimcoat.models.kernels.arrays import Ints, Keys, Longs, Singles
+from skimcoat.models.kernels.keys import look_up, number
+from skimcoat.models.kernels.lattice import LARGEST_WEIGHT, Field, Squares, train, viterbi
 from skimcoat.models.learners.crf import MOST_TAGS
 from skimcoat.models.learners.crf.decoding import Decoder, well_formed
 from skimcoat.models.learners.crf.features import CONTEXT, token_keys
@@ -32,6 +32,10 @@ _LEXICON_WEIGHT = 8.0
 _MAX_ENTRIES = 2000
 _MIN_WEIGHT = 0.06
 """Smaller weights are dropped, which keeps model files small."""
+_SQUARES_PER_USE = 0.1
+"""When training goes on, these stand in for the squared gradients, which a model does not keep."""
+_USES_SAMPLED = 7
+"""One token in so many is counted."""
 _SELF_TRAINING_LIMIT = 20_000
 """With more labelled tokens than this, self-training gains nothing."""
 _SELF_TRAINING_WORK = 2_000_000
@@ -42,10 +46,17 @@ _SELF_TRAINING_CALIBRATION = 0.7
 
 
 def learn(
-    task: TokenTask, corpus: Corpus, labels: Sequence[Label], text: str, pool: PoolSummary | None
+    task: TokenTask,
+    corpus: Corpus,
+    labels: Sequence[Label],
+    text: str,
+    pool: PoolSummary | None,
+    earlier: Weights | None = None,
 ) -> Weights:
     """With few labels and no encoder, a second model learns from the first one's tags for the pool too."""
     training = _Training(task, corpus, labels, text, pool)
+    if earlier and training.fits(earlier):
+        return training.go_on(earlier)
     weights = training.run(corpus.between(0, 0), np.zeros(0, np.int32))
     if pool and corpus.encodings is None and 0 < len(corpus.ids) <= _SELF_TRAINING_LIMIT:
         sample, teacher = pool.sample.head(_SELF_TRAINING_WORK // len(weights.tags)), Decoder(task, weights)
@@ -74,14 +85,9 @@ class _Training:
     def run(self, guessed: Corpus, guesses: Ints) -> Weights:
         """Train on the labelled sentences, on the lexicon's words, and on sentences with guessed tags."""
         lone, lone_tags = _lone_words(None if self._sources.width else self._lexicon)
-        corpus = self._corpus.joined(guessed, lone)
+        corpus = self._corpus.joined(guessed, lone) if len(guessed) + len(lone) else self._corpus
         gold = np.concatenate([self._gold, guesses, self._numbered(lone_tags)])
-        keys, features = _number_features(token_keys(corpus), len(self._tags))
-        table = np.zeros((len(keys) + len(self._listings), len(self._tags)), np.float32)
-        for row, listing in enumerate(self._listings, len(keys)):
-            table[row, self._numbered(listing)] = _LEXICON_WEIGHT
-        if self._lexicon:
-            features = np.column_stack([features, len(keys) + self._lexicon.find(corpus)])
+        keys, features, table = self._start(corpus)
         features[len(gold) - len(lone) :, CONTEXT] = -1
         dense = np.zeros((len(self._tags), self._sources.values), np.float32)
         field = Field(table, dense, well_formed(self._task, self._tags).astype(np.float64), _BEAM_THRESHOLD)
@@ -91,6 +97,44 @@ class _Training:
         train(field, no_squares(field), InputMaker(self._sources)(corpus, features), gold, schedule)
         calibration = settings.calibration * (_SELF_TRAINING_CALIBRATION if len(guessed) else 1)
         return self._finished(keys, field, settings._replace(calibration=calibration))
+
+    def fits(self, earlier: Weights) -> bool:
+        """Whether those weights are for the same tags and inputs."""
+        ours, theirs = self._sources.arrays(), earlier.sources.arrays()
+        same = ours.keys() == theirs.keys() and all(np.array_equal(ours[name], theirs[name]) for name in ours)
+        return same and (self._tags, self._text) == (list(earlier.tags), earlier.lexicon)
+
+    def go_on(self, earlier: Weights) -> Weights:
+        """One pass over the labelled sentences, in small steps."""
+        corpus, settings = self._corpus, settings_for(len(self._gold), self._sources)
+        keys, features, table = self._start(corpus)
+        before, rows = Decoder(self._task, earlier).field, look_up(number(earlier.features)[0], keys)
+        rows = np.concatenate([rows, len(earlier.features) + np.arange(len(self._listings))])
+        table[rows >= 0] = before.weights[rows[rows >= 0]] / (settings.calibration * (1 - settings.dropout))
+        moves = before.moves ** (1 / settings.calibration)
+        field = Field(table, before.dense / np.float32(settings.calibration), moves, _BEAM_THRESHOLD)
+        # A weight has taken about as many steps as its feature has occurrences.
+        sample = features[::_USES_SAMPLED]
+        uses = _USES_SAMPLED * np.bincount(sample[sample >= 0], minlength=len(table)).astype(np.float32)
+        squares = Squares(
+            np.repeat(_SQUARES_PER_USE * uses[:, None], len(self._tags), axis=1),
+            *(np.full(each.shape, _SQUARES_PER_USE * len(corpus), np.float32) for each in field[1:3]),
+        )
+        rng = np.random.default_rng(len(corpus))
+        counts = np.bincount(self._gold, minlength=len(self._tags))
+        schedule = settings.schedule(rng.permutation(len(corpus)), counts, field, rng)
+        train(field, squares, InputMaker(self._sources)(corpus, features), self._gold, schedule)
+        return self._finished(keys, field, settings)
+
+    def _start(self, corpus: Corpus) -> tuple[Keys, Ints, Singles]:
+        """The features' keys, each token's rows, and the weights before any training."""
+        keys, features = _number_features(token_keys(corpus), len(self._tags))
+        table = np.zeros((len(keys) + len(self._listings), len(self._tags)), np.float32)
+        for row, listing in enumerate(self._listings, len(keys)):
+            table[row, self._numbered(listing)] = _LEXICON_WEIGHT
+        if self._lexicon:
+            features = np.column_stack([features, len(keys) + self._lexicon.find(corpus)])
+        return keys, features, table
 
     def _orders(self, corpus: Corpus, guessed: int, rng: np.random.Generator) -> Longs:
         """A labelled sentence has as many turns with guessed ones beside it as without."""

@@ -90,6 +90,6 @@ def read_weights(task: TokenTask, state: ModelState, encoded: bool) -> Weights:
 
 def _distinct(state: ModelState, name: str, kind: type[np.integer]) -> NDArray[Any]:
     array = read_array(state, name, kind, (None,))
-    if len(np.unique(array)) < len(array):
+    if not np.diff(np.sort(array)).all():
         raise InputError(f"its {name} repeat")
     return array

@@ -373,6 +373,7 @@ def test_a_study_compares_one_selector_with_and_without(server, encoder, monkeyp
 def test_a_round_goes_on_from_the_last_model_only_where_that_is_fair(server, monkeypatch):
     continued = []
     monkeypatch.setattr(Crf, "continuing", lambda self, model: continued.append(model) or self)
+    monkeypatch.setattr(Crf, "least_tokens_to_continue", 0)
     project = new_project(server, "", evaluation_share=0)
     settled(project)
 
