@@ -7,6 +7,8 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 from threading import Event, Thread
 
@@ -14,13 +16,14 @@ import psutil
 from service import cpu_seconds, spliced
 
 from skimcoat.models.formats import read_file, write_file
-from skimcoat.models.structures import Record
+from skimcoat.models.structures import Record, Tree
 from skimcoat.models.tasks import TASKS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.server import Project, Server, checked, wait_for
 
-TAGS = TASKS["tags"]
+TAGS, BRACKETS = TASKS["tags"], TASKS["brackets"]
+TREES = 10_000
 
 
 def measured(server: Server, work: Callable[[], object]) -> str:
@@ -72,12 +75,30 @@ def time_format(folder: Path, records: list[Record], suffix: str) -> None:
         print(f"export {len(records) // 10:,} as {name}: {figures}")
 
 
+def time_trees(folder: Path, source: Path) -> None:
+    """Each tree gets a last word of its own, so that none is a copy."""
+    trees = read_file(source, BRACKETS)
+    records = [
+        Record((*tree.tokens, word), Tree("S", (tree.label, Tree("CD", word=word))))
+        for word, tree in zip(map(str, range(1, TREES + 1)), cycle(trees))
+    ]
+    write_file(file := folder / "trees.mrg", records, BRACKETS)
+    with Server(folder) as server:
+        project = server.project("brackets")
+        print(f"import {TREES:,} trees: {measured(server, lambda: upload(project, file, 'test'))}")
+        project.settled()
+        for name in ("penn", "jsonl"):
+            print(f"export {TREES:,} trees as {name}: {measured(server, partial(download, project, name))}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
+    parser.add_argument("--sizes", type=int, nargs="*", default=[100_000, 1_000_000])
     parser.add_argument("--suffixes", nargs="+", default=[".conllu", ".conll", ".jsonl"])
     arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        time_trees(Path(folder), arguments.corpora / "wsj-trees/train.mrg")
     source = read_file(arguments.corpora / "ewt/train.conllu", TAGS)
     for size in arguments.sizes:
         records = [Record(each["tokens"], each["label"]) for each in spliced(source, size)]

@@ -59,7 +59,7 @@ class Database(ABC):
 
     @abstractmethod
     async def look_up(self, find: Callable[[Connection], Found]) -> Found:
-        """A `read` from the event loop, of a few rows by their keys."""
+        """Reads a few rows by their keys, from the event loop. They need not be of one moment."""
 
     @contextmanager
     def write(self, *, alone: bool = False, project: int | None = None) -> Iterator[Connection]:
@@ -240,10 +240,16 @@ def insert_rows(
 
 @contextmanager
 def _driver_cursor(connection: Connection, statement: str) -> Iterator[Any]:
-    """Its failures are raised as SQLAlchemy's."""
-    failure = connection.dialect.loaded_dbapi.Error
     try:
         with cast(Any, connection.connection.cursor()) as cursor:
             yield cursor
-    except failure as error:
-        raise DBAPIError.instance(statement, None, error, failure) from None
+    except connection.dialect.loaded_dbapi.Error as error:
+        raise driver_error(connection, statement, error) from None
+
+
+def driver_error(connection: Connection, statement: str, error: Any) -> Exception:
+    """The driver's failure as SQLAlchemy's. A connection that is lost does not go back to the pool."""
+    dialect = connection.dialect
+    if dialect.is_disconnect(error, connection.connection, None):
+        connection.invalidate(error)
+    return DBAPIError.instance(statement, None, error, dialect.loaded_dbapi.Error, dialect=dialect)

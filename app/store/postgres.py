@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from selectors import EVENT_READ, DefaultSelector
 from threading import Semaphore
 from typing import Any
 
 from sqlalchemy import URL, BigInteger, Connection, Table, cast, event, func, select
 from sqlalchemy.dialects.postgresql import REGCLASS
+from sqlalchemy.exc import DisconnectionError
 
 from skimcoat.app.store.database import BUSY_SECONDS, Database, Found
 from skimcoat.models.errors import InputError
@@ -54,13 +56,13 @@ class PostgreSQL(Database):
                 isolation_level="READ COMMITTED",
                 pool_size=_CONNECTIONS,
                 max_overflow=0,
-                pool_pre_ping=True,
             )
         except ImportError:
             raise InputError(
                 "PostgreSQL needs the extra `postgres`. In the clone, run: pip install '.[postgres]'"
             ) from None
         event.listen(self.engine, "connect", self._configure)
+        event.listen(self.engine, "checkout", _check_is_open)
         self._reading = self.engine.execution_options(
             isolation_level="REPEATABLE READ", postgresql_readonly=True
         )
@@ -81,8 +83,15 @@ class PostgreSQL(Database):
 
     async def look_up(self, find: Callable[[Connection], Found]) -> Found:
         def read() -> Found:
-            with self.read() as connection:
-                return find(connection)
+            with self.engine.connect() as connection:
+                driver: Any = connection.connection.driver_connection
+                # Without a transaction, which would take two more round trips.
+                driver.autocommit = True
+                try:
+                    return find(connection)
+                finally:
+                    if not driver.closed:
+                        driver.autocommit = False
 
         return await asyncio.to_thread(read)
 
@@ -119,6 +128,14 @@ class PostgreSQL(Database):
 
     def set_last_id(self, connection: Connection, table: Table, last: int) -> None:
         connection.execute(select(func.setval(_sequence(table), cast(last, BigInteger))))
+
+
+def _check_is_open(connection: Any, *_: object) -> None:
+    """The server sends an idle connection nothing but its end. Asking it would take a round trip."""
+    with DefaultSelector() as selector:
+        selector.register(connection.fileno(), EVENT_READ)
+        if selector.select(0):
+            raise DisconnectionError
 
 
 def _sequence(table: Table) -> Any:

@@ -39,6 +39,11 @@ class WritesSchemes(Protocol):
     def with_scheme(self, scheme: str) -> Format: ...
 
 
+def takes_unread(writer: Format) -> bool:
+    """Whether it can write the labels of `Codec.unread`."""
+    return getattr(writer, "takes_unread", False)
+
+
 def reads_tags(task: Task) -> bool:
     """Whether tagged or raw sentences can be this task's items, as they are or by way of another task."""
     return any(map(writes_tags, (task, *(TASKS[name] for name in task.sources))))

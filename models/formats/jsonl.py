@@ -50,6 +50,7 @@ class Jsonl:
 
     title = "JSON"
     holds = Holds.EVERYTHING
+    takes_unread = True
 
     def recognises(self, source: Source, task: Task, options: ReadOptions) -> Match:
         return Match.DECLARED if source.suffix in self.suffixes or _START.match(source.start) else Match.NONE

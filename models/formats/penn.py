@@ -41,6 +41,7 @@ class Penn:
     suffixes: Sequence[str] = (".mrg", ".psd", ".ptb", ".penn", ".tree", ".trees")
     title = "Bracketed trees"
     holds = Holds.ROLE | Holds.PREDICTED_BY
+    takes_unread = True
 
     def recognises(self, source: Source, task: Task, options: ReadOptions) -> Match:
         if source.suffix in self.suffixes:
@@ -92,7 +93,7 @@ def read_trees(
         words = notation.own_words(written)
         tree = notation.with_words(written.top, words)
         if not any(words):
-            wordless.append(_enclosed(tree, written.outer))
+            wordless.append(_enclosed(notation.write_tree(tree, alone=True), written.outer))
             continue
         if held:
             yield held
@@ -193,16 +194,20 @@ def _is_valid(kept: Json) -> bool:
 
 
 def _line(record: Record, kept: Json) -> str:
-    tree = _flat(record) if record.label is None else record.label
+    tree, outer = _flat(record) if record.label is None else record.label, kept.get("outer", _PLAIN_OUTER)
+    if isinstance(tree, notation.Unread):
+        lacks_id = "id" in kept and f"({spelling.ID} " not in tree.text
+        if not lacks_id and notation.stands_alone(tree, record.tokens):
+            return _enclosed(tree.text, outer)
+        tree = notation.read_tree(tree.text, record.tokens)
     if "id" in kept and not notation.id_node(tree):
         node = Tree(spelling.ID, word=kept["id"], silent=True)
         tree = Tree("", (*((tree,) if tree.label else tree.children), node))
-    return _enclosed(tree, kept.get("outer", _PLAIN_OUTER))
+    return _enclosed(notation.write_tree(tree, alone=True), outer)
 
 
-def _enclosed(tree: Tree, outer: Sequence[str]) -> str:
-    text = notation.write_tree(tree, alone=True)
-    if not tree.label and outer:
+def _enclosed(text: str, outer: Sequence[str]) -> str:
+    if text.startswith("( ") and outer:
         *outer, innermost = outer
         text = f"({innermost}{text[1:]}"
     return "".join(f"({label} " for label in outer) + text + ")" * len(outer)

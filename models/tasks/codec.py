@@ -20,6 +20,10 @@ class Codec(ABC):
     def read(self, value: Json, tokens: Sequence[str]) -> Label:
         """Check a label in its JSON form. Labels that mean the same come out equal."""
 
+    def unread(self, value: Json, tokens: Sequence[str]) -> Label:
+        """For a value of `write`'s that is only going to be written again. Reading it may be put off."""
+        return self.read(value, tokens)
+
     @abstractmethod
     def write(self, label: Label) -> Json: ...
 

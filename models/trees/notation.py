@@ -17,6 +17,7 @@ OUTER = ("", "ROOT", "TOP")
 """The labels of a bracket that only encloses a tree."""
 _NAME, _GAP = r"[^ \t\r\n()]++", r"[ \t\r\n]*+"
 _PIECE = re.compile(rf"\({_GAP}({_NAME}){_GAP}({_NAME}){_GAP}\)|\({_GAP}({_NAME})?|(\))|({_NAME})")
+_WRITTEN_LEAF = re.compile(r"\(([^ ()]*+) ([^ ()]++)\)")
 _LEAF, _CLOSE, _STRAY = 2, 4, 5
 _LEAF_SHAPE = "Write each word in a bracket of its own with its tag, as in (NN cat)."
 _escaped_label = lru_cache(maxsize=4096)(spelling.escape)
@@ -38,6 +39,12 @@ class Written(NamedTuple):
     """Each with the offset of its word."""
     start: int
     end: int
+
+
+class Unread(NamedTuple):
+    """A string of `write_tree`'s that is only going to be written again."""
+
+    text: str
 
 
 def parse(text: str) -> Iterator[Written]:
@@ -206,3 +213,15 @@ def write_tree(tree: Tree, *, alone: bool = False) -> str:
         return f"({label} {word})"
 
     return written(tree)
+
+
+def stands_alone(tree: Unread, tokens: Sequence[str]) -> bool:
+    """True only if `write_tree` would give the same string with `alone`."""
+    leaves = _WRITTEN_LEAF.findall(tree.text)
+    has_id = f"({spelling.ID} " in tree.text
+    if has_id and not (
+        tree.text.startswith("( ") and tree.text.endswith(f" ({spelling.ID} {leaves[-1][1]}))")
+    ):
+        return False
+    silent = sum(spelling.is_silent(tag, word, has_id) for tag, word in leaves)
+    return len(leaves) - silent == len(tokens) and not spelling.may_look_escaped(" ".join(tokens))

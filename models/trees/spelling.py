@@ -28,6 +28,11 @@ def escape_reversibly(word: str) -> str:
     return word if word.isalnum() else _RESERVED_OR_LOOKALIKE.sub(_escaped, word)
 
 
+def may_look_escaped(text: str) -> bool:
+    """False only if `escape` and `escape_reversibly` agree on it."""
+    return "RB" in text or "-U+" in text
+
+
 def unescape(written: str) -> str:
     return _ESCAPE.sub(_unescaped, written) if "-" in written else written
 

@@ -13,6 +13,7 @@ from cryptography.fernet import Fernet
 from sqlalchemy import Column, ColumnElement, Connection, bindparam, delete, insert, or_, select
 
 from skimcoat.app.services.errors import NotFound, Unauthenticated
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import credentials, users
 
@@ -137,7 +138,7 @@ def lock(connection: Connection, user: User) -> None:
 
 
 def holder(connection: Connection, kind: CredentialKind, secret: str) -> User | None:
-    row = connection.execute(_HOLDER, {"digest": digest(secret), "kind": kind, "now": time.time()}).first()
+    row = prepared.first(connection, _HOLDER, {"digest": digest(secret), "kind": kind, "now": time.time()})
     return User(*row) if row else None
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.projects.project import Project, load_project
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import Database, rows_among
 from skimcoat.app.store.tables import changes, readings
 from skimcoat.models.errors import quoted
@@ -103,7 +104,7 @@ _ANY_READING = select(readings.c.id).where(readings.c.project_id == bindparam("p
 
 
 def has_readings(connection: Connection, project: Project) -> bool:
-    return connection.scalar(_ANY_READING, {"project": project.id}) is not None
+    return bool(prepared.run(connection, _ANY_READING, {"project": project.id}))
 
 
 def list_expansions(connection: Connection, project: Project, form: str | None = None) -> list[Expansion]:

@@ -26,6 +26,7 @@ from sqlalchemy import (
 
 from skimcoat.app.services.corpus.versions import Repaired
 from skimcoat.app.services.projects.project import Project
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import in_parts
 from skimcoat.app.store.tables import copies, export_log, items
 
@@ -58,7 +59,7 @@ def log_items(connection: Connection, item_ids: Iterable[int]) -> None:
     for part in in_parts(item_ids):
         # Every answer comes this way, so its statement is built once.
         if len(part) == 1:
-            connection.execute(_LOG_ONE, {"item": part[0], "now": time.time()})
+            prepared.run(connection, _LOG_ONE, {"item": part[0], "now": time.time()})
         else:
             log_matching(connection, items.c.id.in_(part))
 

@@ -14,6 +14,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, and_, delete, insert, select
 
 from skimcoat.app.services.corpus.arrays import IdSet, Numbers, joined, pack, views
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import binary_rows
 from skimcoat.app.store.tables import item_facets, stale_items
 
@@ -87,7 +88,7 @@ def note_stale(connection: Connection, project_id: int, item_ids: Iterable[int])
     for block, own in by_block(item_ids).items():
         offsets = (np.array(own) % BLOCK_SIZE).astype(OFFSET).tobytes()
         row = {"project_id": project_id, "block": block, "offsets": offsets, "created_at": time.time()}
-        connection.execute(_NOTE, row)
+        prepared.run(connection, _NOTE, row)
 
 
 def stale_ids(connection: Connection, which: ColumnElement[bool]) -> Numbers:

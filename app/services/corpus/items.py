@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, and_, bindparam, literal_colum
 
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.projects.project import Project
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import rows_among
 from skimcoat.app.store.tables import items
 from skimcoat.models.structures import Json, Sentence
@@ -129,7 +130,7 @@ def sentence_of(tokens: Sequence[str], tags: Sequence[str] | None) -> Sentence:
 
 def get_item(connection: Connection, project: Project, item_id: int) -> Item:
     keys = {"id": item_id, "project": project.id, "importing": project.importing}
-    if row := connection.execute(_ITEM, keys).first():
+    if row := prepared.first(connection, _ITEM, keys):
         return Item._make(row)
     raise NotFound(f"The project has no item {item_id}. Use the id that a lease or an export gives.")
 

@@ -34,6 +34,7 @@ from skimcoat.models.confidence import (
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError
 from skimcoat.models.formats import writer_for
+from skimcoat.models.formats.capabilities import takes_unread
 from skimcoat.models.formats.spool import spooled
 from skimcoat.models.formats.suggested import SUGGESTION
 from skimcoat.models.outside import given_in
@@ -154,7 +155,7 @@ def write_export(database: Database, project: Project, wanted: ExportOptions, fi
                 labelled = labelled.where(increments.changed_after(project, last))
                 file.writelines(_withdrawals(connection, project, wanted, last, labelled))
             records = (
-                _under_each_id(connection, project, labelled, keyed, with_role)
+                _under_each_id(connection, project, labelled, keyed, with_role, unread=takes_unread(writer))
                 if wanted.view is View.RESOLVED
                 else (record for _, record in own)
             )
@@ -242,21 +243,30 @@ def all_records(connection: Connection, project: Project, without: Container[int
     return (record_of(project.task, row, with_keys=False) for row in rows if row["id"] not in without)
 
 
-def record_of(task: Task, values: Mapping[Any, Json], with_keys: bool, with_role: bool = False) -> Record:
+def record_of(
+    task: Task, values: Mapping[Any, Json], with_keys: bool, with_role: bool = False, *, unread: bool = False
+) -> Record:
     """`values` are a row of `RECORDS`. A format with room for one id gets the file's."""
     extra = {key: values[key] for key in _HISTORY if key in values} if with_keys else {}
     extra |= {key: values[key] for key in ("document", "tags", *["role"] * with_role) if values[key]}
     extra |= {key: value for key, value in without_prediction(values["extra"]).items() if key not in _STALE}
     extra |= values["prediction"] or {}
-    label = None if values["label"] is None else task.codec.read(values["label"], values["tokens"])
+    read = task.codec.unread if unread else task.codec.read
+    label = None if values["label"] is None else read(values["label"], values["tokens"])
     return Record(tuple(values["tokens"]), label, values["id" if with_keys else "source_id"], extra)
 
 
 def _under_each_id(
-    connection: Connection, project: Project, query: AnySelect, with_keys: bool, with_role: bool = False
+    connection: Connection,
+    project: Project,
+    query: AnySelect,
+    with_keys: bool,
+    with_role: bool = False,
+    *,
+    unread: bool = False,
 ) -> Iterator[Record]:
     rows = rows_for_each_id(connection, project, query)
-    return (record_of(project.task, row, with_keys, with_role) for row in rows)
+    return (record_of(project.task, row, with_keys, with_role, unread=unread) for row in rows)
 
 
 def _sides(project: Project, wanted: ExportOptions) -> Side | Literal["both"]:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, exists, func, insert, select, union, update
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.ledger.entries import Entry
 from skimcoat.app.services.projects.project import Project
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import insert_columns
 from skimcoat.app.store.tables import annotations, changes, repairs, users
 
@@ -77,13 +78,13 @@ def record_change(
         "summary": summary,
         "created_at": time.time(),
     }
-    return int(connection.execute(_RECORD, row | facts).scalar_one())
+    return int(prepared.first(connection, _RECORD, row | facts).id)
 
 
 def append_entry(connection: Connection, project: Project, entry: Entry, **effort: object) -> None:
     row = entry._asdict() | {"project_id": project.id, "created_at": time.time(), **effort}
     del row["id"]
-    connection.execute(_APPEND, row)
+    prepared.run(connection, _APPEND, row)
 
 
 def append_entries(

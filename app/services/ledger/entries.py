@@ -9,6 +9,7 @@ from sqlalchemy import Connection, and_, bindparam, func, select
 
 from skimcoat.app.services.corpus.items import ChosenBy, Item, items_by_id
 from skimcoat.app.services.projects.project import Project
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import in_parts, rows_among
 from skimcoat.app.store.tables import LIVE, annotations
 from skimcoat.models.structures import Json
@@ -83,7 +84,7 @@ _OF_ITEM = _ENTRIES.where(annotations.c.item_id == bindparam("item"))
 
 def entries_of(connection: Connection, item_id: int) -> list[Entry]:
     """The live ones, oldest first."""
-    return list(map(Entry._make, connection.execute(_OF_ITEM, {"item": item_id})))
+    return list(map(Entry._make, prepared.run(connection, _OF_ITEM, {"item": item_id})))
 
 
 def histories(connection: Connection, item_ids: Iterable[int]) -> Iterator[tuple[Item, list[Entry]]]:

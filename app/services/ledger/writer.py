@@ -17,6 +17,7 @@ from skimcoat.app.services.ledger.entries import Entry, Kind, histories
 from skimcoat.app.services.ledger.resolution import Outcome, Standing, replay
 from skimcoat.app.services.projects.announcements import Event, announce
 from skimcoat.app.services.projects.project import Project, load_project, request_round, update_project
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import in_parts, insert_columns
 from skimcoat.app.store.tables import comparisons, items
 from skimcoat.models.structures import Json
@@ -62,8 +63,7 @@ def settle(
             (_FORGET_COMPARISONS, outdated),
             (_ADD_COMPARISONS, compared),
         ):
-            if values:
-                connection.execute(statement, values)
+            prepared.run_each(connection, statement, values)
         note_stale(connection, project.id, (item.id for item, _ in batch))
         # Unless entries were only appended, the caller may have changed tokens, fields or sides too.
         log_items(

@@ -1,11 +1,10 @@
 """The fields of an item that its annotators are shown. There are none until a lead names some."""
 
-from collections.abc import Iterable, Sequence
-
-from sqlalchemy import RowMapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from skimcoat.models.errors import InputError, quoted
 from skimcoat.models.metadata import PREFIX, metadata_of
+from skimcoat.models.structures import Json
 
 MOST_FIELDS = 20
 LONGEST_NAME = 200
@@ -22,7 +21,7 @@ def read_field_names(given: Iterable[str]) -> list[str]:
     return names
 
 
-def shown_fields(names: Sequence[str], row: RowMapping) -> dict[str, str]:
+def shown_fields(names: Sequence[str], row: Mapping[str, Json]) -> dict[str, str]:
     """In the lead's order. `row` has an item's `document`, `source_id` and `extra`.
 
     What a record keeps of labels and suggestions is no metadata, so no name can reach it.
@@ -32,7 +31,7 @@ def shown_fields(names: Sequence[str], row: RowMapping) -> dict[str, str]:
     return {name: _shortened(text) for name, text in found.items() if text}
 
 
-def _fields(row: RowMapping) -> dict[str, str]:
+def _fields(row: Mapping[str, Json]) -> dict[str, str]:
     own = {name: str(row[name]) for name in OWN_COLUMNS if row[name] is not None}
     return {name: ", ".join(values) for name, values in metadata_of(row["extra"]).items()} | own
 

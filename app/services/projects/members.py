@@ -12,6 +12,7 @@ from skimcoat.app.services.accounts.credentials import User
 from skimcoat.app.services.accounts.people import get_user, withdraw_accepted_invitations
 from skimcoat.app.services.errors import Conflict, Forbidden, NotFound
 from skimcoat.app.services.projects.project import NOT_HIDDEN, Project, load_project
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import invitations, leases, members, projects
 from skimcoat.models.errors import quoted
@@ -65,7 +66,7 @@ def role_of(connection: Connection, user: User, project_id: int) -> Role | None:
 
 def authorise(connection: Connection, user: User, project_name: str, needed: Role) -> Member:
     """A stranger is not told whether the project exists."""
-    row = connection.execute(_WITH_ROLE, {"name": project_name, "user": user.id}).first()
+    row = prepared.first(connection, _WITH_ROLE, {"name": project_name, "user": user.id})
     if row is None or not (user.admin or row.role):
         raise NotFound(f"There is no project called {quoted(project_name)}, or you are not a member of it.")
     role = Role.LEAD if user.admin else Role(row.role)

@@ -3,13 +3,13 @@
 import hashlib
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from skimcoat.app.services.errors import Conflict, NotFound
@@ -19,6 +19,7 @@ from skimcoat.app.services.projects.label_history import LabelHistory
 from skimcoat.app.services.projects.label_sets import LabelsFrom
 from skimcoat.app.services.projects.methods import resource_for, task_of
 from skimcoat.app.services.projects.texts import Texts, store_texts, texts_of
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import BUSY_SECONDS, Database, is_reading
 from skimcoat.app.store.pauses import look_later
 from skimcoat.app.store.tables import projects
@@ -111,7 +112,7 @@ class Project:
     live_stamp: int
 
     @classmethod
-    def of(cls, connection: Connection, row: Row[Any]) -> "Project":
+    def of(cls, connection: Connection, row: Sequence[Any]) -> "Project":
         """From a row that begins with the columns of `projects`."""
         values = dict(zip(_COLUMNS, row, strict=False))
         values["guidelines"], values["resource"] = texts_of(
@@ -190,7 +191,7 @@ def find_project(connection: Connection, name: str) -> Project | None:
 def load_project(connection: Connection, project_id: int) -> Project:
     """The project as it is now. In a writing transaction, nobody else changes it until the end."""
     query, deadline = _BY_ID if is_reading(connection) else _LOCKED, time.monotonic() + BUSY_SECONDS
-    while row := connection.execute(query, {"id": project_id}).first():
+    while row := prepared.first(connection, query, {"id": project_id}):
         if not row.held or connection.get_execution_options().get("holder_of") == project_id:
             return Project.of(connection, row)
         if row.held == Held.HIDDEN:
@@ -235,7 +236,7 @@ def update_project(connection: Connection, project: Project, **values: Any) -> N
         texts = Texts().changed_by(vars(load_project(connection, project.id)) | values)
         store_texts(connection, project.id, texts)
         values = _with_digest(values, texts)
-    connection.execute(_UPDATE, {"project": project.id, **values})
+    prepared.run(connection, _UPDATE, {"project": project.id, **values})
 
 
 def labels_to_next_round(labels: int, batch_size: int) -> int:

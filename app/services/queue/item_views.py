@@ -1,10 +1,10 @@
 """An item as one person is shown it: with their own suggestion and label, and nobody else's."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, RowMapping, and_, bindparam, select
+from sqlalchemy import Connection, and_, bindparam, select
 
 from skimcoat.app.services.corpus.documents import DocumentText, as_document, document_around
 from skimcoat.app.services.corpus.items import ChosenBy, get_item, items_by_id
@@ -16,6 +16,7 @@ from skimcoat.app.services.projects.members import Member, Role
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.services.queue.checks.trials import Trial, find_trial, trials_among
 from skimcoat.app.services.queue.vacancies import HELD
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import AnySelect
 from skimcoat.app.store.tables import items, leases
 from skimcoat.models.formats.kept import multiword_key
@@ -97,7 +98,7 @@ _FRONT_FIRST = _HELD.order_by(leases.c.asked_at.desc(), leases.c.id)
 def held_items(connection: Connection, member: Member, count: int, front_first: bool) -> list[LeasedItem]:
     query = _FRONT_FIRST if front_first else _OLDEST_FIRST
     keys = {"project": member.project.id, "user": member.user.id, "count": count}
-    rows = connection.execute(query, keys).mappings().all()
+    rows = [row._asdict() for row in prepared.run(connection, query, keys)]
     tried = trials_among(connection, member, (row["id"] for row in rows))
     return [
         LeasedItem(**_fields(row, member.project) | _guise(member.project, tried.get(row["id"])))
@@ -149,7 +150,7 @@ def own_latest(member: Member, tokens: Sequence[str], entries: Sequence[Entry]) 
     return own and translated(member.project.task, member.project.label_history, tokens, own)
 
 
-def _fields(row: RowMapping, project: Project) -> dict[str, Json]:
+def _fields(row: Mapping[Any, Any], project: Project) -> dict[str, Json]:
     def text(side: str) -> str | None:
         return (row[f"extra_{side}"] or {}).get("text") or " ".join(row[f"tokens_{side}"] or ()) or None
 

@@ -21,6 +21,7 @@ from skimcoat.app.services.queue.lots import ASSIGNED
 from skimcoat.app.services.queue.offers import Offer, lend, take_front, take_next
 from skimcoat.app.services.queue.reach import WITHIN_REACH, keys_of
 from skimcoat.app.services.queue.vacancies import HAS_VACANCY, HELD, LeaseState
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import items, leases, trials
 from skimcoat.models.structures import Json
@@ -98,9 +99,8 @@ def lease_items(
             return _lend_practice(connection, member, until, sitting)
         if project.has_known_items:
             withdraw_trials(connection, project, member.user.id, (trials.c.use == Use.PRACTICE) | ~HAS_ANSWER)
-        renewed = connection.scalars(
-            _RENEW, {"project": project.id, "user": member.user.id, "until": until}
-        ).all()
+        held_by = {"project": project.id, "user": member.user.id, "until": until}
+        renewed = [asked_at for (asked_at,) in prepared.run(connection, _RENEW, held_by)]
         offers = take_front(connection, member, renewed, count) if front_first else []
         lend(connection, member, until, offers)
         if (wanted := count - len(renewed) - len(offers)) > 0:
@@ -133,7 +133,7 @@ def find_lease(connection: Connection, item_id: int, user: User) -> Lease | None
 
 def remove_lease(connection: Connection, item_id: int, user: User) -> Lease | None:
     """Returns it, if there was one."""
-    row = connection.execute(_REMOVE, {"item": item_id, "user": user.id}).first()
+    row = prepared.first(connection, _REMOVE, {"item": item_id, "user": user.id})
     return Lease._make(row) if row else None
 
 
@@ -145,7 +145,7 @@ def end_lease(connection: Connection, lease: Lease, state: LeaseState) -> None:
 
 
 def expire_leases(connection: Connection, project: Project) -> None:
-    for row in connection.execute(_OVERDUE, {"project": project.id, "now": time.time()}).all():
+    for row in prepared.run(connection, _OVERDUE, {"project": project.id, "now": time.time()}):
         end_lease(connection, Lease._make(row), LeaseState.EXPIRED)
 
 

@@ -15,6 +15,7 @@ from skimcoat.app.services.projects.project import Project
 from skimcoat.app.services.queue.lots import UNASSIGNED
 from skimcoat.app.services.queue.reach import WITHIN_REACH, Reach, Scope, keys_of, open_assignments
 from skimcoat.app.services.queue.vacancies import HAS_VACANCY, NEW_TO_USER
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import AnySelect
 from skimcoat.app.store.tables import items, lot_assignments, priorities, queue, rankings
 from skimcoat.models.structures import Json
@@ -144,14 +145,14 @@ def vacant_items(
     for lot in reach.vacant_lots:
         if len(found) < wanted:
             within = {**keys_of(member), **keys, "lot": lot, "count": wanted - len(found)}
-            found += map(Vacant._make, connection.execute(_vacant(only), within))
+            found += map(Vacant._make, prepared.run(connection, _vacant(only), within))
     return found
 
 
 def front_items(connection: Connection, member: Member) -> Iterator[tuple[Candidate, Source]]:
     """Those that a lead asked for, the latest request first. The caller marks each as for `fresh_items`."""
     query = _query(Order.FRONT, False, _own(member))
-    while item := connection.execute(query, keys_of(member)).first():
+    while item := prepared.first(connection, query, keys_of(member)):
         yield Candidate(*item), _ASKED_FOR
 
 
@@ -170,9 +171,9 @@ def fresh_items(
                 continue
             # The front is the person's, whichever of their assignments an item is in.
             conditions = (*only, *_own(member)) if source is _ASKED_FOR else only
-            if item := connection.execute(
-                _query(source.order, bool(scope.assignment), conditions), keys
-            ).first():
+            if item := prepared.first(
+                connection, _query(source.order, bool(scope.assignment), conditions), keys
+            ):
                 yield Candidate(*item), source
                 break
             dry.add(source.order)

@@ -24,6 +24,7 @@ from skimcoat.app.services.queue.next_items import (
 from skimcoat.app.services.queue.reach import Reach, count_served, reach_of
 from skimcoat.app.services.queue.suggestions import newer_suggestion, outside_suggested
 from skimcoat.app.services.queue.vacancies import TRIAL_STATES, LeaseState, begin_item
+from skimcoat.app.store import prepared
 from skimcoat.app.store.tables import leases
 from skimcoat.models.structures import Json
 
@@ -72,9 +73,10 @@ def lend(connection: Connection, member: Member, until: float, offers: Sequence[
             each._replace(**found[each.item_id]._asdict()) if each.item_id in found else each
             for each in offers
         ]
-    if offers:
-        lease = {"project_id": member.project.id, "user_id": member.user.id, "expires_at": until}
-        connection.execute(_INSERT, [dict(zip(_STORED, offer, strict=False), **lease) for offer in offers])
+    lease = {"project_id": member.project.id, "user_id": member.user.id, "expires_at": until}
+    prepared.run_each(
+        connection, _INSERT, [dict(zip(_STORED, offer, strict=False), **lease) for offer in offers]
+    )
 
 
 def take_front(connection: Connection, member: Member, held: Sequence[float], count: int) -> list[Offer]:

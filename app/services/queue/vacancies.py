@@ -22,6 +22,7 @@ from skimcoat.app.services.corpus.items import FRESH, UPDATE_ITEM, ChosenBy, Sta
 from skimcoat.app.services.ledger.entries import Kind, histories
 from skimcoat.app.services.ledger.resolution import resolve
 from skimcoat.app.services.projects.project import OVERLAP_DRAWS, Project
+from skimcoat.app.store import prepared
 from skimcoat.app.store.database import in_parts, rows_among
 from skimcoat.app.store.tables import LIVE, annotations, items, leases, queue
 
@@ -68,10 +69,12 @@ def begin_item(
 ) -> int:
     """Gives a fresh item to its first person. `sentence` is its fingerprint. Returns its overlap."""
     overlap = project.overlap_of(sentence)
-    connection.execute(
-        UPDATE_ITEM, {"item": item_id, "chosen_by": chosen_by, "overlap": overlap, "vacancies": overlap - 1}
+    prepared.run(
+        connection,
+        UPDATE_ITEM,
+        {"item": item_id, "chosen_by": chosen_by, "overlap": overlap, "vacancies": overlap - 1},
     )
-    connection.execute(UNQUEUE, {"item": item_id})
+    prepared.run(connection, UNQUEUE, {"item": item_id})
     return overlap
 
 

@@ -11,7 +11,7 @@ from skimcoat.models.tasks.brackets.parseval import cross
 from skimcoat.models.tasks.codec import Codec
 from skimcoat.models.tasks.names import read_name
 from skimcoat.models.tasks.tags import PENN
-from skimcoat.models.trees.notation import read_tree, write_tree
+from skimcoat.models.trees.notation import Unread, read_tree, write_tree
 from skimcoat.models.trees.spelling import escape
 
 TAG_MARK = "/"
@@ -45,8 +45,11 @@ class TreeCodec(Codec):
                 words = " ".join(trees.words(label)[start:end])
                 raise InputError(f"The phrase {quoted(words)} has no label.")
 
-    def write(self, label: Tree) -> Json:
-        return write_tree(label)
+    def unread(self, value: Json, tokens: Sequence[str]) -> Unread:
+        return Unread(value)
+
+    def write(self, label: Tree | Unread) -> Json:
+        return label.text if isinstance(label, Unread) else write_tree(label)
 
     def names(self, label: Tree) -> Iterable[str]:
         yield from (phrase.category for phrase in trees.constituents(label) if phrase.category)

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import event, insert
+from sqlalchemy import insert
 from sqlalchemy.exc import IntegrityError
 
 from skimcoat.app.services import heartbeat
@@ -24,6 +24,7 @@ from skimcoat.app.store.tables import metadata
 from skimcoat.models.errors import InputError
 from support.samples import quads
 from support.server import skimcoat, wait_for
+from support.statements import noting_statements
 
 
 @pytest.fixture
@@ -129,16 +130,10 @@ def test_leasing_and_labelling_never_scan_or_sort_the_pool(sqlite_server):
     with database.read() as connection:
         user = get_user(connection, "admin")
         member = members.authorise(connection, user, project.name, members.Role.LEAD)
-    statements = {}
-
-    @event.listens_for(database.engine, "before_cursor_execute")
-    def note(connection, cursor, statement, parameters, context, many):
-        if not many:
-            statements[statement] = parameters
-
-    for item in leases.lease_items(database, member, 100, 60).items:
-        answers.annotate(database, member, item.id, Answer(label="noun"))
-    leases.lease_items(database, member, 1, 60)
+    with noting_statements(database) as statements:
+        for item in leases.lease_items(database, member, 100, 60).items:
+            answers.annotate(database, member, item.id, Answer(label="noun"))
+        leases.lease_items(database, member, 1, 60)
 
     with closing(sqlite3.connect(database.location)) as plain:
         plans = {

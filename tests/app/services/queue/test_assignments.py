@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import event
 
 from support.samples import quads, sample
 from support.server import catch_up, checked
+from support.statements import noting_statements
 from support.teams import answer, assign, group, item_ids, team
 
 
@@ -246,16 +246,8 @@ def test_the_front_of_the_queue_keeps_to_assignments(server):
 
 def test_a_project_without_assignments_or_checks_never_reads_their_tables(server):
     _, _, [ada, _] = pool(server, 3)
-    statements = []
-
-    def note(_connection, _cursor, statement, *_):
-        statements.append(statement)
-
-    event.listen(server.database.engine, "before_cursor_execute", note)
-    try:
+    with noting_statements(server.database) as statements:
         ada.annotate(ada.lease()[0]["id"], "noun")
-    finally:
-        event.remove(server.database.engine, "before_cursor_execute", note)
     tables = ("assignments", "lot_assignments", "rankings", "trials", "standings", "known_items")
     assert statements
     assert [each for each in statements if any(f" {table}" in each for table in tables)] == []
