@@ -33,6 +33,7 @@ bench: .venv/installed-dev | $(CORPORA)
 	$(BIN)/python benchmarks/dependencies.py $(CORPORA)
 	$(BIN)/python benchmarks/classes.py $(CORPORA) --only accuracy round
 	$(BIN)/python benchmarks/confidence.py $(CORPORA)
+	$(BIN)/python benchmarks/everything.py $(CORPORA)
 	$(BIN)/python benchmarks/service.py $(CORPORA)
 	$(BIN)/python benchmarks/service.py $(CORPORA) --labelled 50000
 	$(BIN)/python benchmarks/service.py $(CORPORA) --trees two-stage

@@ -25,6 +25,7 @@ from skimcoat.selection.processes import collect_garbage_seldom
 
 _RESTART_SECONDS = 1
 _STOP_SECONDS = 5
+_SWITCH_SECONDS = 0.0003
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,8 @@ def run_worker(settings: Settings, *, supervised: bool) -> None:
     """Coordinate until told to stop. While another worker holds the lock, stand by."""
     configure_logging()
     collect_garbage_seldom()
+    # A thread that holds a project's lock waits this long after each statement, while another computes.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: Thread(target=stop.set).start())

@@ -1,14 +1,18 @@
 """Trees, their strings, and the brackets task's labels and label sets."""
 
 import pickle
+import random
+from contextlib import suppress
 
 import pytest
 
 from skimcoat.models import trees
 from skimcoat.models.errors import InputError
-from skimcoat.models.structures import Tree
+from skimcoat.models.formats.penn import Penn
+from skimcoat.models.structures import Record, Tree
 from skimcoat.models.tasks import TASKS
-from skimcoat.models.trees.notation import read_tree
+from skimcoat.models.trees import spelling
+from skimcoat.models.trees.notation import read_tree, stands_alone
 
 TASK = TASKS["brackets"]
 TOKENS = ("Birds", "like", "singing")
@@ -164,3 +168,32 @@ def test_half_of_the_penn_set_brings_the_other_half():
     phrases = [name for name in preset if name[0] != "/"]
     assert TASK.codec.read_label_set(preset) == TASK.codec.read_label_set(phrases) == preset
     assert TASK.codec.read_label_set(["NN"]) == [*phrases, "/NN"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_stored_tree_is_written_the_same_whether_or_not_it_is_read(seed):
+    rng, task = random.Random(seed), TASKS["brackets"]
+    tags = ("NN", "CD", "C", "-NONE-", "ID", "CODE")
+    words = ("cat", "0", "*", "*T*-1", "(", "-LRB-", "-U+0041-", "a b")
+
+    def node(depth):
+        if depth and (depth > 2 or rng.random() < 0.6):
+            tag, word = rng.choice(tags), rng.choice(words[: rng.choice((2, 8))])
+            silent = word in words[:4] and spelling.may_be_silent(tag, word) and rng.random() < 0.7
+            return Tree(tag, word=word, silent=silent)
+        label = rng.choice(("S", "ID", "") if depth else ("S", ""))
+        return Tree(label, tuple(node(depth + 1) for _ in range(rng.randint(2, 3))))
+
+    unread = 0
+    for tree in (node(0) for _ in range(300)):
+        with suppress(InputError):
+            tokens = trees.words(tree)
+            stored = task.codec.write(task.codec.read(task.codec.write(tree), tokens))
+            extra = {"penn": rng.choice(({}, {"id": "x"}, {"outer": ["ROOT"]}, {"outer": []}))}
+            labels = task.codec.read(stored, tokens), task.codec.unread(stored, tokens)
+            assert (
+                len({"".join(Penn().write([Record(tokens, each, extra=extra)], task)) for each in labels})
+                == 1
+            )
+            unread += stands_alone(labels[1], tokens)
+    assert unread > 20

@@ -83,6 +83,8 @@ class Standing:
         """The fixes that found what they were made for, by their entries' ids."""
         self.latest: dict[int | None, Entry] = {}
         """Each person's last label or fix, and under None the last file's."""
+        self._fixed: list[tuple[Json, Json]] = []
+        """Labels, each with what the fixes have made of it."""
         self._for_evaluation = role == Side.EVALUATION
         for entry in entries:
             if entry.kind == Kind.FIX:
@@ -93,7 +95,7 @@ class Standing:
     def _add_label(self, entry: Entry) -> None:
         key: object = entry.kind, entry.user_id
         if entry.kind == Kind.RULING:
-            self.fixes = []
+            self.fixes, self._fixed = [], []
         elif entry.prediction:
             key = entry.given_by
         elif entry.kind == Kind.IMPORT:
@@ -115,6 +117,7 @@ class Standing:
             self.fitted.add(entry.id)
         self.latest[entry.user_id] = entry = entry._replace(label=label)
         self.fixes.append(entry)
+        self._fixed = [(counting[0].label, label)]
 
     def counting(self) -> list[Entry]:
         """The labels of the weightiest rank. Of rulings only the latest, and of predictions the first."""
@@ -139,7 +142,13 @@ class Standing:
         return Outcome(Status.LABELLED, parties[0].label, parties)
 
     def fixed(self, label: Json) -> Json:
-        return self.patched(label, self.fixes)[0] if self.fixes else label
+        if not self.fixes:
+            return label
+        for given, result in self._fixed:
+            if given == label:
+                return result
+        self._fixed.append((label, result := self.patched(label, self.fixes)[0]))
+        return result
 
     def contradicts_a_fix(self) -> bool:
         """Whether a label has, where a fix was made, neither what the fix found nor what it put there."""

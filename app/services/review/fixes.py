@@ -1,10 +1,11 @@
 """Fixes: patches to some units of many items, which leave the rest of each sentence open."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import Connection, select
 
@@ -82,9 +83,26 @@ class _Target(NamedTuple):
     replaced: list[Unit]
     """Where each patch is, under the name or value that it replaces."""
 
-    def without_text(self) -> "_Target":
-        """A fix can have as many targets as the project has items."""
-        return self._replace(item=self.item._replace(tokens=[], tags=None, label=None))
+
+class _Planned(NamedTuple):
+    """What is kept of a target. A fix can have as many as the project has items."""
+
+    label_revision: int
+    patches: tuple[Patch, ...]
+    names: tuple[str, ...]
+
+
+def _planned(targets: Iterable[_Target]) -> dict[int, _Planned]:
+    """By item. Most patches recur, and are held once."""
+    known: dict[Patch, Patch] = {}
+    return {
+        item.id: _Planned(
+            item.label_revision,
+            tuple(map(known.setdefault, patches, patches)),
+            tuple(sys.intern(unit.name) for unit in replaced),
+        )
+        for item, patches, replaced in targets
+    }
 
 
 def preview_fix(database: Database, project: Project, fix: Fix) -> Preview:
@@ -99,7 +117,7 @@ def apply_fix(database: Database, member: Member, fix: Fix) -> Change:
     with database.read() as connection:
         planned = load_project(connection, member.project.id)
         as_of = last_entry(connection, planned)
-        targets = [each.without_text() for each in _targets(connection, planned, fix)]
+        targets = _planned(_targets(connection, planned, fix))
     if not targets:
         nothing = f"No hit has a name other than {quoted(fix.to)}, so there is nothing to change."
         if _column(planned, fix):
@@ -110,21 +128,19 @@ def apply_fix(database: Database, member: Member, fix: Fix) -> Change:
         _check_name(member.project, fix)
         skipped = annotated_since(connection, planned, as_of if fix.as_of is None else min(fix.as_of, as_of))
         stamps = select(items.c.id, items.c.label_revision)
-        ids = [each.item.id for each in targets]
-        now = {tuple(row) for row in rows_among(connection, stamps, items.c.id, ids)}
-        kept = [
-            each
-            for each in targets
-            if each.item.id not in skipped and (each.item.id, each.item.label_revision) in now
-        ]
+        kept = {
+            item: targets[item]
+            for item, revision in rows_among(connection, stamps, items.c.id, targets)
+            if item not in skipped and revision == targets[item].label_revision
+        }
         if not kept:
             raise Conflict("Every hit has been changed since the preview. Search again.")
         return record_fix(
             write,
             member,
-            [(each.item, each.patches) for each in kept],
-            _summary(planned, fix, [unit.name for each in kept for unit in each.replaced]),
-            skipped=sorted(set(ids) - {each.item.id for each in kept}),
+            {item: each.patches for item, each in kept.items()},
+            _summary(planned, fix, [name for each in kept.values() for name in each.names]),
+            skipped=sorted(targets.keys() - kept.keys()),
         )
 
 
@@ -141,7 +157,7 @@ def _summary(project: Project, fix: Fix, replaced: Sequence[str]) -> str:
 def record_fix(
     write: LongWrite,
     member: Member,
-    patched: Sequence[tuple[Item, Sequence[Patch]]],
+    patched: Mapping[int, Sequence[Patch]],
     summary: str,
     skipped: Sequence[int] = (),
 ) -> Change:
@@ -149,15 +165,15 @@ def record_fix(
     connection, project, user = write.connection, member.project, member.user.id
     facts = {"changed": len(patched), "skipped": skipped, "live": False}
     change_id = record_change(connection, project, ChangeKind.FIX, user, summary, **facts)
-    by_id = {item.id: (item, patches) for item, patches in patched}
-    for part in write.parts(by_id, Hold(Held.PREPARING, {"staged_change": change_id})):
-        entries = [
-            new_entry(project, item, Kind.FIX, user_id=user, patches=patches)
-            for item, patches in map(by_id.__getitem__, part)
-        ]
-        append_entries(connection, project, change_id, entries)
+    for part in write.parts(patched, Hold(Held.PREPARING, {"staged_change": change_id})):
+        for ids in in_parts(part):
+            entries = [
+                new_entry(project, item, Kind.FIX, user_id=user, patches=patched[item.id])
+                for item in items_by_id(connection, ids).values()
+            ]
+            append_entries(connection, project, change_id, entries)
     set_live(connection, change_id, True)
-    settle_in_parts(write, by_id.keys())
+    settle_in_parts(write, patched.keys())
     return get_change(connection, project, change_id)
 
 
@@ -177,19 +193,22 @@ def _targets(connection: Connection, project: Project, fix: Fix) -> Iterator[_Ta
     setter = project.task.word_columns.setter(column, fix.to) if column else None
     _check_name(project, fix)
     ticked = None if fix.only is None else {(hit.item, hit.start, hit.end) for hit in fix.only}
-    hits, checked = defaultdict(list), set[str]()
-    search = fix.search.model_copy(update={"scope": Scope.LABELLED})
-    for item_id, start, end in find_hits(connection, project, search).places.tolist():
-        if ticked is None or (item_id, start, end) in ticked:
-            hits[item_id].append((start, end))
-    for item in (each for part in in_parts(hits) for each in items_by_id(connection, part).values()):
-        label = project.task.codec.read(item.label, item.tokens)
-        if setter:
-            target = _setting(setter, item, label, hits[item.id])
-        else:
-            target = _renaming(project.task, fix, item, label, hits[item.id], checked)
-        if target.patches:
-            yield target
+    search, checked = fix.search.model_copy(update={"scope": Scope.LABELLED}), set[str]()
+    places = find_hits(connection, project, search).places
+    if ticked is not None:
+        places = places[np.array([tuple(place) in ticked for place in places.tolist()], bool)]
+    places = places[places[:, 0].argsort(kind="stable")]
+    owners = places[:, 0].copy()
+    for part in in_parts(owners.tolist()):
+        for item in items_by_id(connection, part).values():
+            first, end = owners.searchsorted([item.id, item.id + 1])
+            hits, label = places[first:end, 1:].tolist(), project.task.codec.read(item.label, item.tokens)
+            if setter:
+                target = _setting(setter, item, label, hits)
+            else:
+                target = _renaming(project.task, fix, item, label, hits, checked)
+            if target.patches:
+                yield target
 
 
 def _setting(setter: Setter, item: Item, label: Label, hits: Sequence[tuple[int, int]]) -> _Target:

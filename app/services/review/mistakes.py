@@ -153,7 +153,7 @@ def accept(database: Database, member: Member, number: int) -> Change:
         old, new = project.task.renderer.describe(item.tokens, patch)
         words = quoted(" ".join(item.tokens[slice(*patch.extent)]))
         change = record_fix(
-            write, member, [(item, [patch])], f"Likely mistake: {words} changed from {old} to {new}"
+            write, member, {item.id: [patch]}, f"Likely mistake: {words} changed from {old} to {new}"
         )
         connection.execute(
             update(suspects).filter_by(id=number).values(state=Verdict.ACCEPTED, change_id=change.id)

@@ -25,6 +25,11 @@ PENN = (
 )
 
 
+@lru_cache(maxsize=2**14)
+def _unit(index: int, tag: str) -> Unit:
+    return Unit(index, index + 1, tag)
+
+
 class TagsCodec(TagCodec):
     def read(self, value: Json, tokens: Sequence[str]) -> tuple[str, ...]:
         if not isinstance(value, list | tuple):
@@ -49,10 +54,13 @@ class TagsCodec(TagCodec):
         return label
 
     def units(self, label: tuple[str, ...]) -> list[Unit]:
-        return [Unit(index, index + 1, tag) for index, tag in enumerate(label)]
+        return list(map(_unit, range(len(label)), label))
 
     def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> tuple[str, ...]:
         return tuple(unit.name for unit in units)
+
+    def renamed(self, label: tuple[str, ...], names: Mapping[Unit, str]) -> tuple[str, ...]:
+        return tuple(map(names.get, self.units(label), label))
 
     def with_names(self, label: tuple[str, ...], names: Mapping[str, str]) -> tuple[str, ...]:
         return tuple(names.get(tag, tag) for tag in label)
