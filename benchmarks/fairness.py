@@ -121,6 +121,16 @@ def changes(server: Server, records: list[dict]) -> None:
     post("its undo", f"/changes/{post('the rename', '/renames', old='NOUN', new='N')['id']}/undo")
     fix = post("a fix of every NOUN", "/fixes", search={"name": "NOUN"}, to="X")
     post("its undo", f"/changes/{fix['id']}/undo")
+    others = [each | {"label": ["X", *each["label"][1:]]} for each in records[POOL : POOL + LABELLED]]
+    corrected = measure("importing other labels for all", lambda: large.send(others))
+    large.settled()
+    measure("removing that import", lambda: large.call("DELETE", f"/imports/{corrected['id']}", timeout=600))
+    large.settled()
+    added = large.upload([{"tokens": [*each["tokens"], "!"]} for each in others])
+    measure(
+        "removing as many new items", lambda: large.call("DELETE", f"/imports/{added['id']}", timeout=600)
+    )
+    large.settled()
     files = {"file": ("large.zip", large.call("GET", "/archive", timeout=600).content)}
     address = "/api/v1/archives?name=moved&same=admin"
     measure("importing its archive", lambda: server.admin.post(address, files=files, timeout=600))

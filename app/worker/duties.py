@@ -18,6 +18,7 @@ from skimcoat.app.services.exchange.imports.runner import (
     run_next_import,
 )
 from skimcoat.app.services.exchange.release.job import run_release
+from skimcoat.app.services.exchange.resuming import resume_abandoned
 from skimcoat.app.services.exchange.transfers import transfers_due
 from skimcoat.app.services.jobs import GiveUp, JobKind, run_job
 from skimcoat.app.services.listing.confidences import end_rating
@@ -29,7 +30,6 @@ from skimcoat.app.services.review.mistake_search import (
     projects_due_a_search,
     search_for_mistakes,
 )
-from skimcoat.app.services.review.resuming import resume_abandoned
 from skimcoat.app.services.review.unit_index import projects_due_an_index, store_units
 from skimcoat.app.services.training.coverage.surveys import projects_due_a_survey, survey_round
 from skimcoat.app.services.training.encoding import encode_ahead, give_up_encoding, projects_due_encoding

@@ -69,8 +69,8 @@ def log_matching(connection: Connection, which: ColumnElement[bool], *, deleted:
     connection.execute(_logging(which, false() if deleted else _LABELLED), {"now": time.time()})
 
 
-def log_imported(connection: Connection, project: Project, import_id: int, updated: Iterable[int]) -> None:
-    """The items that an import has `updated` or given a further id, with all parts of their sentences."""
+def log_further_ids(connection: Connection, project: Project, import_id: int) -> None:
+    """The items that an import has given a further id, with all parts of their sentences."""
     earlier, source_id = copies.alias(), cast(copies.c.source_id, Text)
     had_the_id = exists().where(
         earlier.c.item_id == copies.c.item_id,
@@ -83,6 +83,6 @@ def log_imported(connection: Connection, project: Project, import_id: int, updat
         .join_from(copies, items)
         .where(copies.c.import_id == import_id, copies.c.source_id.is_not(None), is_new)
     )
-    if changed := {*updated, *connection.scalars(with_new_id)}:
+    if changed := connection.scalars(with_new_id).all():
         repaired = Repaired(connection, project)
         log_items(connection, (member for item in changed for member in repaired.family(item)))

@@ -1,7 +1,7 @@
 """The split into training and evaluation items. A side follows from the live imports, so it can come back."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from skimcoat.app.services.corpus.items import (
     Side,
     visible,
 )
-from skimcoat.app.services.corpus.versions import Repaired
+from skimcoat.app.services.corpus.versions import Spellings
 from skimcoat.app.services.projects.project import OVERLAP_DRAWS, Project
 from skimcoat.app.store.database import not_among, rows_among
 from skimcoat.app.store.tables import LIVE, annotations, changes, copies, imports, items, queue
@@ -91,9 +91,9 @@ def reserved_sentences(connection: Connection, project: Project) -> set[int]:
     return set(connection.scalars(drawn))
 
 
-def update_sides(connection: Connection, project: Project, sentences: Iterable[int]) -> list[int]:
+def update_sides(connection: Connection, project: Project, sentences: Collection[int]) -> list[int]:
     """Puts all items with these fingerprints on their side. Returns those that moved."""
-    repaired, since = Repaired(connection, project), test_set_since(connection, project)
+    repaired, since = Spellings(connection, project, sentences), test_set_since(connection, project)
     groups = {
         known_as: min(same)
         for each in sentences

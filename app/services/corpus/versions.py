@@ -1,7 +1,7 @@
 """An item's earlier tokens, and the items that repairs cut it from or joined it to."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, func, select
@@ -63,7 +63,7 @@ def live_repairs(connection: Connection, project: Project, change_id: int | None
 
 
 class Repaired:
-    """A project's live repairs, and the other tokens that its sentences go by."""
+    """A project's live repairs."""
 
     def __init__(self, connection: Connection, project: Project) -> None:
         self.formerly: dict[int, dict[int, int]] = defaultdict(dict)
@@ -96,14 +96,7 @@ class Repaired:
             if before != now:
                 self.formerly[before][item] = version
             _unite(self._families, {item, other_item or item})
-            self.unite({before, now, other_now or now})
-        raw = select(*items.c["fingerprint", "raw_fingerprint"]).filter_by(project_id=project.id)
-        for same in connection.execute(raw.where(items.c.raw_fingerprint.is_not(None))):
-            self.unite(set(same))
-
-    def unite(self, fingerprints: set[int]) -> None:
-        """Takes these for one sentence."""
-        _unite(self._sentences, fingerprints)
+            _unite(self._sentences, {before, now, other_now or now})
 
     def __contains__(self, item_id: int) -> bool:
         return item_id in self._families
@@ -114,6 +107,28 @@ class Repaired:
 
     def was_merged(self, item_id: int) -> bool:
         return not self._merged.isdisjoint(self.family(item_id))
+
+
+class Spellings(Repaired):
+    """With the other tokens that sentences go by: all sentences, or those with the fingerprints `among`."""
+
+    def __init__(self, connection: Connection, project: Project, among: Iterable[int] | None = None) -> None:
+        super().__init__(connection, project)
+        keys = items.c["fingerprint", "raw_fingerprint"]
+        raw = select(*keys).filter_by(project_id=project.id).where(items.c.raw_fingerprint.is_not(None))
+        if among is None:
+            for same in connection.execute(raw):
+                self.unite(set(same))
+        reached, asked = set(among or ()), set[int]()
+        while new := set().union(*map(self.same_sentence, reached)) - asked:
+            for key in keys:
+                for pair in rows_among(connection, raw, key, new):
+                    self.unite(set(pair))
+            reached, asked = new, asked | new
+
+    def unite(self, fingerprints: set[int]) -> None:
+        """Takes these for one sentence."""
+        _unite(self._sentences, fingerprints)
 
     def same_sentence(self, known_as: int) -> set[int]:
         """The fingerprints under which these words are or were in the project, or would be as raw text."""

@@ -11,7 +11,7 @@ from skimcoat.app.services.corpus.items import Item, Status
 from skimcoat.app.services.corpus.versions import Repaired, tokens_by_version
 from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.ledger.changes import Change, ChangeKind, get_change, record_change, set_live
-from skimcoat.app.services.ledger.entries import Entry, Kind, annotated_since, histories
+from skimcoat.app.services.ledger.entries import Entry, Kind, histories
 from skimcoat.app.services.ledger.resolution import Standing, between_repairs, resolve
 from skimcoat.app.services.ledger.writer import delete_items
 from skimcoat.app.services.projects.label_history import LabelHistory
@@ -77,10 +77,12 @@ def names_in_use(task: Task, names: LabelHistory, item: Item, entries: Sequence[
     return {name for label in labels for name in task.codec.names(label)}
 
 
-def first_uses(connection: Connection, project: Project, names: set[str]) -> dict[str, int]:
-    """Those of these names that are in use, each with an item that uses it."""
+def first_uses(
+    connection: Connection, project: Project, names: set[str], item_ids: Iterable[int]
+) -> dict[str, int]:
+    """Those of these names that these items use, each with one that does."""
     found: dict[str, int] = {}
-    for item, entries in histories(connection, annotated_since(connection, project) if names else ()):
+    for item, entries in histories(connection, item_ids if names else ()):
         if item.status != Status.ASIDE:
             found = (
                 dict.fromkeys(

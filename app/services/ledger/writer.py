@@ -79,7 +79,7 @@ def settle_items(connection: Connection, project_id: int, item_ids: Iterable[int
     settle(connection, load_project(connection, project_id), histories(connection, item_ids))
 
 
-def resettle(connection: Connection, project_id: int, sentences: Iterable[int]) -> list[int]:
+def resettle(connection: Connection, project_id: int, sentences: Collection[int]) -> list[int]:
     """Moves the sentences with these fingerprints to their sides, on which a model's label counts or not.
 
     Returns the items that moved.

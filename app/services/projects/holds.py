@@ -1,6 +1,6 @@
 """Long writes to one project. Between their transactions the project is held, so nobody sees half of one.
 
-A hold says what is to be done if its holder dies: see `review.resuming`.
+A hold says what is to be done if its holder dies: see `exchange.resuming`.
 """
 
 import secrets

@@ -1,11 +1,12 @@
 """Bringing items up to date after a change to many of them, or after an undo."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Set
 
 from sqlalchemy import Connection, exists, select, update
 
 from skimcoat.app.services.corpus.copies import refresh_content
-from skimcoat.app.services.corpus.versions import Repaired
+from skimcoat.app.services.corpus.items import visible
+from skimcoat.app.services.corpus.versions import Repaired, Spellings
 from skimcoat.app.services.ledger.entries import CARRIED
 from skimcoat.app.services.ledger.rematching import join_matching_items
 from skimcoat.app.services.ledger.retraction import delete_abandoned
@@ -22,24 +23,49 @@ from skimcoat.models.structures import Record
 
 def settle_in_parts(write: LongWrite, item_ids: Collection[int], *, after_undo: bool = False) -> None:
     """The last step of a change. It does no harm to items that are settled, so it can be begun again."""
-    connection = write.connection
     hold = Hold(Held.SETTLING, {"item_ids": sorted(item_ids), "after_undo": after_undo})
+    if after_undo:
+        settle_undo_in_parts(write, item_ids, hold)
+    else:
+        for part in write.parts(item_ids, hold):
+            settle_items(write.connection, write.project_id, part)
+    request_round(write.connection, write.project_id)
+
+
+def settle_undo_in_parts(write: LongWrite, item_ids: Collection[int], hold: Hold) -> None:
+    waiting = set(item_ids)
     for part in write.parts(item_ids, hold):
-        if after_undo:
-            settle_after_undo(connection, load_project(connection, write.project_id), part)
-        else:
-            settle_items(connection, write.project_id, part)
-    request_round(connection, write.project_id)
+        project = load_project(write.connection, write.project_id)
+        waiting -= settle_after_undo(write.connection, project, waiting.intersection(part), waiting)
+
+
+def resettle_in_parts(write: LongWrite, sentences: Collection[int], hold: Hold) -> None:
+    """Moves the sentences with these fingerprints to their sides."""
+    connection = write.connection
+    for part in write.parts(sentences, hold):
+        if moved := resettle(connection, write.project_id, part):
+            project = load_project(connection, write.project_id)
+            recount_vacancies(connection, project, moved)
+            request_round(connection, project.id)
 
 
 def settle_after_undo(
-    connection: Connection, project: Project, item_ids: Collection[int], sentences: Iterable[int] = ()
-) -> None:
-    """All that follows from a retraction, for these items and for those with these fingerprints."""
-    repaired = Repaired(connection, project)
-    affected = {member for item in item_ids for member in repaired.family(item)}
-    known_as = {each for (each,) in rows_among(connection, select(items.c.fingerprint), items.c.id, affected)}
-    known_as = set().union(*map(repaired.same_sentence, known_as))
+    connection: Connection, project: Project, item_ids: Collection[int], waiting: Set[int] = frozenset()
+) -> set[int]:
+    """All that follows from a retraction, for these items. Returns those that it has settled.
+
+    Items that are `waiting` for the same go with the other copies of their sentence.
+    """
+    affected, more = set[int](), set(item_ids)
+    repaired, known_as = Repaired(connection, project), set[int]()
+    while more:
+        affected |= (more := {member for item in more for member in repaired.family(item)})
+        own = [each for (each,) in rows_among(connection, select(items.c.fingerprint), items.c.id, more)]
+        known_as.update(*map(Spellings(connection, project, own).same_sentence, own))
+        alike = rows_among(
+            connection, select(items.c.id).where(visible(project)), items.c.fingerprint, known_as
+        )
+        more = {item for (item,) in alike if item in waiting} - affected
     delete_abandoned(connection, project, affected)
     refresh_content(connection, project, affected)
     # An item that has lost its last label is fresh again, which bears on its side.
@@ -47,8 +73,9 @@ def settle_after_undo(
     joined = join_matching_items(connection, project, known_as)
     settle_items(connection, project.id, joined)
     recount_vacancies(connection, project, affected | joined)
-    recount_vacancies(connection, project, resettle(connection, project.id, known_as.union(sentences)))
+    recount_vacancies(connection, project, resettle(connection, project.id, known_as))
     _close_needless_checks(connection, project)
+    return affected
 
 
 def _close_needless_checks(connection: Connection, project: Project) -> None:

@@ -135,7 +135,7 @@ def _changed_label_set(connection: Connection, project: Project, wanted: Configu
     if labels and wanted.labels_from:
         values["labels_from"] = wanted.labels_from
     removed = set(project.labels).difference(labels)
-    if removed and (used := first_uses(connection, project, removed)):
+    if removed and (used := first_uses(connection, project, removed, annotated_since(connection, project))):
         raise Conflict(f"The label {quoted(min(used))} cannot be removed: item {used[min(used)]} uses it.")
     details = for_label_set(labels, project.details, project.label_details, wanted.label_details)
     return values | {

@@ -24,6 +24,7 @@ from skimcoat.app.services.exchange.archive.rows import VERSION
 from skimcoat.app.services.exchange.archive.upgrade import upgraded
 from skimcoat.app.services.exchange.imports.state import Limits
 from skimcoat.app.services.exchange.progress import Progress, unreported
+from skimcoat.app.services.exchange.resuming import resume_abandoned
 from skimcoat.app.services.ledger.entries import annotated_since
 from skimcoat.app.services.ledger.writer import count_items, settle_items
 from skimcoat.app.services.projects.deletion import hidden
@@ -36,7 +37,6 @@ from skimcoat.app.services.projects.project import (
     update_project,
     wait_while_hidden,
 )
-from skimcoat.app.services.review.resuming import resume_abandoned
 from skimcoat.app.services.text import read_name
 from skimcoat.app.services.training.encoder_list import drop_lost_encoder
 from skimcoat.app.store.database import Database, insert_columns

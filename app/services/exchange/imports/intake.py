@@ -21,7 +21,7 @@ from skimcoat.app.services.corpus.copies import (
 )
 from skimcoat.app.services.corpus.items import ChosenBy, Claim, Item, Side, Status, items_with
 from skimcoat.app.services.corpus.split import Occurrence, side_of, test_set_since
-from skimcoat.app.services.corpus.versions import Repaired
+from skimcoat.app.services.corpus.versions import Spellings
 from skimcoat.app.services.exchange.imports.arrivals import Arrival
 from skimcoat.app.services.exchange.imports.document_draws import DocumentDraws
 from skimcoat.app.services.exchange.imports.matching import Matcher
@@ -71,7 +71,7 @@ class Intake:
         """The fingerprints whose side the import may change."""
         self.documents = DocumentDraws(self.project)
         self._test = reading.options.mode is Mode.TEST
-        self._repaired = Repaired(connection, self.project)
+        self._repaired = Spellings(connection, self.project)
         self._side_of = cache(partial(_side_of_claims, test_set_since(connection, self.project)))
         self._matcher = Matcher(test=self._test)
         self._recut_texts = RecutTexts(self.project, len(reading.files))

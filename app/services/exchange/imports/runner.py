@@ -33,6 +33,7 @@ from skimcoat.app.services.exchange.imports.uploads import (
 from skimcoat.app.services.exchange.progress import BROKEN_OFF
 from skimcoat.app.services.heartbeat import worker_is_running
 from skimcoat.app.services.jobs import MOST_ATTEMPTS
+from skimcoat.app.services.projects.holds import long_write
 from skimcoat.app.services.projects.project import Project, load_project
 from skimcoat.app.services.text import mended
 from skimcoat.app.store.database import Database, refresh_statistics
@@ -103,8 +104,8 @@ def _import_if_small(
     chunk = next(reading.chunks(file.stream for file in files))
     if not reading.finished:
         return None
-    with database.write() as connection:
-        project = load_project(connection, project.id)
+    with long_write(database) as write:
+        connection, project = write.connection, write.lock(project.id)
         waiting = any(job.status == ImportStatus.PENDING for job in earlier)
         if project.importing or waiting or list_imports(connection, project) != earlier:
             return None
@@ -114,7 +115,7 @@ def _import_if_small(
         )
         staging = Staging(connection, intake, import_id)
         staging.stage(connection, intake.sort(connection, chunk))
-        staging.finish(connection)
+        staging.finish(write)
         return get_import(connection, project, import_id)
 
 
@@ -198,5 +199,5 @@ def _store(database: Database, intake: Intake, staging: Staging, streams: Iterab
             staging.stage(connection, found)
     with database.write() as connection:
         refresh_statistics(connection, items, annotations, copies)
-    with database.write() as connection:
-        staging.finish(connection)
+    with long_write(database) as write:
+        staging.finish(write)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from sqlalchemy import Connection, delete, select
 
-from skimcoat.app.services.corpus.copies import next_position, refresh_content
+from skimcoat.app.services.corpus.copies import next_position
 from skimcoat.app.services.corpus.expansions import remember_tally
-from skimcoat.app.services.corpus.export_log import log_imported
+from skimcoat.app.services.corpus.export_log import log_further_ids
 from skimcoat.app.services.corpus.facets import note_stale
 from skimcoat.app.services.corpus.items import ITEMS, SPACING, Item, Status, relabelled_since, visible
 from skimcoat.app.services.corpus.outside import store_outside
@@ -18,6 +18,7 @@ from skimcoat.app.services.corpus.versions import live_repairs
 from skimcoat.app.services.corpus.word_index import index_words
 from skimcoat.app.services.exchange.imports.arrivals import Arrival
 from skimcoat.app.services.exchange.imports.intake import Intake, Match, Sorted
+from skimcoat.app.services.exchange.imports.settling import settle_import
 from skimcoat.app.services.exchange.imports.state import ImportStatus, Mode, title_of, update_import
 from skimcoat.app.services.exchange.imports.suggested import suggestions_by_item
 from skimcoat.app.services.exchange.imports.twins import twin_key
@@ -30,11 +31,10 @@ from skimcoat.app.services.ledger.changes import (
     set_live,
 )
 from skimcoat.app.services.ledger.entries import Entry
-from skimcoat.app.services.ledger.writer import add_items, count_items, resettle, settle_items
+from skimcoat.app.services.ledger.writer import add_items, count_items
+from skimcoat.app.services.projects.holds import LongWrite
 from skimcoat.app.services.projects.label_sets import LabelsFrom, allowed_names, extended
-from skimcoat.app.services.projects.project import Project, load_project, request_round, update_project
-from skimcoat.app.services.queue.vacancies import recount_vacancies
-from skimcoat.app.services.training.published import choose_curve_rounds
+from skimcoat.app.services.projects.project import Project, load_project, update_project
 from skimcoat.app.store.database import Database, insert_columns, rows_among
 from skimcoat.app.store.tables import changes, copies, imports, items, outside_suggestions, word_blocks
 from skimcoat.models.structures import Json
@@ -84,9 +84,9 @@ class Staging:
         )
         self._relabelled.update(match.item.id for match in matches if match.taken)
 
-    def finish(self, connection: Connection) -> None:
-        intake, reading = self._intake, self._intake.reading
-        project = load_project(connection, self._began.id)
+    def finish(self, write: LongWrite) -> None:
+        connection, intake, reading = write.connection, self._intake, self._intake.reading
+        project = write.lock(self._began.id)
         set_live(connection, self._change_id, True)
         remember_tally(connection, project, self._change_id, reading.multiwords.tally)
         update_project(connection, project, importing=0, **self._label_set(project))
@@ -94,24 +94,16 @@ class Staging:
         project = load_project(connection, project.id)
         if intake.outcome.suggested:
             carry_suggestions(connection, project, live_repairs(connection, project))
-        refresh_content(connection, project, self._relabelled | self._updated)
-        log_imported(connection, project, self._import_id, self._relabelled | self._updated)
+        log_further_ids(connection, project, self._import_id)
         copied = connection.scalars(select(copies.c.item_id).filter_by(import_id=self._import_id))
         note_stale(connection, project.id, copied.all())
         changed = self._relabelled | self._outdated(connection, project)
-        settle_items(connection, project.id, changed)
         redrawn = project.evaluation_share != intake.project.evaluation_share
         if redrawn:
             apply_share(connection, project)
         reserve = (
             reserved_sentences(connection, project) if redrawn or reading.options.mode is Mode.TEST else ()
         )
-        moved = resettle(connection, project.id, intake.moved.union(reserve))
-        recount_vacancies(connection, project, changed.union(moved))
-        if moved:
-            choose_curve_rounds(connection, project)
-        if intake.outcome.added or intake.outcome.suggested or changed or moved:
-            request_round(connection, project.id)
         update_import(
             connection,
             self._import_id,
@@ -121,6 +113,8 @@ class Staging:
             names_version=intake.project.label_history.version,
             **intake.outcome.model_dump(),
         )
+        retrain = bool(intake.outcome.added or intake.outcome.suggested or changed)
+        settle_import(write, changed | self._updated, intake.moved.union(reserve), retrain)
 
     def _position(self, arrival: Arrival) -> int:
         return self._first_position + arrival.number * SPACING

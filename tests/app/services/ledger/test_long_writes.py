@@ -113,6 +113,35 @@ def test_a_change_is_whole_or_absent_wherever_its_process_dies(service, change, 
     assert (0 in outcomes) == (undone or change is FIX)
 
 
+@pytest.mark.parametrize("removed", [False, True])
+def test_an_import_and_its_removal_are_whole_or_absent(service, removed, request, monkeypatch):
+    records = [{"tokens": ["we", "saw", str(n)], "label": list("PVN")} for n in range(ITEMS + 3)]
+
+    def ready():
+        project = saws(service)
+        if not removed:
+            return project, lambda: project.send(records, mode="test", wait=False)
+        number = project.upload(records, mode="test")["id"]
+        return project, lambda: project.call("DELETE", f"/imports/{number}")
+
+    def seen(project):
+        return state(project), project.get()["items"], [each["role"] for each in project.export()]
+
+    project, act = ready()
+    before, _ = seen(project), act()
+    project.settled()
+    after, outcomes, in_pause = seen(project), [], request.getfixturevalue("in_pause")
+    for number in count(0, 2):
+        project, act = ready()
+        died = with_death_in_pause(
+            number, lambda act=act: (act(), service.work()), service, in_pause, monkeypatch
+        )
+        outcomes.append([before, after].index(seen(project)))
+        if not died:
+            break
+    assert before != after and outcomes == sorted(outcomes) and outcomes[-3:] == [1, 1, 1]
+
+
 def test_other_projects_write_in_the_pauses_and_this_one_waits(service, in_pause):
     project, other, database, seen = saws(service), saws(service), service.database, []
     with database.read() as connection:

@@ -1,5 +1,7 @@
 """Ending a long write whose process has died or failed: the worker finishes it, or takes it back."""
 
+from skimcoat.app.services.exchange.imports.removal import settle_removal
+from skimcoat.app.services.exchange.imports.settling import settle_import
 from skimcoat.app.services.projects.deletion import delete_hidden
 from skimcoat.app.services.projects.holds import abandoned_hold, drop_preparations, long_write
 from skimcoat.app.services.projects.project import Held
@@ -15,6 +17,10 @@ def resume_abandoned(database: Database, project_id: int) -> None:
         write.take(hold)
         if hold.kind == Held.PREPARING:
             drop_preparations(write.connection, project_id, hold)
+        elif "import" in hold.details:
+            settle_import(write, **hold.details["import"])
+        elif "removal" in hold.details:
+            settle_removal(write, **hold.details["removal"])
         elif hold.kind == Held.SETTLING:
             settle_in_parts(write, **hold.details)
         else:
