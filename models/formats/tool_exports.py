@@ -27,6 +27,7 @@ from skimcoat.models.text.invisible import is_blank
 
 PARTIAL = "jsonl-partial"
 PARTIAL_MEANING = "Items with spans are labelled, and the others go to the pool"
+ANNOTATORS_DISAGREE = "Texts left unlabelled, as their annotators disagree"
 TAKEN_KEYS = {*OWN_KEYS, "text", "tags", "annotator", "source_id", "project_key", "conllu", "columns"}
 TAKEN_KEYS |= {"penn", "chosen_by", "reasons", "suggestion"}
 """Our own exports give these a meaning that another tool's record cannot have."""
@@ -120,7 +121,7 @@ class Exports:
                 self._already_read.add(key)
             if len(hashes) > 1:
                 extra["note"] = "Its annotators disagreed, so none of their labels was taken."
-                report.add("Texts left unlabelled, as their annotators disagree", line)
+                report.add(ANNOTATORS_DISAGREE, line)
             return self._records(
                 whole, value.get("tokens"), answers.popitem()[1] if len(hashes) == 1 else None
             )

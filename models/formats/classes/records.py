@@ -1,11 +1,13 @@
 """JSON records of a text and its classes: ours, doccano's, spaCy's, and those of data sets."""
 
+from collections import defaultdict
+
 from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.formats.checks import is_texts, labels_elsewhere, with_users_keys
 from skimcoat.models.formats.classes.exports import is_export, no_class_or_not_done
 from skimcoat.models.formats.classes.fields import ClassNames, LabelName, names_text, tokens_of
 from skimcoat.models.formats.suggested import SUGGESTION
-from skimcoat.models.formats.tool_exports import TAKEN_KEYS
+from skimcoat.models.formats.tool_exports import ANNOTATORS_DISAGREE, TAKEN_KEYS
 from skimcoat.models.protocols import ReadOptions
 from skimcoat.models.structures import Json
 from skimcoat.models.tasks.task import TextTask
@@ -25,6 +27,7 @@ class ClassKeys:
     def relabelled(self, value: Json, line: int) -> Json:
         if not isinstance(value, dict) or is_export(value):
             return value
+        value = self._with_agreed_label(value, line)
         rest, has_tokens = dict(value), is_texts(value.get("tokens"))
         if not has_tokens and (text_key := self._text_key(value)) is None:
             return value
@@ -43,6 +46,22 @@ class ClassKeys:
             if self._options.labelled is not False:
                 raise
             return rest | {"label": None}
+
+    def _with_agreed_label(self, value: dict[str, Json], line: int) -> dict[str, Json]:
+        """Early versions of doccano list each person's classes under "annotations"."""
+        listed = value.get("annotations")
+        if "label" in value or not (isinstance(listed, list) and all(map(_is_annotation, listed))):
+            return value
+        if self._options.label_column or is_texts(value.get("tokens")) or not (listed or "meta" in value):
+            return value
+        by_person = defaultdict[str, list[Json]](list)
+        for each in listed:
+            by_person[str(each.get("user"))].append(each["label"])
+        first, *others = by_person.values() or [[]]
+        agreed = all(set(other) == set(first) for other in others)
+        self._options.report.add(ANNOTATORS_DISAGREE, line, not agreed)
+        rest = {key: field for key, field in value.items() if key != "annotations"}
+        return rest | {"label": first if agreed else None}
 
     def _text_key(self, value: dict[str, Json]) -> str | None:
         if key := next((key for key in (self._options.text_column, "text") if key in value), None):
@@ -109,3 +128,8 @@ class ClassKeys:
         if self._options.labelled is None:
             raise no_class_or_not_done(f"{quoted(value.get('text') or value.get('data'))} has no class")
         return [] if self._options.labelled else None
+
+
+def _is_annotation(value: Json) -> bool:
+    """Of a class. That of a span has offsets."""
+    return isinstance(value, dict) and type(value.get("label")) in (str, int) and "start_offset" not in value

@@ -179,6 +179,16 @@ def test_doccanos_empty_label_is_never_gold_unasked():
     assert labels(content, SEVERAL, format="jsonl-partial") == [["a"], None]
 
 
+def test_an_early_doccanos_annotations_are_labels_where_people_agree():
+    given = ([("a", 1), ("a", 2)], [(7, 1)], [("a", 1), ("b", 2)], [])
+    listed = ([{"label": label, "user": user} for label, user in each] for each in given)
+    content = json_lines(
+        *({"id": n, "text": "Hi", "annotations": each, "meta": {}} for n, each in enumerate(listed))
+    )
+    assert labels(content, name="file.json1") == ["a", "7", None, None]
+    assert "nobody has looked" in str(refusal(content, SEVERAL, "file.json1"))
+
+
 def test_spacys_categories_are_gold_only_as_ones_and_zeros():
     content = json_lines(["Hi", {"cats": {"a": 1.0, "b": 0.0}}], {"text": "Ho", "cats": {"a": 0.2, "b": 0.8}})
     gold, guessed = records(content, name="in.jsonl")
