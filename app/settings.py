@@ -6,15 +6,15 @@ import re
 from contextlib import suppress
 from ipaddress import ip_network
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
-from sqlalchemy import make_url
-from sqlalchemy.exc import ArgumentError
 
-from skimcoat.app.store.database import Location
 from skimcoat.models.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    from skimcoat.app.store.database import Location
 
 _PREFIX = "SKIMCOAT_"
 ADMINISTRATOR = "administrator"
@@ -101,7 +101,11 @@ class Settings(BaseSettings):
         return {f"{_PREFIX}{name.upper()}": "" if value is None else str(value) for name, value in values}
 
     @property
-    def database(self) -> Location:
+    def database(self) -> "Location":
+        # The commands on files read the settings too, and would wait a third of a second for these.
+        from sqlalchemy import make_url
+        from sqlalchemy.exc import ArgumentError
+
         if not self.database_url:
             return self.data_dir / "skimcoat.db"
         with suppress(ArgumentError, ValueError):

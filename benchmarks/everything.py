@@ -46,6 +46,10 @@ LONGEST = 40
 ALLOWANCE_SECONDS = {"library": 0.5, "command": 2.0, "REST": 0.5, "person": 0.1}
 """A command starts Python. A person is served item by item."""
 PAGES = ("", "/items", "/scores", "/coverage", "/review", "/team", "/data")
+FIRST_ITEM = """() => new Promise(function look(resolve) {
+    if (document.querySelector("#sheet:not([hidden])")) resolve(performance.now());
+    else requestAnimationFrame(() => look(resolve));
+})"""
 STOPWATCH = """() => {
     window.redrawn = new Promise((resolve) => addEventListener("keydown", ({ timeStamp }) => {
         const shown = () => document.querySelector("#stage").textContent;
@@ -185,7 +189,8 @@ def waits(project: Project, browser: Browser) -> Iterator[tuple[str, str, float]
         yield "page", page or "dashboard", statistics.median(times)
     screen = Screen(browser.new_page(), project, person, [])
     screen.open()
-    yield "editor", "open", seconds(screen.open)
+    screen.page.reload(wait_until="commit")
+    yield "editor", "open", screen.page.evaluate(FIRST_ITEM) / 1000
     yield "editor", "save", statistics.median(time_save(screen) for _ in range(ANSWERS))
     screen.page.close()
 

@@ -1,7 +1,6 @@
 """The web application, put together."""
 
 import asyncio
-import mimetypes
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -19,13 +18,13 @@ from skimcoat.app.web.access import API, Parts
 from skimcoat.app.web.guards import Guards
 from skimcoat.app.web.idempotency import Idempotency
 from skimcoat.app.web.metrics import Metrics
+from skimcoat.app.web.static_files import OwnFiles
 from skimcoat.app.web.storable import check_request
 from skimcoat.app.web.watching import Watching
 from skimcoat.models.tasks import TASKS
 from skimcoat.models.tasks.editor import folder_url
 from skimcoat.selection.processes import ProcessPool
 
-_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _THREADS = 40
 """For `asyncio.to_thread`. They wait for locks, so they must far outnumber the cores."""
 
@@ -58,10 +57,7 @@ def create_app(
     app.include_router(api.router, prefix=API, responses={"4XX": api.REFUSAL})
     app.include_router(operations.router)
     app.include_router(pages.router, include_in_schema=False)
-    # Windows takes these from its registry, which can say text/plain. Browsers would refuse the file.
-    for suffix, kind in _MEDIA_TYPES.items():
-        mimetypes.add_type(kind, suffix)
     for editor in (task.editor for task in TASKS.values() if task.editor.folder):
         app.mount(folder_url(editor.task), StaticFiles(directory=editor.folder, check_dir=False))
-    app.mount("/static", StaticFiles(packages=[("skimcoat", "static")], follow_symlink=True))
+    app.mount("/static", OwnFiles())
     return app

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from skimcoat.app.settings import Settings
 from skimcoat.app.web.hosts import AllowedHosts
 from skimcoat.app.web.problems import refusal
+from skimcoat.app.web.static_files import caching_of
 from skimcoat.models.errors import quoted
 
 _HEADERS = {
@@ -40,7 +41,7 @@ class Guards:
             await self._app(scope, receive, send)
             return
         request = Request(scope)
-        send = _with_headers(send, "no-cache" if scope["path"].startswith("/static/") else "no-store")
+        send = _with_headers(send, scope["path"])
         limit, too_large = self._limit(request)
         host = request.headers.get("host", "localhost")
         if host not in self._hosts and not _FOR_ANY_HOST.fullmatch(scope["path"]):
@@ -83,11 +84,11 @@ def sends_json(request: Request) -> bool:
     return "json" in request.headers.get("content-type", "").partition(";")[0].lower()
 
 
-def _with_headers(send: Send, caching: str) -> Send:
+def _with_headers(send: Send, path: str) -> Send:
     async def sending(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
-            headers.update({**_HEADERS, "cache-control": caching})
+            headers.update({**_HEADERS, "cache-control": caching_of(path, message["status"])})
             # The router drops a trailing slash with a full address, which behind a proxy is the inner one.
             if message["status"] == 307:
                 headers["location"] = _ORIGIN.sub("", headers["location"])

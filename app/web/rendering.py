@@ -13,6 +13,7 @@ from skimcoat.app.services.projects.members import Member
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.web.markdown import render_markdown
 from skimcoat.app.web.navigation import navigation
+from skimcoat.app.web.static_files import static_url
 from skimcoat.selection.reasons import counted
 from skimcoat.selection.studies.report import template_environment
 
@@ -42,7 +43,7 @@ def _utc(moment: float) -> str:
 
 
 _templates = template_environment()
-_templates.globals.update(project_url=project_url, navigation=navigation)
+_templates.globals.update(project_url=project_url, navigation=navigation, static=static_url())
 _templates.filters.update(utc=_utc, ago=_ago, markdown=render_markdown)
 
 

@@ -40,8 +40,10 @@ _DAMAGED = (LookupError, TypeError, AttributeError, ValueError)
 def multiwords_of(record: Record) -> list[Multiword]:
     if not has_lines(record):
         return given_multiwords(record) if MULTIWORDS in record.extra else []
-    with suppress(*_DAMAGED):
-        return multiwords_in(_table(record)) if _RANGE_LINE.search(f"\n{_lines_of(record)}") else []
+    lines = _lines_of(record)
+    if isinstance(lines, str) and "-" in lines and _RANGE_LINE.search(f"\n{lines}"):
+        with suppress(*_DAMAGED):
+            return multiwords_in(_table(record))
     return []
 
 

@@ -1,11 +1,11 @@
 """Records whose tokens were cut from their text, and so are Skimcoat's to expand."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from skimcoat.models.formats.conllu_tokens import characters
 from skimcoat.models.formats.kept import has_lines, multiwords_of, recut_extra
-from skimcoat.models.multiwords import MULTIWORDS, contracted
+from skimcoat.models.multiwords import MULTIWORDS, Multiword, contracted
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Record
 from skimcoat.models.text.expansions import Expansions, Tally, expanding, usual_expansions
@@ -55,10 +55,12 @@ def expansions_in(records: Iterable[Record]) -> Expansions:
     return usual_expansions(tally.readings())
 
 
-def tokens_as_raw_text(record: Record, tokeniser: Tokeniser) -> tuple[str, ...]:
+def tokens_as_raw_text(
+    record: Record, multiwords: Sequence[Multiword], tokeniser: Tokeniser
+) -> tuple[str, ...]:
     """Those that a treebank's sentence, or any with multiword tokens, would have if it came as raw text."""
     if not (has_lines(record) or MULTIWORDS in record.extra):
         return record.tokens
-    tokens, text = contracted(record.tokens, multiwords_of(record)), record.extra.get("text") or ""
+    tokens, text = contracted(record.tokens, multiwords), record.extra.get("text") or ""
     cut = tokeniser.tokens(text) if text else tokens
     return cut if cut != tokens and characters([text]) == characters(["".join(tokens)]) else tokens

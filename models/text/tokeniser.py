@@ -41,6 +41,8 @@ _BESIDE_AN_APOSTROPHE = (
     rf"(?<=\d){_APOSTROPHE}{_LETTER}",
 )
 _SHORT_WITH_STOP = regex.compile(r"(\W{0,3})((?:\p{Lu}\p{Ll}{0,3}|[b-df-hj-np-tv-xz]{2,3})\.)([,;:)]?)")
+_STOP_AFTER_LETTER = re.compile(r"\.(?<![\s\d.]\.)[,;:)]?\s")
+"""Any text in which such a run is not the last has this."""
 # sentencex panics at some no-break spaces, and misses a stop that an invisible mark follows.
 _ODD_SPACE = re.compile(
     r"[\t-\r\x85\xa0\u061c\u1680\u2000-\u200b\u200e\u200f\u2028-\u202f\u205f\u2066-\u2069\u3000\ufeff]"
@@ -71,7 +73,7 @@ class Tokeniser:
     def tokens(self, text: str) -> tuple[str, ...]:
         runs, words_of = text.split(), _word_splitter(self)
         words = list(map(words_of, runs))
-        if text.find(".", 0, -1) >= 0:
+        if _STOP_AFTER_LETTER.search(text):
             for index, (run, following) in enumerate(pairwise(runs)):
                 if "." in run and (found := _SHORT_WITH_STOP.fullmatch(run)) and _goes_on(run, following):
                     words[index] = (*words_of(found[1]), found[2], *found[3])

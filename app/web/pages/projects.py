@@ -19,6 +19,7 @@ from skimcoat.app.web.pages.review import Place, ruling_page
 from skimcoat.app.web.pages.settings_forms import MethodForm, choices
 from skimcoat.app.web.pages.start import start_page
 from skimcoat.app.web.rendering import project_url, render
+from skimcoat.app.web.static_files import versioned
 
 router = APIRouter()
 
@@ -75,6 +76,7 @@ def editor(
         "project": project.name,
         "api": API + address,
         **project.task.editor.config,
+        "module": (module := project.task.editor.module) and versioned(module),
         "user": member.user.name,
         "draftKey": f"{project.id}-{project.created_at}-{member.user.id}",
         "erasedAt": erased_at,

@@ -24,13 +24,16 @@ class Multiwords:
 
     def noted(self, arrival: Arrival, record: Record) -> Arrival:
         """With the other tokens that its sentence goes by."""
-        if (tokens := tokens_as_raw_text(record, self._tokeniser)) != record.tokens:
+        multiwords = multiwords_of(record)
+        if (tokens := tokens_as_raw_text(record, multiwords, self._tokeniser)) != record.tokens:
             arrival = arrival._replace(raw_fingerprint=fingerprint(tokens))
-        if record.extra.get(PREDICTED_BY) or any(not each.partial for each in arrival.outside):
+        if record.extra.get(PREDICTED_BY) or (
+            arrival.outside and not all(each.partial for each in arrival.outside)
+        ):
             return arrival
         if not has_only_words(record):
             if arrival.claim is not Claim.EVALUATION:
-                self.tally.add(record.tokens, multiwords_of(record))
+                self.tally.add(record.tokens, multiwords)
             return arrival
         # Another file of the import may have this id's label, for the tokens as they are.
         if arrival.outside or (arrival.source_id is not None and self._files > 1):
