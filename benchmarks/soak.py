@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -21,9 +22,7 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--engine", choices=("sqlite", "postgresql"), action="append")
-    parser.add_argument(
-        "--pause", type=float, default=0.5, help="mean seconds that a person spends on an item"
-    )
+    parser.add_argument("--pause", type=float, default=3, help="mean seconds that a person spends on an item")
     arguments = parser.parse_args()
     for engine in arguments.engine or ("sqlite", "postgresql"):
         started, cluster = time.monotonic(), engine == "postgresql"
@@ -32,6 +31,7 @@ def main() -> None:
             Postgres(fsync=True) if cluster else nullcontext() as postgres,
         ):
             soak = Soak(Path(folder), postgres, cluster=cluster, seed=arguments.seed)
+            soak.on_kill = partial(print, engine, "kill", file=sys.stderr, flush=True)
             labels = soak.run(arguments.kills, items=20_000, pause=arguments.pause, leads_items=5000)
         kills = ", ".join(f"{victim} {count}" for victim, count in sorted(soak.kills.items()))
         seconds = time.monotonic() - started

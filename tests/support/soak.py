@@ -61,7 +61,7 @@ class Soak:
     def __init__(self, folder, postgres, *, cluster, seed):
         self._folder, self._postgres, self._cluster = folder, postgres, cluster
         self._rng, self._seed = random.Random(seed), seed
-        self.kills = Counter()
+        self.kills, self.on_kill = Counter(), lambda count: None
 
     def run(self, kills, items, pause, leads_items=100):
         """`pause` is an annotator's mean time on an item. Returns how many labels were acknowledged."""
@@ -99,6 +99,7 @@ class Soak:
                     time.sleep(self._rng.random())
                     victim()
                     self.kills[victim.__name__.removeprefix("_kill_").replace("_", " ")] += 1
+                    self.on_kill(self.kills.total())
                     # Otherwise the next failure comes while the service is still recovering from this one.
                     if self._rng.random() < 0.6:
                         self._await_a_round()

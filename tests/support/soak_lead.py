@@ -1,14 +1,18 @@
-"""A lead who imports, fixes, renames and undoes in a project of their own, while processes are killed."""
+"""A lead who imports, fixes, renames, undoes and removes in a project of their own, while processes are killed."""
 
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from itertools import count
 
 import httpx2
+from sqlalchemy.exc import DBAPIError
 
 from skimcoat.app.services.exchange.imports.state import list_imports
 from skimcoat.app.services.projects.project import find_project
 from support.server import checked, wait_for
+
+_SPARE = "spare.jsonl"
 
 
 class Lead:
@@ -27,9 +31,7 @@ class Lead:
                 return
 
     def check_webhooks(self):
-        with self._project.server.database.read() as connection:
-            jobs = list_imports(connection, find_project(connection, self._project.name))
-        finished = {job.id for job in jobs if job.status == "done"}
+        finished = {job.id for job in self._imports() if job.status == "done"}
         assert finished
         wait_for(lambda: finished <= {each["import"] for each in self._receiver.events("import.finished")})
 
@@ -50,6 +52,25 @@ class Lead:
                 yield self._take(self._post(path, body), label, total, turn + 1)
                 [latest, *_] = self._answered(lambda: project.call("GET", "/changes"))
                 yield self._take(self._post(f"/changes/{latest['id']}/undo"), "PNN", total, turn + 1)
+            spare = [{"tokens": ["we", "left", str(n)], "label": list("PNN")} for n in range(self._size // 2)]
+            send = partial(project.send, spare, _SPARE, mode="labelled")
+            yield self._take(send, "PNN", total + len(spare), turn + 1)
+            yield self._take(self._remove_spare, "PNN", total, turn + 1)
+
+    def _imports(self):
+        with self._project.server.database.read() as connection:
+            return list_imports(connection, find_project(connection, self._project.name))
+
+    def _remove_spare(self):
+        """A file that was sent again may be there twice. The later goes first, since it may be waiting."""
+        with suppress(DBAPIError):
+            spare = [
+                job for job in self._imports() if job.files[0].name == _SPARE and job.status != "removed"
+            ]
+            for job in sorted(spare, key=lambda job: -job.id):
+                if not (response := self._project.call("DELETE", f"/imports/{job.id}")).is_success:
+                    return response
+        return httpx2.Response(204)
 
     def _post(self, path, body=None):
         return lambda: self._project.call("POST", path, json=body)
