@@ -1,4 +1,4 @@
-"""A lead who imports, fixes, renames, undoes and removes in a project of their own, while processes are killed."""
+"""A lead who imports, fixes, renames and undoes in a project of their own, while processes are killed."""
 
 from collections import Counter
 from contextlib import suppress
