@@ -22,7 +22,8 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--engine", choices=("sqlite", "postgresql"), action="append")
-    parser.add_argument("--pause", type=float, default=3, help="mean seconds that a person spends on an item")
+    parser.add_argument("--pause", type=float, default=4, help="mean seconds that a person spends on an item")
+    parser.add_argument("--items", type=int, default=12_000, help="the run fails if all get labelled")
     arguments = parser.parse_args()
     for engine in arguments.engine or ("sqlite", "postgresql"):
         started, cluster = time.monotonic(), engine == "postgresql"
@@ -32,7 +33,7 @@ def main() -> None:
         ):
             soak = Soak(Path(folder), postgres, cluster=cluster, seed=arguments.seed)
             soak.on_kill = partial(print, engine, "kill", file=sys.stderr, flush=True)
-            labels = soak.run(arguments.kills, items=20_000, pause=arguments.pause, leads_items=5000)
+            labels = soak.run(arguments.kills, items=arguments.items, pause=arguments.pause, leads_items=1500)
         kills = ", ".join(f"{victim} {count}" for victim, count in sorted(soak.kills.items()))
         seconds = time.monotonic() - started
         print(f"{engine}: all {labels:,} labels stored once, in {seconds:.0f} s. Killed: {kills}")

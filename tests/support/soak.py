@@ -75,7 +75,7 @@ class Soak:
             for start in range(0, items, 20_000):
                 self._project.upload(quads(min(20_000, items - start), start=start), mode="pool")
             people = [Annotator(self._project.member(), f"{self._seed} {n}", pause) for n in range(CLIENTS)]
-            self.lead = Lead(self._server, receiver, answered, leads_items)
+            self.lead = Lead(self._server, receiver, answered, leads_items, pause)
             self._label_while_killing([*people, self.lead], kills)
             self.lead.check_webhooks()
             self._check_labels(people)
@@ -123,7 +123,7 @@ class Soak:
         def number():
             for each in self._working:
                 assert not each.done(), each.result()
-            time.sleep(0.1)
+            time.sleep(0.3)
             return answered(lambda: self._project.call("GET"))["round"]
 
         before = number()

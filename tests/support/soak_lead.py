@@ -1,5 +1,6 @@
 """A lead who imports, fixes, renames and undoes in a project of their own, while processes are killed."""
 
+import time
 from collections import Counter
 from contextlib import suppress
 from functools import partial
@@ -18,16 +19,16 @@ _SPARE = "spare.jsonl"
 class Lead:
     """Each step must leave the project as it was before or as it should be after, and nothing between."""
 
-    def __init__(self, server, receiver, answered, size):
+    def __init__(self, server, receiver, answered, size, pause):
         self._project = server.project("tags", labels=["P", "N", "V"], model="tnt", evaluation_share=0)
         self._receiver, self._answered, self._size = receiver, answered, size
-        self._state, self.steps = ({}, 0), 0
+        self._state, self.steps, self._pause = ({}, 0), 0, pause
         checked(self._project.call("POST", "/webhooks", json={"url": receiver.url}))
 
     def work(self, done):
         for _ in self._steps():
             self.steps += 1
-            if done.wait(0.5):
+            if done.wait(self._pause):
                 return
 
     def check_webhooks(self):
@@ -84,6 +85,7 @@ class Lead:
                 status = call().status_code
             self._state = self._look()
             assert self._state in (before, after) and status != 500, (status, before, self._state, after)
+            time.sleep(0 if self._state == after else 1)
             return self._state == after
 
         wait_for(attempt)
