@@ -25,32 +25,82 @@ _ISSUER = re.compile(r"(https://[^/\s?#@]+|http://(localhost|127\.0\.0\.1|\[::1\
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
 
-    data_dir: Path = Path("skimcoat-data")
-    database_url: str | None = Field(None, repr=False)
-    scheduler: str | None = None
-    worker: bool = True
-    web_processes: int = Field(1, ge=1, le=64)
-    host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
-    public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
-    processes: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1)
-    lease_seconds: float = Field(1800, gt=0)
-    max_file_bytes: int = Field(500_000_000, gt=0)
-    max_body_bytes: int = Field(10_000_000, gt=0)
-    max_tokens: int = Field(2000, gt=0)
-    allowed_hosts: str = ""
-    trusted_proxies: str = "127.0.0.1,::1"
-    metrics_token: str | None = Field(None, min_length=16, repr=False)
-    log_level: str = Field("info", pattern="^(?i)(debug|info|warning|error)$")
-    oidc_issuer: str | None = None
-    oidc_client_id: str | None = Field(None, validate_default=True)
-    oidc_client_secret: str | None = Field(None, repr=False)
-    oidc_name: str = "single sign-on"
-    oidc_scopes: str = "openid profile email"
-    oidc_groups_claim: str = "groups"
-    oidc_required_group: str | None = None
-    oidc_roles: str | None = None
-    oidc_session_hours: float = Field(24, gt=0, le=30 * 24)
+    data_dir: Path = Field(Path("skimcoat-data"), description="The folder of the SQLite database.")
+    database_url: str | None = Field(
+        None,
+        repr=False,
+        description="Another database, as `postgresql://USER:PASSWORD@HOST:PORT/DATABASE` or "
+        "`sqlite:///FILE`. The demo ignores it.",
+    )
+    scheduler: str | None = Field(None, description="A Dask scheduler for the worker to compute on.")
+    worker: bool = Field(True, description="Whether `serve` starts a worker.")
+    web_processes: int = Field(1, ge=1, le=64, description="Processes that answer requests.")
+    host: str = Field("127.0.0.1", description="The address to listen on.")
+    port: int = Field(8000, ge=0, le=65535, description="The port to listen on. 0 takes a free one.")
+    public_url: str | None = Field(
+        None,
+        pattern=r"^https?://[^/\s]+/?$",
+        description="What links start with, such as `https://label.example.org`. By default, the address "
+        "listened on.",
+    )
+    processes: int = Field(
+        default_factory=lambda: min(os.cpu_count() or 1, 8),
+        ge=1,
+        description="Processes that train and score when there is no Dask. By default, one for each core, "
+        "up to 8.",
+    )
+    lease_seconds: float = Field(1800, gt=0, description="How long an item waits for an absent annotator.")
+    max_file_bytes: int = Field(500_000_000, gt=0, description="The largest file.")
+    max_body_bytes: int = Field(
+        10_000_000, gt=0, description="The largest request that is not a file upload."
+    )
+    max_tokens: int = Field(
+        2000, gt=0, description="The longest sentence. A text to classify may be ten times as long."
+    )
+    allowed_hosts: str = Field("", description="More host names to answer to, separated by commas.")
+    trusted_proxies: str = Field(
+        "127.0.0.1,::1", description="Addresses and networks whose forwarded headers are believed."
+    )
+    metrics_token: str | None = Field(
+        None,
+        min_length=16,
+        repr=False,
+        description="A secret of 16 characters or more that opens `/metrics` and nothing else.",
+    )
+    log_level: str = Field(
+        "info",
+        pattern="^(?i)(debug|info|warning|error)$",
+        description="`debug`, `info`, `warning` or `error`.",
+    )
+    oidc_issuer: str | None = Field(
+        None,
+        description="The address of an OpenID Connect provider. It must be `https`, unless it is on "
+        "loopback.",
+    )
+    oidc_client_id: str | None = Field(
+        None, validate_default=True, description="Skimcoat's client id at the provider."
+    )
+    oidc_client_secret: str | None = Field(
+        None, repr=False, description="Its client secret. Leave it out for a public client."
+    )
+    oidc_name: str = Field("single sign-on", description="The words after “Sign in with” on the button.")
+    oidc_scopes: str = Field(
+        "openid profile email", description="Some providers send groups only if you add `groups`."
+    )
+    oidc_groups_claim: str = Field(
+        "groups",
+        description="The claim of the ID token or UserInfo that lists groups, or a path such as "
+        "`realm_access.roles`.",
+    )
+    oidc_required_group: str | None = Field(
+        None, description="Only this group's members can sign in through the provider."
+    )
+    oidc_roles: str | None = Field(
+        None, description="A JSON object that gives roles to the provider's groups."
+    )
+    oidc_session_hours: float = Field(
+        24, gt=0, le=30 * 24, description="How long a session from the provider lasts, up to 720."
+    )
 
     @field_validator("allowed_hosts")
     @classmethod

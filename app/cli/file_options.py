@@ -21,12 +21,12 @@ Multiple = Annotated[
     bool | None,
     Option(
         "--multiple/--no-multiple",
-        help="For classes: a text has any number of them. By default, it follows the labels.",
+        help="Whether a text can have several classes, or none. By default, the labels decide.",
     ),
 ]
-ModelSpec = Annotated[str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")]
+ModelSpec = Annotated[str | None, Option(help="NAME or NAME:key=value,…, or the task's default.")]
 Out = Annotated[Path, Option(help="The file to write. Its suffix gives the format.")]
-Resource = Annotated[Path | None, Option(help="A UTF-8 file for the model, such as a parser's head rules.")]
+Resource = Annotated[Path | None, Option(help="A UTF-8 file: a lexicon for crf, or head rules for collins.")]
 OutFormat = Annotated[
     str | None, Option(help="The format to write: quads, columns, conllu, penn, jsonl, csv or tsv.")
 ]
@@ -43,11 +43,11 @@ def _read_options(
     format: Annotated[
         str | None,
         Option(
-            help="The format of what is read: quads, columns, conllu, penn, jsonl, jsonl-partial, csv, tsv, "
+            help="The input format: quads, columns, conllu, penn, jsonl, jsonl-partial, csv, tsv, "
             "xlsx, webanno, brat, brat-partial, tagged, text, paragraphs, lines or tokens."
         ),
     ] = None,
-    encoding: Annotated[str | None, Option(help="The encoding of what is read, if not UTF-8.")] = None,
+    encoding: Annotated[str | None, Option(help="The input encoding, such as cp1252, if not UTF-8.")] = None,
     label_column: Annotated[
         str | None, Option(help="Where the labels are: a number from 1, a header, a JSON key, upos or xpos.")
     ] = None,
@@ -60,23 +60,25 @@ def _read_options(
     unit: Annotated[
         Literal["document", "sentence"] | None,
         Option(
-            help="What an item of raw text is. By default, a text file's sentence, or a record's whole text."
+            help="Make each document or each sentence an item. By default, text files are split "
+            "into sentences and records stay whole."
         ),
     ] = None,
     overlaps: Annotated[
-        Literal["longest"] | None, Option(help="Of spans that overlap, keep the longest.")
+        Literal["longest"] | None, Option(help="longest keeps the longest of spans that overlap.")
     ] = None,
     offsets: Annotated[
-        Literal["trust"] | None, Option(help="Take offsets that cut words or differ from the file's quotes.")
+        Literal["trust"] | None,
+        Option(help="trust accepts offsets that cut words or differ from the quoted text."),
     ] = None,
     keep_hyphens: Annotated[
-        bool, Option("--keep-hyphens", help="In raw text, do not cut a word at a hyphen.")
+        bool, Option("--keep-hyphens", help="In raw text, do not split words at hyphens.")
     ] = False,
     keep_apostrophes: Annotated[
         bool, Option("--keep-apostrophes", help="In raw text, keep an apostrophe at a word's start or end.")
     ] = False,
     abbreviations: Annotated[
-        str, Option(help="Words whose stop ends no sentence in raw text, as in Dkt.,n.k.")
+        str, Option(help="Words whose full stop does not end a sentence, as in Dkt.,n.k.")
     ] = "",
 ) -> "ReadOptions":
     """With the limits that the service would have."""

@@ -27,10 +27,10 @@ _MOST_CONFUSIONS = 3
 MinConfidence = Annotated[
     float | None, Option(help="Keep only the items with at least this confidence, from 0 to 1.")
 ]
-PoolFormat = Annotated[str | None, Option(help="The pool's format, if --format is not right for it.")]
+PoolFormat = Annotated[str | None, Option(help="The pool's format, if it differs from --format.")]
 Encoder = Annotated[
     str | None,
-    Option(help="The model's encoder, by name or folder. Needed only where this machine has not used it."),
+    Option(help="The model's encoder, by name or folder, if this machine has not used it before."),
 ]
 
 
@@ -42,11 +42,11 @@ def convert(
     task_name: TaskName,
     labelled: Annotated[
         bool | None,
-        Option("--labelled/--unlabelled", help="Take the labels as meant, even if all are O, or drop them."),
+        Option("--labelled/--unlabelled", help="Treat items without spans as labelled, or drop all labels."),
     ] = None,
     role: Annotated[
         Literal["training", "evaluation"] | None,
-        Option(help="Write only the items of this role, and leave the role out."),
+        Option(help="Write only the training or the evaluation items, unmarked."),
     ] = None,
     out_format: OutFormat = None,
     scheme: Scheme = None,
@@ -132,9 +132,7 @@ def select(
     out: Out,
     model: ModelSpec = None,
     resource: Resource = None,
-    selector: Annotated[
-        str | None, Option(help="NAME or NAME:key=value. By default, the task's own.")
-    ] = None,
+    selector: Annotated[str | None, Option(help="NAME or NAME:key=value,…, or the task's default.")] = None,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same choice.")] = 0,
     pool_format: PoolFormat = None,
     out_format: OutFormat = None,

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 _PANEL = "Service"
 
 DataDir = Annotated[Path | None, typer.Option(help="Where the database lives.", show_default="skimcoat-data")]
-Port = Annotated[int | None, typer.Option(min=0, max=65535, help="0 takes a free one.", show_default="8000")]
+Port = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="The port. 0 takes a free one.", show_default="8000")
+]
 Name = Annotated[str, typer.Argument(help="The person's name.")]
 
 commands = typer.Typer()
@@ -98,7 +100,7 @@ def worker(
     ] = None,
     data_dir: DataDir = None,
     check: Annotated[
-        bool, typer.Option("--check", help="Start none. Exit with 1 unless some worker is coordinating.")
+        bool, typer.Option("--check", help="Only check: exit with 1 unless a worker is active.")
     ] = False,
     supervised: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
@@ -143,7 +145,7 @@ def restore(
     ] = False,
     data_dir: DataDir = None,
 ) -> None:
-    """Fill the database from a backup of either engine. The service can go on running."""
+    """Restore a backup, into SQLite or PostgreSQL. The service can go on running."""
     from datetime import datetime
 
     from skimcoat.app.services.exchange import backups
@@ -165,7 +167,7 @@ def restore(
 @user.command("add")
 def add_user(
     name: Name,
-    admin: Annotated[bool, typer.Option("--admin", help="Creates projects, and leads all of them.")] = False,
+    admin: Annotated[bool, typer.Option("--admin", help="Make them an administrator.")] = False,
     data_dir: DataDir = None,
 ) -> None:
     """Add a person, and print a one-time sign-in link."""
@@ -178,7 +180,7 @@ def add_user(
 @user.command("reset")
 def reset_user(
     name: Name,
-    keep_tokens: Annotated[bool, typer.Option("--keep-tokens", help="Let their scripts go on.")] = False,
+    keep_tokens: Annotated[bool, typer.Option("--keep-tokens", help="Keep their REST tokens.")] = False,
     data_dir: DataDir = None,
 ) -> None:
     """Forget a person's password, end their sessions and tokens, and print a one-time sign-in link."""

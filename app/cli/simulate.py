@@ -33,20 +33,24 @@ def simulate(
     ],
     train: Annotated[Path, Option(help="Labelled items, which stand in for the pool and its annotator.")],
     out: Annotated[Path, Option(help="The folder for the results. The same command again resumes there.")],
-    test: Annotated[Path | None, Option(help="Left out, the runs are cross-validation folds.")] = None,
+    test: Annotated[
+        Path | None, Option(help="Items to score on. Without it, runs are cross-validation folds.")
+    ] = None,
     model: ModelSpec = None,
     initial: Annotated[int, Option(min=1, max=10**9, help="Random items to start from.")] = 100,
     batch: Annotated[int, Option(min=1, max=10**9, help="Items in each round.")] = 100,
     until: Annotated[int | None, Option(min=1, help="Items to end at. By default, all.")] = None,
     pool_size: Annotated[int | None, Option(min=1, help="Score a fresh random pool of N each round.")] = None,
-    runs: Annotated[int, Option(min=1, max=1000)] = 10,
-    seed: Annotated[int, Option(min=0, max=2**62)] = 0,
+    runs: Annotated[int, Option(min=1, max=1000, help="How often to repeat the study.")] = 10,
+    seed: Annotated[int, Option(min=0, max=2**62, help="The same seed gives the same curves.")] = 0,
     cost: Annotated[
-        str | None, Option(help="items, tokens, brackets or corrections. By default, the task's own.")
+        str | None, Option(help="items, tokens, words, brackets or corrections. By default, the task's own.")
     ] = None,
     workers: Annotated[
         int | None,
-        Option(min=1, max=1024, envvar="SKIMCOAT_PROCESSES", help="By default, one for each core."),
+        Option(
+            min=1, max=1024, envvar="SKIMCOAT_PROCESSES", help="Processes. By default, one for each core."
+        ),
     ] = None,
     resource: Resource = None,
     multiple: Multiple = None,

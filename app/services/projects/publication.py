@@ -22,9 +22,13 @@ Language = Annotated[_Line, AfterValidator(_language_tag)]
 
 
 class Publication(BaseModel):
-    language: Language = Field("", description="A BCP 47 code, such as sw or pt-BR.")
-    licence: _Line = Field("", description="Best an SPDX id, such as CC-BY-4.0.")
-    authors: list[_Line] = Field([], max_length=1000)
-    citation: Text = Field("", max_length=10_000, description="Plain text or BibTeX.")
-    dev_share: float = Field(0.1, ge=0, le=0.5, description="Of training items, put in a release's dev.")
-    test_share: float = Field(0, ge=0, le=0.5, description="Of training items, added to a release's test.")
+    language: Language = Field("", description="For releases: a BCP 47 code, such as sw or pt-BR.")
+    licence: _Line = Field("", description="For releases: preferably an SPDX id, such as CC-BY-4.0.")
+    authors: list[_Line] = Field([], max_length=1000, description="For releases: a list of names.")
+    citation: Text = Field("", max_length=10_000, description="For releases: plain text or BibTeX.")
+    dev_share: float = Field(
+        0.1, ge=0, le=0.5, description="The share of training items in a release's dev split, up to 0.5."
+    )
+    test_share: float = Field(
+        0, ge=0, le=0.5, description="The share of training items added to a release's test split, up to 0.5."
+    )

@@ -27,40 +27,64 @@ class Configuration(Publication):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    labels: list[Text] | None = Field(None, description="Left out, the set is learned from imported files.")
-    labels_from: LabelsFrom | None = Field(
-        None, description="Who else adds labels. Left out, giving `labels` closes the set."
+    labels: list[Text] | None = Field(
+        None, description="The label set. Left out, it is learned from imported files."
     )
-    label_details: dict[Text, DetailChange] = Field({}, description="Only the labels named here change.")
-    guidelines: Text = ""
+    labels_from: LabelsFrom | None = Field(
+        None, description="Who else can add labels: `lead` (nobody), `files` or `annotators`."
+    )
+    label_details: dict[Text, DetailChange] = Field(
+        {}, description="Each label's key, colour and description. Only the labels named here change."
+    )
+    guidelines: Text = Field("", description="Markdown for annotators, up to 200,000 characters.")
     partial: bool | None = Field(
-        None, description="Take unlabelled and partial brackets. Left out at creation, it follows the model."
+        None,
+        description="For brackets: accept unlabelled and partial brackets. Left out at creation, it "
+        "follows the model.",
     )
     multiple: bool = Field(
-        False, description="For classes: a text has any number of them. It is fixed once there are labels."
+        False,
+        description="For classes: a text can have several classes, or none. It is fixed once the project "
+        "has labels or suggestions.",
     )
-    lemmas: bool = Field(True, description="For dependencies. Off, lemmas are not suggested or scored.")
-    features: bool = Field(True, description="Likewise for morphological features.")
-    model: Text | None = Field(None, description="NAME or NAME:key=value,…; the task's best by default.")
-    selector: Text | None = None
-    resource: Text = Field("", description="Text for a model that takes some, such as a parser's head rules.")
-    batch_size: int = Field(
-        50, ge=1, le=10_000, description="Labels between rounds. The first batch has some more."
+    lemmas: bool = Field(
+        True, description="For dependencies: whether lemmas are learned, suggested and scored."
     )
-    overlap: int = Field(1, ge=1, le=100, description="People for each item.")
+    features: bool = Field(True, description="The same for morphological features.")
+    model: Text | None = Field(
+        None, description="`NAME` or `NAME:key=value,…`. Left out, it is the task's default."
+    )
+    selector: Text | None = Field(
+        None,
+        description="What chooses the next items, written like `model`. One that the model cannot serve "
+        "is refused.",
+    )
+    resource: Text = Field(
+        "", description="A lexicon for `crf`, or head rules for `collins`. Other models leave it unused."
+    )
+    batch_size: int = Field(50, ge=1, le=10_000, description="Labels between rounds.")
+    overlap: int = Field(1, ge=1, le=100, description="How many people label each item.")
     overlap_share: float = Field(1, ge=0, le=1, description="The share of items that get that many people.")
-    evaluation_share: float = Field(0.1, ge=0, lt=1, description="Of the pool, reserved at import.")
-    random_share: float = Field(0, ge=0, le=1, description="Of training items, chosen at random.")
-    select_after: int = Field(0, ge=0, le=10**9, description="Labels before selection begins.")
-    keep_hyphens: bool = Field(False, description="In text that is imported later, cut no word at a hyphen.")
+    evaluation_share: float = Field(
+        0.1, ge=0, lt=1, description="The share of the pool that is reserved for scoring the model."
+    )
+    random_share: float = Field(
+        0, ge=0, le=1, description="The share of training items that are chosen at random."
+    )
+    select_after: int = Field(
+        0, ge=0, le=10**9, description="All items are chosen at random until this many are labelled."
+    )
+    keep_hyphens: bool = Field(
+        False, description="In later imports of raw text, do not split words at hyphens."
+    )
     keep_apostrophes: bool = Field(
-        False, description="Likewise, keep an apostrophe at a word's start or end."
+        False, description="In later imports of raw text, keep an apostrophe at a word's start or end."
     )
     abbreviations: Annotated[list[Text], AfterValidator(read_abbreviations)] = Field(
-        [], description="Words whose stop ends no sentence."
+        [], description="Words whose full stop does not end a sentence."
     )
     editor_fields: Annotated[list[Text], AfterValidator(read_field_names)] = Field(
-        [], description="The items' own fields that annotators are shown, by name."
+        [], description="The metadata fields that annotators see."
     )
     document_order: bool = Field(False, description="Serve each document to one person, from start to end.")
 

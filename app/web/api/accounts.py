@@ -29,7 +29,7 @@ class AddedAccount(Account):
 
 @router.get("")
 def list_people(service: Service, _: Administrator) -> list[Account]:
-    """For administrators."""
+    """List the accounts. For administrators."""
     return [
         Account.model_validate(each, from_attributes=True) for each in people.list_users(service.database)
     ]
@@ -37,12 +37,15 @@ def list_people(service: Service, _: Administrator) -> list[Account]:
 
 @router.post("", status_code=201)
 def add_person(request: Request, service: Service, user: Administrator, new: NewAccount) -> AddedAccount:
-    """Makes an account, which is in no project yet. For administrators."""
+    """Create an account, and get its one-time sign-in link. The link ends with the token that made it.
+
+    For administrators.
+    """
     path = people.add_user(service.database, new.name, admin=new.admin, by=user)
     return AddedAccount(name=new.name.strip(), admin=new.admin, active=True, url=base_url(request) + path)
 
 
 @router.post("/{user}/lock-out", status_code=204)
 def lock_out(service: Service, administrator: Administrator, user: str) -> None:
-    """Ends the person's sessions, tokens and links. Their labels stay. For administrators."""
+    """End the person's sessions, tokens and links. Their labels stay. For administrators."""
     people.deactivate_user(service.database, user, by=administrator)

@@ -35,14 +35,17 @@ class NewKnown(BaseModel):
 
 @router.get("/known-answers")
 def list_known(service: Service, lead: Lead) -> list[KnownItem]:
-    """The checks and the practice items, the most often missed first. For leads."""
+    """List the check and practice items, the most often missed first. For leads."""
     with service.database.read() as connection:
         return report.list_known(connection, lead.project)
 
 
 @router.post("/known-answers")
 def add_known(service: Service, lead: Lead, new: NewKnown) -> Added:
-    """Takes the labels of these items for the right answers. For leads."""
+    """Use labelled items for `check` or `practice`: those of a `filter`, or a `draw` up to that number.
+
+    For leads.
+    """
     if new.filter is None:
         return known_answers.draw_known(service.database, lead.project, new.use, new.draw or 0)
     with service.database.read() as connection:
@@ -52,45 +55,45 @@ def add_known(service: Service, lead: Lead, new: NewKnown) -> Added:
 
 @router.delete("/known-answers/{item}", status_code=204)
 def remove_known(service: Service, lead: Lead, item: Id) -> None:
-    """The item and its label stay. For leads."""
+    """Make a check or practice item an ordinary item again. For leads."""
     known_answers.remove_known(service.database, lead.project, item)
 
 
 @router.get("/annotator-checks")
 def get_report(service: Service, lead: Lead) -> Report:
-    """The settings, and each annotator's figures. For leads."""
+    """Get the settings for checks, and each annotator's figures. For leads."""
     with service.database.read() as connection:
         return report.get_report(connection, lead.project)
 
 
 @router.patch("/annotator-checks")
 def configure_checks(service: Service, lead: Lead, wanted: CheckSettings) -> Report:
-    """Changes the settings that are given. For leads."""
+    """Change the settings for checks. For leads."""
     report.configure_checks(service.database, lead.project, lambda _: wanted)
     return get_report(service, lead)
 
 
 @router.get("/annotator-checks/{user}")
 def get_answers(service: Service, lead: Lead, user: str) -> CheckedAnswers:
-    """One person's answers, beside the known ones. For leads."""
+    """Get one person's answers, beside the known ones. For leads."""
     with service.database.read() as connection:
         return report.answers_of(connection, lead.project, user)
 
 
 @router.post("/annotator-checks/{user}/retry")
 def ask_again(service: Service, lead: Lead, user: str) -> Practice:
-    """The person takes the practice set anew. For leads."""
+    """Let the person take the practice set again. For leads."""
     return report.change_practice(service.database, lead.project, user, practice.ask_again)
 
 
 @router.post("/annotator-checks/{user}/excuse")
 def excuse(service: Service, lead: Lead, user: str) -> Practice:
-    """The person need not pass the practice set. For leads."""
+    """Excuse the person from the practice set. For leads."""
     return report.change_practice(service.database, lead.project, user, practice.excuse)
 
 
 @router.get("/practice")
 def own_practice(service: Service, member: Annotator) -> PracticeAnswers:
-    """The caller's present attempt at the practice set, with the right answers to what they have tried."""
+    """Get the caller's attempt at the practice set, with the right answers to the items tried so far."""
     with service.database.read() as connection:
         return practice.own_practice(connection, member)

@@ -36,33 +36,36 @@ class Stuck(BaseModel):
 
 @router.get("/groups")
 def list_groups(service: Service, lead: Lead) -> list[Group]:
-    """For leads."""
+    """List the groups. For leads."""
     with service.database.read() as connection:
         return groups.list_groups(connection, lead.project)
 
 
 @router.put("/groups/{group}")
 def set_group(service: Service, lead: Lead, group: Text, body: GroupMembers) -> Group:
-    """Makes the group, or replaces its members. For leads."""
+    """Create the group, or replace its members. For leads."""
     return groups.set_group(service.database, lead.project, group, body.members)
 
 
 @router.delete("/groups/{group}", status_code=204)
 def delete_group(service: Service, lead: Lead, group: Text) -> None:
-    """Refused while it has assignments. For leads."""
+    """Delete the group. It is 409 while the group has assignments. For leads."""
     groups.delete_group(service.database, lead.project, group)
 
 
 @router.get("/assignments")
 def list_assignments(service: Service, lead: Lead) -> list[Assignment]:
-    """With their progress, in the order of serving. For leads."""
+    """List the assignments with their progress, in the order of serving. For leads."""
     with service.database.read() as connection:
         return assignment_progress.list_assignments(connection, lead.project)
 
 
 @router.post("/assignments", status_code=201)
 def assign(service: Service, lead: Lead, new: NewAssignment) -> Assignment:
-    """Gives the items that match the filter now to a person or a group. For leads."""
+    """Give the items that match the filter now to a person or a group. 409 if all are theirs already.
+
+    For leads.
+    """
     with service.database.read() as connection:
         item_ids = matching_ids(connection, lead.project, new.filter)
     return assignments.assign(service.database, lead, new, item_ids, new.name)
@@ -70,20 +73,20 @@ def assign(service: Service, lead: Lead, new: NewAssignment) -> Assignment:
 
 @router.get("/assignments/{number}")
 def get_assignment(service: Service, lead: Lead, number: Id) -> Assignment:
-    """For leads."""
+    """Get an assignment's progress. For leads."""
     with service.database.read() as connection:
         return assignment_progress.get_assignment(connection, lead.project, number)
 
 
 @router.patch("/assignments/{number}")
 def hand_on(service: Service, lead: Lead, number: Id, to: Assignee) -> Assignment:
-    """Gives it to another person or group. For leads."""
+    """Hand an assignment on to another person or group. For leads."""
     return assignments.hand_on(service.database, lead.project, number, to)
 
 
 @router.delete("/assignments/{number}", status_code=204)
 def take_back(service: Service, lead: Lead, number: Id) -> None:
-    """The labels stay. For leads."""
+    """Take an assignment back. Its labels stay. For leads."""
     assignments.take_back(service.database, lead.project, number)
 
 
@@ -91,7 +94,7 @@ def take_back(service: Service, lead: Lead, number: Id) -> None:
 def stuck_items(
     service: Service, lead: Lead, number: Id, after: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0
 ) -> Stuck:
-    """Its items that need more people than they are assigned to: 1,000 ids beyond `after`. For leads."""
+    """List the ids of items that need more people than they are assigned to, 1,000 at a time. For leads."""
     with service.database.read() as connection:
         stuck = assignment_progress.stuck_items(connection, lead.project, number)
     return Stuck(total=len(stuck), items=[item for item in stuck if item > after][:_STUCK_AT_ONCE])

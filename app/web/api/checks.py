@@ -27,7 +27,10 @@ class Checked(BaseModel):
 
 @router.post("/checks")
 def check_label(service: Service, member: Annotator, draft: Draft) -> Checked:
-    """What the scheme's rules find in a label. Nothing is stored."""
+    """Check a label against UD's rules, and store nothing. Other tasks get an empty list.
+
+    `word` counts from 0. Level 3 is checked once level 2 passes.
+    """
     if len(draft.tokens) > (most := service.settings.max_tokens):
         raise InputError(f"An item has at most {most:,} tokens, and this has {len(draft.tokens):,}.")
     return Checked(findings=member.project.task.checker.findings(draft.label, draft.tokens))
@@ -35,12 +38,12 @@ def check_label(service: Service, member: Annotator, draft: Draft) -> Checked:
 
 @router.get("/findings")
 def get_findings(service: Service, reviewer: Reviewer, page: Annotated[FindingsPage, Query()]) -> Findings:
-    """What the scheme's rules find in the labels that count."""
+    """List where the project's labels break level 3 of UD's rules. `waiting` items are still unchecked."""
     return list_findings(service.database, reviewer.project, page)
 
 
 @router.get("/features")
 def list_features(service: Service, member: Annotator) -> dict[str, list[FeatureSet]]:
-    """For each part of speech, the sets of features in the training labels, the commonest first."""
+    """List each part of speech's feature sets in the training labels, commonest first."""
     with service.database.read() as connection:
         return feature_sets(connection, member.project)

@@ -63,7 +63,7 @@ def import_files(
     body: JsonBody,
     file: list[UploadFile] | None = None,
 ) -> PolledImport:
-    """Adds the items of one file or many, or a JSON list of records: all of them, or none. For leads."""
+    """Import one file or many, or a JSON list of records. All of it goes in, or none. For leads."""
     uploads = uploads_in(file, body)
     if fields:
         raise InputError(
@@ -83,14 +83,14 @@ def import_files(
 def confirm_import(
     service: Service, lead: Lead, number: Id, response: Response, wait: bool = False
 ) -> PolledImport:
-    """Carries out an import that was previewed. For leads."""
+    """Carry out an import that was previewed. For leads."""
     job = resume_import(service.database, lead.project, number, None)
     return _polled(lead, wait_for_import(service.database, lead.project, job) if wait else job, response)
 
 
 @router.post("/derivations")
 def derive_items(service: Service, lead: Lead, wanted: Derivation) -> PolledImport:
-    """Imports the items that follow from another project's. For leads of both."""
+    """Take items from the project `source`, which the caller must lead too."""
     options = ImportOptions(mode=wanted.mode)
     return _polled(
         lead, derivation.derive_items(service.database, lead, wanted.source, options, service.limits)
@@ -99,12 +99,15 @@ def derive_items(service: Service, lead: Lead, wanted: Derivation) -> PolledImpo
 
 @router.get("/imports/{number}")
 def get_import(service: Service, lead: Lead, number: Id) -> PolledImport:
-    """How an import stands. For leads."""
+    """Get an import's status and counts. For leads."""
     with service.database.read() as connection:
         return _polled(lead, state.get_import(connection, lead.project, number))
 
 
 @router.delete("/imports/{number}", status_code=204)
 def remove_import(service: Service, lead: Lead, number: Id) -> None:
-    """Stops an import, or takes back all that it alone brought. For leads."""
+    """Stop an import, or remove it. It is 409, with `blocked_by`, if a later change depends on it.
+
+    For leads.
+    """
     removal.remove_import(service.database, lead, number)

@@ -12,18 +12,21 @@ router = APIRouter(prefix="/encoders", tags=["Encoders"])
 
 @router.get("")
 def list_encoders(service: Service, _: Administrator) -> list[ListedEncoder]:
-    """A short list of good ones, and any others that are allowed. For administrators."""
+    """List the recommended encoders, and any others that are allowed. For administrators."""
     with service.database.read() as connection:
         return encoder_list.list_encoders(connection)
 
 
 @router.put("", status_code=204)
 def allow_encoder(service: Service, _: Administrator, name: Text) -> None:
-    """`name` is a Hugging Face model's, or a folder's full path on the server. For administrators."""
+    """Allow an encoder: a Hugging Face model's name, or a folder's full path on the server.
+
+    For administrators.
+    """
     encoder_list.allow_encoder(service.database, name)
 
 
 @router.delete("", status_code=204)
 def disallow_encoder(service: Service, _: Administrator, name: Text) -> None:
-    """Projects that use it go on without. For administrators."""
+    """Remove an encoder. Projects that use it go on without. For administrators."""
     encoder_list.disallow_encoder(service.database, name)

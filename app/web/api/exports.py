@@ -24,15 +24,11 @@ router = APIRouter(tags=["Export"])
 
 @router.get("/projects/{project}/export", response_class=Response)
 def export(service: Service, lead: Lead, wanted: Annotated[exports.ExportOptions, Query()]) -> Response:
-    """The labelled items in import order. For leads.
+    """Download the labelled items in import order.
 
-    The header `Skimcoat-Disputed` counts the unresolved items, and `Skimcoat-Lacks` says what the format
-    cannot hold. Where that is the role, `Skimcoat-Evaluation-Left-Out` counts the evaluation items, which
-    `role=evaluation` or `role=both` gives.
-
-    Send `Skimcoat-Cursor` as the next export's `since`. That gives the records of the items that have
-    changed, which replace all earlier ones with their `id`, and `{"id", "withdrawn": true}` for those that
-    have left.
+    The header `Skimcoat-Disputed` counts unresolved items, `Skimcoat-Lacks` says what the format cannot hold,
+    and `Skimcoat-Evaluation-Left-Out` counts evaluation items that it could not mark. Send `Skimcoat-Cursor`
+    as the next export's `since` to get only the changes. For leads.
     """
     if wanted.predictions:
         facts, content = exports.with_predictions(service.database, service.predictor, lead.project, wanted)
@@ -51,9 +47,10 @@ def notes_on(export: Export) -> dict[str, str]:
 
 @router.get("/projects/{project}/release", response_class=Response)
 def release(service: Service, lead: Lead, wanted: Annotated[packing.ReleaseOptions, Query()]) -> Response:
-    """A zip of the corpus in stable splits, with checksums, a model and a data card. For leads.
+    """Download a zip of the corpus in stable splits, with checksums, a model and a data card.
 
-    It holds none of the records' own fields but those in `fields`. The answer waits for the model's training.
+    Records' own fields are left out unless `fields` names them. The answer waits for the model's training.
+    For leads.
     """
     with service.new_executor() as executor:
         file, _ = written(
@@ -64,7 +61,7 @@ def release(service: Service, lead: Lead, wanted: Annotated[packing.ReleaseOptio
 
 @router.get("/projects/{project}/archive", response_class=Response)
 def archive(service: Service, lead: Lead) -> Response:
-    """The whole project, for another installation. For leads."""
+    """Download the whole project, for another installation. For leads."""
     file, _ = written(lambda file: write_archive(service.database, lead.project, file))
     return sent(file, f"{lead.project.name}-archive.zip")
 
@@ -91,9 +88,10 @@ def import_archive(
     decisions: Annotated[Decisions, Query()],
     fields: Fields,
 ) -> Moved:
-    """Makes a project from its archive: all of it, or nothing. For administrators.
+    """Create a project from its archive.
 
-    409 lists the `people` whose names are taken here. Decide on each with `same` or `separate`.
+    409 lists the `people` whose names are taken here. Decide on each with `same` or `separate`. For
+    administrators.
     """
     if fields:
         raise InputError(

@@ -20,13 +20,14 @@ router = APIRouter(prefix="/projects/{project}", tags=["Finding errors"])
 
 @router.get("/search")
 def search(service: Service, reviewer: Reviewer, wanted: Annotated[PagedSearch, Query()]) -> Concordance:
+    """Search by words, by label (`name`) or by dependency structure. `scope=all` adds unlabelled items."""
     with service.database.read() as connection:
         return concordance(connection, reviewer.project, wanted)
 
 
 @router.post("/suspects", status_code=202)
 def look_for_mistakes(service: Service, reviewer: Reviewer) -> Mistakes:
-    """Poll the list until `running` is false."""
+    """Start a search for likely mistakes. Poll the list until `running` is false."""
     mistakes.request_check(service.database, reviewer.project)
     return list_suspects(service, reviewer)
 
@@ -38,45 +39,54 @@ def list_suspects(
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1)] = 200,
 ) -> Mistakes:
+    """List the likely mistakes, likeliest first."""
     with service.database.read() as connection:
         return mistakes.list_mistakes(connection, reviewer.project, offset, limit)
 
 
 @router.post("/suspects/{number}/accept", status_code=201)
 def accept_proposal(service: Service, reviewer: Reviewer, number: Id) -> Change:
+    """Accept the proposed label, as a fix."""
     return mistakes.accept(service.database, reviewer, number)
 
 
 @router.put("/suspects/{number}/right")
 def call_right(service: Service, reviewer: Reviewer, number: Id) -> Mistake:
-    """The label is right, and is not suspected again."""
+    """Mark the label as right, so that it is not suspected again."""
     return mistakes.call_right(service.database, reviewer.project, number, right=True)
 
 
 @router.delete("/suspects/{number}/right")
 def reopen_suspect(service: Service, reviewer: Reviewer, number: Id) -> Mistake:
+    """Take back that mark."""
     return mistakes.call_right(service.database, reviewer.project, number, right=False)
 
 
 @router.post("/fixes/preview")
 def preview_fix(service: Service, reviewer: Reviewer, fix: Fix) -> Preview:
+    """Show what a fix would change. Send its `as_of` with the fix, so that later work is left alone."""
     return fixes.preview_fix(service.database, reviewer.project, fix)
 
 
 @router.post("/fixes", status_code=201)
 def apply_fix(service: Service, reviewer: Reviewer, fix: Fix) -> Change:
-    """Gives the hits of a search another name, or sets one of their columns."""
+    """Give the hits of a `search` the label `to`. `only` lists the `{"item", "start", "end"}` to change.
+
+    For dependencies, `column` is `relation`, `upos`, `lemma` or `feats`. By default it is that of the
+    search's `name`, or else of `to`.
+    """
     return fixes.apply_fix(service.database, reviewer, fix)
 
 
 @router.post("/renames/preview")
 def preview_rename(service: Service, lead: Lead, rename: Rename) -> RenamePreview:
+    """Show what a rename or merge would change."""
     return renames.preview_rename(service.database, lead.project, rename)
 
 
 @router.post("/renames", status_code=201)
 def apply_rename(service: Service, lead: Lead, rename: Rename) -> Change:
-    """Renames a label, or merges it into another."""
+    """Rename a label, or merge it into another."""
     return renames.apply_rename(service.database, lead, rename)
 
 
@@ -84,11 +94,15 @@ def apply_rename(service: Service, lead: Lead, rename: Rename) -> Change:
 def list_changes(
     service: Service, reviewer: Reviewer, before: Annotated[int | None, Query(ge=0, le=LARGEST_ID)] = None
 ) -> list[Change]:
-    """The latest hundred, or those before the change with this id."""
+    """List fixes, renames and undos, 100 at a time, the latest first."""
     with service.database.read() as connection:
         return changes.list_changes(connection, reviewer.project, before)
 
 
 @router.post("/changes/{number}/undo", status_code=201)
 def undo_change(service: Service, reviewer: Reviewer, number: Id) -> Change:
+    """Undo a change, or an answer or ruling by its `change_id`. Only leads undo a rename.
+
+    It is 409, with `blocked_by`, if a later change depends on it.
+    """
     return undo_repair_or_change(service.database, reviewer, number)

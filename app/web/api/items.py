@@ -44,41 +44,45 @@ def check_each_once(request: Request) -> None:
 def get_items(
     request: Request, service: Service, reviewer: Reviewer, query: Annotated[ItemQuery, Query()]
 ) -> ItemPage:
-    """The items that meet every condition. `meta.KEY=VALUE` asks for a value of a metadata field."""
+    """List the items that meet every condition, 50 at a time or up to 1,000 with `limit`.
+
+    `meta.KEY=VALUE` filters by a metadata field. Send `next` as `after` until it is null: unlike `offset`,
+    that misses nothing when earlier items leave the filter.
+    """
     check_each_once(request)
     return list_items(service.database, reviewer.project, query)
 
 
 @router.get("/confidences")
 def get_confidences(service: Service, reviewer: Reviewer) -> Confidences:
-    """Which round's model rated the items, and whether a run is under way."""
+    """Show which round's model rated the items, and whether a rating is running."""
     with service.database.read() as connection:
         return confidences.get_confidences(connection, reviewer.project)
 
 
 @router.post("/confidences", status_code=202)
 def rate_items(service: Service, reviewer: Reviewer) -> Confidences:
-    """Has the current model rate every item, in the background. Poll until `running` is false."""
+    """Have the current model rate every item in the background. Poll until `running` is false."""
     confidences.request_rating(service.database, reviewer.project)
     return get_confidences(service, reviewer)
 
 
 @router.delete("/confidences", status_code=204)
 def stop_rating(service: Service, reviewer: Reviewer) -> None:
-    """Stops the run. The items that it has rated keep their confidences."""
+    """Stop the rating. The items rated so far keep their confidences."""
     confidences.stop_rating(service.database, reviewer.project)
 
 
 @router.post("/selection/front", status_code=201)
 def queue_first(service: Service, lead: Lead, wanted: SortedFilter) -> Priority:
-    """Puts the first 1,000 matches that are still in the pool at the front of the queue. For leads."""
+    """Put the first 1,000 matches that are still in the pool at the front of the queue. For leads."""
     ids = sorted_ids(service.database, lead.project, wanted)
     return put_items_first(service.database, service.predictor, lead, ids)
 
 
 @router.post("/selection/aside")
 def set_matches_aside(service: Service, reviewer: Reviewer, wanted: ItemFilter) -> MovedItems:
-    """Sets the matches aside, at most 100,000. The filter needs a condition."""
+    """Set up to 100,000 matches aside. The filter needs a condition."""
     if wanted.empty:
         raise InputError("This filter has no condition, so it would set every item aside. Give one.")
     return _move(service, reviewer, wanted, aside=True)
@@ -86,7 +90,7 @@ def set_matches_aside(service: Service, reviewer: Reviewer, wanted: ItemFilter) 
 
 @router.post("/selection/return")
 def return_matches(service: Service, reviewer: Reviewer, wanted: ItemFilter) -> MovedItems:
-    """Returns the matches that are set aside, at most 100,000."""
+    """Bring back up to 100,000 matches that are set aside."""
     return _move(service, reviewer, wanted, aside=False)
 
 
@@ -100,9 +104,9 @@ def _move(service: Parts, reviewer: Member, wanted: ItemFilter, *, aside: bool) 
 def export_matches(
     request: Request, service: Service, lead: Lead, wanted: Annotated[FilteredExport, Query()]
 ) -> Response:
-    """The matches in import order, labelled or not. For leads.
+    """Download the matches in import order, labelled or not.
 
-    A format that cannot mark evaluation items leaves them out, unless the filter has a `role`.
+    A format that cannot mark evaluation items leaves them out, unless the filter has a `role`. For leads.
     """
     check_each_once(request)
     with service.database.read() as connection:

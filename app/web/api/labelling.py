@@ -73,7 +73,11 @@ class Flag(BaseModel):
 # checks a plain function's result on a second trip to a thread.
 @router.post("/leases")
 async def lease_items(request: Request, member: Annotator, wanted: LeaseRequest | None = None) -> Leases:
-    """The next items, best first. The caller's unfinished leases come first, count, and are renewed."""
+    """Hold the next `count` items (up to 1,000) for the caller, best first.
+
+    Unfinished leases come first, are renewed, and count towards `count`. With `front_first`, items that a
+    lead has queued go ahead of them.
+    """
     return await asyncio.to_thread(_lease, parts_of(request), member, wanted or LeaseRequest())
 
 
@@ -88,26 +92,29 @@ def _lease(service: Parts, member: Member, wanted: LeaseRequest) -> Leases:
 
 @router.get("/leases/suggestions")
 def newest_suggestions(service: Service, member: Annotator) -> Suggestions:
-    """For the caller's unfinished leases. Send the one that was shown with the label, as `suggestion`."""
+    """Get the newest suggestions for the caller's unfinished leases. It renews no lease."""
     with service.database.read() as connection:
         return Suggestions(suggestions=suggestions.newest_suggestions(connection, member))
 
 
 @router.put("/items/{item}/annotation")
 async def annotate(request: Request, member: Annotator, item: Id, answer: Answer) -> Saved:
-    """Saves the caller's label. The same label again changes nothing; another is a new revision."""
+    """Save the caller's label. The same label again changes nothing, and another makes a new revision."""
     return await asyncio.to_thread(answers.annotate, parts_of(request).database, member, item, answer)
 
 
 @router.get("/items/{item}/annotation")
 def get_annotation(service: Service, member: Annotator, item: Id) -> OwnAnnotation:
-    """The caller's own latest label."""
+    """Get the caller's own latest label. `overruled` says that another label counts."""
     return own_annotation(service.database, member, item)
 
 
 @router.get("/items/{item}/document")
 def get_document(service: Service, member: Annotator, item: Id) -> DocumentText:
-    """The text of the item's document, without labels: up to 1,000 items or 100,000 characters each way."""
+    """Get the text around an item, up to 1,000 items or 100,000 characters each way.
+
+    An annotator must have leased or labelled the item, or gets 403.
+    """
     with service.database.read() as connection:
         return show_document(connection, member, item)
 
@@ -120,14 +127,17 @@ def list_missing_items(
         list[Annotated[int, Field(ge=0, le=LARGEST_ID)]], Query(alias="id", max_length=MOST_AT_ONCE)
     ] = [],  # noqa: B006
 ) -> list[int]:
-    """Those of the ids that are no items of the project. The editors ask after an erasure."""
+    """List which of up to 1,000 ids are not items of the project, as after an erasure."""
     with service.database.read() as connection:
         return missing_ids(connection, member.project, ids)
 
 
 @router.post("/annotations")
 def annotate_many(service: Service, member: Annotator, body: Many) -> Results:
-    """A list of `{"id", "label"}`, bare or as `{"annotations": […]}`. Each is saved or refused alone."""
+    """Save up to 1,000 labels, sent as a list of `{"id", "label"}` or as `{"annotations": […]}`.
+
+    Each is saved or refused by itself.
+    """
     values = members_of(body, "annotations", "items")
     if len(values) > MOST_AT_ONCE:
         raise InputError(f"{len(values):,} annotations in one request. Send {MOST_AT_ONCE:,} at most.")
@@ -158,19 +168,19 @@ def _result(item: int, outcome: Saved | InputError) -> Result:
 
 @router.post("/items/{item}/parses")
 def parse_item(service: Service, member: Annotator, item: Id, request: ParseRequest) -> ParseResult:
-    """The item's likeliest trees under constraints: constituents for brackets, cells for dependencies."""
+    """Parse the item again, keeping the given phrases (brackets) or cells (dependencies)."""
     return parses.parse_item(service.database, service.parser, member, item, request)
 
 
 @router.post("/items/{item}/skip", status_code=204)
 def skip_item(service: Service, member: Annotator, item: Id, body: Skip | None = None) -> None:
-    """Gives a leased item back. It goes to other people, and never again to the caller."""
+    """Give a leased item back, so that it goes to other people."""
     remarks.skip(service.database, member, item, body.reason if body else "")
 
 
 @router.post("/items/{item}/flag", status_code=204)
 def flag_item(service: Service, member: Annotator, item: Id, body: Flag) -> None:
-    """Brings an item to the reviewers' attention."""
+    """Send an item to the review queue with a comment."""
     remarks.flag(service.database, member, item, body.comment)
 
 
@@ -181,12 +191,12 @@ def own_flags(
     unread: bool = False,
     before: Annotated[int | None, Query(ge=0, le=LARGEST_ID)] = None,
 ) -> list[OwnFlag]:
-    """The caller's flags with reviewers' replies: the latest 50, or those `before` an id."""
+    """List the caller's flags and their replies, 50 at a time. `unread` keeps those with a new reply."""
     with service.database.read() as connection:
         return replies.own_flags(connection, member, unread=unread, before=before)
 
 
 @router.post("/replies/{number}/read", status_code=204)
 def mark_reply_read(service: Service, member: Annotator, number: Id) -> None:
-    """For the author of the flag. The Label page stops showing the reply."""
+    """Mark a reply to one of the caller's flags as read."""
     replies.mark_read(service.database, member, number)

@@ -37,28 +37,28 @@ class Token(BaseModel):
 
 @router.get("/projects/{project}/members")
 def list_members(service: Service, lead: Lead) -> list[CountedMember]:
-    """For leads."""
+    """List the members. `active` is false for someone who is locked out. For leads."""
     return agreement.list_members(service.database, lead.project)
 
 
 @router.put("/projects/{project}/members/{user}")
 def set_member(service: Service, lead: Lead, user: str, membership: Membership) -> NamedMember:
-    """Gives someone who has an account a role in the project. For leads."""
+    """Give someone who has an account the role `annotator`, `reviewer` or `lead`. For leads."""
     members.set_member(service.database, lead.project, user, membership.role)
     return NamedMember(name=user, role=membership.role)
 
 
 @router.delete("/projects/{project}/members/{user}", status_code=204)
 def remove_member(service: Service, lead: Lead, user: str) -> None:
-    """Their annotations stay. For leads."""
+    """Remove a member. Their annotations stay. For leads."""
     members.set_member(service.database, lead.project, user, None)
 
 
 @router.post("/projects/{project}/invitations", status_code=201)
 def invite(request: Request, service: Service, lead: Lead, invited: Invited) -> Invitation:
-    """A link with which people join the project, making an account if they have none. For leads.
+    """Make a link with which `people` (1, up to 1,000) can join. It ends with the token that made it.
 
-    It ends with the token that made it.
+    For leads.
     """
     path = invitations.invite(service.database, lead, invited.role, invited.people)
     return Invitation(**dict(invited), url=base_url(request) + path)
@@ -66,11 +66,11 @@ def invite(request: Request, service: Service, lead: Lead, invited: Invited) -> 
 
 @router.get("/tokens")
 def list_tokens(service: Service, user: SignedIn) -> list[Token]:
-    """The caller's tokens, without their secrets."""
+    """List the caller's tokens, without their secrets."""
     return [Token(**row._asdict()) for row in credentials.list_tokens(service.database, user)]
 
 
 @router.delete("/tokens/{number}", status_code=204)
 def revoke_token(service: Service, user: SignedIn, number: Id) -> None:
-    """Ends one of the caller's tokens at once."""
+    """Revoke one of the caller's tokens."""
     credentials.revoke_token(service.database, user, number)

@@ -37,7 +37,7 @@ def _summary(service: Parts, member: Member, texts: bool = True) -> Summary:
 
 @router.get("")
 def list_projects(service: Service, user: SignedIn, texts: bool = False) -> list[Summary]:
-    """The projects that the caller belongs to. `texts` adds their guidelines and resources."""
+    """List the caller's projects. `guidelines` and `resource` are null unless `texts` is true."""
     with service.database.read() as connection:
         return [
             dashboard.summarise(connection, member, texts=texts)
@@ -47,7 +47,7 @@ def list_projects(service: Service, user: SignedIn, texts: bool = False) -> list
 
 @router.post("", status_code=201)
 def create_project(service: Service, user: Administrator, new: NewProject, response: Response) -> Summary:
-    """For administrators."""
+    """Create a project. Its name cannot hold a slash. For administrators."""
     project = settings.create_project(service.database, new)
     response.headers["Location"] = API + project_url(project)
     return _summary(service, Member(user, project, Role.LEAD))
@@ -55,38 +55,38 @@ def create_project(service: Service, user: Administrator, new: NewProject, respo
 
 @router.get("/{project}")
 def get_project(service: Service, member: Annotator, texts: bool = True) -> Summary:
-    """Settings and progress. Without `texts`, the guidelines and the resource are left out."""
+    """Get a project's settings and progress. `training` is true while a round is due or running."""
     return _summary(service, member, texts)
 
 
 @router.patch("/{project}")
 def change_project(service: Service, lead: Lead, wanted: Configuration) -> Summary:
-    """Changes the settings that are given. For leads."""
+    """Change the settings that are given. For leads."""
     return _summary(service, replace(lead, project=configure_project(service.database, lead.project, wanted)))
 
 
 @router.delete("/{project}", status_code=204)
 def delete_project(service: Service, lead: Lead, _: Administrator) -> None:
-    """Deletes the project and every label in it, for good. For administrators."""
+    """Delete the project and every label in it, for good. For administrators."""
     deletion.delete_project(service.database, lead.project)
 
 
 @router.post("/{project}/rounds", status_code=202, response_class=Response)
 def retrain(service: Service, lead: Lead) -> None:
-    """Starts a round without waiting for the batch to fill. For leads."""
+    """Start a round without waiting for the batch to fill. For leads."""
     project.retrain(service.database, lead.project)
 
 
 @router.get("/{project}/curve")
 def get_curve(service: Service, lead: Lead) -> Curve:
-    """The learning curve. For leads."""
+    """Get the learning curve. For leads."""
     with service.database.read() as connection:
         return curves.get_curve(connection, lead.project)
 
 
 @router.get("/{project}/model", response_class=Response)
 def get_model(service: Service, lead: Lead) -> Response:
-    """The current model, as a file for `skimcoat predict`. It holds the corpus's words. For leads."""
+    """Download the current model, for `skimcoat predict`. The file holds the corpus's words. For leads."""
     with service.database.read() as connection:
         current = current_round(connection, lead.project)
         content = with_expansions(model_file(connection, current.id), remembered(connection, lead.project))
@@ -101,10 +101,10 @@ def get_model(service: Service, lead: Lead) -> Response:
 async def predict(
     request: Request, service: Service, lead: Lead, body: Many, min_confidence: float | None = None
 ) -> list[Json] | dict[str, Json]:
-    """Records, as a list or as `{"items": […]}`. The same comes back with the model's labels. For leads.
+    """Label up to 50,000 records, sent as a list or as `{"items": […]}`, with the current model.
 
-    A record with `text` and no `tokens` is cut into tokens, and gets the remembered expansions.
-    Each has a `confidence` from 0 to 1, and those below `min_confidence` are left out.
+    A record with `text` and no `tokens` is tokenised as in an import. Each comes back with a `label`,
+    `predicted_by` and a `confidence`. Those below `min_confidence` are left out. For leads.
     """
     if isinstance(body, dict) and "min_confidence" in body:
         raise InputError("Send min_confidence in the address, as in /predict?min_confidence=0.9.")

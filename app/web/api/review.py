@@ -20,19 +20,22 @@ router = APIRouter(prefix="/projects/{project}", tags=["Agreement and review"])
 
 @router.get("/agreement")
 def get_agreement(service: Service, lead: Lead) -> Agreement:
-    """Agreement between people's own answers, and each person's pace."""
+    """Get agreement between annotators, and each person's pace.
+
+    Kappa and alpha are at most 1, other figures are percentages, and an undefined one is null.
+    """
     return agreement.get_agreement(service.database, lead.project)
 
 
 @router.post("/second-opinions")
 def ask_for_second_opinions(service: Service, lead: Lead, wanted: SecondOpinions) -> Asked:
-    """Has a share of the items that people have labelled answered again, blind, by someone else."""
+    """Have a `share` (0 to 1) of the labelled items labelled again, blind, by someone else."""
     return second_opinions.ask_for_second_opinions(service.database, lead.project, wanted)
 
 
 @router.delete("/second-opinions", status_code=204)
 def withdraw_second_opinions(service: Service, lead: Lead) -> None:
-    """Closes the second opinions, and leaves what the project's overlap asks for."""
+    """Withdraw the second opinions that nobody has begun."""
     second_opinions.withdraw_second_opinions(service.database, lead.project)
 
 
@@ -44,43 +47,46 @@ def get_queue(
     after: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0,
     count: Annotated[int, Query(ge=1, le=100)] = 20,
 ) -> Queue:
-    """Disagreements, flags and skips, by item id."""
+    """List the review queue: `count` items (20, up to 100) after the id `after`.
+
+    A `cause` is `disagreement`, `flag`, `skip` or `repair`.
+    """
     with service.database.read() as connection:
         return queue.get_queue(connection, reviewer.project, cause, after, count)
 
 
 @router.get("/items/{item}")
 def get_history(service: Service, reviewer: Reviewer, item: Id) -> ItemHistory:
-    """An item with every annotation and remark, and why its label is what it is."""
+    """Get an item with every annotation and remark, and the reason why its label counts."""
     with service.database.read() as connection:
         return history.get_history(connection, reviewer.project, item)
 
 
 @router.post("/items/{item}/choices")
 def choose(service: Service, reviewer: Reviewer, item: Id, chosen: Choices) -> Saved:
-    """Settles a disputed item by a choice for each difference. The result is stored as a ruling."""
+    """Settle a dispute with an option's index, from 0, for each difference. This stores a ruling."""
     return queue.choose(service.database, reviewer, item, chosen)
 
 
 @router.post("/flags/{number}/replies", status_code=204)
 def reply_to_flag(service: Service, reviewer: Reviewer, number: Id, reply: NewReply) -> None:
-    """Closes the flag, with a comment that its author is shown."""
+    """Close a flag with a reply to its author. The flag's id is in the item's `remarks`."""
     replies.reply_to_flag(service.database, reviewer, number, reply)
 
 
 @router.post("/items/{item}/dismiss", status_code=204)
 def dismiss(service: Service, reviewer: Reviewer, item: Id, note: Note | None = None) -> None:
-    """Closes the item's flags and skips."""
+    """Close the item's flags and skips."""
     triage.dismiss(service.database, reviewer, item, note or Note())
 
 
 @router.post("/items/{item}/aside", status_code=204)
 def set_aside(service: Service, reviewer: Reviewer, item: Id, note: Note | None = None) -> None:
-    """The item is no longer served, trained on, scored or exported."""
+    """Set the item aside, so that it is not served, trained on, scored or exported."""
     triage.set_item_aside(service.database, reviewer, item, note or Note())
 
 
 @router.post("/items/{item}/return", status_code=204)
 def return_item(service: Service, reviewer: Reviewer, item: Id, note: Note | None = None) -> None:
-    """Undoes setting aside, and lets those who skipped the item have it again."""
+    """Bring back an item that was set aside, and let those who skipped it have it again."""
     triage.return_item(service.database, reviewer, item, note or Note())

@@ -29,7 +29,10 @@ class SplitScores(Scores):
 
 @router.get("/scores")
 def get_scores(service: Service, lead: Lead, by: By = None) -> SplitScores:
-    """Scores for each label, and the confusion matrix. For leads."""
+    """Get the task's metrics, each label's scores and the confusions. A null label means "nothing".
+
+    For leads.
+    """
     with service.database.read() as connection:
         split = None if by is None else scores_by_field(connection, lead.project, by)
         return SplitScores(**dict(scores.get_scores(connection, lead.project)), by=split)
@@ -39,27 +42,36 @@ def get_scores(service: Service, lead: Lead, by: By = None) -> SplitScores:
 def get_places(
     service: Service, lead: Lead, gold: Name = None, predicted: Name = None, offset: Offset = 0
 ) -> Places:
-    """The evaluation sentences behind a cell of the matrix, 50 at a time. For leads."""
+    """List the evaluation sentences behind a cell of the confusion matrix, 50 at a time.
+
+    Leave out `gold` or `predicted` for "nothing". For leads.
+    """
     with service.database.read() as connection:
         return scores.get_places(connection, lead.project, gold, predicted, offset)
 
 
 @router.get("/advice")
 def get_advice(service: Service, lead: Lead, target: Target = None) -> Advice:
-    """Whether to go on, and why. For leads."""
+    """Get advice on stopping: `go_on`, `stop` or `cannot_tell`. A `target` score adds a projection.
+
+    `proven` lists the verdicts that this task and model can get. For leads.
+    """
     with service.database.read() as connection:
         return advice.get_advice(connection, lead.project, curves.get_curve(connection, lead.project), target)
 
 
 @router.get("/corrections")
 def get_corrections(service: Service, lead: Lead) -> Corrections:
-    """The corrections that people made to the suggestions, over time. For leads."""
+    """Get the corrections that suggestions needed over time. `unaided` is the count with no suggestion.
+
+    For leads.
+    """
     with service.database.read() as connection:
         return corrections.get_corrections(connection, lead.project)
 
 
 @router.get("/rounds")
 def get_loop(service: Service, lead: Lead) -> Loop:
-    """The running round and the latest ones. For leads."""
+    """Get the state of the loop, and the last five rounds. For leads."""
     with service.database.read() as connection:
         return dashboard.loop(connection, lead.project)

@@ -15,37 +15,40 @@ router = APIRouter(prefix="/projects/{project}/sources", tags=["Sources"])
 
 @router.get("")
 def list_sources(service: Service, lead: Lead) -> list[Source]:
-    """Each source and the project's own model, scored on the evaluation items. For leads."""
+    """Score each source, and the project's own model, on the evaluation items. For leads."""
     with service.database.read() as connection:
         return sources.list_sources(connection, lead.project)
 
 
 @router.delete("", status_code=204)
 def delete_source(service: Service, lead: Lead, name: Text) -> None:
-    """Removes a source's suggestions. For leads."""
+    """Remove a source's suggestions. For leads."""
     remove_source(service.database, lead.project, name)
 
 
 @router.get("/llm")
 def get_llm(service: Service, lead: Lead) -> Llm:
-    """The project's language model, and what it has been asked. For leads."""
+    """Get the language model's settings and usage. For leads."""
     with service.database.read() as connection:
         return settings.get_llm(connection, lead.project)
 
 
 @router.patch("/llm")
 def change_llm(service: Service, lead: Lead, wanted: LlmRequest) -> Llm:
-    """Sets the fields given. While it is `on`, text is sent to the server. For leads."""
+    """Change the language model's settings. While it is `on`, text is sent to its server. For leads."""
     return settings.change_request(service.database, lead.project, wanted.model_dump(exclude_unset=True))
 
 
 @router.put("/llm/server")
 def set_llm_server(service: Service, lead: Lead, _: Administrator, server: LlmServer) -> Llm:
-    """Names a server that speaks OpenAI's chat API. For administrators."""
+    """Name a server that speaks OpenAI's chat API, and the variable that holds its key.
+
+    For administrators.
+    """
     return settings.set_server(service.database, lead.project, server)
 
 
 @router.delete("/llm/server", status_code=204)
 def remove_llm_server(service: Service, lead: Lead, _: Administrator) -> None:
-    """No more text is sent, and the suggestions so far stay. For administrators."""
+    """Remove the server. The suggestions so far stay. For administrators."""
     settings.remove_server(service.database, lead.project)

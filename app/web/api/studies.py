@@ -15,7 +15,7 @@ router = APIRouter(prefix="/projects/{project}/studies", tags=["Studies"])
 
 @router.post("", status_code=202)
 def start_study(service: Service, lead: Lead, plan: Plan, response: Response) -> StudyState:
-    """Compares selectors by cross-validation on the project's labelled training items."""
+    """Compare selectors by cross-validation on the project's labelled training items."""
     study = studies.start_study(service.database, lead.project, plan)
     response.headers["Location"] = f"{API}{project_url(lead.project)}/studies/{study.id}"
     return study
@@ -23,19 +23,21 @@ def start_study(service: Service, lead: Lead, plan: Plan, response: Response) ->
 
 @router.get("")
 def list_studies(service: Service, lead: Lead) -> list[StudyState]:
+    """List the studies."""
     with service.database.read() as connection:
         return studies.list_studies(connection, lead.project)
 
 
 @router.get("/{number}")
 def get_study(service: Service, lead: Lead, number: Id) -> StudyState:
+    """Get a study's progress and results."""
     with service.database.read() as connection:
         return studies.get_study(connection, lead.project, number)
 
 
 @router.get("/{number}/report", response_class=Response)
 def get_report(service: Service, lead: Lead, number: Id) -> Response:
-    """One HTML file that needs no network."""
+    """Download the report, as one HTML file that needs no network."""
     report = report_html(studies.finished_summary(service.database, lead.project, number))
     return Response(
         report, headers=attachment(f"{lead.project.name}-study-{number}.html"), media_type="text/html"
@@ -44,5 +46,5 @@ def get_report(service: Service, lead: Lead, number: Id) -> Response:
 
 @router.delete("/{number}", status_code=204)
 def delete_study(service: Service, lead: Lead, number: Id) -> None:
-    """Also stops one that is running."""
+    """Delete a study, and stop it if it is running."""
     studies.delete_study(service.database, lead.project, number)

@@ -14,26 +14,26 @@ router = APIRouter(prefix="/projects/{project}/webhooks", tags=["Webhooks"])
 
 @router.post("", status_code=201)
 def add_webhook(service: Service, lead: Lead, _: Administrator, new: NewWebhook) -> AddedWebhook:
-    """Events are posted to `url`, signed as Standard Webhooks. For administrators."""
+    """Post `events` (by default, all) to `url`. The secret is not shown again. For administrators."""
     return subscriptions.add_webhook(service.database, lead.project, new)
 
 
 @router.get("")
 def list_webhooks(service: Service, lead: Lead, _: Administrator) -> list[Webhook]:
-    """Without their secrets. For administrators."""
+    """List the webhooks, without their secrets. For administrators."""
     with service.database.read() as connection:
         return subscriptions.list_webhooks(connection, lead.project)
 
 
 @router.delete("/{number}", status_code=204)
 def remove_webhook(service: Service, lead: Lead, _: Administrator, number: Id) -> None:
-    """Messages that still wait are not sent. For administrators."""
+    """Remove a webhook. Its waiting messages are not sent. For administrators."""
     subscriptions.remove_webhook(service.database, lead.project, number)
 
 
 @router.post("/{number}/test", status_code=202)
 def send_test(service: Service, lead: Lead, _: Administrator, number: Id) -> Delivery:
-    """Sends the event `webhook.test`, once. For administrators."""
+    """Send the event `webhook.test`, once. For administrators."""
     return delivery_log.send_test(service.database, lead.project, number)
 
 
@@ -45,12 +45,12 @@ def list_deliveries(
     number: Id,
     before: Annotated[int | None, Query(ge=0, le=LARGEST_ID)] = None,
 ) -> list[Delivery]:
-    """The latest 200, or those `before` an id. For administrators."""
+    """List the deliveries, 200 at a time, the latest first. For administrators."""
     with service.database.read() as connection:
         return delivery_log.list_deliveries(connection, lead.project, number, before)
 
 
 @router.post("/{number}/deliveries/{delivery}/resend", status_code=202)
 def send_again(service: Service, lead: Lead, _: Administrator, number: Id, delivery: Id) -> Delivery:
-    """The same message, under the same `webhook-id`. For administrators."""
+    """Send a message again now, under the same `webhook-id`. For administrators."""
     return delivery_log.send_again(service.database, lead.project, number, delivery)
