@@ -68,7 +68,7 @@ bench-studies: .venv/installed-dev | $(CORPORA)
 	$(BIN)/python benchmarks/soak.py
 
 $(CORPORA):
-	$(error There is no folder $(CORPORA). Set CORPORA to the folder that docs/performance.md describes)
+	$(error There is no folder $(CORPORA). Set CORPORA to the folder that docs/research/performance.md describes)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-# See docs/deploying.md. Settings go in a file called .env beside this one.
+# See docs/guides/deploying.md. Settings go in a file called .env beside this one.
 name: skimcoat
 
 x-logging: &logging

@@ -22,7 +22,7 @@ def corpora():
     default = Path(__file__).resolve().parents[2] / "shared" / "corpora"
     folder = Path(os.environ.get("SKIMCOAT_TEST_CORPORA", default))
     if not folder.is_dir():
-        pytest.skip("needs the real corpora: set SKIMCOAT_TEST_CORPORA (see docs/development.md)")
+        pytest.skip("needs the real corpora: set SKIMCOAT_TEST_CORPORA (see docs/development/tests.md)")
     return folder
 
 

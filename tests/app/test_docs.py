@@ -1,38 +1,112 @@
-"""The docs name everything that users can set or call."""
+"""The docs name everything that users can set or call, and their links lead somewhere."""
 
 import re
+import runpy
+from functools import cache
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
+from markdown_it import MarkdownIt
 
-from skimcoat.app.services.projects.settings import Configuration
-from skimcoat.app.settings import Settings
+import skimcoat
+from skimcoat.app.client.project import Project
 
 ROOT = Path(__file__).parents[2]
+REFERENCE = ROOT / "docs" / "reference"
+PACKAGES = ("app", "migrations", "models", "selection", "static", "templates")
+FOLDERS = [ROOT / name for name in (*PACKAGES, ".ci", "benchmarks", "docs", "examples", "tests")]
+TEXT_SUFFIXES = {"", ".md", ".py", ".js", ".html", ".jinja", ".toml", ".yml"}
+NAMING_OLD_PAGES = {
+    "benchmarks/findings/__main__.py",
+    "benchmarks/findings/page.py",
+    "models/learners/collins/rules.py",
+}
+MARKDOWN = MarkdownIt().enable("table")
 
 
-def page(name):
-    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+@cache
+def text_files():
+    everything = [*ROOT.glob("[!.]*"), *(file for folder in FOLDERS for file in folder.rglob("*"))]
+    return [file for file in everything if file.suffix in TEXT_SUFFIXES and file.is_file()]
 
 
-def test_every_setting_is_documented():
-    assert set(re.findall(r"^\| `SKIMCOAT_(\w+)`", page("service.md"), re.M)) == {
-        name.upper() for name in Settings.model_fields
-    }
-    assert [name for name in Configuration.model_fields if f"`{name}`" not in page("projects.md")] == []
+@cache
+def tokens_of(page):
+    return MARKDOWN.parse(page.read_text(encoding="utf-8"))
 
 
-def test_every_call_is_documented(server):
-    def shape(path):
-        return re.sub(r"{\w+}", "{}", path.removeprefix("/api/v1"))
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    tokens, anchors = tokens_of(page), []
+    for index in (index for index, token in enumerate(tokens) if token.type == "heading_open"):
+        title = "".join(child.content for child in tokens[index + 1].children)
+        anchors.append(re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-"))
+    return anchors
 
-    documented = set(map(shape, re.findall(r"(/[\w/{}-]+)`", page("api.md"))))
-    assert set(map(shape, server.admin.get("/openapi.json").json()["paths"])) - documented == set()
+
+def links_of(page):
+    inline = (child for token in tokens_of(page) for child in token.children or ())
+    targets = (child.attrs.get("href") or child.attrs.get("src") for child in inline)
+    return [unquote(target) for target in targets if target and not re.match(r"\w+:", target)]
 
 
-@pytest.mark.parametrize(
-    "file", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda file: file.name
-)
-def test_links_lead_somewhere(file):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", file.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (file.parent / target).exists()] == []
+def target_of(page, link):
+    path = link.partition("#")[0]
+    return (page.parent / path).resolve() if path else page
+
+
+def leads_somewhere(target, anchor):
+    return target.exists() and (not anchor or anchor in anchors_of(target))
+
+
+def pages():
+    """Markdown under templates/ is rendered into a release, and links within that."""
+    return [file for file in text_files() if file.suffix == ".md" and ROOT / "templates" not in file.parents]
+
+
+def test_every_link_image_and_anchor_leads_somewhere():
+    links = [(page, link) for page in pages() for link in links_of(page)]
+    assert len(links) > 100
+    broken = [
+        f"{page.relative_to(ROOT)}: {link}"
+        for page, link in links
+        if not leads_somewhere(target_of(page, link), link.partition("#")[2])
+    ]
+    assert broken == []
+
+
+def test_every_page_that_the_code_names_exists():
+    broken = [
+        f"{file.relative_to(ROOT)}: {path}"
+        for file in text_files()
+        if file.relative_to(ROOT).as_posix() not in NAMING_OLD_PAGES
+        for path, anchor in re.findall(r"(?<![\w/])(docs/[\w/-]+\.md)(?:#([\w-]+))?", file.read_text("utf-8"))
+        if not leads_somewhere(ROOT / path, anchor)
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page_and_every_image_is_shown():
+    readme = ROOT / "README.md"
+    assert (
+        set((ROOT / "docs").rglob("*.md")) - {target_of(readme, link) for link in links_of(readme)} == set()
+    )
+    shown = {target_of(page, link) for page in pages() for link in links_of(page)}
+    assert set((ROOT / "docs" / "images").iterdir()) - shown == set()
+
+
+def test_the_generated_reference_is_up_to_date():
+    script = runpy.run_path(str(ROOT / "docs" / "generate.py"))
+    texts = {page.name: page.read_text(encoding="utf-8") for page in REFERENCE.glob("*.md")}
+    used = {match[2] for text in texts.values() for match in script["MARKED"].finditer(text)}
+    assert used == set(script["PARTS"])
+    stale = [name for name, text in texts.items() if script["refreshed"](text) != text]
+    assert stale == [], "Run: .venv/bin/python docs/generate.py"
+
+
+@pytest.mark.parametrize("kind", [skimcoat.Model, skimcoat.Client, Project])
+def test_every_python_method_is_documented(kind):
+    page = (REFERENCE / "python.md").read_text(encoding="utf-8")
+    methods = [name for name, value in vars(kind).items() if callable(value) and not name.startswith("_")]
+    assert [name for name in methods if not re.search(rf"[`.]{name}\(", page)] == []

@@ -50,13 +50,13 @@ def test_the_example_in_the_docs_runs(capsys):
     skimcoat.write(records[:150], "train.conllu", task="tags")
     skimcoat.write(records[150:200], "test.conllu", task="tags")
     Path("raw.txt").write_text("\n".join(" ".join(record["tokens"]) for record in records[200:]), "utf-8")
-    run_example("python.md")
+    run_example("reference/python.md")
     assert 70 < float(capsys.readouterr().out) < 100
     assert len(lines_of("next.jsonl")) == 50
 
 
 def test_the_example_of_a_round_prints_what_the_docs_say(capsys):
-    code = run_example("methods.md")
+    code = run_example("research/methods.md")
     assert capsys.readouterr().out == code.rpartition("# ")[2]
 
 

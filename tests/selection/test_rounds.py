@@ -150,7 +150,8 @@ def test_an_impossible_selector_is_refused_with_the_fix(spec, message):
 
 
 def test_every_model_selector_and_option_is_documented():
-    page = (Path(__file__).parents[2] / "docs" / "methods.md").read_text(encoding="utf-8")
+    research = Path(__file__).parents[2] / "docs" / "research"
+    page = "".join((research / name).read_text(encoding="utf-8") for name in ("methods.md", "parsers.md"))
     for choice in (*LEARNERS.all, *SELECTORS.all):
         for name in (choice.name, *choice.model_fields):
             assert f"`{name}`" in page

@@ -48,7 +48,7 @@ def engine(request):
 @pytest.fixture(scope="session")
 def postgres():
     if not programs():
-        pytest.skip("needs PostgreSQL's initdb and pg_ctl (see docs/development.md)")
+        pytest.skip("needs PostgreSQL's initdb and pg_ctl (see docs/development/tests.md)")
     with Postgres() as running:
         yield running
 

@@ -12,7 +12,7 @@ import { listen } from "./keyboard.js";
 export const config = JSON.parse(byId("config").textContent);
 export const labels = new LabelSet(config.labels, config.openLabels, config.label_details);
 labels.preset = config.presetLabels;
-/** docs/annotating.md lists what this module exports. */
+/** docs/development/extending.md lists what this module exports. */
 export const task = await import(config.module);
 export const request = decodingLabels(connect(config.api, config.user), task);
 

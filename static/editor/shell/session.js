@@ -187,7 +187,7 @@ export class Session extends EventTarget {
     }
   }
 
-  /** What an editor may use: see docs/annotating.md. An answer to its own request that comes after the item has left is ignored. */
+  /** What an editor may use: see docs/development/extending.md. An answer to its own request that comes after the item has left is ignored. */
   #hostFor(current) {
     const { labels, settings, request, showMessage } = this.parts;
     const whileOpen = (action) => (argument) => current === this.current && action(argument);

@@ -37,7 +37,7 @@ def compose_config(**environment):
             line = [*command, "--env-file", os.devnull, "config", "--format", "json"]
             inherited = {name: os.environ[name] for name in ("PATH", "HOME")}
             return subprocess.run(line, cwd=ROOT, env=inherited | environment, capture_output=True, text=True)
-    pytest.skip("needs Docker Compose, but no Docker engine (see docs/development.md)")
+    pytest.skip("needs Docker Compose, but no Docker engine (see docs/development/tests.md)")
 
 
 @pytest.mark.slow

@@ -1,1 +1,1 @@
-"""A whole project as one file, which another installation takes in. docs/releases.md has the format."""
+"""A whole project as one file, for another installation. docs/reference/exports.md has the format."""
