@@ -71,7 +71,7 @@ def authorise(connection: Connection, user: User, project_name: str, needed: Rol
         raise NotFound(f"There is no project called {quoted(project_name)}, or you are not a member of it.")
     role = Role.LEAD if user.admin else Role(row.role)
     if not role.covers(needed):
-        raise Forbidden(f"This takes the role of {needed}, and yours in this project is {role}.")
+        raise Forbidden(f"This needs the role {needed}, and your role in this project is {role}.")
     return Member(user, Project.of(connection, row), role)
 
 

@@ -130,9 +130,7 @@ def show_document(connection: Connection, member: Member, item_id: int) -> Docum
         or member.role.covers(Role.REVIEWER)
         or own_latest(member, item.tokens, entries_of(connection, item.id))
     ):
-        raise Forbidden(
-            f"You neither hold item {item.id} nor have labelled it, so you cannot read its document."
-        )
+        raise Forbidden(f"You have not leased or labelled item {item.id}, so you cannot read its document.")
     return document_around(connection, item)
 
 

@@ -91,5 +91,5 @@ def check_replaces(task: Task, label: Label, tokens: Sequence[str], unit: Unit, 
         fits = False
     if not fits:
         raise InputError(
-            f"{quoted(name)} cannot take the place of {quoted(unit.name)}. Choose a name of the same sort."
+            f"{quoted(name)} cannot take the place of {quoted(unit.name)}. Choose a label of the same kind."
         )

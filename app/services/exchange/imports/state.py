@@ -232,7 +232,7 @@ def resume_import(
     with database.write() as connection:
         job = get_import(connection, load_project(connection, project.id), import_id)
         if shown and shown != job.options:
-            raise Conflict("This import was read another way after you opened the page. Check it again.")
+            raise Conflict("This import's options changed after you opened the page. Check it again.")
         if shown and job.status in (ImportStatus.PENDING, ImportStatus.DONE):
             return job
         if job.status != ImportStatus.HELD:

@@ -61,7 +61,7 @@ def check_mergeable(connection: Connection, member: Member, first: Item, second:
     training = first if first.role == Side.TRAINING else second
     if first.role != second.role and training.status != Status.UNLABELLED:
         raise Conflict(
-            "One of the two sentences is reserved to measure the model, which may have learned the other. "
+            "One sentence is an evaluation item, and the model may have been trained on the other. "
             "They cannot be merged."
         )
 

@@ -156,7 +156,7 @@ def index_repaired(connection: Connection, project: Project, item_ids: Collectio
 def sources_of(connection: Connection, member: Member, item_id: int, wanted: Repair) -> list[Item]:
     item = get_item(connection, member.project, item_id)
     if not _may_repair(connection, member, item):
-        raise Forbidden(f"You neither hold item {item.id} nor have labelled it, so you cannot repair it.")
+        raise Forbidden(f"You have not leased or labelled item {item.id}, so you cannot repair it.")
     if not is_current(connection, item, wanted.version):
         raise outdated(connection, member, item, wanted.version)
     if item.status == Status.ASIDE:

@@ -108,7 +108,9 @@ def _find(connection: Connection, member: Member, repair_id: int) -> tuple[_Repa
     if change.undone:
         raise Conflict(f"Repair {repair_id} is already undone.")
     if not repair.trace:
-        raise Conflict(f"Repair {repair_id} was made before the project was moved here, so it stays.")
+        raise Conflict(
+            f"Repair {repair_id} was made before the project was moved here, so it cannot be undone."
+        )
     return repair, list(map(_Repair._make, connection.execute(rows.filter_by(change_id=change.id)))), change
 
 
@@ -135,17 +137,17 @@ def _check_not_built_on(
             advice = "Undo that first, or repair the tokens the other way."
             raise depended_on(connection, member.project, later[-1], advice)
         if item.status == Status.ASIDE and item.merged_into is None:
-            raise Conflict(f"Item {item.id} has been set aside since, so the repair stays.")
+            raise Conflict(f"Item {item.id} has been set aside since, so the repair cannot be undone.")
         if any(
             lease.state == LeaseState.LIVE and lease.user_id not in (member.user.id, *holders)
             for lease in held[item.id]
         ):
-            raise Conflict(f"Someone else has begun on item {item.id} since, so the repair stays.")
+            raise Conflict(f"Someone else has begun on item {item.id} since, so the repair cannot be undone.")
         if item.id not in restored and any(
             has_open_remark(connection, item.id, kind=kind) for kind in (RemarkKind.FLAG, RemarkKind.SKIP)
         ):
             raise Conflict(
-                "The sentence that was split off has been flagged or skipped since, so the repair stays."
+                "The split-off sentence has been flagged or skipped since, so the repair cannot be undone."
             )
 
 

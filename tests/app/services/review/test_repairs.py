@@ -147,7 +147,7 @@ def test_merging_respects_documents_leases_and_other_peoples_labels(server):
     )
     ben = project.member()
     [first], [second] = answer(ana, [[*"ABCDAB"]]), ben.lease()
-    assert "neither hold" in refusal(repair(ben, first, "split_sentence", token=1), 403)
+    assert "not leased or labelled" in refusal(repair(ben, first, "split_sentence", token=1), 403)
     assert "Someone else holds" in refusal(repair(ana, first, "merge_sentences"))
     ben.annotate(second["id"], [*"CCD"])
     assert "not yours" in refusal(repair(ana, first, "merge_sentences"))
