@@ -27,8 +27,10 @@ MARKDOWN = MarkdownIt().enable("table")
 
 @cache
 def text_files():
-    everything = [*ROOT.glob("[!.]*"), *(file for folder in FOLDERS for file in folder.rglob("*"))]
-    return [file for file in everything if file.suffix in TEXT_SUFFIXES and file.is_file()]
+    nested = (file for folder in FOLDERS for file in folder.rglob("*") if ".ruff_cache" not in file.parts)
+    return [
+        file for file in (*ROOT.glob("[!.]*"), *nested) if file.suffix in TEXT_SUFFIXES and file.is_file()
+    ]
 
 
 @cache

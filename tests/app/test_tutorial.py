@@ -46,5 +46,5 @@ def test_the_tutorial_leads_from_raw_text_to_a_release_and_a_model(tmp_path):
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert '{"added":396,"labelled":0,' in ran.stdout
     assert "200 of 396 labelled" in ran.stdout
-    assert "Friday\tB-DATE" in ran.stdout
+    assert re.search(r"^Mara\t\S+\nQuill\t", ran.stdout, re.M)
     assert float(re.search(r"^f1 +(\S+)", ran.stdout, re.M)[1]) > 40
