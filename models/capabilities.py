@@ -146,6 +146,14 @@ class LeavesUnparsed(Parses, Protocol):
         """In words, the events that the sentence's relaxed parse needs and no labelled tree has."""
 
 
+@runtime_checkable
+class ReusesParses(Parses, Protocol):
+    """A parser that need not always parse a sentence twice to give both its coverage and its prediction."""
+
+    def predict_after(self, sentence: Sentence, unrelaxed: Forest) -> Tree | None:
+        """What `predict` gives for a sentence, whose forest without relaxation is at hand."""
+
+
 class Analysis(NamedTuple):
     """A sentence's best dependency tree, and how sure the model is of it."""
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skimcoat.models.capabilities import Forest
 from skimcoat.models.corpus import Corpus
 from skimcoat.selection.selector import Floats
 
@@ -17,6 +18,12 @@ _DECIMALS = 12
 def round_scores(scores: Floats) -> Floats:
     """Scores that differ by rounding error alone become ties, which the random key then breaks."""
     return np.round(scores, _DECIMALS)
+
+
+def n_best_entropy(forest: Forest, count: int) -> float:
+    """Over the likeliest trees alone, with their probabilities scaled to sum to 1."""
+    probabilities = np.array([probability for _, probability in forest.best(count)])
+    return float(_entropy_terms(probabilities / probabilities.sum()).sum()) if probabilities.any() else 0.0
 
 
 def _entropy_terms(probabilities: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from skimcoat.models.capabilities import LeavesUnparsed, Outcome, Parses
+from skimcoat.models.capabilities import LeavesUnparsed, Outcome, Parses, ReusesParses
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.protocols import Model
 from skimcoat.models.structures import Label
@@ -55,8 +55,14 @@ def examine(training: Training, pool: Pool) -> Findings:
 
 def parse_all(parser: Parses, corpus: Corpus) -> tuple[NDArray[np.int64], list[Label | None]]:
     """Each sentence's outcome without relaxation, and the parser's prediction."""
-    outcomes = [parser.parse(sentence, relax=False).outcome for sentence in corpus]
-    return np.array(outcomes), cast(Model, parser).predict(corpus)
+    forests = (parser.parse(sentence, relax=False) for sentence in corpus)
+    if not isinstance(parser, ReusesParses):
+        return np.array([forest.outcome for forest in forests]), cast(Model, parser).predict(corpus)
+    found = [
+        (forest.outcome, parser.predict_after(sentence, forest))
+        for sentence, forest in zip(corpus, forests, strict=True)
+    ]
+    return np.array([outcome for outcome, _ in found]), [tree for _, tree in found]
 
 
 def _lacks(parser: LeavesUnparsed, pool: Pool, failed: NDArray[np.bool_]) -> list[tuple[int, str]]:

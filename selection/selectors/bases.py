@@ -1,14 +1,16 @@
 """What the selectors for quads, tokens, trees and dependencies measure, and how they explain a pick."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from skimcoat.models.capabilities import (
     Analysis,
     BacksOff,
+    Forest,
     LeavesUnparsed,
     Outcome,
     Parses,
@@ -19,7 +21,7 @@ from skimcoat.models.capabilities import (
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.learners.parsing import forests
 from skimcoat.models.structures import Sentence
-from skimcoat.selection.measures import dense_entropies, round_scores, row_entropies
+from skimcoat.selection.measures import dense_entropies, n_best_entropy, round_scores, row_entropies
 from skimcoat.selection.reasons import QuadFacts, SentenceFacts, listed
 from skimcoat.selection.selector import Ensemble, Floats, Measures, Ranking, Selector, Training
 
@@ -80,7 +82,7 @@ class TreeSelector(_SentenceSelector):
     def measure(self, judge: Ensemble, shard: Corpus, rng: np.random.Generator) -> Measures:
         outcome, entropy, log_count = np.array(
             [
-                (each.outcome, each.entropy, each.log_count)
+                (each.outcome, self.entropy(each), each.log_count)
                 for each in forests(judge.model, shard, relax=self.relax)
             ]
         ).T
@@ -90,6 +92,9 @@ class TreeSelector(_SentenceSelector):
             "log_count": log_count,
             "seen": judge.model.word_counts(shard),
         }
+
+    def entropy(self, forest: Forest) -> float:
+        return forest.entropy
 
     def reasons(self, item: SentenceFacts) -> list[str]:
         return self.parse_reasons(item) + item.unseen()
@@ -105,6 +110,16 @@ class TreeSelector(_SentenceSelector):
         if not isinstance(judge.model, LeavesUnparsed):
             return []
         return events_reason("no labelled tree has", judge.model.lacks(sentence))
+
+
+class EntropySelector(TreeSelector):
+    """A selector for trees that ranks by their entropy."""
+
+    n_best: Annotated[int, Field(ge=0, le=100)] = 0
+    """Take the entropy over so many of the likeliest trees, as Becker (2008, §6.2) did. 0 means all."""
+
+    def entropy(self, forest: Forest) -> float:
+        return n_best_entropy(forest, self.n_best) if self.n_best else forest.entropy
 
 
 class DependencySelector(_SentenceSelector):

@@ -9,7 +9,13 @@ from skimcoat.models.corpus import Corpus
 from skimcoat.models.structures import Sentence
 from skimcoat.selection.reasons import SentenceFacts
 from skimcoat.selection.selector import Ensemble, Measures, Ranking, Training
-from skimcoat.selection.selectors.bases import TreeSelector, events_reason, rank_in_tiers, unparsable
+from skimcoat.selection.selectors.bases import (
+    EntropySelector,
+    TreeSelector,
+    events_reason,
+    rank_in_tiers,
+    unparsable,
+)
 
 
 class Coverage(TreeSelector):
@@ -28,7 +34,7 @@ class Coverage(TreeSelector):
         return super().parse_reasons(item)
 
 
-class CoverageUncertainty(TreeSelector):
+class CoverageUncertainty(EntropySelector):
     """The thesis's COV-UNC."""
 
     name = "coverage-uncertainty"
@@ -39,7 +45,7 @@ class CoverageUncertainty(TreeSelector):
         return rank_in_tiers(measures, unparsable(measures), measures["entropy"])
 
 
-class TwoStage(TreeSelector):
+class TwoStage(EntropySelector):
     """Unparsable by the full grammar, then by one that has lost some rare events, then entropy (eq. 6.1)."""
 
     name = "two-stage"

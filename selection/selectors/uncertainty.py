@@ -10,6 +10,7 @@ from skimcoat.selection.measures import round_scores, sentence_means
 from skimcoat.selection.selector import Measures, Ranking
 from skimcoat.selection.selectors.bases import (
     DependencySelector,
+    EntropySelector,
     QuadSelector,
     TokenSelector,
     TreeSelector,
@@ -45,7 +46,7 @@ class TokenUncertainty(TokenSelector):
         return Ranking(sentence_means(pool, measures["entropy"]))
 
 
-class TreeUncertainty(TreeSelector):
+class TreeUncertainty(EntropySelector):
     """Becker 2008, §6.2. Relaxed, it is UNC-SM. Unrelaxed, it is UNC-NSM, which puts failures last."""
 
     name = "uncertainty"
@@ -73,7 +74,10 @@ class TreeEntropy(TreeSelector):
     name = "tree-entropy"
     summary = "Sentences that the grammar cannot parse, then those whose parses are most evenly matched."
 
+    unparsable_first: bool = True
+    """Hwa's formula has no such rule. Without it, a sentence with no parse scores 0, like one with one."""
+
     def rank(self, pool: Corpus, measures: Measures) -> Ranking:
         most = measures["log_count"]
         shares = np.divide(measures["entropy"], most, out=np.zeros(len(pool)), where=most > np.log(1.5))
-        return rank_in_tiers(measures, unparsable(measures), round_scores(shares))
+        return rank_in_tiers(measures, unparsable(measures) & self.unparsable_first, round_scores(shares))

@@ -111,6 +111,25 @@ def test_a_file_from_before_smoothing_relaxes_only_after_a_failure():
     assert new.model.parse(sentence_of(SEES), relax=True).log_count > strict.log_count
 
 
+def test_a_vanishing_probability_leaves_nothing_to_parses_with_unseen_events():
+    modest, vanishing = (fit([BARKS, SEES], each) for each in (Collins(), Collins(unseen_probability=1e-12)))
+    strict = modest.parse(sentence_of(SEES), relax=False).entropy
+    assert vanishing.parse(sentence_of(SEES), relax=True).entropy == pytest.approx(strict, abs=1e-6)
+    assert modest.parse(sentence_of(SEES), relax=True).entropy > strict + 1e-3
+    unparsable = Sentence(("the", "barks", "dog"), ("DT", "VBZ", "NN"))
+    assert vanishing.unseen_steps(vanishing.parse(unparsable, relax=True)) > 0
+
+
+def test_a_file_keeps_the_probability_of_unseen_events_and_an_older_one_has_the_default():
+    learner, older = Collins(unseen_probability=1e-12), BytesIO()
+    current = dump_model(TASK, learner, fit([BARKS, SEES], learner))
+    with ZipFile(BytesIO(current)) as source, ZipFile(older, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(b"unseen_probability=1e-12,", b""))
+    assert load_model(current).learner == learner
+    assert load_model(older.getvalue()).learner.unseen_probability == 0.01
+
+
 def test_an_older_file_predicts_the_bare_tree_of_the_likeliest_derivation():
     current, older = dump_model(TASK, Collins(), fit(sample_trees()[:40])), BytesIO()
     with ZipFile(BytesIO(current)) as source, ZipFile(older, "w") as target:

@@ -10,6 +10,7 @@ from skimcoat.models.capabilities import Outcome
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.formats.jsonl import read_record
 from skimcoat.models.tasks import TASKS
+from skimcoat.selection.coverage import assess
 from skimcoat.selection.rounds import configure, run_round
 from skimcoat.selection.selector import Training
 from skimcoat.selection.selectors.committee import tree_jensen_shannon
@@ -111,3 +112,42 @@ def test_reasons_name_what_the_grammar_lacks():
     for _, reasons in picks:
         assert reasons[0] == "the grammar cannot parse it"
         assert reasons[1].startswith("no labelled tree has")
+
+
+def test_tree_entropy_can_leave_failures_to_the_formula():
+    judge, pool = ranked("tree-entropy:unparsable_first=false")
+    outcomes = [judge.model.parse(sentence, relax=False).outcome for sentence, _ in pool]
+    failures = [
+        score for (_, score), outcome in zip(pool, outcomes, strict=True) if outcome == Outcome.UNPARSABLE
+    ]
+    assert (outcomes[0], outcomes[-1], set(failures)) == (Outcome.PARSED, Outcome.TOO_LONG, {0})
+
+
+@pytest.mark.parametrize("name", ["uncertainty", "coverage-uncertainty", "two-stage"])
+def test_entropy_can_be_taken_over_the_likeliest_trees(name):
+    judge, pool = ranked(f"{name}:n_best=2,relax=false")
+    sentence, score = next(each for each in pool if 0 < each[1] < 100)
+    (_, first), (_, second) = judge.model.parse(sentence, relax=False).best(2)
+    share = first / (first + second)
+    assert score == pytest.approx(-share * log(share) - (1 - share) * log(1 - share))
+
+
+@pytest.mark.parametrize(
+    ("options", "repeats"), [("smooth=false", "UNPARSABLE TOO_LONG"), ("relax=false", "")]
+)
+def test_assessing_a_parser_repeats_only_the_parses_that_relaxation_changes(options, repeats, monkeypatch):
+    model = configure(TASK, f"{MODEL},{options}", "random").learner.fit(TASK, LABELLED, LABELS)
+    pool = POOL.between(0, 30)
+    expected, parse, calls = model.predict(pool), type(model).parse, []
+    outcomes = [model.parse(sentence, relax=False).outcome.name for sentence in pool]
+    assert {"PARSED", "UNPARSABLE"} <= set(outcomes)
+    monkeypatch.setattr(
+        type(model), "parse", lambda *given, relax: calls.append(1) or parse(*given, relax=relax)
+    )
+    assert assess(model, LABELLED, pool) == (expected, pytest.approx(100 * outcomes.count("PARSED") / 30))
+    assert len(calls) == len(pool) + sum(map(outcomes.count, repeats.split()))
+
+
+def test_assessing_a_smoothed_parser_gives_its_predictions():
+    model = configure(TASK, MODEL, "random").learner.fit(TASK, LABELLED, LABELS)
+    assert assess(model, LABELLED, POOL).predicted == model.predict(POOL)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import Field
 
 from skimcoat.models import trees
-from skimcoat.models.capabilities import Constraints, Event, Forest, Rated, Variance
+from skimcoat.models.capabilities import Constraints, Event, Forest, Outcome, Rated, Variance
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.errors import InputError
 from skimcoat.models.kernels.arrays import Longs
@@ -76,6 +76,10 @@ class CollinsModel(Resampled, PicklesFieldsOnly):
 
     def predict(self, corpus: Corpus) -> list[Label | None]:
         return [self._parser.prediction(self.parse(each, relax=self.learner.relax)) for each in corpus]
+
+    def predict_after(self, sentence: Sentence, unrelaxed: Forest) -> Tree | None:
+        again = self.learner.relax and (self.learner.smooth or unrelaxed.outcome != Outcome.PARSED)
+        return self._parser.prediction(self.parse(sentence, relax=True) if again else unrelaxed)
 
     def rate(self, corpus: Corpus, labels: Sequence[Label] | None = None) -> Rated:
         from skimcoat.models.learners.collins.rating import rate_trees
@@ -156,6 +160,8 @@ class Collins(Learner):
     """Predict a tree even for a sentence that needs events which were never seen."""
     smooth: bool = True
     """Relaxation lets unseen events compete in every sentence, not only in one with no other parse."""
+    unseen_probability: Annotated[float, Field(ge=1e-20, le=0.1)] = 0.01
+    """What relaxation gives an unseen event, times a rough estimate. In Becker's thesis it is vanishing."""
     decode: Literal["marginals", "derivation"] = "marginals"
     """Predict the brackets that are likeliest one by one, or the tree of the likeliest derivation."""
     beam: Beam = 10_000.0

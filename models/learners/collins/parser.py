@@ -35,8 +35,6 @@ from skimcoat.models.learners.tnt import TntModel
 from skimcoat.models.structures import Sentence, Tree
 from skimcoat.models.trees import nest
 
-EPSILON = 1e-2
-"""Under relaxation an unseen event has this probability, times a rough estimate from coarser counts."""
 _PRUNING = 1e-3
 """The least posterior, by the PCFG, of what the first search tries."""
 _CELL_BUDGET = 20_000
@@ -123,7 +121,7 @@ class Parser:
             limits, free = reading.layout.limits(), not (constraints.required or constraints.forbidden)
             found = None if relax and at_once else self._search(reading.tokens, limits, 0.0, free)
             if found is None and relax:
-                found = self._search(reading.guessed, limits, EPSILON, free)
+                found = self._search(reading.guessed, limits, self._learner.unseen_probability, free)
             if found is not None:
                 categories = self._grammar.traits["category"]
                 return PackedForest(*found, reading.layout, reading.leaves, self._symbols, categories)
