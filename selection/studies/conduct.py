@@ -34,10 +34,15 @@ def total_rounds(study: Study) -> int:
 
 
 def conduct(
-    study: Study, executor: Executor, workers: int, store: RunStore, report: Callable[[int], None]
+    study: Study,
+    executor: Executor,
+    workers: int,
+    store: RunStore,
+    report: Callable[[int], None],
+    version: str = __version__,
 ) -> Results:
-    """`report` is told how many rounds are done, of `total_rounds`."""
-    keys = _keys(study)
+    """`report` is told how many rounds are done, of `total_rounds`. Runs of another `version` stay unused."""
+    keys = run_keys(study, version)
     runs = {job: Run.from_bytes(store.load(key)) for job, key in keys.items()}
     waiting = deque(job for job, run in runs.items() if len(run.scores) < len(study.sizes))
     packed = pickle.dumps(study)
@@ -60,11 +65,11 @@ def conduct(
                 waiting.append(job)
 
 
-def _keys(study: Study) -> dict[tuple[str, int], str]:
+def run_keys(study: Study, version: str) -> dict[tuple[str, int], str]:
     """A key covers all that decides a run and no more, so a study with another selector reuses the rest."""
     plan = study.plan
     common = hashlib.sha256(repr((list(study.corpus), study.labels, study.training_items)).encode())
-    common.update(repr((__version__, study.task.public_name, study.resource, study.folds)).encode())
+    common.update(repr((version, study.task.public_name, study.resource, study.folds)).encode())
     common.update(repr((study.sizes, plan.pool_size, plan.seed)).encode())
     common.update(repr(study.held_out).encode() if study.folds and any(study.documents) else b"")
     common.update(study.task.form.encode())

@@ -153,3 +153,15 @@ def test_a_fold_keeps_a_document_together_unless_that_is_larger_than_a_fold():
     for pool, _, test in splits:
         assert {names[index] for index in pool} & {names[index] for index in test} <= {"book", None}
         assert len(pool) == study.pool_items == 60
+
+
+def test_only_runs_of_the_same_version_are_resumed(tmp_path):
+    study = study_of("attachment", model="backoff", selectors=["random"], runs=1)
+
+    def rounds_kept(version):
+        reports = []
+        with ThreadPoolExecutor(1) as executor:
+            conduct(study, executor, 1, RunFolder(tmp_path), reports.append, version)
+        return reports[0]
+
+    assert list(map(rounds_kept, "112")) == [0, total_rounds(study), 0]
