@@ -2,7 +2,6 @@
 
 import argparse
 import resource
-import shutil
 import subprocess
 import sys
 import time
@@ -51,7 +50,6 @@ def simulate(options: dict[str, object]) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="the folder that holds ppattach and ewt")
-    parser.add_argument("--keep", type=Path, help="copy the runs here, such as to the findings' cache")
     arguments = parser.parse_args()
     print(f"| Study | Wall time, {WORKERS} workers | CPU time |\n|---|---|---|")
     with TemporaryDirectory() as scratch:
@@ -59,8 +57,6 @@ def main() -> None:
         for name, options in studies(arguments.corpora, Path(scratch)).items():
             wall, cpu = simulate({**options, "out": out})
             print(f"| {name} | {wall:.0f} s | {cpu:.0f} s |", flush=True)
-            if arguments.keep:
-                shutil.copytree(out / "runs", arguments.keep / "runs", dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

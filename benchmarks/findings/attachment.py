@@ -1,9 +1,14 @@
 """Chapter 4 of the thesis, and Hwa's hybrid."""
 
+from pathlib import Path
+
 import numpy as np
-from lab import Finished, Lab
-from page import Plot, Section, Target
-from rules import Claim, beats, near, saves
+from claims import Claim, beats, near, saves
+from corpora import ppattach
+from designs import Design, Rounds
+from intervals import Estimate, mean_of_runs, resampling_runs
+from page import Plot, Results, Section
+from results import Finished
 
 from skimcoat.models.capabilities import PREPOSITION, TUPLES
 from skimcoat.selection.studies.savings import Curves, cost_to_reach
@@ -25,22 +30,40 @@ SHARES_OF_OF = {
     "Dirichlet, JS": (WORST, 24.3),
     "`uncertainty`": ("uncertainty", 2.9),
 }
+LABELS = 10_000
+"""The size that §4.1.2 and table 4.2 speak of."""
+INTRODUCTION = (
+    "The task is to attach a prepositional phrase to the verb or to the noun. The model is `backoff`, and "
+    "the score is accuracy. The thesis has two ways to treat a preposition that has no label yet: ALT "
+    "prefers it, and STD ignores it. A committee has ten members, made by bagging or by Dirichlet sampling. "
+    "Their disagreement is measured by vote entropy or by Jensen-Shannon divergence (JS)."
+)
 
 
-def section(lab: Lab) -> Section:
-    data = lab.read("ppattach", "attachment", "ppattach/train.txt", "ppattach/dev.txt", "ppattach/test.txt")
+def designs(corpora: Path) -> list[Design]:
+    def plan(*selectors: str, runs: int, **sizes: int) -> Plan:
+        return Plan(model="backoff", selectors=selectors, runs=runs, **sizes)
 
-    def conduct(name: str, *selectors: str, **sizes: int) -> Finished:
-        return lab.conduct(name, data, Plan(model="backoff", selectors=selectors, **sizes))
+    data, counted = ppattach(corpora), [name for name, _ in SHARES_OF_OF.values()]
+    every = "random", "uncertainty", UNCERTAINTY_STD, COMMITTEE_STD, *COMMITTEES.values()
+    stops = {name: LABELS for name in counted if name not in ("random", BEST)}
+    return [
+        Rounds("A1", data, plan(*every, runs=4)),
+        Rounds("A2", data, plan("uncertainty", initial=1, batch=1, until=100, runs=10)),
+        Rounds("A3", data, plan("random", initial=1, batch=25, until=2501, runs=10)),
+        Rounds("A4", data, plan(*counted, initial=1000, runs=3), stops),
+        Rounds("A5", data, plan("random", "hybrid", initial=500, batch=500, runs=10)),
+    ]
 
-    small = conduct(
-        "A1", "random", "uncertainty", UNCERTAINTY_STD, COMMITTEE_STD, *COMMITTEES.values(), runs=3
-    )
-    one_by_one = conduct("A2", "uncertainty", initial=1, batch=1, until=100, runs=3)
-    at_random = conduct("A3", "random", initial=1, batch=25, until=2501)
-    shares = conduct("A4", *(name for name, _ in SHARES_OF_OF.values()), initial=1000, until=10_000, runs=1)
-    hwa = conduct("A5", "random", "hybrid", initial=500, batch=500)
-    large = conduct("A6", "random", BEST, initial=1000, runs=3)
+
+def section(results: Results) -> Section:
+    small, large, hwa = results["A1"], results["A4"], results["A5"]
+    claims = [
+        *_order(small),
+        *_coverage(results["A2"], results["A3"]),
+        _shares(large),
+        Claim("`hybrid` saves 44% of the labels", "Hwa", hwa.name, [saves(hwa, "hybrid", 44)]),
+    ]
     curves = {
         "random": "random",
         "uncertainty ALT": "uncertainty",
@@ -49,16 +72,12 @@ def section(lab: Lab) -> Section:
         "Dirichlet, JS": WORST,
     }
     return Section(
-        "Attachment",
-        "ALT prefers unknown prepositions, and STD ignores them. Committees have ten members.",
-        [*_order(small), *_coverage(one_by_one, at_random), _shares(shares), _hybrid(hwa)],
-        [Plot("attachment", small, curves, skip=4)],
-        [Target(large, BEST, 40)],
+        "Attachment", INTRODUCTION, claims, [Plot("attachment", small, curves, skip=4)], [(large, BEST)]
     )
 
 
 def _order(study: Finished) -> list[Claim]:
-    first_half = slice(sum(study.study.sizes[round_] <= 10_000 for round_ in study.study.checkpoints[1:]))
+    early = study.sizes("random", "uncertainty", end=LABELS)
     others = {label: name for label, name in COMMITTEES.items() if name != BEST}
     better = {label: name for label, name in COMMITTEES.items() if name != WORST}
     return [
@@ -75,12 +94,12 @@ def _order(study: Finished) -> list[Claim]:
             [beats(study, BEST, COMMITTEE_STD, "bagging, vote")],
         ),
         Claim(
-            "From a small start, `random` beats uncertainty for long: up to 10,000 labels",
+            f"From a small start, `random` beats uncertainty up to {LABELS:,} labels",
             "§4.1.2",
             study.name,
             [
-                beats(study, "random", "uncertainty", "over ALT", first_half),
-                beats(study, "random", UNCERTAINTY_STD, "over STD", first_half),
+                beats(study, "random", "uncertainty", "over ALT", early),
+                beats(study, "random", UNCERTAINTY_STD, "over STD", early),
             ],
         ),
         Claim(
@@ -90,7 +109,7 @@ def _order(study: Finished) -> list[Claim]:
             [beats(study, BEST, name, f"over {label}") for label, name in others.items()],
         ),
         Claim(
-            "Dirichlet with JS is the worst: the others beat it",
+            "Every other committee beats Dirichlet sampling with JS",
             "§4.2.2",
             study.name,
             [beats(study, name, WORST, label) for label, name in better.items()],
@@ -101,36 +120,33 @@ def _order(study: Finished) -> list[Claim]:
 def _coverage(one_by_one: Finished, at_random: Finished) -> list[Claim]:
     return [
         Claim(
-            "From one example, ALT reaches 99% coverage after about 39 labels",
+            "From one example, ALT knows the prepositions of 99% of the test items after 39 labels",
             "§4.1.1",
             one_by_one.name,
-            near({"": (_labels_to_cover(one_by_one, "uncertainty"), 39)}),
+            near({"": (_labels_to_cover(one_by_one), 39)}),
         ),
         Claim(
-            "`random` needs about 1,000",
+            "`random` needs about 1,000 labels for that",
             "§4.1.1",
             at_random.name,
-            near({"": (_labels_to_cover(at_random, "random"), 1000)}),
+            near({"": (_labels_to_cover(at_random), 1000)}),
         ),
     ]
 
 
-def _labels_to_cover(study: Finished, selector: str) -> float:
-    found = study[selector]
-    return cost_to_reach(Curves(np.array([found.cost]), np.array([found.coverage.mean])), 99)
+def _labels_to_cover(study: Finished) -> Estimate:
+    curve = study.baseline
+    coverage = Curves(curve.points.costs, np.array([run.coverages for run in curve.runs]))
+    return resampling_runs(lambda runs: cost_to_reach(coverage.of(runs), 99), len(curve.runs))
 
 
 def _shares(study: Finished) -> Claim:
-    [[place]] = TUPLES[PREPOSITION]
-    is_of = np.array([record.tokens[place] == "of" for record in study.data.train])
-    figures = {
-        label: (100 * np.mean([is_of[run.chosen] for run in study.results[name]]), published)
-        for label, (name, published) in SHARES_OF_OF.items()
-    }
+    [[column]] = TUPLES[PREPOSITION]
+    is_of = np.array([record.tokens[column] == "of" for record in study.data.train])
+    figures = {}
+    for label, (name, published) in SHARES_OF_OF.items():
+        shares = [100 * is_of[run.chosen[:LABELS]].mean() for run in study.curves[name].runs]
+        figures[label] = mean_of_runs(shares), published
     published = ", ".join(str(share) for _, share in SHARES_OF_OF.values())
-    text = f'Of 10,000 labelled items, the percentages with "of" are {published}'
-    return Claim(text, "table 4.2", study.name, near(figures, decimals=1))
-
-
-def _hybrid(study: Finished) -> Claim:
-    return Claim("`hybrid` saves 44%", "Hwa", study.name, [saves(study, "hybrid", 44)])
+    text = f'Of {LABELS:,} labelled items, the percentages with "of" are {published}, in the order given here'
+    return Claim(text, "table 4.2", study.name, near(figures, "{:.1f}"))

@@ -1,15 +1,19 @@
-"""docs/findings.md and its plots."""
+"""The findings page and its plots."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from claims import Claim, saving_text
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from lab import Finished
-from rules import EXPLANATION, Claim, Verdict, saving_text
+from results import SMALL_SHARE, Drawn, Finished
+from rules import Verdict
 
 from skimcoat.selection.studies.report import standalone_chart
+
+Results = Mapping[str, Finished | Drawn]
+"""By the study's name."""
 
 
 class Plot(NamedTuple):
@@ -24,63 +28,62 @@ class Plot(NamedTuple):
     def file(self) -> str:
         return f"images/findings-{self.name}.svg"
 
-
-class Target(NamedTuple):
-    """A saving, in percent, that Skimcoat sets itself."""
-
-    study: Finished
-    selector: str
-    percent: float
-
     @property
-    def met(self) -> bool:
-        return (self.study[self.selector].saving.percent or 0) >= self.percent
+    def rounds(self) -> slice:
+        """Those that are shown: at least two, however short the study."""
+        shortest = min(len(self.study.curves[each].study.sizes) for each in self.curves.values())
+        return slice(min(self.skip, shortest - 2), None)
 
 
 class Section(NamedTuple):
-    """What each task's module makes."""
-
     title: str
     introduction: str
     claims: Sequence[Claim]
     plots: Sequence[Plot] = ()
-    targets: Sequence[Target] = ()
+    savings: Sequence[tuple[Finished, str]] = ()
+    """Selectors for the table of savings, each with its study."""
 
 
-def write(docs: Path, sections: Sequence[Section], studies: Sequence[Finished]) -> None:
-    (docs / "images").mkdir(parents=True, exist_ok=True)
-    for plot in (plot for section in sections for plot in section.plots):
-        (docs / plot.file).write_text(_svg(plot), encoding="utf-8")
-    (docs / "findings.md").write_text(_markdown(sections, studies), encoding="utf-8")
+def write(docs: Path, sections: Sequence[Section], results: Results) -> Path:
+    page = docs / "research" / "findings.md"
+    files = {docs / plot.file: _svg(plot) for section in sections for plot in section.plots}
+    for file, text in (files | {page: _markdown(sections, results)}).items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, encoding="utf-8")
+    return page
 
 
-def _markdown(sections: Sequence[Section], studies: Sequence[Finished]) -> str:
+def _markdown(sections: Sequence[Section], results: Results) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         trim_blocks=True,
         keep_trailing_newline=True,
         undefined=StrictUndefined,
     )
-    environment.filters.update(thousands="{:,}".format, p_values=_p_values)
-    verdicts = Counter(claim.verdict for section in sections for claim in section.claims)
+    environment.filters.update(thousands="{:,}".format, measured=_measured)
     return environment.get_template("page.md.jinja").render(
         sections=sections,
-        studies=studies,
-        counts=[verdicts[verdict] for verdict in Verdict],
-        rules=EXPLANATION,
+        studies=[each for each in results.values() if isinstance(each, Finished)],
+        counts=Counter(claim.verdict for section in sections for claim in section.claims),
+        Verdict=Verdict,
+        small_share=f"{SMALL_SHARE:.0%}",
         saving_text=saving_text,
     )
 
 
-def _p_values(values: Sequence[float | None]) -> str:
-    texts = ("" if p is None else f"{p:.4f}" if p < 0.001 else f"{p:.3f}" for p in values)
-    return "<br>".join(texts).removesuffix("<br>") if any(values) else ""
+def _measured(claim: Claim) -> str:
+    """Where the parts differ in their verdicts, each shows its own."""
+    mixed = len({part.verdict for part in claim.parts}) > 1
+    return "<br>".join(
+        (f"{label}: " if label else "") + figure + (f", *{verdict}*" if mixed else "")
+        for label, figure, verdict in claim.parts
+    )
 
 
 def _svg(plot: Plot) -> str:
-    summary, shown = plot.study.summary, slice(plot.skip, None)
-    series = [
-        {"name": name, "x": plot.study[selector].cost[shown], "y": plot.study[selector].score.mean[shown]}
-        for name, selector in plot.curves.items()
-    ]
-    return standalone_chart(series, f"Labelled {summary.cost_unit}", summary.score_name.capitalize())
+    series = []
+    for name, selector in plot.curves.items():
+        x, y = (each.mean(axis=0)[plot.rounds].tolist() for each in plot.study.curves[selector].points)
+        series.append({"name": name, "x": x, "y": y})
+    study = plot.study.baseline.study
+    return standalone_chart(series, f"Labelled {study.cost_unit}", study.task.scorer.name.capitalize())

@@ -1,40 +1,41 @@
 """Hwa's cross-parser experiment, for tags and spans: do one model's picks serve another?"""
 
-from lab import Finished, Lab
-from page import Plot, Section
-from rules import Claim, beats_with_saving
-from tags import read_ewt
+from pathlib import Path
+
+from claims import Claim, beats_at_equal_cost, with_saving
+from corpora import ewt, swahili_ner
+from designs import Design, Rounds
+from page import Plot, Results, Section
+from results import Finished
 
 from skimcoat.selection.studies.study import Plan
 
 OWN, BORROWED = "uncertainty", "uncertainty@tnt"
-PLAN = Plan(model="crf", selectors=["random", BORROWED, OWN], until=2000, runs=4)
+PLAN = Plan(model="crf:pool=false", selectors=["random", BORROWED, OWN], until=2000, runs=5)
+INTRODUCTION = (
+    "Hwa asked whether sentences that were chosen for one parser also serve another. Here we put her "
+    f"question to two taggers. `tnt` or `crf` selects by `uncertainty`, and `{PLAN.model}` is trained on the "
+    "picks and scored. Leads compare equal numbers of tokens. Savings are in tokens, against `random`."
+)
 
 
-def section(lab: Lab) -> Section:
-    entities = lab.read("swahili-ner", "spans", "swahili-ner/train.txt", "swahili-ner/test.txt")
-    studies = [lab.conduct("R1", read_ewt(lab, "UPOS"), PLAN), lab.conduct("R2", entities, PLAN)]
+def designs(corpora: Path) -> list[Design]:
+    return [Rounds("R1", ewt(corpora, "UPOS"), PLAN), Rounds("R2", swahili_ner(corpora), PLAN)]
+
+
+def section(results: Results) -> Section:
     curves = {"random": "random", "chosen by tnt": BORROWED, "chosen by crf": OWN}
-    return Section(
-        "`tnt`'s choices used to train `crf`",
-        "Hwa asked whether sentences chosen for one parser also serve another. Here the question is put to "
-        "the taggers, [in one study](studies.md#selecting-with-one-model-for-another) for each corpus. Both "
-        "select by `uncertainty`, and every score is `crf`'s. Savings are in tokens, against `random`.",
-        [claim for study in studies for claim in _claims(study)],
-        [Plot("reuse", studies[0], curves, skip=4)],
-    )
+    claims = [*_claims(results["R1"]), *_claims(results["R2"])]
+    plot = Plot("reuse", results["R1"], curves, skip=4)
+    return Section("Selecting with one model for another", INTRODUCTION, claims, [plot])
 
 
 def _claims(study: Finished) -> list[Claim]:
-    name = study.data.name
+    def claim(text: str, selector: str, rival: str) -> Claim:
+        part = with_saving(beats_at_equal_cost(study, selector, rival), study, selector)
+        return Claim(f"On {study.data.name}, {text}", "after Hwa", study.name, [part])
+
     return [
-        Claim(
-            f"On {name}, another model's choices beat `random`",
-            "Hwa",
-            study.name,
-            [beats_with_saving(study, BORROWED, "random")],
-        ),
-        Claim(
-            "The model's own choices beat those", "Hwa", study.name, [beats_with_saving(study, OWN, BORROWED)]
-        ),
+        claim("the picks of `tnt` beat `random`", BORROWED, "random"),
+        claim("the picks of `crf` itself beat those of `tnt`", OWN, BORROWED),
     ]

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from lab import Data, Finished, Lab
-from page import Plot, Section
-from rules import Claim, Part, beats, graded, is_narrow, lead, matches, ranked
-from tags import BOTH, FIVE, read_ewt, thesis_plan
+from claims import Claim, Part, beats, judged, matches, ranked
+from corpora import Data, ewt, swahili_ner
+from designs import Design, Rounds
+from page import Plot, Results, Section
+from results import Finished
+from rules import is_far_ahead
+from tags import BOTH, CURVES, FIVE, thesis_plan
 
 from skimcoat.models.structures import Record, Span
 from skimcoat.models.tasks.spans import OUTSIDE, Spans, SpansCodec
@@ -14,6 +18,12 @@ from skimcoat.models.tasks.spans import OUTSIDE, Spans, SpansCodec
 RIVALS = {"count": "`count`", FIVE: "`committee`"}
 COARSE = {"NN": "NOUN", "VB": "VERB", "JJ": "ADJ", "RB": "ADV"}
 """By the first two letters of a Penn tag. All else is OTHER."""
+INTRODUCTION = (
+    "The task is to find named entities, with `tnt`, and the score is F1. The committee has five bagged "
+    "members and uses vote entropy. The thesis explains its result here by the small number of tags, and "
+    "tests that in two ways. It merges the parts of speech into five tags. And it extends the entity tags, "
+    "so that a token outside any entity also tells whether the two tokens on each side are in one."
+)
 
 
 class ExtendedCodec(SpansCodec):
@@ -35,41 +45,33 @@ class ExtendedSpans(Spans):
     codec = ExtendedCodec()
 
 
-def section(lab: Lab) -> Section:
-    data = lab.read("swahili-ner", "spans", "swahili-ner/train.txt", "swahili-ner/test.txt")
-    plain = lab.conduct("S1", data, thesis_plan("uncertainty", *RIVALS, BOTH, runs=5))
-    plan = thesis_plan("uncertainty", *RIVALS, runs=3)
-    coarse = lab.conduct("S2", _coarse(read_ewt(lab, "XPOS")), plan)
-    data = data._replace(name="swahili-ner, extended tags", task=ExtendedSpans())
-    extended = lab.conduct("S3", data, plan, subfolder="extended")
+def designs(corpora: Path) -> list[Design]:
+    entities, plan = swahili_ner(corpora), thesis_plan("uncertainty", *RIVALS)
+    return [
+        Rounds("S1", entities, thesis_plan("uncertainty", *RIVALS, BOTH)),
+        Rounds("S2", _coarse(ewt(corpora, "XPOS")), plan),
+        Rounds("S3", entities._replace(name="swahili-ner, extended tags", task=ExtendedSpans()), plan),
+    ]
+
+
+def section(results: Results) -> Section:
+    plain, coarse, extended = results["S1"], results["S2"], results["S3"]
     rivals = RIVALS | {BOTH: f"`{BOTH}`"}
     claims = [
         Claim("`uncertainty` wins on named entities", "§5.6", plain.name, _wins(plain, rivals)),
+        Claim("It beats `count` and `committee` widely", "§5.6", plain.name, [_margin(plain)]),
+        Claim("It also wins on the five parts of speech", "§5.6", coarse.name, _wins(coarse, RIVALS)),
         Claim(
-            "Its margin is wide: no lead over `count` or `committee` is narrow",
-            "§5.6",
-            plain.name,
-            [_margin(plain)],
-        ),
-        Claim("It also wins on five coarse POS tags", "§5.6", coarse.name, _wins(coarse, RIVALS)),
-        Claim(
-            "It loses its lead on the extended entity tags: it had one, and now `committee` matches it",
+            "With the extended entity tags, it loses its lead over `committee`",
             "§5.6",
             f"{plain.name}, {extended.name}",
             [
-                beats(plain, "uncertainty", FIVE, "its lead before"),
-                matches(extended, FIVE, "uncertainty", "the committee's now"),
+                beats(plain, "uncertainty", FIVE, "it leads with plain tags"),
+                matches(extended, FIVE, "uncertainty", "`committee` matches it with extended tags"),
             ],
         ),
     ]
-    curves = {name: name for name in ("random", "uncertainty", "count", BOTH)} | {"committee": FIVE}
-    return Section(
-        "Spans",
-        "The committee is five bagged members with vote entropy. The extended tags split O by whether the "
-        "two tokens on each side are in an entity.",
-        claims,
-        [Plot("spans", plain, curves, skip=4)],
-    )
+    return Section("Spans", INTRODUCTION, claims, [Plot("spans", plain, CURVES, skip=4)])
 
 
 def _coarse(data: Data) -> Data:
@@ -88,7 +90,4 @@ def _wins(study: Finished, rivals: dict[str, str]) -> list[Part]:
 
 def _margin(study: Finished) -> Part:
     rival = ranked(study, RIVALS)[0]
-    found, whole = lead(study, "uncertainty", rival), lead(study, "uncertainty", "random")
-    wide = found.points > 0 and not is_narrow(study, "uncertainty", rival)
-    figure = f"over {RIVALS[rival]}: {found.points / whole.points:.0%} of its lead over `random`"
-    return Part(figure.replace("-", "−"), graded(wide and found.significant, wide), found.p)
+    return judged(is_far_ahead, study, study.lead("uncertainty", rival), f"over the better, {RIVALS[rival]}")

@@ -1,8 +1,12 @@
 """Sections 5.2 to 5.5 of the thesis."""
 
-from lab import Data, Finished, Lab
-from page import Plot, Section, Target
-from rules import Claim, beats, matches, ranked
+from pathlib import Path
+
+from claims import Claim, beats, matches, ranked
+from corpora import ewt
+from designs import Design, Rounds
+from page import Plot, Results, Section
+from results import Finished
 
 from skimcoat.selection.studies.study import Plan
 
@@ -14,34 +18,35 @@ COMMITTEES = {
     "committee:size=5,ensemble=dirichlet,divergence=js": "Dirichlet, JS",
     TEN: "bagging, vote, ten members",
 }
+CURVES = {name: name for name in ("random", "uncertainty", "count", BOTH)} | {"committee": FIVE}
+INTRODUCTION = (
+    "The task is part-of-speech tagging with Penn tags (XPOS), as in the thesis. The model is the trigram "
+    "tagger `tnt`, and the score is accuracy. `count` picks sentences with unknown words and unseen tag "
+    "trigrams, and `count-uncertainty` joins it with `uncertainty`. Committees have five members, unless ten "
+    "are named."
+)
 
 
-def read_ewt(lab: Lab, column: str) -> Data:
-    return lab.read(f"ewt, {column}", "tags", "ewt/train.conllu", "ewt/test.conllu", label_column=column)
+def thesis_plan(*selectors: str) -> Plan:
+    return Plan(model="tnt", selectors=["random", *selectors], until=3000, pool_size=1000, runs=5)
 
 
-def thesis_plan(*selectors: str, runs: int) -> Plan:
-    return Plan(model="tnt", selectors=["random", *selectors], until=3000, pool_size=1000, runs=runs)
+def designs(corpora: Path) -> list[Design]:
+    return [
+        Rounds("T1", ewt(corpora, "XPOS"), thesis_plan("uncertainty", "count", BOTH, *COMMITTEES)),
+        Rounds("T2", ewt(corpora, "UPOS"), Plan(model="tnt", selectors=["random", BOTH], until=3000)),
+    ]
 
 
-def section(lab: Lab) -> Section:
-    plan = thesis_plan("uncertainty", "count", BOTH, *COMMITTEES, runs=3)
-    penn = lab.conduct("T1", read_ewt(lab, "XPOS"), plan)
-    plan = Plan(model="tnt", selectors=["random", "uncertainty", BOTH], until=3000)
-    universal = lab.conduct("T2", read_ewt(lab, "UPOS"), plan)
-    curves = {name: name for name in ("random", "uncertainty", "count", BOTH)} | {"committee": FIVE}
+def section(results: Results) -> Section:
+    penn = results["T1"]
     return Section(
-        "Tags",
-        "The claims are measured on Penn tags (XPOS), as in the thesis. Committees have five members, "
-        "unless ten are named.",
-        _claims(penn),
-        [Plot("tags", penn, curves, skip=4)],
-        [Target(universal, BOTH, 30)],
+        "Tags", INTRODUCTION, _claims(penn), [Plot("tags", penn, CURVES, skip=4)], [(results["T2"], BOTH)]
     )
 
 
 def _claims(study: Finished) -> list[Claim]:
-    selectors = ranked(study, study.study.plan.selectors[1:])
+    selectors = ranked(study, study.plan.selectors[1:])
     best = ranked(study, COMMITTEES)[0]
     weakest = COMMITTEES.get(selectors[-1], f"`{selectors[-1]}`")
     return [
@@ -55,16 +60,16 @@ def _claims(study: Finished) -> list[Claim]:
             "`count` matches `uncertainty`", "§5.4.1", study.name, [matches(study, "count", "uncertainty")]
         ),
         Claim(
-            "`count-uncertainty` beats both",
+            f"`{BOTH}` beats both",
             "§5.4.1",
             study.name,
             [beats(study, BOTH, name, f"over `{name}`") for name in ("count", "uncertainty")],
         ),
         Claim(
-            "It matches the best committee",
+            f"`{BOTH}` matches the best committee",
             "§5.4.1",
             study.name,
             [matches(study, BOTH, best, f"over {COMMITTEES[best]}")],
         ),
-        Claim("Five members match ten", "§5.3.1", study.name, [matches(study, FIVE, TEN)]),
+        Claim("A committee of five matches one of ten", "§5.3.1", study.name, [matches(study, FIVE, TEN)]),
     ]
