@@ -252,4 +252,7 @@ def driver_error(connection: Connection, statement: str, error: Any) -> Exceptio
     dialect = connection.dialect
     if dialect.is_disconnect(error, connection.connection, None):
         connection.invalidate(error)
-    return DBAPIError.instance(statement, None, error, dialect.loaded_dbapi.Error, dialect=dialect)
+    failure: Exception = DBAPIError.instance(
+        statement, None, error, dialect.loaded_dbapi.Error, dialect=dialect
+    )
+    return failure

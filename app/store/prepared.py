@@ -66,7 +66,7 @@ class _Prepared:
                 for column, kind in kinds
             ]
         )
-        self._row = namedtuple("Row", [kind[0] for kind in description], rename=True)
+        self._row = namedtuple("Row", [kind[0] for kind in description], rename=True)  # type: ignore[misc]
 
 
 _prepared = lru_cache(maxsize=500)(_Prepared)

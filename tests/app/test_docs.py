@@ -17,11 +17,6 @@ REFERENCE = ROOT / "docs" / "reference"
 PACKAGES = ("app", "migrations", "models", "selection", "static", "templates")
 FOLDERS = [ROOT / name for name in (*PACKAGES, ".ci", "benchmarks", "docs", "examples", "tests")]
 TEXT_SUFFIXES = {"", ".md", ".py", ".js", ".html", ".jinja", ".toml", ".yml"}
-NAMING_OLD_PAGES = {
-    "benchmarks/findings/__main__.py",
-    "benchmarks/findings/page.py",
-    "models/learners/collins/rules.py",
-}
 MARKDOWN = MarkdownIt().enable("table")
 
 
@@ -82,7 +77,6 @@ def test_every_page_that_the_code_names_exists():
     broken = [
         f"{file.relative_to(ROOT)}: {path}"
         for file in text_files()
-        if file.relative_to(ROOT).as_posix() not in NAMING_OLD_PAGES
         for path, anchor in re.findall(r"(?<![\w/])(docs/[\w/-]+\.md)(?:#([\w-]+))?", file.read_text("utf-8"))
         if not leads_somewhere(ROOT / path, anchor)
     ]

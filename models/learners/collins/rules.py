@@ -1,4 +1,4 @@
-"""Head and argument rules, and the text that they are written in (docs/parser.md)."""
+"""Head and argument rules, and the text that they are written in (docs/research/parsers.md)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

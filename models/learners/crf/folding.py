@@ -19,6 +19,7 @@ _LEAST_RECURRENCE = 4
 _MOST_WEIGHTS = 2**24
 _SINGLE = np.flatnonzero(TEMPLATES[:, 3] == View.NONE)
 _PAIRS = np.flatnonzero(TEMPLATES[:, 3] != View.NONE)
+_AT_NO_OFFSET = TEMPLATES * np.array([0, 1, 0, 1], np.int64)
 _OFFSETS = np.unique(TEMPLATES[_SINGLE, 0]).tolist()
 _VECTOR_OFFSETS = {0: 1.0, -1: NEIGHBOUR_SCALE, 1: NEIGHBOUR_SCALE}
 """In the order of the dense features, each with its scale."""
@@ -62,7 +63,7 @@ def folded(corpus: Corpus, field: Field, features: Table, rest: Inputs) -> tuple
 def _sums_by_offset(seen: Keys, field: Field, features: Table, vectors: Singles) -> list[Singles]:
     """[words, tags] for each offset, what a word there adds to a token's scores."""
     alone, size = np.arange(len(seen) + 1), vectors.shape[1]
-    keys = feature_keys(seen, alone[:-1].astype(np.int32), alone, TEMPLATES * [0, 1, 0, 1], _SINGLE)
+    keys = feature_keys(seen, alone[:-1].astype(np.int32), alone, _AT_NO_OFFSET, _SINGLE)
     sums = {offset: np.zeros((len(seen), field.weights.shape[1]), np.float32) for offset in _OFFSETS}
     for offset, rows in zip(TEMPLATES[_SINGLE, 0].tolist(), look_up(features, keys).T, strict=True):
         sums[offset][rows >= 0] += field.weights[rows[rows >= 0]]
