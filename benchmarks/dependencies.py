@@ -206,9 +206,7 @@ def main() -> None:
         for name in arguments.corpus
         for finding in measure(arguments.corpora / name, arguments.part, name in arguments.udpipe)
     ]
-    print(
-        "", *findings, "The targets are 20 times UDPipe's speed in training, and twice in parsing.", sep="\n"
-    )
+    print("", *findings, sep="\n")
 
 
 if __name__ == "__main__":

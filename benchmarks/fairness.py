@@ -127,6 +127,8 @@ def changes(server: Server, records: list[dict]) -> None:
     measure("removing that import", lambda: large.call("DELETE", f"/imports/{corrected['id']}", timeout=600))
     large.settled()
     added = large.upload([{"tokens": [*each["tokens"], "!"]} for each in others])
+    assigned = post("assigning all its items", "/assignments", person="admin", filter={})
+    measure("taking them back", lambda: large.call("DELETE", f"/assignments/{assigned['id']}", timeout=600))
     measure(
         "removing as many new items", lambda: large.call("DELETE", f"/imports/{added['id']}", timeout=600)
     )

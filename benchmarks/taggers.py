@@ -110,7 +110,6 @@ def main() -> None:
         print(
             f"| {name} | {seconds:.1f} | {speed:,.0f} | {speed / speeds[0]:.1f} | {score:.2f} |", flush=True
         )
-    print("\nThe target for `tnt` is 25 times NLTK's.")
 
 
 if __name__ == "__main__":

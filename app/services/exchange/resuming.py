@@ -5,6 +5,8 @@ from skimcoat.app.services.exchange.imports.settling import settle_import
 from skimcoat.app.services.projects.deletion import delete_hidden
 from skimcoat.app.services.projects.holds import abandoned_hold, drop_preparations, long_write
 from skimcoat.app.services.projects.project import Held
+from skimcoat.app.services.queue.assignments import settle_lots
+from skimcoat.app.services.queue.lots import MOVING_LOTS
 from skimcoat.app.services.review.settling import settle_in_parts
 from skimcoat.app.store.database import Database
 
@@ -17,6 +19,8 @@ def resume_abandoned(database: Database, project_id: int) -> None:
         write.take(hold)
         if hold.kind == Held.PREPARING:
             drop_preparations(write.connection, project_id, hold)
+        elif hold == MOVING_LOTS:
+            settle_lots(write)
         elif "import" in hold.details:
             settle_import(write, **hold.details["import"])
         elif "removal" in hold.details:

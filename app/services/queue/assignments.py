@@ -10,6 +10,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from skimcoat.app.services.corpus.items import visible
 from skimcoat.app.services.errors import Conflict
+from skimcoat.app.services.projects.holds import PREPARING, LongWrite, long_write
 from skimcoat.app.services.projects.members import Member
 from skimcoat.app.services.projects.project import (
     Project,
@@ -20,7 +21,7 @@ from skimcoat.app.services.projects.project import (
 from skimcoat.app.services.queue.assignment_progress import Assignment, get_assignment, no_assignment
 from skimcoat.app.services.queue.groups import group_id, list_groups, member_id
 from skimcoat.app.services.queue.leases import end_leases_out_of_reach
-from skimcoat.app.services.queue.lots import add_to_assignment, assignments_by_lot, join_equal_lots
+from skimcoat.app.services.queue.lots import assignments_by_lot, join_equal_lots, link_lots, split_lots
 from skimcoat.app.services.queue.reach import open_assignments
 from skimcoat.app.services.text import Text
 from skimcoat.app.store.database import Database, rows_among
@@ -72,24 +73,26 @@ def assign(
     """Ids that are not the project's are passed over."""
     if len(name := name.strip()) > LONGEST_NAME:
         raise InputError(f"An assignment's name takes at most {LONGEST_NAME} characters.")
-    item_ids = list(item_ids)
-    with database.write() as connection:
-        project = load_project(connection, lead.project.id)
+    item_ids = set(item_ids)
+    with long_write(database) as write:
+        connection, project = write.connection, write.lock(lead.project.id)
         if project.assignments >= MOST_ASSIGNMENTS:
             raise Conflict(
                 f"A project has at most {MOST_ASSIGNMENTS:,} assignments. Take back finished ones."
             )
-        assignee, by_lot = to.columns(connection, project), _by_lot(connection, project, item_ids)
+        assignee, by_lot = to.columns(connection, project), _by_lot(write, project, item_ids)
         theirs = set(
             connection.scalars(select(assignments.c.id).filter_by(project_id=project.id, **assignee))
         )
         present = assignments_by_lot(connection, project)
         if all(present[lot] & theirs for lot in by_lot):
             raise Conflict(f"These items are all assigned to {to.person or to.group} already.")
+        own_lots = split_lots(write, project, by_lot)
         new = insert(assignments).values(project_id=project.id, name=name, created_at=time.time(), **assignee)
         number = connection.execute(new.returning(assignments.c.id)).scalar_one()
-        add_to_assignment(connection, project, number, by_lot)
-        project = _recounted(connection, project, 1)
+        link_lots(connection, project, own_lots, [number])
+        update_project(connection, project, assignments=project.assignments + 1)
+        end_leases_out_of_reach(connection, project := load_project(connection, project.id))
         if _is_open(connection, project, number):
             request_round(connection, project.id)
     return _progress(database, project, number)
@@ -108,32 +111,33 @@ def hand_on(database: Database, project: Project, number: int, to: Assignee) -> 
 
 def take_back(database: Database, project: Project, number: int) -> None:
     """The labels stay. Items that are in no other assignment become unassigned."""
-    with database.write() as connection:
-        project = load_project(connection, project.id)
+    with long_write(database) as write:
+        connection, project = write.connection, write.lock(project.id)
         was_open = _is_open(connection, project, number)
         if not connection.execute(delete(assignments).filter_by(id=number, project_id=project.id)).rowcount:
             raise no_assignment(number)
-        join_equal_lots(connection, project)
-        _recounted(connection, project, -1)
+        update_project(connection, project, assignments=project.assignments - 1)
         if was_open:
             request_round(connection, project.id)
+        settle_lots(write)
 
 
-def _by_lot(connection: Connection, project: Project, item_ids: Iterable[int]) -> dict[int, list[int]]:
+def settle_lots(write: LongWrite) -> None:
+    """It can be begun again."""
+    project = load_project(write.connection, write.project_id)
+    join_equal_lots(write, project)
+    end_leases_out_of_reach(write.connection, project)
+
+
+def _by_lot(write: LongWrite, project: Project, item_ids: Iterable[int]) -> dict[int, list[int]]:
     found = defaultdict(list)
     query = select(items.c.lot, items.c.id).where(visible(project), items.c.merged_into.is_(None))
-    for lot, item in rows_among(connection, query, items.c.id, item_ids):
-        found[lot].append(item)
+    for part in write.parts(item_ids, PREPARING):
+        for lot, item in rows_among(write.connection, query, items.c.id, part):
+            found[lot].append(item)
     if not found:
         raise InputError("No item matches, so nothing was assigned.")
     return found
-
-
-def _recounted(connection: Connection, project: Project, change: int) -> Project:
-    update_project(connection, project, assignments=project.assignments + change)
-    project = load_project(connection, project.id)
-    end_leases_out_of_reach(connection, project)
-    return project
 
 
 def _is_open(connection: Connection, project: Project, number: int) -> bool:

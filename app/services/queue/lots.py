@@ -5,7 +5,8 @@ The indexes by which items are served begin with the lot, so the next item of an
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 
 from sqlalchemy import (
     Connection,
@@ -18,7 +19,8 @@ from sqlalchemy import (
 )
 
 from skimcoat.app.services.corpus.facets import note_stale
-from skimcoat.app.services.projects.project import Project
+from skimcoat.app.services.projects.holds import Hold, LongWrite
+from skimcoat.app.services.projects.project import Held, Project
 from skimcoat.app.store.database import in_parts, refresh_statistics
 from skimcoat.app.store.tables import items, lot_assignments, lots
 
@@ -26,6 +28,8 @@ from skimcoat.app.store.tables import items, lot_assignments, lots
 ASSIGNED = items.c.lot > literal_column("0")
 UNASSIGNED = items.c.lot == literal_column("0")
 
+MOVING_LOTS = Hold(Held.SETTLING, {"lots": True})
+"""If its holder dies, equal lots are joined."""
 _MANY_ITEMS = 1000
 
 
@@ -37,36 +41,49 @@ def assignments_by_lot(connection: Connection, project: Project) -> defaultdict[
     return found
 
 
-def add_to_assignment(
-    connection: Connection, project: Project, assignment: int, by_lot: Mapping[int, Sequence[int]]
-) -> None:
-    """`by_lot` has the items' ids under their present lots. Part of a lot becomes a lot of its own."""
-    present, links = assignments_by_lot(connection, project), []
+def split_lots(write: LongWrite, project: Project, by_lot: Mapping[int, Sequence[int]]) -> list[int]:
+    """The lots that hold just these items, which are given under their present ones.
+
+    Part of a lot becomes a lot of its own, in the same assignments.
+    """
+    connection, found = write.connection, []
+    present = assignments_by_lot(connection, project)
     for lot, ids in by_lot.items():
         if lot and len(ids) == connection.scalar(select(func.count()).where(ASSIGNED, items.c.lot == lot)):
-            links.append({"lot_id": lot, "assignment_id": assignment})
+            found.append(lot)
             continue
         made = insert(lots).values(project_id=project.id, created_at=time.time())
-        new = connection.execute(made.returning(lots.c.id)).scalar_one()
-        links += [{"lot_id": new, "assignment_id": each} for each in (*present[lot], assignment)]
-        for part in in_parts(ids):
-            connection.execute(update(items).where(items.c.id.in_(part)).values(lot=new))
-        note_stale(connection, project.id, ids)
-    connection.execute(insert(lot_assignments).values(project_id=project.id), links)
-    if sum(map(len, by_lot.values())) >= _MANY_ITEMS:
-        refresh_statistics(connection, items)
+        found.append(new := connection.execute(made.returning(lots.c.id)).scalar_one())
+        link_lots(connection, project, [new], present[lot])
+        _move(write, ids, new)
+    return found
 
 
-def join_equal_lots(connection: Connection, project: Project) -> None:
-    """After an assignment has gone."""
-    present, first, moved = assignments_by_lot(connection, project), {frozenset[int](): 0}, 0
+def link_lots(
+    connection: Connection, project: Project, linked: Iterable[int], assignments: Iterable[int]
+) -> None:
+    if links := [{"lot_id": lot, "assignment_id": each} for lot, each in product(linked, assignments)]:
+        connection.execute(insert(lot_assignments).values(project_id=project.id), links)
+
+
+def join_equal_lots(write: LongWrite, project: Project) -> None:
+    """After an assignment has gone, or never came about."""
+    connection = write.connection
+    present, first = assignments_by_lot(connection, project), {frozenset[int](): 0}
     for lot in connection.scalars(
         select(lots.c.id).filter_by(project_id=project.id).order_by(lots.c.id)
     ).all():
         if (kept := first.setdefault(frozenset(present[lot]), lot)) != lot:
-            joined = update(items).where(ASSIGNED, items.c.lot == lot).values(lot=kept)
-            note_stale(connection, project.id, ids := connection.scalars(joined.returning(items.c.id)).all())
-            moved += len(ids)
+            _move(
+                write, connection.scalars(select(items.c.id).where(ASSIGNED, items.c.lot == lot)).all(), kept
+            )
             connection.execute(delete(lots).filter_by(id=lot))
-    if moved >= _MANY_ITEMS:
-        refresh_statistics(connection, items)
+
+
+def _move(write: LongWrite, item_ids: Sequence[int], lot: int) -> None:
+    for part in write.parts(item_ids, MOVING_LOTS):
+        for ids in in_parts(part):
+            write.connection.execute(update(items).where(items.c.id.in_(ids)).values(lot=lot))
+        note_stale(write.connection, write.project_id, part)
+    if len(item_ids) >= _MANY_ITEMS:
+        refresh_statistics(write.connection, items)

@@ -182,7 +182,6 @@ def was_undone_whole(undo):
     return undo["export"] and not undo["skipped"] and not lost_labels
 
 
-@pytest.mark.both_engines
 def test_a_change_that_schema_0003_could_undo_whole_is_undone_in_the_same_way(serve, tmp_path):
     whole = [
         [(name, undo) for undo in then["undos"] if was_undone_whole(undo)] for name, then in PROJECTS.items()

@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from types import SimpleNamespace
 
@@ -140,6 +141,23 @@ def test_an_import_and_its_removal_are_whole_or_absent(service, removed, request
         if not died:
             break
     assert before != after and outcomes == sorted(outcomes) and outcomes[-3:] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("taken_back", [False, True])
+def test_items_are_all_assigned_or_all_free(service, taken_back, in_pause, monkeypatch):
+    outcomes = []
+    for number in count():
+        project = service.project("tags", labels=["N"], evaluation_share=0, selector="random", model="tnt")
+        project.upload([{"tokens": [str(n)]} for n in range(ITEMS)])
+        act = partial(project.call, "POST", "/assignments", json={"person": "admin", "filter": {}})
+        if taken_back:
+            act = partial(project.call, "DELETE", f"/assignments/{checked(act())['id']}")
+        died = with_death_in_pause(number, act, service, in_pause, monkeypatch)
+        outcomes.append(len(project.get("/assignments")))
+        assert len(project.member().lease(ITEMS)) == (0 if outcomes[-1] else ITEMS)
+        if not died:
+            break
+    assert outcomes == ([0] * 3 if taken_back else [0] * 4 + [1])
 
 
 def test_other_projects_write_in_the_pauses_and_this_one_waits(service, in_pause):
