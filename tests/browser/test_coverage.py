@@ -21,7 +21,7 @@ def test_the_page_fills_by_itself_and_one_click_queues_an_event(browser, service
 
         page.get_by_role("button", name="Queue 1: amid", exact=True).click()
         page.get_by_role("button", name="Withdraw: amid").click()
-        expect(page.locator("#front")).to_contain_text("Nothing.")
+        expect(page.locator("#front")).to_contain_text("Nothing is queued.")
         page.get_by_role("link", name="amid", exact=True).click()
         expect(page.locator("mark")).to_have_text("amid")
         page.get_by_role("button", name="Put at the front of the queue").click()
