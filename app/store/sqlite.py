@@ -19,8 +19,6 @@ _PRAGMAS = (
     # On macOS, a plain fsync leaves the data in the drive's cache.
     "fullfsync=ON",
     "foreign_keys=ON",
-    # Copying the log into the file holds up the writer, and most of its pages are the same few again.
-    "wal_autocheckpoint=8000",
     "journal_size_limit=67108864",
     # A transaction keeps up to 64 MB of changed pages, rather than write each index page many times.
     "cache_spill=16000",

@@ -1,9 +1,9 @@
 """The units of a project's labels, as arrays. The worker stores them, and a search adds what is newer."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from skimcoat.app.store.tables import items, projects, unit_indexes
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Json, Unit
 
-_BATCH_SIZE = 5000
+_BATCH_SIZE = 2000
 _MOST_BEHIND = 100
 """Changes to labels that a search may have to read for itself."""
 
@@ -69,7 +69,8 @@ def store_units(database: Database, project_id: int, executor: Executor) -> None
     with database.read() as connection:
         project = load_project(connection, project_id)
         last_item = connection.scalar(select(func.max(items.c.id)).where(visible(project))) or 0
-        stored, newer = _stored_and_newer(connection, project)
+        stored, rows = _stored_and_newer(connection, project)
+        newer = list(rows)
     units = executor.submit(_updated, project.task, stored, newer).result()
     names = [units.names, [(key, each.values) for key, each in units.attributes.items()]]
     arrays = [*units[1:-1], *(each.codes for each in units.attributes.values())]
@@ -80,7 +81,7 @@ def store_units(database: Database, project_id: int, executor: Executor) -> None
         connection.execute(insert(unit_indexes), {"project_id": project_id, **index})
 
 
-def _stored_and_newer(connection: Connection, project: Project) -> tuple[Units, Sequence[_Labelled]]:
+def _stored_and_newer(connection: Connection, project: Project) -> tuple[Units, Iterator[_Labelled]]:
     index = connection.execute(select(unit_indexes).filter_by(project_id=project.id)).first()
     revision, last_item = (index.revision, index.last_item) if index else (0, 0)
     ours = select(items.c.id).where(visible(project))
@@ -90,7 +91,8 @@ def _stored_and_newer(connection: Connection, project: Project) -> tuple[Units, 
         items.c.id.in_(union(relabelled, imported))
     )
     stored = _unpacked(index.names, index.arrays) if index else _NO_UNITS
-    return stored, list(map(tuple, connection.execute(newer.order_by(items.c.id))))
+    rows = connection.execute(newer.order_by(items.c.id).execution_options(yield_per=_BATCH_SIZE))
+    return stored, ((item, tokens, label) for item, tokens, label in rows)
 
 
 def _unpacked(stored_names: Json, content: bytes) -> Units:
@@ -100,9 +102,10 @@ def _unpacked(stored_names: Json, content: bytes) -> Units:
     return Units(names, labelled, item_ids, starts, ends, codes, targets, attributes)
 
 
-def _updated(task: Task, stored: Units, newer: Sequence[_Labelled]) -> Units:
-    for start in range(0, len(newer), _BATCH_SIZE):
-        stored = _with_batch(task, stored, newer[start : start + _BATCH_SIZE])
+def _updated(task: Task, stored: Units, newer: Iterable[_Labelled]) -> Units:
+    remaining = iter(newer)
+    while batch := list(islice(remaining, _BATCH_SIZE)):
+        stored = _with_batch(task, stored, batch)
     return stored
 
 
