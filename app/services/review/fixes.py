@@ -197,7 +197,7 @@ def _targets(connection: Connection, project: Project, fix: Fix) -> Iterator[_Ta
     places = find_hits(connection, project, search).places
     if ticked is not None:
         places = places[np.array([tuple(place) in ticked for place in places.tolist()], bool)]
-    places = places[places[:, 0].argsort(kind="stable")]
+    # Hits come in the order of their items.
     owners = places[:, 0].copy()
     for part in in_parts(owners.tolist()):
         for item in items_by_id(connection, part).values():

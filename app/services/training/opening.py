@@ -5,10 +5,11 @@ from concurrent.futures import Executor
 import numpy as np
 from sqlalchemy import Connection, bindparam, insert, select, update
 
-from skimcoat.app.services.corpus.items import FRESH, Side, sentence_of
+from skimcoat.app.services.corpus.items import FRESH, Side
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.services.queue.next_items import Order, first_items
 from skimcoat.app.services.queue.reach import open_assignments
+from skimcoat.app.services.training.pool_text import sentences_of
 from skimcoat.app.services.training.scopes import Rankings, ranking_of, store_rankings
 from skimcoat.app.services.training.sizes import items_to_load
 from skimcoat.app.store.database import Database, rows_among
@@ -20,7 +21,6 @@ _WINDOW = 10_000
 _RANKED = 100
 _SELECTABLE = FRESH & (items.c.role == Side.TRAINING)
 _NOT_SAMPLED = (items.c.lottery >= bindparam("share"),)
-_SENTENCE = select(items.c.id, items.c.tokens, items.c.tags)
 
 
 def opening_ranking(
@@ -40,8 +40,8 @@ def opening_ranking(
                 ids = first_items(
                     connection, project, number, Order.AT_RANDOM, size, _NOT_SAMPLED, share=share
                 )
-                found = {item: each for item, *each in rows_among(connection, _SENTENCE, items.c.id, ids)}
-            pool = Corpus.of(sentence_of(*found[item]) for item in ids)
+                found = sentences_of(connection, ids)
+            pool = Corpus.of(found[item] for item in ids)
             _, picks = run_round(
                 project.method, pool.between(0, 0), [], pool, batch_size=_RANKED, rng=rng, executor=executor
             )

@@ -27,9 +27,7 @@ class Multiwords:
         multiwords = multiwords_of(record)
         if (tokens := tokens_as_raw_text(record, multiwords, self._tokeniser)) != record.tokens:
             arrival = arrival._replace(raw_fingerprint=fingerprint(tokens))
-        if record.extra.get(PREDICTED_BY) or (
-            arrival.outside and not all(each.partial for each in arrival.outside)
-        ):
+        if record.extra.get(PREDICTED_BY) or any(not each.partial for each in arrival.outside):
             return arrival
         if not has_only_words(record):
             if arrival.claim is not Claim.EVALUATION:
