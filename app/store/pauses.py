@@ -33,9 +33,10 @@ class Turn:
 
     def pause(self) -> None:
         """Commits, and later begins another transaction. No savepoint or unread result may be open."""
-        self._connection.exec_driver_sql("COMMIT")
+        # A large commit goes on to copy the log into the database, which no writer has to wait for.
         self._lock.release()
         try:
+            self._connection.exec_driver_sql("COMMIT")
             time.sleep(_PAUSE_SECONDS)
         finally:
             self._lock.acquire()

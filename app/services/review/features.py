@@ -23,7 +23,8 @@ def feature_sets(connection: Connection, project: Project) -> dict[str, list[Fea
     values, codes = units.attributes["feats"]
     training = np.fromiter(connection.scalars(select(items.c.id).where(trainable(project))), np.int64)
     chosen = np.isin(units.items, training) & (codes > 0)
-    pairs, counts = np.unique(units.codes[chosen] * len(values) + codes[chosen], return_counts=True)
+    tags = units.codes[chosen].astype(np.int64)
+    pairs, counts = np.unique(tags * len(values) + codes[chosen], return_counts=True)
     found = [
         (units.names[pair // len(values)], -count, values[pair % len(values)])
         for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True)

@@ -11,7 +11,7 @@ from skimcoat.app.services.corpus.arrays import Numbers
 from skimcoat.app.services.corpus.word_index import Matches
 from skimcoat.app.services.corpus.word_patterns import WILDCARD, Flags, matching
 from skimcoat.app.services.projects.project import Project
-from skimcoat.app.services.review.unit_index import Attribute, Units
+from skimcoat.app.services.review.unit_index import Attribute, Places, Units
 from skimcoat.app.services.text import Text
 from skimcoat.models.errors import InputError, unknown
 from skimcoat.models.tasks.word_columns import NO_VALUE
@@ -143,9 +143,9 @@ class Words:
             yield self._having(np.isin(np.arange(len(sets)), chosen), codes) != absent
 
     def _attribute(self, key: str) -> Attribute:
-        return self._units.attributes.get(key) or Attribute([""], np.zeros_like(self._of_unit))
+        return self._units.attributes.get(key) or Attribute([""], np.zeros_like(self._units.codes))
 
-    def _having(self, chosen: Flags, codes: Numbers) -> Flags:
+    def _having(self, chosen: Flags, codes: Places) -> Flags:
         """The words with a unit whose code is one of the chosen."""
         return self._flags(self._of_unit[chosen[codes]])
 

@@ -1,15 +1,17 @@
 """The units of a project's labels, as arrays. The worker stores them, and a search adds what is newer."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from functools import partial
 from itertools import chain, count, islice
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, delete, func, insert, select, union
 
-from skimcoat.app.services.corpus.arrays import Numbers, joined, pack, unpack
+from skimcoat.app.services.corpus.arrays import Numbers, pack, views
 from skimcoat.app.services.corpus.items import Status, relabelled_since, visible
 from skimcoat.app.services.projects.project import Project, load_project
 from skimcoat.app.store.database import Database
@@ -22,10 +24,14 @@ _MOST_BEHIND = 100
 """Changes to labels that a search may have to read for itself."""
 
 
+Places = NDArray[np.int32]
+"""In a sentence or a vocabulary."""
+
+
 class Attribute(NamedTuple):
     values: list[str]
     """The first is empty, for units that have none."""
-    codes: Numbers
+    codes: Places
     """[units] places in `values`."""
 
 
@@ -37,11 +43,11 @@ class Units(NamedTuple):
     """The ids of the items that have a label. Some labels have no unit."""
     items: Numbers
     """[units] as are the rest."""
-    starts: Numbers
-    ends: Numbers
-    codes: Numbers
+    starts: Places
+    ends: Places
+    codes: Places
     """Places in `names`."""
-    targets: Numbers
+    targets: Places
     """Counted from 1, and 0 for a unit that has none."""
     attributes: dict[str, Attribute]
 
@@ -49,8 +55,12 @@ class Units(NamedTuple):
 _Labelled = tuple[int, list[str], Json]
 """An item's id, tokens and label."""
 
-_NONE = joined(())
-_NO_UNITS = Units([], _NONE, _NONE, _NONE, _NONE, _NONE, _NONE, {})
+_Numbering = dict[str, int]
+"""Gives a string that it lacks the next number."""
+
+_UNIT_COLUMNS = ("items", "starts", "ends", "codes", "targets")
+_NO_IDS, _NO_PLACES = np.empty(0, np.int64), np.empty(0, np.int32)
+_NO_UNITS = Units([], _NO_IDS, _NO_IDS, _NO_PLACES, _NO_PLACES, _NO_PLACES, _NO_PLACES, {})
 
 
 def current_units(connection: Connection, project: Project) -> Units:
@@ -73,7 +83,7 @@ def store_units(database: Database, project_id: int, executor: Executor) -> None
         newer = list(rows)
     units = executor.submit(_updated, project.task, stored, newer).result()
     names = [units.names, [(key, each.values) for key, each in units.attributes.items()]]
-    arrays = [*units[1:-1], *(each.codes for each in units.attributes.values())]
+    arrays: list[Numbers | Places] = [*units[1:-1], *(each.codes for each in units.attributes.values())]
     index = {"revision": project.revision, "last_item": last_item, "names": names, "arrays": pack(arrays)}
     with database.write() as connection:
         load_project(connection, project_id)
@@ -97,51 +107,75 @@ def _stored_and_newer(connection: Connection, project: Project) -> tuple[Units, 
 
 def _unpacked(stored_names: Json, content: bytes) -> Units:
     names, vocabularies = stored_names
-    labelled, item_ids, starts, ends, codes, targets, *rest = unpack(content)
+    labelled, item_ids, *columns = views(content)
+    starts, ends, codes, targets, *rest = (column.astype(np.int32) for column in columns)
     attributes = {key: Attribute(values, own) for (key, values), own in zip(vocabularies, rest, strict=True)}
-    return Units(names, labelled, item_ids, starts, ends, codes, targets, attributes)
+    ids = labelled.astype(np.int64), item_ids.astype(np.int64)
+    return Units(names, *ids, starts, ends, codes, targets, attributes)
 
 
 def _updated(task: Task, stored: Units, newer: Iterable[_Labelled]) -> Units:
-    remaining = iter(newer)
+    remaining, outdated, parts = iter(newer), list[int](), []
+    names = _numbering(stored.names)
+    values = defaultdict[str, _Numbering](partial(_numbering, [""]))
+    values.update({key: _numbering(each.values) for key, each in stored.attributes.items()})
     while batch := list(islice(remaining, _BATCH_SIZE)):
-        stored = _with_batch(task, stored, batch)
-    return stored
+        outdated += (item for item, _, _ in batch)
+        parts.append(_of_batch(task, batch, names, values))
+    return _joined([_without(stored, outdated), *parts], names, values) if parts else stored
 
 
-def _with_batch(task: Task, stored: Units, newer: Sequence[_Labelled]) -> Units:
+def _numbering(known: Sequence[str]) -> _Numbering:
+    return defaultdict(count(len(known)).__next__, zip(known, count()))
+
+
+def _of_batch(
+    task: Task, batch: Sequence[_Labelled], names: _Numbering, values: Mapping[str, _Numbering]
+) -> Units:
+    """Its codes are those of `names` and `values`, which it adds to."""
     labelled = {
         item: task.codec.units(task.codec.read(label, tokens))
-        for item, tokens, label in newer
+        for item, tokens, label in batch
         if label is not None
     }
     added = list(chain.from_iterable(labelled.values()))
-    ids, outdated = np.fromiter(labelled, np.int64), [item for item, _, _ in newer]
-    kept = ~np.isin(stored.items, outdated)
-
-    def extended(old: Numbers, new: Iterable[int]) -> Numbers:
-        return joined((old[kept], np.fromiter(new, np.int64)))
-
-    def coded(known: Sequence[str], old: Numbers, new: Iterable[str]) -> Attribute:
-        places: dict[str, int] = defaultdict(count(len(known)).__next__, zip(known, count()))
-        codes = extended(old, map(places.__getitem__, new))
-        return Attribute(list(places), codes)
-
-    none = Attribute([""], np.zeros(len(kept), np.int64))
-    keys = {*stored.attributes, *(key for unit in added for key, _ in unit.attributes)}
-    names, codes = coded(stored.names, stored.codes, (unit.name for unit in added))
+    ids = np.fromiter(labelled, np.int64)
     return Units(
-        names,
-        joined((stored.labelled[~np.isin(stored.labelled, outdated)], ids)),
-        extended(stored.items, (item for item, units in labelled.items() for _ in units)),
-        extended(stored.starts, (unit.start for unit in added)),
-        extended(stored.ends, (unit.end for unit in added)),
-        codes,
-        extended(stored.targets, (0 if unit.target is None else unit.target + 1 for unit in added)),
+        [],
+        ids,
+        np.repeat(ids, np.fromiter(map(len, labelled.values()), np.int64)),
+        np.fromiter((unit.start for unit in added), np.int32),
+        np.fromiter((unit.end for unit in added), np.int32),
+        np.fromiter((names[unit.name] for unit in added), np.int32),
+        np.fromiter((0 if unit.target is None else unit.target + 1 for unit in added), np.int32),
         {
-            key: coded(*stored.attributes.get(key, none), (_value(unit, key) for unit in added))
-            for key in sorted(keys)
+            key: Attribute([], np.fromiter((values[key][_value(unit, key)] for unit in added), np.int32))
+            for key in {key for unit in added for key, _ in unit.attributes}
         },
+    )
+
+
+def _without(units: Units, item_ids: Sequence[int]) -> Units:
+    kept = ~np.isin(units.items, item_ids)
+    return units._replace(
+        labelled=units.labelled[~np.isin(units.labelled, item_ids)],
+        attributes={key: Attribute(values, codes[kept]) for key, (values, codes) in units.attributes.items()},
+        **{column: getattr(units, column)[kept] for column in _UNIT_COLUMNS},
+    )
+
+
+def _joined(parts: Sequence[Units], names: _Numbering, values: Mapping[str, _Numbering]) -> Units:
+    def codes(part: Units, key: str) -> Places:
+        return part.attributes[key].codes if key in part.attributes else np.zeros_like(part.codes)
+
+    columns = ("labelled", *_UNIT_COLUMNS)
+    return Units(
+        names=list(names),
+        attributes={
+            key: Attribute(list(values[key]), np.concatenate([codes(part, key) for part in parts]))
+            for key in sorted(values)
+        },
+        **{column: np.concatenate([getattr(part, column) for part in parts]) for column in columns},
     )
 
 
