@@ -9,7 +9,7 @@ that were not in IOB2 keep their "scheme".
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple, Self
@@ -25,6 +25,7 @@ from skimcoat.models.formats.checks import (
     unless_all_empty,
     unwritable,
 )
+from skimcoat.models.formats.column_references import renumbered
 from skimcoat.models.formats.column_rows import FIXED_WIDTHS, NOT_A_WORD, Sentence, sentences
 from skimcoat.models.formats.comments import (
     DOCSTART,
@@ -226,7 +227,11 @@ def _columns_to_keep(layout: Layout, sentence: Sentence, label: Label | None) ->
     if layout.label is None:
         cells.append("")
     label_index = len(columns) if layout.label is None else layout.label
-    more = {"comments": comments, "others": [[bisect(lines, line), row] for line, row in others]}
+    more = {
+        "comments": comments,
+        "others": [[bisect(lines, line), row] for line, row in others],
+        "references": list(layout.references),
+    }
     return {"token": layout.token, "label": label_index, "cells": cells} | {
         key: value for key, value in more.items() if value
     }
@@ -235,6 +240,7 @@ def _columns_to_keep(layout: Layout, sentence: Sentence, label: Label | None) ->
 def joined_columns(first: Json, second: Json) -> Json:
     """What two sentences kept, for the two as one."""
     length, cells = first["cells"][first["token"]].count("\t") + 1, []
+    second = _with_references(second, lambda word: word + length)
     for index, pair in enumerate(zip(first["cells"], second["cells"], strict=True)):
         values, starts = "\t".join(pair).split("\t"), {_counts_from(each.split("\t")) for each in pair}
         if index < first["token"] and len(starts) == 1 and (start := starts.pop()) is not None:
@@ -242,6 +248,28 @@ def joined_columns(first: Json, second: Json) -> Json:
         cells.append("\t".join(values) if all(pair) else "")
     others = [*first.get("others", ()), *([length + at, row] for at, row in second.get("others", ()))]
     return first | {"cells": cells} | ({"others": others} if others else {})
+
+
+def _referring(kept: Json) -> list[Json]:
+    return kept["references"] if isinstance(kept.get("references"), list) else []
+
+
+def _with_references(kept: Json, moved: Callable[[int], int | None]) -> Json:
+    """What a sentence kept, once its words have other numbers."""
+    referring = _referring(kept)
+
+    def row(cells: Sequence[str]) -> list[str]:
+        return [
+            "\t".join(renumbered(cell, moved) for cell in joined.split("\t"))
+            if joined and at in referring
+            else joined
+            for at, joined in enumerate(cells)
+        ]
+
+    return kept | {
+        "cells": row(kept["cells"]),
+        "others": [[above, row(cells)] for above, cells in kept.get("others", ())],
+    }
 
 
 def _table(record: Record, task: TokenTask) -> _Table:
@@ -288,7 +316,14 @@ def _kept_table(kept: Json, tokens: Sequence[str]) -> _Table:
     indices: Sequence[int | None] = range(len(old))
     if old != list(tokens):
         indices = old_indices(old, tokens)
-        columns = [_carried_over(column, indices) if any(column) else column for column in columns]
+        kept = _with_references(
+            kept, {old + 1: new for new, old in enumerate(indices, 1) if old is not None}.get
+        )
+        columns, others = [joined.split("\t") for joined in kept["cells"]], kept["others"]
+        columns = [
+            _carried_over(column, indices, may_count=at not in _referring(kept)) if any(column) else column
+            for at, column in enumerate(columns)
+        ]
         comments = [comment for comment in comments if indices[0] == 0 and not _TEXT_COMMENT.match(comment)]
     return _Table(
         Layout(True, len(cells), kept["token"], label),
@@ -322,9 +357,9 @@ def _other_rows(
                 yield start, [f"{columns[0][start]}-{columns[0][start + size]}", *cells]
 
 
-def _carried_over(column: Column, indices: Sequence[int | None]) -> Column:
+def _carried_over(column: Column, indices: Sequence[int | None], *, may_count: bool) -> Column:
     """After tokens were split or merged, untouched ones keep their values, and token numbers are redone."""
-    if (first := _counts_from(column)) is not None:
+    if may_count and (first := _counts_from(column)) is not None:
         return [str(first + index) for index in range(len(indices))]
     return [MISSING if index is None else column[index] for index in indices]
 

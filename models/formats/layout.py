@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from skimcoat.models.errors import Choice, InputError, Option, quoted, unknown
 from skimcoat.models.formats.checks import MISSING, labels_elsewhere
+from skimcoat.models.formats.column_references import referring_columns
 from skimcoat.models.formats.comments import DOCSTART
 from skimcoat.models.formats.headings import folded, is_column_header, meaning, names_prediction
 from skimcoat.models.formats.label_names import is_number
@@ -45,6 +46,8 @@ class Layout:
     header: tuple[str, ...] = ()
     counted: bool = False
     """Whether the first column counts the words, so that `1-2` and `2.1` are none."""
+    references: tuple[int, ...] = ()
+    """The columns that refer to words by that count."""
     sentence: int | None = None
     """A column that changes with each sentence, in a file that has no blank line there."""
     counter: int | None = None
@@ -145,12 +148,16 @@ def find_layout(head: Sequence[str], task: Task, options: ReadOptions) -> tuple[
         usual = "upos" in names and not writes_chunks(task) and set(columns[names.index("upos")]) != {MISSING}
         label = names.index("upos") if usual else _label_column(columns, names, token, task, options)
     labels = () if label is None else columns[label]
+    counted = token > 0 and label != 0 and most(columns[0], str.isdigit)
     layout = replace(
         layout,
         token=token,
         label=label,
         capitals=most(labels, lambda tag: tag == tag.upper(), 0.99),
-        counted=token > 0 and label != 0 and most(columns[0], str.isdigit),
+        counted=counted,
+        references=tuple(at for at in referring_columns(columns) if at not in (token, label))
+        if counted
+        else (),
     )
     return _with_sentence_marks(layout, columns, head), labels
 

@@ -11,6 +11,7 @@ from skimcoat.models.repairs import Recut
 from skimcoat.models.structures import Record, Span
 from skimcoat.models.tasks import get_task
 from skimcoat.models.tasks.transfer import NotRepairableError
+from support.reading import read
 from support.samples import sample
 
 TREE = (
@@ -134,3 +135,36 @@ def test_merged_sentences_keep_both_their_further_columns():
     )
     both = Record(("Ja", "gut"), ("X", "Y"), extra=joined_extra(first, second))
     assert "".join(FORMATS["columns"].write([both], get_task("tags"))) == "Ja\tp\tX\ngut\tq\tY\n\n"
+
+
+NUMBERED = (
+    "1 We PRON 2 2:nsubj 3\n2 left VERB 0 0:root 0\n3 NewYork PROPN 2 2:obj 0\n4 . PUNCT 2 2:punct 0\n\n"
+    "1 It PRON 2 2:nsubj|3:nsubj 2\n2 was AUX 0 0:root 0\n3 late ADJ 2 2:xcomp 0\n\n"
+)
+"""The last column has numbered classes, which refer to no word."""
+
+
+def numbered_rows(tokens, extra):
+    written = "".join(
+        FORMATS["columns"].write([Record(tokens, ("X",) * len(tokens), extra=extra)], get_task("tags"))
+    )
+    return [" ".join(row[:2] + row[3:]) for row in map(str.split, written.strip().splitlines())]
+
+
+def test_heads_in_a_column_file_follow_their_words():
+    first, second = read(NUMBERED, name="in.conll", label_column="3")
+    assert numbered_rows(("W", "e", *first.tokens[1:]), first.extra) == [
+        "1 W _ _ _",
+        "2 e _ _ _",
+        "3 left 0 0:root 0",
+        "4 NewYork 3 3:obj 0",
+        "5 . 3 3:punct 0",
+    ]
+    assert numbered_rows(("It", "was", "la", "te"), second.extra)[0] == "1 It 2 2:nsubj 2"
+    assert numbered_rows(first.tokens[2:], cut_extra(first, 2)[1]) == ["1 NewYork _ _ 0", "2 . _ _ 0"]
+    assert numbered_rows(first.tokens + second.tokens, joined_extra(first, second))[3:] == [
+        "4 . 2 2:punct 0",
+        "5 It 6 6:nsubj|7:nsubj 2",
+        "6 was 0 0:root 0",
+        "7 late 6 6:xcomp 0",
+    ]

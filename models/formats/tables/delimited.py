@@ -4,15 +4,16 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import dropwhile, islice
 
 from skimcoat.models.formats.headings import TOP_ROWS, Row, is_own_export, known_names
-from skimcoat.models.formats.lines import CR_ALONE, LineError, Source
+from skimcoat.models.formats.lines import CR_ALONE, LineError, Source, head_of
 
 _DELIMITERS = "\t;,"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _BARE_QUOTE = re.compile(r'(?:^|\t)"(?:\t|\r?$)')
+_OPENING_QUOTE = re.compile(r'(?:^|\t) *"')
 _CELL = r'(?>"[^"]*"(?![^,;])|[^\s,;]*)'
 _ROW = re.compile(rf'{_CELL}([,;]{_CELL})+|"[^"\t]*"(\t"[^\t]*")+')
 
@@ -35,7 +36,7 @@ def _written(cell: str) -> str:
 
 def rows(source: Source, usual: str) -> Iterator[Row]:
     delimiter = find_delimiter(source.head, usual)
-    quoting = delimiter != "\t" or _quotes_cells(source.head)
+    quoting = delimiter != "\t" or _quotes_cells(source)
     reader = csv.reader(
         source.lines(),
         delimiter=delimiter,
@@ -99,10 +100,13 @@ def top_rows(head: Iterable[str], delimiter: str) -> list[Row]:
     ]
 
 
-def _quotes_cells(head: Sequence[str]) -> bool:
+def _quotes_cells(source: Source) -> bool:
     """In most files with tabs, a quotation mark is a character like any other."""
-    if any(is_own_export(row.cells) for row in top_rows(head, "\t")):
+    if any(is_own_export(row.cells) for row in top_rows(source.head, "\t")):
         return True
+    head = source.head
+    if not any(map(_OPENING_QUOTE.search, head)):
+        head = head_of(dropwhile(lambda text: not _OPENING_QUOTE.search(text), source.lines()))
     if any(map(_BARE_QUOTE.search, head)):
         return False
     reader = csv.reader(head, delimiter="\t", strict=True)

@@ -108,8 +108,10 @@ def test_what_only_looks_like_a_header_or_like_tokens():
     assert len(read("Verb,Nomen,Präposition,Objekt\nate,rice,with,tea\n", "attachment", "in.csv")) == 1
 
 
-def test_quotation_marks_between_tabs_are_tokens():
-    [record] = read('token\ttag\n"\tPUNCT\nGo\tVERB\n"\tPUNCT\n', name="in.tsv")
+@pytest.mark.parametrize("before", [0, 3000])
+def test_quotation_marks_between_tabs_are_tokens(before):
+    above = "Yes\tINTJ\n\n" * before
+    [record] = read(f'token\ttag\n{above}"\tPUNCT\nGo\tVERB\n"\tPUNCT\n', name="in.tsv")[before:]
     assert record.tokens == ('"', "Go", '"')
 
 
