@@ -75,11 +75,13 @@ def run_round(
     executor: Executor | None = None,
     explain: bool = True,
     previous: Model | None = None,
+    window_size: int | None = None,
 ) -> Round:
     """Train on the labelled items and pick `batches` batches from the pool, or as many items as it has.
 
     The executor, if any, does all the work, and makes no difference to the result.
     Without `explain`, the picks have no reasons. Training may go on from `previous`, an earlier model.
+    `window_size` is the most items that are scored, in place of the learner's window.
     """
     model, [picks] = rank_pools(
         method,
@@ -92,6 +94,7 @@ def run_round(
         executor=executor,
         explain=explain,
         previous=previous,
+        window_size=window_size,
     )
     return Round(model, picks)
 
@@ -108,6 +111,7 @@ def rank_pools(
     executor: Executor | None = None,
     explain: bool = True,
     previous: Model | None = None,
+    window_size: int | None = None,
 ) -> tuple[Model | None, list[list[Pick]]]:
     """`run_round` with one model for several pools, each of which is ranked by itself."""
     run: Callable[..., Any] = executor.map if executor else map
@@ -129,7 +133,7 @@ def rank_pools(
         contradicted: list[Measures] = []
         if selector.needs:
             if not bystanders:
-                window = choose_window(method, window, batch_size * batches, window_rng)
+                window = choose_window(method, window, batch_size * batches, window_rng, window_size)
             if len(window) < len(pool):
                 pool = pool.take(window)
             shards = _shards(pool, size)

@@ -40,7 +40,10 @@ def simulate(
     initial: Annotated[int, Option(min=1, max=10**9, help="Random items to start from.")] = 100,
     batch: Annotated[int, Option(min=1, max=10**9, help="Items in each round.")] = 100,
     until: Annotated[int | None, Option(min=1, help="Items to end at. By default, all.")] = None,
-    pool_size: Annotated[int | None, Option(min=1, help="Score a fresh random pool of N each round.")] = None,
+    pool_size: Annotated[
+        int | None,
+        Option(min=1, help="Score a fresh random pool of N each round. By default, the model's window."),
+    ] = None,
     runs: Annotated[int, Option(min=1, max=1000, help="How often to repeat the study.")] = 10,
     seed: Annotated[int, Option(min=0, max=2**62, help="The same seed gives the same curves.")] = 0,
     cost: Annotated[

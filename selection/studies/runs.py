@@ -64,7 +64,13 @@ def advance(study: Study, selector: str, number: int, run: Run, seconds: float) 
         if encoder_of(method.learner):
             pool = np.sort(pool[shortlist(method, *known, study.corpus.take(pool), wanted=wanted, rng=rng)])
         model, picks = run_round(
-            method, *known, selecting.take(pool), batch_size=wanted, rng=rng, explain=False
+            method,
+            *known,
+            selecting.take(pool),
+            batch_size=wanted,
+            rng=rng,
+            explain=False,
+            window_size=study.plan.pool_size,
         )
         run.chosen += pool[[pick.index for pick in picks]].tolist()
         run.seconds.append(time.process_time() - started)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from skimcoat.models.learners import LEARNERS
 from skimcoat.models.scoring import evaluate
 from skimcoat.models.structures import Record
 from skimcoat.models.tasks import TASKS
@@ -94,6 +95,13 @@ def test_coverage_and_cost_equal_a_plain_count(tmp_path):
 def test_a_pool_as_small_as_the_batch_leaves_nothing_to_select(tmp_path):
     results = play(study_of(pool_size=20, until=50), tmp_path)
     assert [set(run.chosen) for run in results["random"]] == [set(run.chosen) for run in results["default"]]
+
+
+def test_a_pool_size_beyond_the_models_window_is_scored_whole(tmp_path, monkeypatch):
+    study = study_of(model="tnt", selectors=["uncertainty"], pool_size=50, until=30)
+    whole = play(study, tmp_path / "whole")
+    monkeypatch.setattr(LEARNERS["tnt"], "window", 20)
+    assert essence(play(study, tmp_path / "narrow")) == essence(whole)
 
 
 def test_an_interrupted_study_resumes_and_gives_the_same_curves(tmp_path, monkeypatch):
