@@ -14,6 +14,7 @@ from skimcoat.app.services.projects.project import Project
 from skimcoat.app.web.markdown import render_markdown
 from skimcoat.app.web.navigation import navigation
 from skimcoat.app.web.static_files import static_url
+from skimcoat.models.tasks.task import labels_whole_texts
 from skimcoat.selection.reasons import counted
 from skimcoat.selection.studies.report import template_environment
 
@@ -43,7 +44,9 @@ def _utc(moment: float) -> str:
 
 
 _templates = template_environment()
-_templates.globals.update(project_url=project_url, navigation=navigation, static=static_url())
+_templates.globals.update(
+    project_url=project_url, navigation=navigation, labels_whole_texts=labels_whole_texts, static=static_url()
+)
 _templates.filters.update(utc=_utc, ago=_ago, markdown=render_markdown)
 
 
