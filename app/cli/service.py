@@ -143,6 +143,9 @@ def restore(
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a database that is in use, after backing it up.")
     ] = False,
+    resume_webhooks: Annotated[
+        bool, typer.Option("--resume-webhooks", help="Do not pause the backup's webhooks.")
+    ] = False,
     data_dir: DataDir = None,
 ) -> None:
     """Restore a backup, into SQLite or PostgreSQL. The service can go on running."""
@@ -158,10 +161,20 @@ def restore(
         existing_schema(database)
     settings.make_data_dir()
     kept = settings.data_dir.absolute() / f"before-restore-{datetime.now():%Y%m%d-%H%M%S-%f}.db"
-    contents = backups.restore(settings.database, file, settings.data_dir, keep_in=kept if replace else None)
+    contents = backups.restore(
+        settings.database,
+        file,
+        settings.data_dir,
+        keep_in=kept if replace else None,
+        resume_webhooks=resume_webhooks,
+    )
     typer.echo(f"Restored {file} to {database} ({contents}).", err=True)
     if kept.exists():
         typer.echo(f"What was there before is in {kept}.", err=True)
+    if paused := backups.paused_webhooks(database):
+        typer.echo(
+            f"Paused webhooks: {paused}. Resume each on its page, unless this is only a copy.", err=True
+        )
 
 
 @user.command("add")

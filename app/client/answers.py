@@ -249,6 +249,7 @@ class Webhook(TypedDict):
     url: str
     events: list[Event]
     created_at: float
+    paused: bool
 
 
 class AddedWebhook(Webhook):

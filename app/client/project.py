@@ -382,6 +382,10 @@ class Project:
     def remove_webhook(self, webhook_id: int) -> None:
         self.call("DELETE", path_of("webhooks", webhook_id))
 
+    def resume_webhook(self, webhook_id: int) -> Webhook:
+        """After a restore, which pauses it."""
+        return cast(Webhook, self.call("POST", path_of("webhooks", webhook_id, "resume")))
+
     def test_webhook(self, webhook_id: int) -> Delivery:
         return cast(Delivery, self.call("POST", path_of("webhooks", webhook_id, "test")))
 

@@ -135,6 +135,7 @@ def test_people_members_and_webhooks(server, connect, project, receiver):
     assert project.members() == [] and server.client().get(project.invite()).is_success
 
     webhook = project.add_webhook(receiver.url, ["dispute.opened"])["id"]
+    assert project.resume_webhook(webhook)["paused"] is False
     test = project.test_webhook(webhook)
     catch_up()
     project.resend(webhook, test["id"])

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, func, select, update
 
 from skimcoat.app.services.errors import Conflict
 from skimcoat.app.services.exchange.kept_access import keeping_access
@@ -22,7 +22,7 @@ from skimcoat.app.store.migrate import (
     write_copy,
 )
 from skimcoat.app.store.sqlite import SQLite
-from skimcoat.app.store.tables import annotations, heartbeats, projects, users
+from skimcoat.app.store.tables import annotations, heartbeats, projects, users, webhooks
 from skimcoat.models.errors import InputError
 
 
@@ -59,8 +59,13 @@ def _with_log(file: Path) -> list[Path]:
     return [file, Path(f"{file}-wal"), Path(f"{file}-shm")]
 
 
-def restore(location: Location, file: Path, scratch_in: Path, *, keep_in: Path | None) -> Contents:
-    """In one transaction. What the database holds is backed up to `keep_in`, or else must be nothing."""
+def restore(
+    location: Location, file: Path, scratch_in: Path, *, keep_in: Path | None, resume_webhooks: bool = False
+) -> Contents:
+    """In one transaction. What the database holds is backed up to `keep_in`, or else must be nothing.
+
+    The backup's webhooks are paused, since the service that it came from may still be posting to them.
+    """
     with (
         _scratch(scratch_in) as draft,
         closing(_opened_copy(file, draft)) as backup,
@@ -78,9 +83,15 @@ def restore(location: Location, file: Path, scratch_in: Path, *, keep_in: Path |
             back_up(database, keep_in)
         with keeping_access(writing):
             copy_tables(stored_tables(reading), backup, reading, database, writing)
+            writing.execute(update(webhooks).values(paused=not resume_webhooks))
         # This ends the coordinator's term, so that work on the replaced data is never published.
         writing.execute(delete(heartbeats))
         return _contents(writing)
+
+
+def paused_webhooks(database: Database) -> int:
+    with database.read() as connection:
+        return connection.execute(select(func.count()).where(webhooks.c.paused)).scalar_one()
 
 
 def _opened_copy(file: Path, draft: Path) -> Database:

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 import httpx2
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 from standardwebhooks.webhooks import Webhook as Signer
 
 from skimcoat import __version__
@@ -63,9 +63,11 @@ _MESSAGES = select(*deliveries.c[_Message._fields[:-2]], *webhooks.c[_Message._f
 
 
 def webhooks_due(connection: Connection) -> list[int]:
-    return list(
-        set(connection.scalars(select(deliveries.c.webhook_id).where(deliveries.c.due_at <= time.time())))
-    )
+    return list(set(connection.scalars(select(deliveries.c.webhook_id).join(webhooks).where(_is_due()))))
+
+
+def _is_due() -> ColumnElement[bool]:
+    return (deliveries.c.due_at <= time.time()) & ~webhooks.c.paused
 
 
 def send_due(database: Database, webhook_id: int) -> None:
@@ -80,7 +82,7 @@ def send_due(database: Database, webhook_id: int) -> None:
 
 
 def _next_due(database: Database, webhook_id: int) -> _Message | None:
-    due = _MESSAGES.where(deliveries.c.webhook_id == webhook_id, deliveries.c.due_at <= time.time())
+    due = _MESSAGES.where(deliveries.c.webhook_id == webhook_id, _is_due())
     with database.read() as connection:
         row = connection.execute(due.order_by(deliveries.c.due_at, deliveries.c.id).limit(1)).first()
     return _Message._make(row) if row else None

@@ -1,4 +1,4 @@
-"""Adding, listing and removing a project's webhooks."""
+"""Adding, listing, resuming and removing a project's webhooks."""
 
 import logging
 import secrets
@@ -7,7 +7,7 @@ from base64 import b64encode
 
 import httpx2
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from skimcoat.app.services.errors import Conflict, NotFound
 from skimcoat.app.services.projects.announcements import Event
@@ -39,6 +39,7 @@ class Webhook(BaseModel):
     url: str
     events: list[Event]
     created_at: float
+    paused: bool = Field(description="By a restore. Its messages wait until it is resumed.")
 
 
 class AddedWebhook(Webhook):
@@ -86,6 +87,13 @@ def get_webhook(connection: Connection, project: Project, webhook_id: int) -> We
     if row := connection.execute(_WEBHOOKS.filter_by(project_id=project.id, id=webhook_id)).first():
         return Webhook.model_validate(row)
     raise NotFound(f"The project has no webhook {webhook_id}. It may have been removed.")
+
+
+def resume_webhook(database: Database, project: Project, webhook_id: int) -> Webhook:
+    with database.write() as connection:
+        get_webhook(connection, load_project(connection, project.id), webhook_id)
+        connection.execute(update(webhooks).filter_by(id=webhook_id).values(paused=False))
+        return get_webhook(connection, project, webhook_id)
 
 
 def remove_webhook(database: Database, project: Project, webhook_id: int) -> None:

@@ -1,8 +1,8 @@
 """Addresses that are told of a project's events, and the messages to them."""
 
-from sqlalchemy import Column, Double, Integer, LargeBinary, Text
+from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, Text, false
 
-from skimcoat.app.store.tables.columns import VALUE, counter, owner, partial, required, table
+from skimcoat.app.store.tables.columns import VALUE, counter, owner, partial, preset, required, table
 
 webhooks = table(
     "webhooks",
@@ -11,6 +11,7 @@ webhooks = table(
     required("events", VALUE),
     required("signing_key", LargeBinary),
     required("created_at", Double),
+    preset("paused", Boolean, false()),  # by a restore, until an administrator resumes it
     # Null unless it follows the stopping advice
     Column("verdict", Text),  # that its receiver knows of
     Column("scored_round", Integer),  # with `surveyed_round`, what that verdict rests on

@@ -31,6 +31,12 @@ def remove_webhook(service: Service, lead: Lead, _: Administrator, number: Id) -
     subscriptions.remove_webhook(service.database, lead.project, number)
 
 
+@router.post("/{number}/resume")
+def resume_webhook(service: Service, lead: Lead, _: Administrator, number: Id) -> Webhook:
+    """Resume a webhook that a restore has paused. Its waiting messages are sent. For administrators."""
+    return subscriptions.resume_webhook(service.database, lead.project, number)
+
+
 @router.post("/{number}/test", status_code=202)
 def send_test(service: Service, lead: Lead, _: Administrator, number: Id) -> Delivery:
     """Send the event `webhook.test`, once. For administrators."""

@@ -78,6 +78,12 @@ def webhook_page(
         )
 
 
+@router.post("/{number}/resume")
+def resume_webhook(service: Service, lead: Lead, _: Administrator, number: Id) -> Response:
+    subscriptions.resume_webhook(service.database, lead.project, number)
+    return Done(_page(lead, number), "The webhook is sending again.")
+
+
 @router.post("/{number}/test")
 def send_test(service: Service, lead: Lead, _: Administrator, number: Id) -> Response:
     delivery_log.send_test(service.database, lead.project, number)

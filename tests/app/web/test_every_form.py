@@ -6,12 +6,13 @@ from itertools import count
 
 import pytest
 from fastapi.routing import iter_route_contexts
+from sqlalchemy import update
 
 from skimcoat.app.services.accounts.people import named
 from skimcoat.app.services.single_sign_on import accounts
 from skimcoat.app.services.single_sign_on.provider import Claims
 from skimcoat.app.settings import Settings
-from skimcoat.app.store.tables import metadata
+from skimcoat.app.store.tables import metadata, webhooks
 from skimcoat.app.web import pages
 from support.forms import PageForm, form_on, messages, next_page
 from support.server import Project, catch_up, checked, jsonl
@@ -106,6 +107,12 @@ class Scene:
         number = self.call("/webhooks", url=self.receiver.url, events=["dispute.opened"])["id"]
         self.call(f"/webhooks/{number}/test")
         return f"{self.page}/webhooks/{number}"
+
+    def paused_webhook(self):
+        page = self.webhook()
+        with self.project.server.database.write() as connection:
+            connection.execute(update(webhooks).filter_by(id=int(page.split("/")[-1])).values(paused=True))
+        return page
 
     def assignment(self):
         """Its page. It has stuck items, since its group is empty."""
@@ -255,6 +262,7 @@ CASES |= {
     f"{P}/webhooks/{{number}}/deliveries/{{delivery}}/resend": lambda s: Sending(
         s.webhook(), "/resend", repeatable=True
     ),
+    f"{P}/webhooks/{{number}}/resume": lambda s: Sending(s.paused_webhook(), "/resume"),
     f"{P}/webhooks/{{number}}/remove": lambda s: Sending(s.webhook(), "/remove"),
 }
 

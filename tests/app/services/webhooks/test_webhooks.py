@@ -223,3 +223,21 @@ def test_a_restore_brings_back_no_removed_webhook(serve, tmp_path, receiver):
         catch_up()
         assert [each["id"] for each in project.get("/webhooks")] == [added["id"]]
         assert Webhook(added["secret"]).verify(later.received[0].body, later.received[0].headers)
+
+
+@pytest.mark.parametrize("resumed", [False, True])
+def test_a_restored_copy_posts_nothing_until_it_is_resumed(serve, tmp_path, receiver, resumed):
+    with serve(tmp_path) as server:
+        project = server.project("attachment")
+        webhook = subscribe(project, receiver.url)
+        server.command("backup", tmp_path / "backup.db").check_returncode()
+        checked(project.call("DELETE"))
+        restored = server.command(
+            "restore", tmp_path / "backup.db", "--replace", *["--resume-webhooks"] * resumed
+        )
+        assert ("Paused webhooks: 1." in restored.stderr) != resumed
+        assert send_test(project, webhook)["state"] == ("delivered" if resumed else "waiting")
+        assert len(receiver.received) == resumed
+        assert checked(project.call("POST", f"/webhooks/{webhook['id']}/resume"))["paused"] is False
+        catch_up()
+        assert len(receiver.received) == 1
