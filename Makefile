@@ -63,6 +63,7 @@ bench-studies: .venv/installed-dev | $(CORPORA)
 	$(BIN)/python benchmarks/few_labels.py $(CORPORA) --encoder FacebookAI/xlm-roberta-base
 	$(BIN)/python benchmarks/classes.py $(CORPORA) --only banking encoder others
 	$(BIN)/python benchmarks/studies.py $(CORPORA)
+	$(BIN)/python benchmarks/stopping.py $(CORPORA) .savings/stopping
 	$(BIN)/python benchmarks/findings run $(CORPORA)
 	$(BIN)/python benchmarks/findings page $(CORPORA)
 	$(BIN)/python benchmarks/loop.py $(CORPORA)

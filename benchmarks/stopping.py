@@ -16,6 +16,7 @@ A verdict that is right 9 times in 10 belongs in the learner's `proven_advice`.
 import argparse
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +26,7 @@ import numpy as np
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.formats import read_file
 from skimcoat.models.learners import LEARNERS
+from skimcoat.models.pool import summarise
 from skimcoat.models.protocols import ReadOptions
 from skimcoat.models.scoring import score, tallies
 from skimcoat.models.tasks import get_task
@@ -54,11 +56,17 @@ SPLITS = {
         Data("swahili-ner", "spans", "swahili-ner/train.txt", "swahili-ner/test.txt"),
         Data("wsj-pos", "tags", "wsj-pos/train.txt", "wsj-pos/test.txt", "2"),
         Data("uner-ewt", "spans", "uner-ewt/dev.iob2", "uner-ewt/test.iob2"),
+        Data("banking77", "classes", "banking77/train.csv", "banking77/test.csv"),
     ),
 }
 SEEDS = {"dev": (0, 1, 2), "test": (100, 101, 102)}
 SELECTORS = ("default", "random")
-MODELS = {"attachment": "backoff", "tags": "tnt-smooth", "spans": "tnt-smooth"}
+MODELS = {
+    "attachment": ("logistic", "backoff"),
+    "tags": ("crf", "tnt-smooth"),
+    "spans": ("crf", "tnt-smooth"),
+    "classes": ("linear",),
+}
 FIRST_SIZE = 50
 DOUBLING = 4
 """Rounds."""
@@ -85,6 +93,8 @@ def simulate(corpora: Path, data: Data, model_name: str, selector: str, seed: in
     options = ReadOptions(labelled=True, label_column=data.column)
     pool, held_out = (read_file(corpora / name, task, options) for name in (data.pool, data.held_out))
     corpus = Corpus.of(record.sentence for record in [*pool, *held_out])
+    if method.learner.uses_pool:
+        method = replace(method, learner=method.learner.with_pool(summarise(corpus.between(0, len(pool)))))
     unseen, gold = corpus.between(len(pool), len(corpus)), [record.label for record in held_out]
     stop_set = corpus.take(rng.permutation(len(pool))[:STOP_SET])
     steps = np.arange(DOUBLING * np.log2(len(pool) / FIRST_SIZE))
@@ -206,15 +216,18 @@ def main() -> None:
     parser.add_argument("--split", choices=SPLITS, default="test")
     parser.add_argument("--model", choices=LEARNERS, help="only this model, on the corpora of its tasks")
     arguments = parser.parse_args()
-    arguments.runs.mkdir(exist_ok=True)
+    arguments.runs.mkdir(parents=True, exist_ok=True)
     by_corpus, by_view = defaultdict(Counter), defaultdict(Counter)
-    for data, selector, seed in product(SPLITS[arguments.split], SELECTORS, SEEDS[arguments.split]):
-        model_name = arguments.model or MODELS[data.task]
-        if data.task not in LEARNERS[model_name].tasks:
-            continue
+    subjects = [
+        (data, name)
+        for data in SPLITS[arguments.split]
+        for name in ([arguments.model] if arguments.model else MODELS[data.task])
+        if data.task in LEARNERS[name].tasks
+    ]
+    for (data, model_name), selector, seed in product(subjects, SELECTORS, SEEDS[arguments.split]):
         run = run_of(arguments.corpora, arguments.runs, data, model_name, selector, seed)
         found = {view: judge(run, view, np.random.default_rng(seed)) for view in VIEWS}
-        by_corpus[data.name] += found["defaults"]
+        by_corpus[f"{data.name}, `{model_name}`"] += found["defaults"]
         for view in VIEWS:
             by_view[f"All, {view}"] += found[view]
     for columns in COLUMNS:
