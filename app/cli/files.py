@@ -232,7 +232,7 @@ def predict(
     out_format: OutFormat = None,
     scheme: Scheme = None,
 ) -> None:
-    """Label a file's items with a model, in place of any labels that they have."""
+    """Label a file's items with a model, in place of their labels. A parser keeps a tree's tags."""
     from skimcoat.app.library import prediction, training
     from skimcoat.app.library.datasets import write
     from skimcoat.models.confidence import check_threshold

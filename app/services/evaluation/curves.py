@@ -77,6 +77,7 @@ def _on_curve(project: Project) -> ColumnElement[bool]:
 class Assessment(NamedTuple):
     """A row of `assessments`, with the figures of its round."""
 
+    names_version: int
     compared_with: int | None
     stop_items: int
     metrics: dict[str, float]

@@ -1,15 +1,15 @@
 """The last model's results on the evaluation set, label by label."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from skimcoat.app.library.label_scores import Cell, LabelScore, by_label
 from skimcoat.app.services.corpus.items import items_by_id
-from skimcoat.app.services.evaluation.curves import last_assessment
+from skimcoat.app.services.evaluation.curves import Assessment, last_assessment
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.store.tables import confusions
 from skimcoat.models.protocols import Task
@@ -19,6 +19,9 @@ PAGE_SIZE = 50
 MOST_PLACES = 500
 _MATRIX_LABELS = 20
 _LISTED_ERRORS = 17
+
+_Names = tuple[str | None, str | None]
+"""The gold name and the predicted one."""
 
 
 class Scores(BaseModel):
@@ -77,12 +80,11 @@ def get_scores(connection: Connection, project: Project) -> Scores:
     last = last_assessment(connection, project)
     if last is None:
         return Scores(round=0, evaluation_items=0, labels=[], confusions=[])
-    query = select(*confusions.c["gold", "predicted", "total"]).where(confusions.c.project_id == project.id)
+    counts = Counter[_Names]()
+    for names, total in _cells(connection, project, last, confusions.c.total):
+        counts[names] += total
     cells = [
-        Cell(gold=gold, predicted=predicted, count=total)
-        for gold, predicted, total in connection.execute(
-            query.order_by(confusions.c.total.desc(), confusions.c.id)
-        )
+        Cell(gold=gold, predicted=predicted, count=total) for (gold, predicted), total in counts.most_common()
     ]
     return Scores(
         round=last.number,
@@ -91,6 +93,16 @@ def get_scores(connection: Connection, project: Project) -> Scores:
         labels=sorted(by_label(cells), key=lambda each: project.task.scorer.kind(each.label)),
         confusions=cells,
     )
+
+
+def _cells(
+    connection: Connection, project: Project, last: Assessment, column: ColumnElement[int]
+) -> Iterator[tuple[_Names, int]]:
+    """Each cell's names as they are today, with this column. A merge gives several cells the same names."""
+    now = project.label_history.translation(last.names_version)
+    query = select(*confusions.c["gold", "predicted"], column).where(confusions.c.project_id == project.id)
+    for gold, predicted, value in connection.execute(query.order_by(confusions.c.id)).all():
+        yield (now.get(gold, gold), now.get(predicted, predicted)), value
 
 
 def matrices(task: Task, scores: Scores, focus: str | None) -> list[Matrix]:
@@ -135,15 +147,19 @@ def _errors(cells: Sequence[Cell], focus: str | None) -> list[Cell]:
 def get_places(
     connection: Connection, project: Project, gold: str | None, predicted: str | None, offset: int
 ) -> Places:
-    query = select(confusions).filter_by(project_id=project.id, gold=gold, predicted=predicted)
-    cell = connection.execute(query).first() if last_assessment(connection, project) else None
-    listed = cell.places if cell else []
+    last = last_assessment(connection, project)
+    cells = _cells(connection, project, last, confusions.c.id) if last else ()
+    ids = [cell for names, cell in cells if names == (gold, predicted)]
+    found = connection.execute(
+        select(confusions).where(confusions.c.id.in_(ids)).order_by(confusions.c.id)
+    ).all()
+    listed = [place for cell in found for place in cell.places][:MOST_PLACES]
     page = listed[offset : offset + PAGE_SIZE]
     sentences = items_by_id(connection, (item for item, _, _ in page))
     return Places(
         gold=gold,
         predicted=predicted,
-        count=cell.total if cell else 0,
+        count=sum(cell.total for cell in found),
         listed=len(listed),
         places=[
             Place(id=item, tokens=sentences[item].tokens, start=start, end=end)

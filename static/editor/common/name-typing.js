@@ -175,7 +175,8 @@ export class NameTyping {
   #report() {
     if (this.text && this.best === undefined) {
       const { complaint, noun } = this.#options;
-      this.#host.showMessage(complaint?.() || `No ${noun()} begins with “${this.text}”. Backspace or Esc takes it back.`);
+      const adding = complaint || this.#host.labels.open ? "" : " A lead can add one in Settings.";
+      this.#host.showMessage(complaint?.() || `No ${noun()} begins with “${this.text}”. Backspace or Esc takes it back.${adding}`);
     }
   }
 }

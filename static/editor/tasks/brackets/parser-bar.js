@@ -7,6 +7,12 @@ const MARKS = ["doubtful", "required", "changed"];
 
 const percentage = (probability) => (probability < 0.005 ? "<1%" : `${Math.round(100 * probability)}%`);
 
+/** The first parse has the most brackets that are likely to be right, so it need not be the likeliest tree. */
+function caption(parses, index) {
+  const outranked = index === 0 && parses[1]?.probability > parses[0].probability;
+  return outranked ? "best" : percentage(parses[index].probability);
+}
+
 function drawForbidden(constituent, tokens, allow) {
   const words = tokens.slice(constituent.start, constituent.end);
   const text = (words.length > 2 ? [words[0], "…", words.at(-1)] : words).join(" ");
@@ -28,7 +34,7 @@ export function parserBar(row, tokens, { choose, allow }) {
       chip.title = `Parse ${index + 1}`;
       chip.disabled = Boolean(parses) && !parses[index];
       chip.ariaPressed = Boolean(parses) && index === rank;
-      chip.lastChild.textContent = parses?.[index] ? percentage(parses[index].probability) : "";
+      chip.lastChild.textContent = parses?.[index] ? caption(parses, index) : "";
     });
     statusText.textContent = status;
     forbiddenList.replaceChildren(...forbidden.toReversed().map((constituent) => drawForbidden(constituent, tokens, allow)));

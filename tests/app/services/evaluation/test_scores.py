@@ -3,9 +3,13 @@
 import html
 import re
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
+from skimcoat.app.services.evaluation.scores import get_places, get_scores
+from skimcoat.app.services.projects.label_history import LabelHistory, Step, StepKind
+from skimcoat.app.services.projects.project import find_project
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.files import load_model
 from skimcoat.models.structures import Record
@@ -223,3 +227,18 @@ def test_the_editors_progress_can_leave_out_a_test_set(server):
     project.upload(quads(3, "verb"), mode="test")
     summary = project.member().get()
     assert (summary["labelled"], summary["test_items"]) == (3, 3)
+
+
+def test_scores_have_a_labels_new_name_before_the_next_round(server):
+    records = [{"tokens": [f"a{n}", "b", "c"], "label": ["A", "B", "C"]} for n in range(20)]
+    project = server.project("tags", model="tnt")
+    project.upload(records[:10], mode="test")
+    project.upload(records[10:], mode="labelled")
+    scored(project)
+    with server.database.read() as connection:
+        stored = find_project(connection, project.name)
+        steps = (Step(StepKind.RENAME, "A", "X"), Step(StepKind.MERGE, "B", "C"))
+        renamed = replace(stored, label_history=LabelHistory(steps))
+        scores, places = get_scores(connection, renamed), get_places(connection, renamed, "C", "C", 0)
+    assert {each.label: each.gold for each in scores.labels} == {"X": 10, "C": 20}
+    assert places.count == len(places.places) == 20
