@@ -177,7 +177,7 @@ class Settings(BaseSettings):
 
     @property
     def address_file(self) -> Path:
-        """Where `serve` notes its address, so that other commands print links that reach it."""
+        """Where `serve` notes its address, and below it any public one, for the links that commands print."""
         return self.data_dir / "address"
 
     def own_backups(self) -> list[str]:
@@ -192,7 +192,7 @@ class Settings(BaseSettings):
         if self.public_url:
             return self.public_url.rstrip("/")
         if self.address_file.exists():
-            return self.address_file.read_text(encoding="utf-8")
+            return self.address_file.read_text(encoding="utf-8").rpartition("\n")[2]
         return local_url(self.host, self.port)
 
 

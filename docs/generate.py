@@ -153,12 +153,10 @@ def commands():
 
 
 def needed_role(dependant):
-    for each in dependant.dependencies:
-        if role := getattr(each.call, "_needed", None):
-            return role.name.lower()
-        if getattr(each.call, "__name__", "") == "_administrator":
-            return "administrator"
-    return "anyone"
+    guards = [each.call for each in dependant.dependencies]
+    if any(getattr(guard, "__name__", "") == "_administrator" for guard in guards):
+        return "administrator"
+    return next((guard._needed.name.lower() for guard in guards if hasattr(guard, "_needed")), "anyone")
 
 
 def rest_calls():

@@ -2,6 +2,7 @@
 // It also keeps error answers out of htmx's swaps, so that a poller outlives them.
 
 const UNCONFIRMED = "The server did not answer, so this may not have been done. It is safe to send it again.";
+const TOO_LARGE = "A proxy in front of Skimcoat refused this as too large. Ask your administrator to raise its limit.";
 const OUT_OF_DATE = "The server does not answer, so this page may be out of date. Trying again…";
 const OUTDATED_PAGE = [404, 409];
 const LEAVING_MS = 5000;
@@ -19,7 +20,7 @@ function messageIn(html) {
 }
 
 function refuse(form, status, html) {
-  const message = messageIn(html) ?? UNCONFIRMED;
+  const message = messageIn(html) ?? (status === 413 ? TOO_LARGE : UNCONFIRMED);
   const refusal = notice(message, "refusal");
   if (form.isConnected && form.querySelector("input:not([type=hidden]), select, textarea")) {
     form.append(refusal);

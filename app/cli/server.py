@@ -41,7 +41,7 @@ def listen(settings: Settings, *, or_any_port: bool = False) -> socket.socket:
     # asyncio sets this only on sockets of its own making, and without it each answer waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     settings.make_data_dir()
-    _note_address(settings, address_of(settings, listener))
+    _note_address(settings, f"{address_of(settings, listener)}\n{settings.public_url or ''}".rstrip("/\n"))
     return listener
 
 

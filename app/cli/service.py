@@ -143,8 +143,8 @@ def restore(
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a database that is in use, after backing it up.")
     ] = False,
-    resume_webhooks: Annotated[
-        bool, typer.Option("--resume-webhooks", help="Do not pause the backup's webhooks.")
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Leave the backup's webhooks and LLMs on.")
     ] = False,
     data_dir: DataDir = None,
 ) -> None:
@@ -166,15 +166,14 @@ def restore(
         file,
         settings.data_dir,
         keep_in=kept if replace else None,
-        resume_webhooks=resume_webhooks,
+        resume=resume,
     )
     typer.echo(f"Restored {file} to {database} ({contents}).", err=True)
     if kept.exists():
         typer.echo(f"What was there before is in {kept}.", err=True)
-    if paused := backups.paused_webhooks(database):
-        typer.echo(
-            f"Paused webhooks: {paused}. Resume each on its page, unless this is only a copy.", err=True
-        )
+    for title, count in backups.idle_connections(database).items():
+        if count:
+            typer.echo(f"{title}: {count}. Each project's pages turn them on.", err=True)
 
 
 @user.command("add")
@@ -188,6 +187,8 @@ def add_user(
 
     settings, database = _open(data_dir=data_dir)
     print(settings.base_url() + people.add_user(database, name, admin=admin))
+    if len(people.list_users(database)) == 1:
+        typer.echo(f"This is the first person in {database}.", err=True)
 
 
 @user.command("reset")

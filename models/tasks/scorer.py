@@ -46,7 +46,8 @@ class Scorer:
     """For a release's card, in Markdown, on how to read the labels and the score."""
     kept_note = (
         "The model scores {score} on the evaluation set, which is labelled blind: "
-        "someone who keeps much more than that may be trusting it too far."
+        "someone who keeps much more than that may be trusting it too far. "
+        "If suggestions come from a source, compare with its score instead."
     )
 
     def __init__(self, codec: Codec) -> None:

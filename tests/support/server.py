@@ -155,7 +155,7 @@ class Server(Service):
 
         def started():
             assert self.process.poll() is None, self.log.read_text()
-            return address.exists() and address.read_text()
+            return address.exists() and address.read_text().partition("\n")[0]
 
         self.url = wait_for(started)
         self.port = int(self.url.rpartition(":")[2])

@@ -116,8 +116,8 @@ def _summary(size: int, gain: Estimate | None, verdict: Verdict, proven: Collect
     leaning = stopping.leaning(gain)
     if not proven or leaning not in (*proven, Verdict.CANNOT_TELL):
         return (
-            f"{expected}. Take that as a rough guide: for this task and model, no simulation has shown "
-            "a verdict on such a figure to be right 9 times in 10."
+            f"{expected}. Take that as a rough guide: for this task and model, it is not known to be "
+            "reliable enough for a verdict."
         )
     if verdict is not leaning:
         doubt = "it is early" if size < stopping.FEWEST_TO_STOP else "coverage is low"

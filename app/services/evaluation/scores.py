@@ -101,8 +101,9 @@ def _cells(
     """Each cell's names as they are today, with this column. A merge gives several cells the same names."""
     now = project.label_history.translation(last.names_version)
     query = select(*confusions.c["gold", "predicted"], column).where(confusions.c.project_id == project.id)
-    for gold, predicted, value in connection.execute(query.order_by(confusions.c.id)).all():
-        yield (now.get(gold, gold), now.get(predicted, predicted)), value
+    for *names, value in connection.execute(query.order_by(confusions.c.id)).all():
+        gold, predicted = (now.get(name, name) for name in names)
+        yield (gold, predicted), value
 
 
 def matrices(task: Task, scores: Scores, focus: str | None) -> list[Matrix]:

@@ -22,7 +22,7 @@ from skimcoat.app.store.migrate import (
     write_copy,
 )
 from skimcoat.app.store.sqlite import SQLite
-from skimcoat.app.store.tables import annotations, heartbeats, projects, users, webhooks
+from skimcoat.app.store.tables import annotations, heartbeats, llms, projects, users, webhooks
 from skimcoat.models.errors import InputError
 
 
@@ -60,11 +60,11 @@ def _with_log(file: Path) -> list[Path]:
 
 
 def restore(
-    location: Location, file: Path, scratch_in: Path, *, keep_in: Path | None, resume_webhooks: bool = False
+    location: Location, file: Path, scratch_in: Path, *, keep_in: Path | None, resume: bool = False
 ) -> Contents:
     """In one transaction. What the database holds is backed up to `keep_in`, or else must be nothing.
 
-    The backup's webhooks are paused, since the service that it came from may still be posting to them.
+    Without `resume`, the backup's webhooks and LLMs get nothing, as its own service may still be running.
     """
     with (
         _scratch(scratch_in) as draft,
@@ -83,15 +83,21 @@ def restore(
             back_up(database, keep_in)
         with keeping_access(writing):
             copy_tables(stored_tables(reading), backup, reading, database, writing)
-            writing.execute(update(webhooks).values(paused=not resume_webhooks))
+            writing.execute(update(webhooks).values(paused=not resume))
+            writing.execute(update(llms).values(on=llms.c.on & resume))
         # This ends the coordinator's term, so that work on the replaced data is never published.
         writing.execute(delete(heartbeats))
         return _contents(writing)
 
 
-def paused_webhooks(database: Database) -> int:
+def idle_connections(database: Database) -> dict[str, int]:
+    """How many there are of each kind, by its title."""
+    kinds = {"Paused webhooks": webhooks.c.paused, "LLMs that are off": ~llms.c.on}
     with database.read() as connection:
-        return connection.execute(select(func.count()).where(webhooks.c.paused)).scalar_one()
+        return {
+            title: connection.execute(select(func.count()).where(idle)).scalar_one()
+            for title, idle in kinds.items()
+        }
 
 
 def _opened_copy(file: Path, draft: Path) -> Database:

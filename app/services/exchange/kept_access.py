@@ -10,6 +10,7 @@ from skimcoat.app.store.tables import (
     deliveries,
     identities,
     invitations,
+    llms,
     members,
     projects,
     users,
@@ -21,7 +22,7 @@ from skimcoat.app.store.tables import (
 def keeping_access(connection: Connection) -> Iterator[None]:
     """People who are there both before and after keep their present passwords, secrets and roles.
 
-    Projects that are keep their present webhooks.
+    Projects that are keep their present webhooks and LLM.
     """
 
     def rows(table: Table) -> list[RowMapping]:
@@ -34,7 +35,17 @@ def keeping_access(connection: Connection) -> Iterator[None]:
 
     before = {
         table: rows(table)
-        for table in (users, projects, credentials, identities, members, invitations, webhooks, deliveries)
+        for table in (
+            users,
+            projects,
+            credentials,
+            identities,
+            members,
+            invitations,
+            webhooks,
+            deliveries,
+            llms,
+        )
     }
     yield
     people, shared = surviving(users), surviving(projects)
@@ -58,6 +69,9 @@ def keeping_access(connection: Connection) -> Iterator[None]:
         if theirs := [row for row in theirs if "project_id" not in row or row["project_id"] in shared]:
             connection.execute(insert(table), theirs)
     _keep_webhooks(connection, before, shared)
+    connection.execute(delete(llms).where(llms.c.project_id.in_(shared)))
+    if asked := [dict(row, stamp=-1) for row in before[llms] if row["project_id"] in shared]:
+        connection.execute(insert(llms), asked)
 
 
 def _keep_webhooks(connection: Connection, before: dict[Table, list[RowMapping]], shared: list[int]) -> None:

@@ -8,6 +8,7 @@ from io import BytesIO
 import pytest
 from sqlalchemy import func, select, update
 
+from skimcoat.app.cli.server import listen
 from skimcoat.app.services.errors import NotFound
 from skimcoat.app.services.exchange.imports import runner
 from skimcoat.app.services.exchange.imports.state import ImportOptions, Limits
@@ -82,3 +83,8 @@ def test_links_lead_to_a_server_that_still_runs(tmp_path):
         for process in started:
             process.kill()
             process.communicate()
+
+
+def test_links_lead_to_the_public_address_that_the_server_was_given(tmp_path):
+    listen(Settings(data_dir=tmp_path, port=0, public_url="https://label.example.org/")).close()
+    assert Settings(data_dir=tmp_path).base_url() == "https://label.example.org"

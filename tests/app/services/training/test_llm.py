@@ -215,3 +215,27 @@ def test_a_real_server_answers(asking, tmp_path):
             serving.terminate()
     assert state["error"] is None and state["tokens"] > 200
     assert sum(item["hints"].get("source") == model for item in project.lease(2)) == 2 - state["dropped"] > 0
+
+
+@pytest.mark.parametrize(
+    ("since", "flags", "on"),
+    [
+        ("turned off", ["--resume"], False),
+        ("", [], True),
+        ("deleted", [], False),
+        ("deleted", ["--resume"], True),
+    ],
+)
+def test_a_restore_turns_no_llm_on_unasked(serve, tmp_path, stand_in, since, flags, on):
+    with serve(tmp_path) as server:
+        project = server.project("spans", labels=["PER"])
+        checked(project.call("PUT", "/sources/llm/server", json={"url": stand_in.url}))
+        checked(project.call("PATCH", "/sources/llm", json={"model": "small", "budget": 5, "on": True}))
+        server.command("backup", tmp_path / "backup.db").check_returncode()
+        if since == "deleted":
+            checked(project.call("DELETE"))
+        elif since:
+            checked(project.call("PATCH", "/sources/llm", json={"on": False}))
+        restored = server.command("restore", tmp_path / "backup.db", "--replace", *flags)
+        assert project.get("/sources/llm")["on"] is on
+        assert ("LLMs that are off: 1." in restored.stderr) != on

@@ -232,9 +232,7 @@ def test_a_restored_copy_posts_nothing_until_it_is_resumed(serve, tmp_path, rece
         webhook = subscribe(project, receiver.url)
         server.command("backup", tmp_path / "backup.db").check_returncode()
         checked(project.call("DELETE"))
-        restored = server.command(
-            "restore", tmp_path / "backup.db", "--replace", *["--resume-webhooks"] * resumed
-        )
+        restored = server.command("restore", tmp_path / "backup.db", "--replace", *["--resume"] * resumed)
         assert ("Paused webhooks: 1." in restored.stderr) != resumed
         assert send_test(project, webhook)["state"] == ("delivered" if resumed else "waiting")
         assert len(receiver.received) == resumed
