@@ -17,6 +17,7 @@ from pydantic_core import to_json
 from sqlalchemy import (
     JSON,
     URL,
+    BinaryExpression,
     Column,
     ColumnDefault,
     ColumnElement,
@@ -29,6 +30,7 @@ from sqlalchemy import (
     func,
 )
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.sql.visitors import replacement_traverse
 
 AnySelect: TypeAlias = Select[*tuple[Any, ...]]
 Location: TypeAlias = Path | URL
@@ -140,8 +142,21 @@ def rows_among(
     connection: Connection, query: AnySelect, column: ColumnElement[Any], keys: Iterable[Key]
 ) -> Iterator[Sequence[Any]]:
     """The query's rows whose `column` has one of any number of keys."""
+    if isinstance(column, Column) and column.name == "id" and connection.dialect.name == "sqlite":
+        query = _by_id_alone(query, column.table)
     for part in in_parts(keys):
         yield from connection.execute(query.where(column.in_(part))).all()
+
+
+def _by_id_alone(query: AnySelect, table: Table) -> AnySelect:
+    """SQLite guesses that a project has ten rows, and would read them all rather than look up a few ids."""
+
+    def unindexed(element: Any, **_: Any) -> Any:
+        if isinstance(element, BinaryExpression) and element.left is table.c.get("project_id"):
+            return element.operator(element.left + 0, element.right)
+        return None
+
+    return cast(AnySelect, replacement_traverse(query, {}, unindexed))
 
 
 def read_columns(connection: Connection, query: AnySelect) -> list[Sequence[Any]]:

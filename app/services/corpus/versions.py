@@ -115,15 +115,16 @@ class Spellings(Repaired):
     def __init__(self, connection: Connection, project: Project, among: Iterable[int] | None = None) -> None:
         super().__init__(connection, project)
         keys = items.c["fingerprint", "raw_fingerprint"]
-        raw = select(*keys).filter_by(project_id=project.id).where(items.c.raw_fingerprint.is_not(None))
+        pairs = select(*keys).filter_by(project_id=project.id)
         if among is None:
-            for same in connection.execute(raw):
+            for same in connection.execute(pairs.where(items.c.raw_fingerprint.is_not(None))):
                 self.unite(set(same))
         reached, asked = set(among or ()), set[int]()
         while new := set().union(*map(self.same_sentence, reached)) - asked:
             for key in keys:
-                for pair in rows_among(connection, raw, key, new):
-                    self.unite(set(pair))
+                for words, as_raw in rows_among(connection, pairs, key, new):
+                    if as_raw is not None:
+                        self.unite({words, as_raw})
             reached, asked = new, asked | new
 
     def unite(self, fingerprints: set[int]) -> None:

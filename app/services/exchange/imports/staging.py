@@ -162,15 +162,13 @@ class Staging:
         ]
 
     def _late_matches(self, connection: Connection, late: Sequence[Arrival]) -> Iterator[Match]:
-        own = ITEMS.filter_by(project_id=self._began.id, import_id=self._import_id, status=Status.UNLABELLED)
+        ours, sentences = ITEMS.filter_by(project_id=self._began.id), (each.fingerprint for each in late)
         waiting = defaultdict(list)
         for item in map(
-            Item._make,
-            rows_among(
-                connection, own.order_by(items.c.id), items.c.fingerprint, (each.fingerprint for each in late)
-            ),
+            Item._make, rows_among(connection, ours.order_by(items.c.id), items.c.fingerprint, sentences)
         ):
-            if item.id not in self._annotated:
+            is_fresh = item.status == Status.UNLABELLED and item.id not in self._annotated
+            if item.import_id == self._import_id and is_fresh:
                 waiting[twin_key(item.source_id, item.fingerprint)].append(item)
         for arrival in late:
             item = waiting[twin_key(arrival.source_id, arrival.fingerprint)].pop(0)
