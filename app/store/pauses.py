@@ -6,7 +6,7 @@ from threading import Lock
 
 from sqlalchemy import Connection
 
-LONGEST_TURN_SECONDS = 0.2
+LONGEST_TURN_SECONDS = 0.15
 _PAUSE_SECONDS = 0.11
 """A writer in another process asks for the lock every tenth of a second."""
 
