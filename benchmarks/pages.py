@@ -120,10 +120,8 @@ def addresses(project: Project) -> Iterator[str]:
 
 def time_address(project: Project, address: str) -> None:
     """A download is no page, so it is timed once, and the budget does not apply."""
-    responses, download = (
-        [],
-        address == f"{project.api}/export" or address.endswith(("/labels", "/release", "/archive")),
-    )
+    downloads = f"{project.api}/export", "/selection/export", "/labels", "/release", "/archive"
+    responses, download = [], address.endswith(downloads)
     runs = [
         timed(project.server, lambda: responses.append(project.client.get(address)))
         for _ in range(1 if download else REPEATS)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, func, select
 
-from skimcoat.app.services.corpus.items import visible
+from skimcoat.app.services.corpus.items import Status, visible
 from skimcoat.app.services.exchange.exports import RECORDS, record_of
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.store.tables import items
@@ -165,7 +165,7 @@ def without_keys(record: Record) -> Record:
 
 def sampled_fields(connection: Connection, project: Project) -> list[str]:
     """Those of the first labelled items of each import, for a lead to choose from."""
-    labelled = visible(project), items.c.label.is_not(None)
+    labelled = visible(project), items.c.status == Status.LABELLED
     number = func.row_number().over(partition_by=items.c.import_id, order_by=items.c.id).label("number")
     numbered = select(items.c.id, number).where(*labelled).subquery()
     firsts = select(numbered.c.id).where(numbered.c.number <= _SAMPLED_FROM_AN_IMPORT)
