@@ -116,7 +116,9 @@ def main() -> None:
     records = [record for record in test if len(record.tokens) in LENGTHS][: arguments.sentences]
     if arguments.task == "brackets":
         pool = [{"tokens": each.tokens, "tags": trees.tags(each.label)} for each in records]
-        time_edit, model, settings = time_requirement, "collins", {"labels": PENN_LABELS}
+        used = {name for each in train for name in task.codec.names(each.label)}
+        labels = [*PENN_LABELS, *sorted(used.difference(PENN_LABELS))]
+        time_edit, model, settings = time_requirement, "collins", {"labels": labels}
     else:
         pool = [{"tokens": each.tokens} for each in records]
         time_edit, model, settings = time_new_head, task.default_model, {}
