@@ -106,6 +106,8 @@ class Computed(NamedTuple):
     rankings: Rankings
     checks: dict[int, dict[str, Json]]
     combiner: Combiner | None
+    cost: int
+    """Of labelling what the model was trained on, in the task's unit."""
 
 
 def projects_due_a_round(connection: Connection) -> list[int]:
@@ -307,7 +309,10 @@ def compute(
         | suggestion
         for item, suggestion in suggested.items()
     ]
-    return Computed(content.result(), rows, ranked, prepared, serving.combiner)
+    cost = sum(
+        map(method.task.scorer.cost, frozen.labels, (each.tokens for each in frozen.labelled.values()))
+    )
+    return Computed(content.result(), rows, ranked, prepared, serving.combiner, cost)
 
 
 def suggestions(task: Task, model: Model, corpus: Corpus, serving: Serving) -> list[dict[str, Json]]:
@@ -323,7 +328,7 @@ def publish(connection: Connection, frozen: Frozen, computed: Computed, seconds:
     ):
         request_round(connection, project.id)
         return
-    number, sentences = project.last_round + 1, (sentence.tokens for sentence in frozen.labelled.values())
+    number = project.last_round + 1
     summary = insert(rounds).values(
         project_id=project.id,
         number=number,
@@ -335,7 +340,7 @@ def publish(connection: Connection, frozen: Frozen, computed: Computed, seconds:
         encoder=frozen.digest,
         items=len(frozen.labels),
         trained_on=list(frozen.labelled),
-        cost=sum(map(project.task.scorer.cost, frozen.labels, sentences)),
+        cost=computed.cost,
         seconds=seconds,
         published_at=time.time(),
     )
