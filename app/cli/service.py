@@ -162,11 +162,7 @@ def restore(
     settings.make_data_dir()
     kept = settings.data_dir.absolute() / f"before-restore-{datetime.now():%Y%m%d-%H%M%S-%f}.db"
     contents = backups.restore(
-        settings.database,
-        file,
-        settings.data_dir,
-        keep_in=kept if replace else None,
-        resume=resume,
+        settings.database, file, settings.data_dir, keep_in=kept if replace else None, resume=resume
     )
     typer.echo(f"Restored {file} to {database} ({contents}).", err=True)
     if kept.exists():

@@ -142,7 +142,8 @@ def rows_among(
     connection: Connection, query: AnySelect, column: ColumnElement[Any], keys: Iterable[Key]
 ) -> Iterator[Sequence[Any]]:
     """The query's rows whose `column` has one of any number of keys."""
-    if isinstance(column, Column) and column.name == "id" and connection.dialect.name == "sqlite":
+    is_by_id = isinstance(column, Column) and column.name == "id"
+    if is_by_id and query.whereclause is not None and connection.dialect.name == "sqlite":
         query = _by_id_alone(query, column.table)
     for part in in_parts(keys):
         yield from connection.execute(query.where(column.in_(part))).all()

@@ -39,6 +39,8 @@ class Turn:
             self._connection.exec_driver_sql("COMMIT")
             time.sleep(_PAUSE_SECONDS)
         finally:
+            # After a commit that failed, the next holder of the lock would wait for this transaction.
+            self._connection.connection.rollback()
             self._lock.acquire()
         self._begin()
 

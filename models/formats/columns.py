@@ -2,8 +2,9 @@
 
 A record from a file with more than tokens and labels keeps the rest under "columns": the comments, the
 indices of the token's and the label's columns, and in "cells" every column but the label's, each joined by
-tabs. "others" has each multiword token and empty node, as the number of words above it and its cells. Spans
-that were not in IOB2 keep their "scheme".
+tabs. "others" has each multiword token and empty node, as the number of words above it and its cells.
+"references" has the indices of the columns that refer to words by number. Spans that were not in IOB2 keep
+their "scheme".
 """
 
 import re

@@ -150,9 +150,11 @@ def test_a_byte_order_mark_contradicts_another_encoding():
     assert "byte-order mark" in refusal("café\tN\n".encode("utf-8-sig"), encoding="cp1252")
 
 
-def test_stray_quotation_marks_far_down_a_tsv_file_are_refused():
+def test_stray_quotation_marks_far_down_a_tsv_file_are_refused_only_if_it_quotes_cells():
     content = "id\ttext\n" + "1\tBob ran\n" * 5100 + '2\t"Hi there\n3\tBob said so"\n'
-    assert "line 5102: Quotation marks join" in refusal(content, name="in.tsv")
+    assert [each.extra["text"] for each in read(content, name="in.tsv")[-2:]] == ['"Hi there', 'Bob said so"']
+    quoting = content.replace("Bob ran", '"Bob ran"', 1)
+    assert "line 5102: Quotation marks join" in refusal(quoting, name="in.tsv")
 
 
 def test_a_table_marks_a_prediction_however_far_down_it_stands():
