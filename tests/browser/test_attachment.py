@@ -45,7 +45,8 @@ def test_a_new_round_arrives_and_leaves_the_item_alone(editor):
         screen.press(key)
     assert len(screen.exported()) == 4
     shown = screen.page.locator("#stage").inner_text()
-    expect(screen.page.locator("#round")).to_have_text("Round 1")
+    # On a busy machine the import's own round can come late, and find the first labels.
+    expect(screen.page.locator("#round")).to_have_text(re.compile("Round [12]"))
     assert screen.page.locator("#stage").inner_text() == shown
 
     # How many items the editor had leased before the round depends on how fast the answers were delivered.

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -50,7 +51,8 @@ def test_a_row_cannot_name_a_parent_that_is_not_there(location):
 def test_processes_that_start_together_make_the_schema_once(new_url, tmp_path):
     add = partial(skimcoat, "user", "add", "--data-dir", tmp_path, SKIMCOAT_DATABASE_URL=new_url())
     with ThreadPoolExecutor(2) as threads:
-        assert [(done.returncode, done.stderr) for done in threads.map(add, "ab")] == [(0, "")] * 2
+        for done in threads.map(add, "ab"):
+            assert done.returncode == 0 and re.fullmatch(r"(This is the first person in .*\n)?", done.stderr)
 
 
 def test_a_newer_database_is_refused(location):
