@@ -1,19 +1,13 @@
 """A token on each line, and a blank line after each sentence.
 
-A record from a file with more than tokens and labels keeps the rest under "columns": the comments, the
-indices of the token's and the label's columns, and in "cells" every column but the label's, each joined by
-tabs. "others" has each multiword token and empty node, as the number of words above it and its cells.
-"references" has the indices of the columns that refer to words by number. Spans that were not in IOB2 keep
-their "scheme".
+Spans that were not in IOB2 keep their "scheme". `kept_columns` has what else a record keeps.
 """
 
-import re
-from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import NamedTuple, Self
+from typing import Self
 
 from skimcoat.models.errors import Choice, InputError, Option, quoted
 from skimcoat.models.formats.capabilities import Match, reads_tags
@@ -21,13 +15,11 @@ from skimcoat.models.formats.checks import (
     MISSING,
     TagColumn,
     check_tokens,
-    is_texts,
     token_task,
     unless_all_empty,
     unwritable,
 )
-from skimcoat.models.formats.column_references import renumbered
-from skimcoat.models.formats.column_rows import FIXED_WIDTHS, NOT_A_WORD, Sentence, sentences
+from skimcoat.models.formats.column_rows import FIXED_WIDTHS, sentences
 from skimcoat.models.formats.comments import (
     DOCSTART,
     Comments,
@@ -35,6 +27,7 @@ from skimcoat.models.formats.comments import (
     prediction_comments,
     take_prediction,
 )
+from skimcoat.models.formats.kept_columns import ColumnTable, columns_to_keep, table_from_kept
 from skimcoat.models.formats.layout import (
     CONLLU_COLUMNS,
     DECLARED_COLUMNS,
@@ -50,27 +43,15 @@ from skimcoat.models.formats.layout import (
     token_lines,
 )
 from skimcoat.models.formats.lines import BOM, LineError, Source, fields, head_of
-from skimcoat.models.formats.offsets import old_indices
 from skimcoat.models.formats.schemes import DEFAULT, SCHEMES, find_scheme, in_scheme
 from skimcoat.models.formats.spool import spooled
 from skimcoat.models.protocols import Holds, ReadOptions, Task, TokenTask
-from skimcoat.models.structures import Json, Label, Record
+from skimcoat.models.structures import Record
 from skimcoat.models.tasks.task import writes_chunks
 from skimcoat.models.text.tokeniser import SENTENCE_END
 
-_DAMAGED_CELL = re.compile(r"\n|\t[ \r]*\t")
-_TEXT_COMMENT = re.compile(r"#\s*text\s*=")
 _FEW_LINES = 8
 _PLAIN = Layout(tabs=True, width=2, token=0, label=1)
-
-
-class _Table(NamedTuple):
-    """One sentence, ready to be written."""
-
-    layout: Layout
-    comments: list[str]
-    columns: list[Column]
-    others: Sequence[tuple[int, list[str]]] = ()
 
 
 @dataclass
@@ -117,7 +98,7 @@ class Columns:
         tagger = token_task(task, self.name)
         layouts, schemes = set[Layout](), set[str]()
 
-        def all_tables() -> Iterator[_Table]:
+        def all_tables() -> Iterator[ColumnTable]:
             for position, record in enumerate(records, 1):
                 try:
                     table = _table(record, tagger)
@@ -157,7 +138,7 @@ def _records(source: Source, task: TokenTask, options: ReadOptions) -> Iterator[
         extra |= take_prediction(above) if above else {}
         if label is None and layout.label is not None:
             extra |= tags.suggested(columns[layout.label])
-        if kept := _columns_to_keep(layout, sentence, label):
+        if kept := columns_to_keep(layout, sentence, label):
             extra[Columns.name] = kept
         if scheme != DEFAULT:
             extra["scheme"] = scheme
@@ -217,66 +198,10 @@ def _shows_sentences(head: Sequence[str], columns: Sequence[Column]) -> bool:
     return "\n\n" in "".join(head).replace("\r", "").strip() or any(map(SENTENCE_END.match, columns[0]))
 
 
-def _columns_to_keep(layout: Layout, sentence: Sentence, label: Label | None) -> Json:
-    lines, comments, columns, others = sentence
-    partial = label is None and layout.label is not None and set(columns[layout.label]) != {MISSING}
-    plain = (layout.token, layout.label, len(columns)) in ((0, 1, 2), (0, None, 1))
-    if plain and not comments and not partial:
-        return None
-    held = None if partial else layout.label
-    cells = ["" if index == held else "\t".join(column) for index, column in enumerate(columns)]
-    if layout.label is None:
-        cells.append("")
-    label_index = len(columns) if layout.label is None else layout.label
-    more = {
-        "comments": comments,
-        "others": [[bisect(lines, line), row] for line, row in others],
-        "references": list(layout.references),
-    }
-    return {"token": layout.token, "label": label_index, "cells": cells} | {
-        key: value for key, value in more.items() if value
-    }
-
-
-def joined_columns(first: Json, second: Json) -> Json:
-    """What two sentences kept, for the two as one."""
-    length, cells = first["cells"][first["token"]].count("\t") + 1, []
-    second = _with_references(second, lambda word: word + length)
-    for index, pair in enumerate(zip(first["cells"], second["cells"], strict=True)):
-        values, starts = "\t".join(pair).split("\t"), {_counts_from(each.split("\t")) for each in pair}
-        if index < first["token"] and len(starts) == 1 and (start := starts.pop()) is not None:
-            values = [str(start + at) for at in range(len(values))]
-        cells.append("\t".join(values) if all(pair) else "")
-    others = [*first.get("others", ()), *([length + at, row] for at, row in second.get("others", ()))]
-    return first | {"cells": cells} | ({"others": others} if others else {})
-
-
-def _referring(kept: Json) -> list[Json]:
-    return kept["references"] if isinstance(kept.get("references"), list) else []
-
-
-def _with_references(kept: Json, moved: Callable[[int], int | None]) -> Json:
-    """What a sentence kept, once its words have other numbers."""
-    referring = _referring(kept)
-
-    def row(cells: Sequence[str]) -> list[str]:
-        return [
-            "\t".join(renumbered(cell, moved) for cell in joined.split("\t"))
-            if joined and at in referring
-            else joined
-            for at, joined in enumerate(cells)
-        ]
-
-    return kept | {
-        "cells": row(kept["cells"]),
-        "others": [[above, row(cells)] for above, cells in kept.get("others", ())],
-    }
-
-
-def _table(record: Record, task: TokenTask) -> _Table:
+def _table(record: Record, task: TokenTask) -> ColumnTable:
     length = len(record.tokens)
     kept = record.extra.get(Columns.name)
-    table = _Table(_PLAIN, [], [(), ()]) if kept is None else _kept_table(kept, record.tokens)
+    table = ColumnTable(_PLAIN, [], [(), ()]) if kept is None else table_from_kept(kept, record.tokens)
     for token in record.tokens:
         if token == DOCSTART or token != token.strip(" ") or token.startswith(f"{DOCSTART} "):
             raise InputError(f"a column file cannot give back the token {quoted(token)}.")
@@ -293,100 +218,23 @@ def _table(record: Record, task: TokenTask) -> _Table:
     return table._replace(comments=comments)
 
 
-def _kept_table(kept: Json, tokens: Sequence[str]) -> _Table:
-    """What was kept may have come through JSONL, so none of it is taken on trust."""
-    damaged = InputError('its "columns" key does not hold the columns of a sentence. Remove the key.')
-    if not (isinstance(kept, dict) and is_texts(kept.get("cells")) and is_texts(kept.get("comments", []))):
-        raise damaged
-    token, label, cells = kept.get("token"), kept.get("label"), kept["cells"]
-    if token == label or not all(type(each) is int and 0 <= each < len(cells) for each in (token, label)):
-        raise damaged
-    columns: list[Column] = [joined.split("\t") for joined in cells]
-    old = columns[kept["token"]] if cells[token] else list(tokens)
-    for index, column in enumerate(columns):
-        if index in (token, label) and not cells[index]:
-            continue
-        if len(column) != len(old) or _DAMAGED_CELL.search(f"\t{cells[index]}\t"):
-            raise damaged
-    comments = kept.get("comments", [])
-    if any("\n" in comment or not comment.startswith(("#", DOCSTART)) for comment in comments):
-        raise damaged
-    others = kept.get("others", [])
-    if not isinstance(others, list) or not all(map(_is_other_row, others)):
-        raise damaged
-    indices: Sequence[int | None] = range(len(old))
-    if old != list(tokens):
-        indices = old_indices(old, tokens)
-        kept = _with_references(
-            kept, {old + 1: new for new, old in enumerate(indices, 1) if old is not None}.get
-        )
-        columns, others = [joined.split("\t") for joined in kept["cells"]], kept["others"]
-        columns = [
-            _carried_over(column, indices, may_count=at not in _referring(kept)) if any(column) else column
-            for at, column in enumerate(columns)
-        ]
-        comments = [comment for comment in comments if indices[0] == 0 and not _TEXT_COMMENT.match(comment)]
-    return _Table(
-        Layout(True, len(cells), kept["token"], label),
-        comments,
-        columns,
-        list(_other_rows(others, indices, columns)),
-    )
-
-
-def _is_other_row(value: Json) -> bool:
-    match value:
-        case [int(), [str(number), *cells]] if is_texts(cells) and NOT_A_WORD.fullmatch(number):
-            return not any("\n" in cell for cell in cells)
-    return False
-
-
-def _other_rows(
-    others: Json, indices: Sequence[int | None], columns: Sequence[Column]
-) -> Iterator[tuple[int, list[str]]]:
-    """Those whose words no repair has touched, with those words' present numbers."""
-    now = {old: new for new, old in enumerate(indices)} | {-1: -1}
-    for above, (number, *cells) in others if len(columns[0]) == len(indices) else ():
-        cells += [MISSING] * (len(columns) - 1 - len(cells))
-        first, mark, last = re.split("([-.])", number)
-        if mark == "." and above - 1 in now:
-            word = now[above - 1]
-            yield word + 1, [f"{columns[0][word] if above else 0}.{last}", *cells]
-        elif mark == "-" and above >= 0 and above in now:
-            start, size = now[above], int(last) - int(first)
-            if size >= 0 and all(now.get(above + step) == start + step for step in range(size + 1)):
-                yield start, [f"{columns[0][start]}-{columns[0][start + size]}", *cells]
-
-
-def _carried_over(column: Column, indices: Sequence[int | None], *, may_count: bool) -> Column:
-    """After tokens were split or merged, untouched ones keep their values, and token numbers are redone."""
-    if may_count and (first := _counts_from(column)) is not None:
-        return [str(first + index) for index in range(len(indices))]
-    return [MISSING if index is None else column[index] for index in indices]
-
-
-def _counts_from(column: Column) -> int | None:
-    counts = (first for first in (0, 1) if all(value == str(at) for at, value in enumerate(column, first)))
-    return next(counts, None)
-
-
-def _as_kept(table: _Table) -> _Table:
+def _as_kept(table: ColumnTable) -> ColumnTable:
     return table
 
 
-def _plain(table: _Table) -> _Table:
+def _plain(table: ColumnTable) -> ColumnTable:
     layout = table.layout
     comments = [comment for comment in table.comments if not DECLARED_COLUMNS.match(comment)]
-    return _Table(_PLAIN, comments, [table.columns[layout.token], table.columns[layout.label or 0]])
+    return ColumnTable(_PLAIN, comments, [table.columns[layout.token], table.columns[layout.label or 0]])
 
 
-def _numbered(table: _Table) -> _Table:
+def _numbered(table: ColumnTable) -> ColumnTable:
     """Where the tokens are mostly numbers, a true count goes before them."""
     numbers = [str(number) for number in range(1, len(table.columns[0]) + 1)]
-    return _Table(Layout(True, 3, 1, 2), _plain(table).comments, [numbers, *_plain(table).columns])
+    return ColumnTable(Layout(True, 3, 1, 2), _plain(table).comments, [numbers, *_plain(table).columns])
 
 
-def _would_be_misread(tables: Iterator[_Table]) -> bool:
+def _would_be_misread(tables: Iterator[ColumnTable]) -> bool:
     """Whether a reader would look for the tokens in another column, or take a character off the first."""
     first = next(tables, None)
     if first is None:
@@ -402,7 +250,7 @@ def _would_be_misread(tables: Iterator[_Table]) -> bool:
         return layout == _PLAIN  # The reader would ask, which is worth it only to keep other columns.
 
 
-def _lines(table: _Table) -> Iterator[str]:
+def _lines(table: ColumnTable) -> Iterator[str]:
     for comment in table.comments:
         if comment.startswith(DOCSTART):
             yield "\t".join([DOCSTART, *fields(comment)[1:]]) + "\n"

@@ -10,11 +10,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skimcoat.models.errors import InputError
-from skimcoat.models.formats.columns import joined_columns
 from skimcoat.models.formats.conllu import kept_table, present_table, skipped_characters
 from skimcoat.models.formats.conllu_arcs import joined_rows, words_to_check
 from skimcoat.models.formats.conllu_lines import FORM, Table
 from skimcoat.models.formats.conllu_tokens import Surface, characters, multiwords_in, new_table, surface_of
+from skimcoat.models.formats.kept_columns import joined_columns
 from skimcoat.models.formats.offsets import token_offsets
 from skimcoat.models.multiwords import (
     MULTIWORDS,
