@@ -1,7 +1,8 @@
 """The service's fixtures, for tests in any folder.
 
 `server` and `serve` run in the test's own process, on SQLite. With `--postgresql`, or under the mark
-`both_engines`, they run on PostgreSQL as well. `real_server`, `real_serve` and `new_url` always run on both.
+`both_engines`, they run on PostgreSQL as well. `real_server`, `real_serve` and `new_url` run on both,
+except under the mark `one_engine`, which leaves PostgreSQL to `--postgresql`.
 """
 
 import shutil
@@ -23,12 +24,11 @@ def pytest_generate_tests(metafunc):
     marks = list(metafunc.definition.iter_markers())
     chosen = any(mark.name == "parametrize" and "engine" in mark.args[0] for mark in marks)
     if "engine" in metafunc.fixturenames and not chosen:
-        engines = ["sqlite"]
-        if (
-            metafunc.config.getoption("--postgresql")
-            or "new_url" in metafunc.fixturenames
-            or any(mark.name == "both_engines" for mark in marks)
-        ):
+        engines, names = ["sqlite"], {mark.name for mark in marks}
+        on_both = "both_engines" in names or (
+            "new_url" in metafunc.fixturenames and "one_engine" not in names
+        )
+        if on_both or metafunc.config.getoption("--postgresql"):
             engines.append(pytest.param("postgresql", marks=pytest.mark.slow))
         metafunc.parametrize("engine", engines, indirect=True, scope="module")
 

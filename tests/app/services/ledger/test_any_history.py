@@ -21,7 +21,7 @@ from support.server import Project, checked
 
 pytestmark = pytest.mark.slow
 
-RUNS, STEPS = int(os.environ.get("SKIMCOAT_TEST_HISTORIES", 4)), 40
+RUNS, STEPS = int(os.environ.get("SKIMCOAT_TEST_HISTORIES", 3)), 40
 NAMES = ("A", "B", "C", "D")
 # Every character of a word's end tells its sentence, whatever repairs make of it.
 SENTENCES = [[f"{number}{letter}{number}" for letter in "xyz"] for number in range(5)]

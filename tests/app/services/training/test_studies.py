@@ -1,3 +1,5 @@
+import pytest
+
 from support.forms import form_on
 from support.samples import label_from_gold, sample
 from support.server import checked, wait_for
@@ -43,6 +45,7 @@ def test_an_impossible_study_is_refused_and_not_stored(server):
     assert "Start from fewer" in response.json()["detail"]
 
 
+@pytest.mark.one_engine
 def test_a_long_study_lets_rounds_through_survives_a_kill_and_can_be_stopped(real_serve, tmp_path):
     records = sample("tags")
     with real_serve(tmp_path, processes=1) as server:
