@@ -14,6 +14,11 @@ from skimcoat.models import errors
 if TYPE_CHECKING:
     from skimcoat.models.protocols import ReadOptions
 
+
+def dash_as_stdout(path: Path) -> Path:
+    return Path("/dev/stdout") if path == Path("-") else path
+
+
 TaskName = Annotated[
     str, Option("--task", help="attachment, tags, spans, brackets, dependencies or classes.")
 ]
@@ -25,7 +30,7 @@ Multiple = Annotated[
     ),
 ]
 ModelSpec = Annotated[str | None, Option(help="NAME or NAME:key=value,…, or the task's default.")]
-Out = Annotated[Path, Option(help="The file to write. Its suffix gives the format.")]
+Out = Annotated[Path, Option(help="The file to write. Its suffix gives the format.", callback=dash_as_stdout)]
 Resource = Annotated[Path | None, Option(help="A UTF-8 file: a lexicon for crf, or head rules for collins.")]
 OutFormat = Annotated[
     str | None, Option(help="The format to write: quads, columns, conllu, penn, jsonl, csv or tsv.")

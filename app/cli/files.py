@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from skimcoat.app.cli.file_options import ModelSpec, Multiple, Out, OutFormat, Resource, Scheme, TaskName, say
+from skimcoat.app.cli.file_options import (
+    ModelSpec,
+    Multiple,
+    Out,
+    OutFormat,
+    Resource,
+    Scheme,
+    TaskName,
+    dash_as_stdout,
+    say,
+)
 from skimcoat.app.cli.outputs import check_not_an_input
 from skimcoat.app.library.forms import following_labels
 from skimcoat.app.library.messages import items
@@ -38,7 +48,7 @@ Encoder = Annotated[
 def convert(
     reading: "ReadOptions",
     source: Annotated[Path, Argument(metavar="IN")],
-    out: Annotated[Path, Argument(metavar="OUT")],
+    out: Annotated[Path, Argument(metavar="OUT", callback=dash_as_stdout)],
     task_name: TaskName,
     labelled: Annotated[
         bool | None,

@@ -182,9 +182,10 @@ def test_a_failure_is_one_line_on_standard_error(folder, source, out, start):
     assert result.stderr.startswith(f"skimcoat: {start}")
 
 
-def test_standard_output_is_added_to_and_not_replaced(folder):
+@pytest.mark.parametrize("out", ["/dev/stdout", "-"])
+def test_standard_output_is_added_to_and_not_replaced(folder, out):
     put(folder, in_txt=QUADS, log="earlier\n")
-    arguments = ["convert", "--task", "attachment", "in.txt", "/dev/stdout", "--out-format", "quads"]
+    arguments = ["convert", "--task", "attachment", "in.txt", out, "--out-format", "quads"]
     with (folder / "log").open("a") as log:
         subprocess.run([sys.executable, "-m", "skimcoat", *arguments], stdout=log, check=True)
     assert (folder / "log").read_text() == "earlier\n" + QUADS
