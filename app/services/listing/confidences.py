@@ -78,4 +78,4 @@ def _obstacle(project: Project) -> str | None:
     learner = project.method.learner
     if not issubclass(learner.model_class, Rates):
         return f"The model {learner.name} gives no confidence."
-    return None if project.round else "There is no model yet. The first is trained after a batch of labels."
+    return None if project.round else project.why_no_model

@@ -136,6 +136,12 @@ class Project:
         return Tokeniser.of(self.keep_hyphens, self.keep_apostrophes, self.abbreviations)
 
     @property
+    def why_no_model(self) -> str:
+        if self.training and self.labelled > self.test_items:
+            return "The project has no model yet. The first is being trained, so try again in a moment."
+        return "The project has no model yet. The first is trained after a batch of labels."
+
+    @property
     def unit_names(self) -> list[str]:
         """What can be searched for."""
         return self.task.codec.searchable_names(self.labels)

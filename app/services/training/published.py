@@ -40,9 +40,7 @@ ROUNDS = select(*rounds.c[Round._fields])
 def current_round(connection: Connection, project: Project) -> Round:
     if row := connection.execute(ROUNDS.filter_by(project_id=project.id, number=project.round)).first():
         return Round._make(row)
-    if project.training and project.labelled > project.test_items:
-        raise NotFound("The project has no model yet. The first is being trained, so try again in a moment.")
-    raise NotFound("The project has no model yet. The first is trained after a batch of labels.")
+    raise NotFound(project.why_no_model)
 
 
 def model_file(connection: Connection, round_id: int) -> bytes:
