@@ -103,6 +103,8 @@ class DetailedUnit(Unit):
         return f"DetailedUnit{tuple(self)!r}"
 
 
+FUNCTION_TAGS = "function_tags"
+"""The attribute that has a phrase's function tags, with spaces between."""
 UNLABELLED = "( )"
 """The name of a unit that a partial label leaves without one. No label can be spelt so."""
 

@@ -13,6 +13,7 @@ class Codec(ABC):
     """What someone in a project can do about a label that `check_complete` refuses."""
     word_keys: Mapping[str, type] = {}
     """Where `write` gives an object for each word: its keys, and the types of their values."""
+    has_function_tags = False
     name_separator: str | None = None
     """Between the names that a lead types. None is white space, which no name can then hold."""
 
@@ -71,6 +72,10 @@ class Codec(ABC):
 
     def exact_units(self, label: Label) -> list[Unit]:
         """The units, outermost first, with whatever a name carries beyond the label set: NP-SBJ for NP."""
+        return self.units(label)
+
+    def searched_units(self, label: Label) -> list[Unit]:
+        """The units, outermost first, with any further attributes that a search can ask for."""
         return self.units(label)
 
     def clash(self, earlier: tuple[int, int], later: tuple[int, int]) -> bool:

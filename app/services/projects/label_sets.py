@@ -35,8 +35,8 @@ def check_is_category(task: Task, name: str, known: Sequence[str]) -> None:
             return
         if category in known and name.startswith(category):
             raise InputError(
-                f"Search and fixes go by category: {quoted(category)}, not {quoted(name)}. "
-                "Function tags are changed in the editor, one item at a time."
+                f"Give the category alone: {quoted(category)}, not {quoted(name)}. "
+                "A search takes the function tag in a field of its own, and the editor changes it."
             )
 
 

@@ -223,9 +223,9 @@ def _renaming(
     task: Task, fix: Fix, item: Item, label: Label, hits: Sequence[tuple[int, int]], checked: set[str]
 ) -> _Target:
     """`checked` gathers the names that are known to be of the new name's sort."""
-    units = task.codec.units(label)
-    around = {unit_at(units, start, end, fix.search.name) for start, end in hits}
-    chosen = sorted(unit for unit in around if unit and unit.name != fix.to)
+    units = task.codec.searched_units(label)
+    around = {unit[:3] for start, end in hits if (unit := unit_at(units, start, end, fix.search))}
+    chosen = sorted({unit for unit in task.codec.units(label) if unit[:3] in around and unit.name != fix.to})
     for unit in chosen:
         if unit.name not in checked:
             check_replaces(task, label, item.tokens, unit, fix.to)

@@ -26,7 +26,7 @@ class NamedUnit(BaseModel):
         None, exclude_if=is_none, description="The index of an arc's head. The root has none."
     )
     attributes: dict[str, str] | None = Field(
-        None, exclude_if=is_none, description="Beside a part of speech: the word's lemma and feats."
+        None, exclude_if=is_none, description="A word's lemma and feats, or a phrase's function_tags."
     )
 
     @classmethod

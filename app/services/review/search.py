@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 from sqlalchemy import Connection
 
 from skimcoat.app.services.corpus.arrays import Numbers, joined
@@ -20,7 +20,7 @@ from skimcoat.app.services.review.unit_index import Units, current_units
 from skimcoat.app.services.text import Text
 from skimcoat.models.errors import InputError, unknown
 from skimcoat.models.protocols import Task
-from skimcoat.models.structures import Json, Unit
+from skimcoat.models.structures import FUNCTION_TAGS, Json, Unit
 
 
 class Scope(StrEnum):
@@ -31,13 +31,28 @@ class Scope(StrEnum):
 class Search(Structure):
     words: Text = Field("", max_length=2000, description="A word, or words in a row with spaces between.")
     name: Text = Field("", description="A member of the label set, or ( ) for unlabelled phrases.")
+    function_tag: Text = Field(
+        "", max_length=200, description="In trees: one that the phrase has, such as SBJ."
+    )
     scope: Scope = Scope.LABELLED
     match_case: bool = False
     patterns: bool = Field(False, description="In words, * stands for any characters, and \\* for a star.")
 
+    @field_validator("function_tag")
+    @classmethod
+    def _bare(cls, tag: str) -> str:
+        return tag.strip().removeprefix("-")
+
     @property
     def empty(self) -> bool:
-        return not (self.words.strip() or self.name or self.by_structure)
+        return not (self.words.strip() or self.name or self.function_tag or self.by_structure)
+
+    def takes_function_tags(self, tags: str) -> bool:
+        return not self.function_tag or self.function_tag.casefold() in tags.casefold().split()
+
+    def takes(self, unit: Unit) -> bool:
+        tags = dict(unit.attributes).get(FUNCTION_TAGS, "")
+        return self.name in ("", unit.name) and self.takes_function_tags(tags)
 
 
 class PagedSearch(Search):
@@ -76,7 +91,7 @@ def concordance(connection: Connection, project: Project, search: PagedSearch) -
             end,
             status=rows[item].status,
             label=rows[item].label,
-            unit=NamedUnit.of(unit) if (unit := unit_at(units[item], start, end, search.name)) else None,
+            unit=NamedUnit.of(unit) if (unit := unit_at(units[item], start, end, search)) else None,
         )
         for item, start, end in shown
     ]
@@ -89,12 +104,12 @@ def concordance(connection: Connection, project: Project, search: PagedSearch) -
 
 
 def units_of(task: Task, item: Item) -> list[Unit]:
-    return [] if item.label is None else task.codec.units(task.codec.read(item.label, item.tokens))
+    return [] if item.label is None else task.codec.searched_units(task.codec.read(item.label, item.tokens))
 
 
-def unit_at(units: Iterable[Unit], start: int, end: int, name: str) -> Unit | None:
+def unit_at(units: Iterable[Unit], start: int, end: int, search: Search) -> Unit | None:
     """The innermost unit that covers a hit."""
-    around = [unit for unit in units if unit.start <= start and end <= unit.end and name in ("", unit.name)]
+    around = [unit for unit in units if unit.start <= start and end <= unit.end and search.takes(unit)]
     return min(reversed(around), key=lambda unit: unit.end - unit.start, default=None)
 
 
@@ -113,6 +128,8 @@ def find_hits(connection: Connection, project: Project, search: Search) -> Found
     if search.by_structure:
         words = Words(project, units, search.match_case, partial(find, patterns=True))
         chosen = chosen[words.units_of(search)[chosen]]
+    if search.function_tag:
+        chosen = _with_function_tag(project, units, chosen, search)
     if matches.starts:
         chosen = _at_words(units, chosen, matches)
     counts = np.bincount(units.codes[chosen], minlength=len(units.names)).tolist()
@@ -120,7 +137,7 @@ def find_hits(connection: Connection, project: Project, search: Search) -> Found
     if search.name:
         chosen = chosen[np.array([name == search.name for name in units.names], bool)[units.codes[chosen]]]
         places = _places_of(units, chosen)
-    elif search.by_structure:
+    elif search.by_structure or search.function_tag:
         places = _places_of(units, chosen)
         places = places[np.diff(places, axis=0, prepend=-1).any(axis=1)]  # A word has several units.
     else:
@@ -128,6 +145,14 @@ def find_hits(connection: Connection, project: Project, search: Search) -> Found
         if search.scope is Scope.LABELLED:
             places = places[np.isin(places[:, 0], units.labelled)]
     return Found(places[np.lexsort((places[:, 1], places[:, 0]))], names)
+
+
+def _with_function_tag(project: Project, units: Units, chosen: Numbers, search: Search) -> Numbers:
+    if not project.task.codec.has_function_tags:
+        raise InputError(f"A project for {project.task.public_name} has no function tags. Leave it out.")
+    values, codes = units.attribute(FUNCTION_TAGS)
+    taken = np.flatnonzero(list(map(search.takes_function_tags, values)))
+    return chosen[np.isin(codes[chosen], taken)]
 
 
 def _at_words(units: Units, chosen: Numbers, matches: Matches) -> Numbers:

@@ -11,7 +11,7 @@ from skimcoat.app.services.corpus.arrays import Numbers
 from skimcoat.app.services.corpus.word_index import Matches
 from skimcoat.app.services.corpus.word_patterns import WILDCARD, Flags, matching
 from skimcoat.app.services.projects.project import Project
-from skimcoat.app.services.review.unit_index import Attribute, Places, Units
+from skimcoat.app.services.review.unit_index import Places, Units
 from skimcoat.app.services.text import Text
 from skimcoat.models.errors import InputError, unknown
 from skimcoat.models.tasks.word_columns import NO_VALUE
@@ -126,13 +126,13 @@ class Words:
         return self._having((listed != text.startswith(_NOT)) & in_column, self._units.codes)
 
     def _with_lemma(self, text: str) -> Flags:
-        values, codes = self._attribute("lemma")
+        values, codes = self._units.attribute("lemma")
         if text == NO_VALUE:
             return ~self._flags(self._of_unit[codes > 0])
         return self._having(matching(values, text, self._match_case), codes)
 
     def _with_features(self, text: str) -> Iterator[Flags]:
-        sets, codes = self._attribute("feats")
+        sets, codes = self._units.attribute("feats")
         pairs = [(code, feature) for code, each in enumerate(sets) for feature in _spellings(each)]
         owners, features = np.array([code for code, _ in pairs], np.int64), [each for _, each in pairs]
         for part in dict.fromkeys(_parts(text)):
@@ -141,9 +141,6 @@ class Words:
                 wanted, absent = WILDCARD, not absent
             chosen = owners[matching(features, wanted if "=" in wanted else f"{wanted}={WILDCARD}")]
             yield self._having(np.isin(np.arange(len(sets)), chosen), codes) != absent
-
-    def _attribute(self, key: str) -> Attribute:
-        return self._units.attributes.get(key) or Attribute([""], np.zeros_like(self._units.codes))
 
     def _having(self, chosen: Flags, codes: Places) -> Flags:
         """The words with a unit whose code is one of the chosen."""

@@ -51,6 +51,9 @@ class Units(NamedTuple):
     """Counted from 1, and 0 for a unit that has none."""
     attributes: dict[str, Attribute]
 
+    def attribute(self, key: str) -> Attribute:
+        return self.attributes.get(key) or Attribute([""], np.zeros_like(self.codes))
+
 
 _Labelled = tuple[int, list[str], Json]
 """An item's id, tokens and label."""
@@ -116,13 +119,16 @@ def _unpacked(stored_names: Json, content: bytes) -> Units:
 
 def _updated(task: Task, stored: Units, newer: Iterable[_Labelled]) -> Units:
     remaining, outdated, parts = iter(newer), list[int](), []
+    if not (batch := list(islice(remaining, _BATCH_SIZE))):
+        return stored
     names = _numbering(stored.names)
     values = defaultdict[str, _Numbering](partial(_numbering, [""]))
     values.update({key: _numbering(each.values) for key, each in stored.attributes.items()})
-    while batch := list(islice(remaining, _BATCH_SIZE)):
+    while batch:
         outdated += (item for item, _, _ in batch)
         parts.append(_of_batch(task, batch, names, values))
-    return _joined([_without(stored, outdated), *parts], names, values) if parts else stored
+        batch = list(islice(remaining, _BATCH_SIZE))
+    return _joined([_without(stored, outdated), *parts], names, values)
 
 
 def _numbering(known: Sequence[str]) -> _Numbering:
@@ -134,7 +140,7 @@ def _of_batch(
 ) -> Units:
     """Its codes are those of `names` and `values`, which it adds to."""
     labelled = {
-        item: task.codec.units(task.codec.read(label, tokens))
+        item: task.codec.searched_units(task.codec.read(label, tokens))
         for item, tokens, label in batch
         if label is not None
     }
@@ -165,14 +171,11 @@ def _without(units: Units, item_ids: Sequence[int]) -> Units:
 
 
 def _joined(parts: Sequence[Units], names: _Numbering, values: Mapping[str, _Numbering]) -> Units:
-    def codes(part: Units, key: str) -> Places:
-        return part.attributes[key].codes if key in part.attributes else np.zeros_like(part.codes)
-
     columns = ("labelled", *_UNIT_COLUMNS)
     return Units(
         names=list(names),
         attributes={
-            key: Attribute(list(values[key]), np.concatenate([codes(part, key) for part in parts]))
+            key: Attribute(list(values[key]), np.concatenate([part.attribute(key).codes for part in parts]))
             for key in sorted(values)
         },
         **{column: np.concatenate([getattr(part, column) for part in parts]) for column in columns},

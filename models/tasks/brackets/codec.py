@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from skimcoat.models import trees
 from skimcoat.models.errors import InputError, quoted
-from skimcoat.models.structures import UNLABELLED, Json, Tree, Unit
+from skimcoat.models.structures import FUNCTION_TAGS, UNLABELLED, DetailedUnit, Json, Tree, Unit
 from skimcoat.models.tasks.brackets.parseval import cross
 from skimcoat.models.tasks.codec import Codec
 from skimcoat.models.tasks.names import read_name
@@ -29,6 +29,7 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 class TreeCodec(Codec):
     completion_advice = "Give it one, or have a lead turn on the setting partial."
+    has_function_tags = True
 
     def read(self, value: Json, tokens: Sequence[str]) -> Tree:
         if not isinstance(value, str):
@@ -64,6 +65,9 @@ class TreeCodec(Codec):
     def exact_units(self, label: Tree) -> list[Unit]:
         units = _exact_units(trees.without_silent(label), 0)
         return units if label.label else units[1:]
+
+    def searched_units(self, label: Tree) -> list[Unit]:
+        return [unit if is_tag(unit.name) else _with_function_tags(unit) for unit in self.exact_units(label)]
 
     def from_units(self, units: Sequence[Unit], tokens: Sequence[str]) -> Tree:
         return trees.rooted(_subtrees(deque(units), len(tokens), tokens))
@@ -127,6 +131,13 @@ def _exact_units(node: Tree, start: int) -> list[Unit]:
     for child in node.children:
         within += _exact_units(child, within[-1].end if within else start)
     return [Unit(start, within[-1].end, node.label or UNLABELLED), *within]
+
+
+def _with_function_tags(phrase: Unit) -> Unit:
+    unit, tags = phrase.named(trees.category(phrase.name)), trees.function_tags(phrase.name)
+    return (
+        DetailedUnit(unit.start, unit.end, unit.name, None, {FUNCTION_TAGS: " ".join(tags)}) if tags else unit
+    )
 
 
 def _subtrees(units: deque[Unit], end: int, tokens: Sequence[str]) -> tuple[Tree, ...]:

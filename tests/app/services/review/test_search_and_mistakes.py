@@ -189,4 +189,31 @@ def test_a_function_tag_is_refused_with_the_reason(server):
         project.call("GET", "/search?name=NP-SBJ"),
         project.call("POST", "/fixes/preview", json=fix),
     ):
-        assert response.status_code == 422 and "go by category" in response.text
+        assert response.status_code == 422 and "the category alone" in response.text
+
+
+def test_phrases_are_found_by_function_tag_and_a_fix_changes_only_those(server):
+    project = server.project("brackets")
+    tree = (
+        "(S (NP-SBJ-1 (PRP we)) (VP (VBD saw) (NP (PRP it)) "
+        "(NP-TMP (NN today)) (PP-LOC-TMP (IN at) (NP (NN {})))))"
+    )
+    # The worker stores the index for the first of these, and the search adds the last.
+    project.upload("".join(tree.format(f"w{number}") for number in range(120)).encode(), "a.mrg")
+    project.settled()
+    project.upload(b"(S (ADVP-TMP (RB now)) (VP (VB go) (NP-TMP (-NONE- *))))", "b.mrg")
+
+    found = project.get("/search?function_tag=-tmp")
+    assert (found["total"], found["names"]) == (241, {"NP": 120, "PP": 120, "ADVP": 1})
+    assert [(hit["start"], hit["unit"]["attributes"]) for hit in found["hits"][:2]] == [
+        (3, {"function_tags": "TMP"}),
+        (4, {"function_tags": "LOC TMP"}),
+    ]
+    totals = {"name=NP&function_tag=TMP": 120, "words=w7&function_tag=TMP": 1, "function_tag=1": 0}
+    assert {query: project.get(f"/search?{query}")["total"] for query in totals} == totals
+    assert "PP-LOC-TMP" in project.client.get(f"{project.page}/search?function_tag=LOC").text
+
+    fix = {"search": {"words": "today", "function_tag": "TMP"}, "to": "ADVP"}
+    assert checked(project.call("POST", "/fixes", json=fix))["changed"] == 120
+    assert project.export()[0]["label"] == tree.format("w0").replace("NP-TMP", "ADVP-TMP")
+    assert server.project("tags").call("GET", "/search?function_tag=TMP").status_code == 422
