@@ -84,16 +84,17 @@ class Source:
                     Option("encoding", "utf-8"),
                     ", or export the file again as UTF-8.",
                 )
-            if "\0" in first[:2000]:
-                raise InputError(
+            ends_in_cr = (
+                _ENDS_IN_CR.match(first) and "\r\n" not in first and first.count("\r") > first.count("\n")
+            )
+            if (nul := first.find("\0", 0, 2000)) >= 0:
+                raise LineError(
+                    first.count("\r" if ends_in_cr else "\n", 0, nul) + 1,
                     "A NUL character is not text. If the file is UTF-16, give ",
                     Option("encoding", "utf-16"),
                     ".",
                 )
             text = chain([first.removeprefix(BOM)], pieces)
-            ends_in_cr = (
-                _ENDS_IN_CR.match(first) and "\r\n" not in first and first.count("\r") > first.count("\n")
-            )
             yield from (piece.replace("\r", "\n") for piece in text) if ends_in_cr else text
         except UnicodeError as error:
             raise LineError(

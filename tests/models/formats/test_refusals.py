@@ -17,6 +17,8 @@ QUAD = "1 ate rice with chopsticks V\n"
         (GOOD + "They PRON\nfly\n", {}, 5, "1 column where this file has 2: 'fly'"),
         (GOOD * 3000 + "New York PROPN\n", {}, 9001, "Only tabs let a token hold a space"),
         ("a\tDET\nb\tX\nNew York\n", {}, 3, "Tabs separate its columns"),
+        (GOOD + "Th\0ey PRON\n", {}, 4, "NUL character"),
+        ((GOOD + "Th\0ey PRON\n").replace("\n", "\r"), {}, 4, "NUL character"),
         ("Birds NOUN\n-DOCSTART- O\n", {}, 2, "blank line before -DOCSTART-"),
         ("Birds NOUN\n" * 6000, {}, 1, "blank line after each sentence"),
         (
