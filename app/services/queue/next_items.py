@@ -247,5 +247,7 @@ def _usual_sources(project: Project) -> tuple[Source, ...]:
         return (at_random(f"selection begins after {project.select_after} labels"),)
     if project.method.selector.in_order:
         return (Source(Order.IN_FILE, ChosenBy.SELECTOR, IN_FILE_ORDER),)
-    why = "the ranking is used up until the next round" if project.round else "there was no model yet"
+    why = "there was no model yet"
+    if project.round:
+        why = "the ranking is used up until the next round" if project.labelled else "nothing is labelled yet"
     return Source(Order.RANKED, ChosenBy.SELECTOR, None), at_random(why)

@@ -154,10 +154,10 @@ def freeze(
     batches, unranked = batches_ahead(project), unranked_items(connection, project, bool(labelled))
     method, encoder, wanted = stand_in(project.method), None, batches * project.batch_size
     pools = {0: np.zeros(0, np.int64)}
-    if labelled:
+    if labelled or (not method.learner.needs_labels and method.selector.opener()):
         pools = selectable_items(connection, project, wanted)
         every = np.concatenate(list(pools.values()))
-        if with_encoder and (ready := ready_shortlist(connection, project, every, unranked)):
+        if labelled and with_encoder and (ready := ready_shortlist(connection, project, every, unranked)):
             method, (encoder, listed) = project.method, ready
             least = wanted if project.assignments else 0
             pools = {number: topped_up(ids, listed, least, rng) for number, ids in pools.items()}
