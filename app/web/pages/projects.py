@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
+from skimcoat.app.services.accounts.identities import find_identity
 from skimcoat.app.services.erasure.records import last_erased_at
 from skimcoat.app.services.evaluation import dashboard
 from skimcoat.app.services.projects import members, project
@@ -12,6 +13,7 @@ from skimcoat.app.services.projects.label_sets import LabelsFrom
 from skimcoat.app.services.projects.members import Role
 from skimcoat.app.services.queue.checks.mixing import with_rounded_totals
 from skimcoat.app.services.review.queue import Cause
+from skimcoat.app.services.single_sign_on.accounts import is_current
 from skimcoat.app.services.training.reconfiguration import edit_project
 from skimcoat.app.web.access import API, LARGEST_ID, Annotator, Lead, Service, SignedIn
 from skimcoat.app.web.forms import Done
@@ -28,7 +30,13 @@ router = APIRouter()
 def project_list(request: Request, service: Service, user: SignedIn) -> Response:
     with service.database.read() as connection:
         memberships = members.memberships(connection, user)
-    return render(request, "projects.html", memberships=list(map(with_rounded_totals, memberships)))
+        identity = find_identity(connection, user_id=user.id)
+    return render(
+        request,
+        "projects.html",
+        memberships=list(map(with_rounded_totals, memberships)),
+        can_sign_in=user.has_password or (identity and is_current(service.settings, identity)),
+    )
 
 
 @router.get("/projects/{project}")

@@ -94,6 +94,8 @@ def test_the_first_sign_in_makes_an_account_that_later_ones_find_by_subject(serv
     assert "Sign in with Acme" in page.text
     assert person.browser.get(person.way_back(link_on(page))).headers["location"] == "/account"
     assert (account_of(person.browser), roles_of(person.browser)) == (person.name, {})
+    assert "Set a password" not in person.browser.get("/").text
+    assert "Set a password" in server.browser(server.person().name).get("/").text
     person.sign_in(preferred_username="married since", email="new@example.org")
     assert account_of(person.browser) == person.name
 
