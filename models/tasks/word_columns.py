@@ -37,6 +37,10 @@ class WordColumns:
         """The column that a member of the label set belongs in."""
         return None
 
+    def column_to_set(self, searched_name: str, value: str) -> str | None:
+        """For a fix that names none."""
+        return self.column_of(searched_name or value)
+
     def names_in(self, column: str, label_set: Iterable[str]) -> list[str]:
         return [name for name in label_set if self.column_of(name) == column]
 

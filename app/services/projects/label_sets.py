@@ -36,7 +36,7 @@ def check_is_category(task: Task, name: str, known: Sequence[str]) -> None:
         if category in known and name.startswith(category):
             raise InputError(
                 f"Give the category alone: {quoted(category)}, not {quoted(name)}. "
-                "A search takes the function tag in a field of its own, and the editor changes it."
+                "To find a function tag, use the search's field for it. To change one, use the editor."
             )
 
 

@@ -58,7 +58,7 @@ class Fix(BaseModel):
         "feature and Number= removes it. _ empties a lemma or all features.",
     )
     column: Text = Field(
-        "", description="For dependencies: relation, upos, lemma or feats. Left out, that of the name."
+        "", description="For dependencies: relation, upos, lemma or feats. Only lemma, and _, need it."
     )
     only: list[HitPosition] | None = Field(
         None, description="Some of the search's hits. Left out, all of them."
@@ -178,7 +178,7 @@ def record_fix(
 
 
 def _column(project: Project, fix: Fix) -> str | None:
-    return fix.column or project.task.word_columns.column_of(fix.search.name or fix.to)
+    return fix.column or project.task.word_columns.column_to_set(fix.search.name, fix.to)
 
 
 def _check_name(project: Project, fix: Fix) -> None:

@@ -72,8 +72,8 @@ def preview_fix(service: Service, reviewer: Reviewer, fix: Fix) -> Preview:
 def apply_fix(service: Service, reviewer: Reviewer, fix: Fix) -> Change:
     """Give the hits of a `search` the label `to`. `only` lists the `{"item", "start", "end"}` to change.
 
-    For dependencies, `column` is `relation`, `upos`, `lemma` or `feats`. By default it is that of the
-    search's `name`, or else of `to`.
+    For dependencies, `column` is `relation`, `upos`, `lemma` or `feats`. By default it is `feats` if `to`
+    has `=`, and otherwise that of the search's `name`, or else of `to`.
     """
     return fixes.apply_fix(service.database, reviewer, fix)
 

@@ -109,7 +109,7 @@ class PartialTreeCodec(TreeCodec):
         return (name for name in super().names(label) if name != TAG_MARK + trees.NO_TAG)
 
     def searchable_names(self, label_set: Sequence[str]) -> list[str]:
-        return [UNLABELLED, *label_set]
+        return [UNLABELLED, TAG_MARK + trees.NO_TAG, *label_set]
 
 
 def check_tree(tree: Tree) -> None:

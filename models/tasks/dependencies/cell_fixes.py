@@ -32,6 +32,9 @@ class DependencyColumns(WordColumns):
     def column_of(self, name: str) -> str:
         return column_of(name)
 
+    def column_to_set(self, searched_name: str, value: str) -> str | None:
+        return "feats" if "=" in value else super().column_to_set(searched_name, value)
+
     def setter(self, column: str, text: str) -> Setter:
         if column not in self.titles:
             raise unknown("column", column, self.titles)

@@ -217,3 +217,11 @@ def test_phrases_are_found_by_function_tag_and_a_fix_changes_only_those(server):
     assert checked(project.call("POST", "/fixes", json=fix))["changed"] == 120
     assert project.export()[0]["label"] == tree.format("w0").replace("NP-TMP", "ADVP-TMP")
     assert server.project("tags").call("GET", "/search?function_tag=TMP").status_code == 422
+
+
+def test_words_without_a_tag_are_found_and_given_one(server):
+    project = server.project("brackets", partial=True)
+    project.upload(b"( ( (DT A) (_ dog)) (_ ran) )\n( (NN cat) )", "a.mrg")
+    assert [hit["start"] for hit in project.get("/search?name=/_")["hits"]] == [1, 2]
+    checked(project.call("POST", "/fixes", json={"search": {"words": "dog", "name": "/_"}, "to": "/NN"}))
+    assert "(NN dog)) (_ ran)" in project.export()[0]["label"]

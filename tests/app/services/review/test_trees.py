@@ -118,7 +118,7 @@ def label_of(project):
         ("", "PROPN", "NOUN", "PROPN"),
         ("lemma", "Cat s", "/cat/", "/Cat_s/"),
         ("feats", "Case=Nom", "Number", "Case=Nom|Number"),
-        ("feats", "Number=", "/Number=Plur", ""),
+        ("", "Number=", "/Number=Plur", ""),
         ("feats", "_", "/Number=Plur", ""),
     ],
 )
