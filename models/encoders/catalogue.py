@@ -8,11 +8,11 @@ class Listed(NamedTuple):
     megabytes: int
     """To download."""
     speed: int
-    """Words a CPU second, as `benchmarks/encoders.py --speeds` measures them."""
+    """Words a CPU second, as `benchmarks/encoders.py --speeds` measures them without bfloat16."""
 
 
 CATALOGUE = {
-    "FacebookAI/xlm-roberta-base": Listed("100 languages", 1130, 1300),
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": Listed("50 languages", 480, 3300),
-    "sentence-transformers/all-MiniLM-L6-v2": Listed("English", 90, 7900),
+    "FacebookAI/xlm-roberta-base": Listed("100 languages", 1130, 470),
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": Listed("50 languages", 480, 1600),
+    "sentence-transformers/all-MiniLM-L6-v2": Listed("English", 90, 3700),
 }
