@@ -57,6 +57,9 @@ SPLITS = {
         Data("wsj-pos", "tags", "wsj-pos/train.txt", "wsj-pos/test.txt", "2"),
         Data("uner-ewt", "spans", "uner-ewt/dev.iob2", "uner-ewt/test.iob2"),
         Data("banking77", "classes", "banking77/train.csv", "banking77/test.csv"),
+        Data("welsh", "dependencies", "welsh/train.conllu", "welsh/test.conllu"),
+        Data("tamil", "dependencies", "tamil/train.conllu", "tamil/test.conllu"),
+        Data("wsj-trees", "brackets", "wsj-trees/train.mrg", "wsj-trees/test.mrg"),
     ),
 }
 SEEDS = {"dev": (0, 1, 2), "test": (100, 101, 102)}
@@ -66,13 +69,14 @@ MODELS = {
     "tags": ("crf", "tnt-smooth"),
     "spans": ("crf", "tnt-smooth"),
     "classes": ("linear",),
+    "dependencies": ("graph",),
+    "brackets": ("collins",),
 }
 FIRST_SIZE = 50
 DOUBLING = 4
 """Rounds."""
 LAGS = (2, 3, 4, 6)
 WINDOW = 3000
-STOP_SET = 2000
 SAMPLES = 3
 """Evaluation sets for each run."""
 TARGETS = (1, 2, 5)
@@ -96,7 +100,8 @@ def simulate(corpora: Path, data: Data, model_name: str, selector: str, seed: in
     if method.learner.uses_pool:
         method = replace(method, learner=method.learner.with_pool(summarise(corpus.between(0, len(pool)))))
     unseen, gold = corpus.between(len(pool), len(corpus)), [record.label for record in held_out]
-    stop_set = corpus.take(rng.permutation(len(pool))[:STOP_SET])
+    compared = stopping.stop_set_size(method.learner.window)
+    stop_set = corpus.take(rng.permutation(len(pool))[:compared])
     steps = np.arange(DOUBLING * np.log2(len(pool) / FIRST_SIZE))
     sizes = np.round(FIRST_SIZE * 2 ** (steps / DOUBLING)).astype(int)
     chosen = rng.permutation(len(pool))[:FIRST_SIZE]
@@ -116,7 +121,7 @@ def simulate(corpora: Path, data: Data, model_name: str, selector: str, seed: in
         chosen = np.append(chosen, window[[pick.index for pick in picks]])
         counts.append(tallies(task, gold, predicted)[:, :2])
         coverages.append(coverage)
-        predictions.append((predicted[:STOP_SET], model.predict(stop_set)))
+        predictions.append((predicted[:compared], model.predict(stop_set)))
     changes = np.full((len(sizes), max(LAGS) + 1, 2), np.nan)  # [round, lag, held out or from the pool]
     for lag in LAGS:
         for place in range(lag, len(sizes)):

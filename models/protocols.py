@@ -84,7 +84,10 @@ class Learner(Configurable):
     """How many items a round ranks at least, and prepares suggestions for."""
 
     proven_advice: ClassVar[Mapping[str, Collection[str]]] = {}
-    """For each task, the verdicts on stopping that `benchmarks/stopping.py` found right 9 times in 10."""
+    """For each task, the verdicts on stopping that `benchmarks/stopping.py` found right 9 times in 10.
+
+    They are not given with an encoder, which that does not simulate.
+    """
 
     most_tags: ClassVar[int] = 5000
     """How many different labels it can learn. An import with more is questioned."""

@@ -17,6 +17,7 @@ from skimcoat.models import scoring
 from skimcoat.models.protocols import Task
 from skimcoat.models.structures import Label
 
+SMALLEST_STOP_SET, _LARGEST_STOP_SET = 100, 2000
 WORTHWHILE = 1.0
 """The points that a doubling has to gain."""
 LEAST_GROWTH = 1.25
@@ -72,6 +73,11 @@ class Reach(NamedTuple):
     high: float
     chance: float
     """That it is met with the items that there are."""
+
+
+def stop_set_size(window: int) -> int:
+    """How many items two models are compared on, for a model that scores `window` items in a round."""
+    return min(max(window // 10, SMALLEST_STOP_SET), _LARGEST_STOP_SET)
 
 
 def changed(task: Task, earlier: Sequence[Label | None], later: Sequence[Label | None]) -> float | None:

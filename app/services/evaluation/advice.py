@@ -12,6 +12,7 @@ from skimcoat.app.services.evaluation.curves import Assessment, Curve, last_asse
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.services.training.coverage.reports import latest_coverage
 from skimcoat.app.store.tables import items
+from skimcoat.models.encoders import encoder_of
 from skimcoat.selection import stopping
 from skimcoat.selection.reasons import counted
 from skimcoat.selection.stopping import Estimate, Trend, Verdict
@@ -67,7 +68,8 @@ class Advice(BaseModel):
 
 def get_advice(connection: Connection, project: Project, curve: Curve, target: float | None = None) -> Advice:
     last = last_assessment(connection, project)
-    proven = list(project.method.learner.proven_advice.get(project.task.name, ()))
+    learner = project.method.learner
+    proven = [] if encoder_of(learner) else list(learner.proven_advice.get(project.task.name, ()))
     unknown = None if target is None else Projection(target=target, outlook=Outlook.CANNOT_TELL)
     if last is None or not curve.points:
         summary = "Advice needs a few rounds to compare."

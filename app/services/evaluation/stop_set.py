@@ -9,20 +9,17 @@ from skimcoat.app.services.corpus.items import Side, sentence_of, visible
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.store.tables import items, rounds, stop_predictions
 from skimcoat.models.structures import Json, Sentence
+from skimcoat.selection.stopping import SMALLEST_STOP_SET, stop_set_size
 
 ItemVersion: TypeAlias = tuple[int, int]
-
-_MOST_ITEMS = 2000
-_FEWEST_WANTED = 100
-_SHARE_OF_WINDOW = 0.1
 
 
 def stop_set(connection: Connection, project: Project) -> dict[ItemVersion, Sentence]:
     """Evaluation items if there are enough, labelled or not, since no model learns those by heart."""
-    size = int(min(max(project.method.learner.window * _SHARE_OF_WINDOW, _FEWEST_WANTED), _MOST_ITEMS))
+    size = stop_set_size(project.method.learner.window)
     ids = select(items.c.id).where(visible(project)).order_by(items.c.lottery.desc())
     chosen = connection.scalars(ids.where(items.c.role == Side.EVALUATION).limit(size)).all()
-    if len(chosen) < max(size // 4, _FEWEST_WANTED):
+    if len(chosen) < max(size // 4, SMALLEST_STOP_SET):
         chosen = connection.scalars(ids.limit(size)).all()
     query = select(items.c.id, items.c.version, items.c.tokens, items.c.tags).where(items.c.id.in_(chosen))
     return {

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from skimcoat.models.corpus import Corpus
 from skimcoat.models.encoders import encoded
@@ -55,6 +55,7 @@ class Crf(EncoderLearner):
     model_class = CrfModel
     window = 200_000
     most_tags = MOST_TAGS
+    proven_advice: ClassVar = {"tags": ("go_on", "stop", "out_of_reach"), "spans": ("go_on",)}
     least_tokens_to_continue = 300_000
     resource_help = "A lexicon. On each line, one or more words and then their label, as in “New York LOC”."
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -96,6 +96,7 @@ class Linear(EncoderLearner):
     model_class = LinearModel
     window = 200_000
     most_tags = 1000
+    proven_advice: ClassVar = {"classes": ("go_on",)}
 
     pool: bool = True
     """With one class for each text and no encoder, learn from its own guesses for unlabelled texts too."""

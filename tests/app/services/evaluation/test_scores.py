@@ -140,6 +140,7 @@ def test_a_target_is_priced_in_items_cost_and_hours(server):
 @pytest.mark.parametrize(
     ("task", "model", "verdicts", "words"),
     [
+        ("tags", "crf", ("stop", "out_of_reach"), "You could stop"),
         ("tags", "tnt-smooth", ("stop", "out_of_reach"), "You could stop"),
         ("tags", "tnt", ("cannot_tell", "cannot_tell"), "No verdict"),
         ("attachment", "backoff", ("cannot_tell", "cannot_tell"), "No verdict"),

@@ -476,3 +476,9 @@ def test_an_administrator_is_told_of_a_folder_that_is_not_there(server, tmp_path
     ]
     assert missing == [str(tmp_path / "typo")]
     assert server.admin.get("/encoders").text.count("no such folder") == 1
+
+
+def test_verdicts_on_stopping_are_only_for_the_plain_model(server, encoder):
+    plain, encoding = (server.project("tags", model=model) for model in ("crf", f"crf:encoder={encoder}"))
+    assert "stop" in plain.get("/advice")["proven"]
+    assert encoding.get("/advice")["proven"] == []
