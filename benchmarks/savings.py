@@ -168,13 +168,20 @@ def print_least_lead(bench: Bench) -> None:
 
 
 def print_rivals(bench: Bench, corpora: list[Data]) -> None:
-    print("\n| Corpus | Selector, with the default model | Saving against random, % |\n|---|---|---|")
+    """The early score is at a tenth of the cost of all the random items."""
+    print(
+        "\n| Corpus | Selector | Saving against random, % | Early score | Last score |\n|---|---|---|---|---|"
+    )
     for data in corpora:
-        until, selectors = RIVALS[data]
-        for selector in selectors:
-            curves = bench.curves(data._replace(until=until), Method(selector=selector))
+        until, rivals = RIVALS[data]
+        early = bench.curves(data, RANDOM).costs.mean(axis=0)[-1] / 10
+        for selector in ("default", *rivals, *["random"] * (not data.coarse)):
+            ending = data._replace(until=until) if selector in rivals else data
+            curves = bench.curves(ending, Method(selector=selector))
+            costs, scores = (table.mean(axis=0) for table in curves)
             text = bench.saving(data, curves, RANDOM)[1]
-            print(f"| {data.name} | `{selector}` | {text} |", flush=True)
+            figures = f"{np.interp(early, costs, scores):.1f} | {scores[-1]:.2f} at {costs[-1]:,.0f}"
+            print(f"| {data.name} | `{selector}` | {text} | {figures} |", flush=True)
 
 
 def plot(bench: Bench) -> str:
