@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
@@ -150,6 +150,7 @@ class Collins(Learner):
     model_class = CollinsModel
     window = 1000
     lookahead = 100
+    proven_advice: ClassVar = {"brackets": ("go_on",)}
     formerly = (("smooth", False), ("decode", "derivation"), ("pool", False))
     resource_help = (
         "Head and argument rules, one to a line, such as “head VP left VBD VB” or “arguments VP NP S”. "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr
@@ -92,6 +92,7 @@ class Graph(EncoderLearner):
     window = 10_000
     lookahead = 200
     most_tags = MOST_RELATIONS
+    proven_advice: ClassVar = {"dependencies": ("go_on",)}
 
     pool: bool = True
     """Learn from the unlabelled text as well."""
