@@ -58,7 +58,9 @@ class Fix(BaseModel):
         "feature and Number= removes it. _ empties a lemma or all features.",
     )
     column: Text = Field(
-        "", description="For dependencies: relation, upos, lemma or feats. Only lemma, and _, need it."
+        "",
+        description="For dependencies: relation, upos, lemma or feats. "
+        "Needed for a lemma, or to empty a cell.",
     )
     only: list[HitPosition] | None = Field(
         None, description="Some of the search's hits. Left out, all of them."
