@@ -11,6 +11,8 @@ settings.register_profile("skimcoat", derandomize=True, deadline=None, max_examp
 settings.load_profile("skimcoat")
 # Each further process that a server starts would load the kernels again.
 os.environ.setdefault("SKIMCOAT_PROCESSES", "1")
+# The tests' processes fill the cores already, so threads of NumPy or torch would only spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Where the encoders' folders that a user has named are remembered.
 _assets = TemporaryDirectory()
 os.environ["HF_ASSETS_CACHE"] = _assets.name
