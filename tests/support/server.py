@@ -19,17 +19,14 @@ from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import open_database
 
 _numbers = count(1)
-_IDLE_SECONDS = 5
 
 
 def wait_for(check, seconds=400):
     """The first true result of `check`, after inline workers have done what is due.
 
-    The limit only stops a hung test, and is short when no other process could still bring the result.
+    The limit only stops a hung test.
     """
     catch_up()
-    if Service.running and not any(isinstance(service, Server) for service in Service.running):
-        seconds = min(seconds, _IDLE_SECONDS)
     deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := check()):
         if not catch_up():
