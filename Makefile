@@ -24,6 +24,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench bench-studies: export OMP_NUM_THREADS = 1
+
 bench: .venv/installed-dev | $(CORPORA)
 	$(BIN)/python benchmarks/accuracy.py $(CORPORA)
 	$(BIN)/python benchmarks/taggers.py $(CORPORA) --corpus ewt --sentences 2000

@@ -175,7 +175,8 @@ def print_rivals(bench: Bench, corpora: list[Data]) -> None:
     for data in corpora:
         until, rivals = RIVALS[data]
         early = bench.curves(data, RANDOM).costs.mean(axis=0)[-1] / 10
-        for selector in ("default", *rivals, *["random"] * (not data.coarse)):
+        selectors = ["default", *rivals] if data.coarse else ["default", *rivals, "random"]
+        for selector in selectors:
             ending = data._replace(until=until) if selector in rivals else data
             curves = bench.curves(ending, Method(selector=selector))
             costs, scores = (table.mean(axis=0) for table in curves)

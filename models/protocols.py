@@ -86,7 +86,7 @@ class Learner(Configurable):
     proven_advice: ClassVar[Mapping[str, Collection[str]]] = {}
     """For each task, the verdicts on stopping that `benchmarks/stopping.py` found right 9 times in 10.
 
-    They are not given with an encoder, which that does not simulate.
+    The benchmark uses no encoder, so a model with one gets no verdict.
     """
 
     most_tags: ClassVar[int] = 5000
