@@ -5,10 +5,13 @@ from contextlib import closing
 from itertools import zip_longest
 
 import pytest
+from typer.testing import CliRunner
 
+from skimcoat.app.cli.main import cli
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import connect, open_database, revisions, schema_of
-from support.server import Project, Server, checked, jsonl, skimcoat
+from support.inline import InlineService
+from support.server import Project, checked, jsonl
 from support.stored import RELEASE_0003, all_rows, assert_all_kept, fill, released_answers, released_file
 from support.zips import lines, unzipped
 
@@ -40,7 +43,7 @@ def test_the_released_database_has_rows_in_every_table(tmp_path):
 def test_the_first_releases_projects_export_and_predict_as_they_did_and_go_on(new_url, tmp_path):
     url = new_url()
     fill(Settings(data_dir=tmp_path, database_url=url).database, revisions()[0], tmp_path)
-    server = Server(tmp_path, database_url=url, processes=1)
+    server = InlineService(tmp_path, database_url=url)
     with server.database.write() as connection:
         # Its study would run for minutes.
         connection.exec_driver_sql("DELETE FROM studies WHERE state = 'running'")
@@ -130,7 +133,7 @@ def upgraded(new_url, tmp_path_factory):
     """A server that finds schema 0003 in its database."""
     folder, url = tmp_path_factory.mktemp("upgraded"), new_url()
     fill(Settings(data_dir=folder, database_url=url).database, "0003", folder, RELEASE_0003)
-    with Server(folder, database_url=url) as server:
+    with InlineService(folder, database_url=url) as server:
         yield server
         assert "Traceback" not in server.log.read_text()
 
@@ -149,15 +152,16 @@ def test_so_it_is_from_a_backup(serve, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def elsewhere(new_url, tmp_path_factory):
+def elsewhere(serve, tmp_path_factory):
     """A server with the archives' people, so that the order of the tests does not matter."""
-    with Server(tmp_path_factory.mktemp("elsewhere"), database_url=new_url()) as server:
+    with serve(tmp_path_factory.mktemp("elsewhere")) as server:
         for name in PEOPLE:
             server.person(name)
         yield server
         assert "Traceback" not in server.log.read_text()
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize("name", PROJECTS)
 def test_an_archive_of_version_2_gives_the_project_as_it_was(elsewhere, tmp_path, name):
     archive = released_file(RELEASE_0003, f"archives/{name}.zip", tmp_path).read_bytes()
@@ -171,8 +175,10 @@ def test_an_archive_of_version_2_gives_the_project_as_it_was(elsewhere, tmp_path
 def test_a_released_model_file_predicts_as_it_did(tmp_path, name):
     model = released_file(RELEASE_0003, f"models/{name}.model", tmp_path)
     (asked := tmp_path / "asked.jsonl").write_bytes(jsonl(MODELS[name]["asked"]))
-    done = skimcoat("predict", model, asked, "--out", tmp_path / "predicted.jsonl")
-    assert done.returncode == 0, done.stderr
+    done = CliRunner().invoke(
+        cli, ["predict", str(model), str(asked), "--out", str(tmp_path / "predicted.jsonl")]
+    )
+    assert done.exit_code == 0, done.output
     assert_same_predictions(lines((tmp_path / "predicted.jsonl").read_bytes()), MODELS[name]["predicted"])
 
 

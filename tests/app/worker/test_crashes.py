@@ -14,6 +14,9 @@ from support.programs import is_gone, spawned_by
 from support.samples import label_from_gold, quads
 from support.server import wait_for
 
+# test_soak.py kills every kind of process on PostgreSQL.
+pytestmark = pytest.mark.one_engine
+
 RECORDS = quads(3000, "noun")
 BATCH = 5
 """So small that no round comes early."""
@@ -65,7 +68,6 @@ def test_killing_the_server_loses_nothing_and_leaves_no_orphan(server, project):
     assert_rounds_go_on(project)
 
 
-@pytest.mark.one_engine
 @pytest.mark.parametrize("victim", ["worker", "pool"])
 def test_killing_the_worker_during_a_round_keeps_the_ranking_and_the_round_still_happens(
     server, project, victim
@@ -92,7 +94,6 @@ def test_killing_the_worker_during_a_round_keeps_the_ranking_and_the_round_still
     assert_rounds_go_on(project)
 
 
-@pytest.mark.one_engine
 def test_a_round_that_a_clean_stop_drops_is_not_a_failure(server, project):
     label_from_gold(project, RECORDS, BATCH)
     project.settled()
@@ -112,7 +113,6 @@ def test_a_round_that_a_clean_stop_drops_is_not_a_failure(server, project):
     assert project.settled()["round"] == 2
 
 
-@pytest.mark.one_engine
 def test_a_round_that_keeps_failing_shows_its_error_and_waits_for_the_next_batch(server, project):
     [broken, *_] = label_from_gold(project, RECORDS, BATCH)
     project.settled()

@@ -1,9 +1,12 @@
 """Suggestions follow the labels through real processes, and recover by themselves."""
 
+import pytest
+
 from support.programs import spawned_by
 from support.server import wait_for
 
 
+@pytest.mark.one_engine
 def test_suggestions_follow_labels_with_two_web_processes_and_after_each_kill(real_serve, tmp_path):
     with real_serve(tmp_path, web_processes=2) as server:
         project = server.project("tags", model="tnt", selector="sequential", evaluation_share=0)
