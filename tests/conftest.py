@@ -5,6 +5,8 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import settings
 
+from skimcoat.selection.processes import collect_garbage_seldom
+
 pytest_plugins = ["support.fixtures"]
 
 settings.register_profile("skimcoat", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -13,6 +15,8 @@ settings.load_profile("skimcoat")
 os.environ.setdefault("SKIMCOAT_PROCESSES", "1")
 # The tests' processes fill the cores already, so threads of NumPy or torch would only spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Each full collection would walk through every test and every library that any test imports.
+collect_garbage_seldom()
 # Where the encoders' folders that a user has named are remembered.
 _assets = TemporaryDirectory()
 os.environ["HF_ASSETS_CACHE"] = _assets.name
