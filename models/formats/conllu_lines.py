@@ -11,7 +11,7 @@ from skimcoat.models.formats.lines import LineError
 WIDTH = 10
 FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(1, WIDTH)
 _NOT_A_WORD = re.compile(r"\n[0-9]{1,9}[-.][0-9]{1,9}")
-_COMMENTS = re.compile(r"(?:#.*\n)*+(?:#.*)?")
+_COMMENTS = re.compile(r"(?>(?:#.*\n)*)(?:#.*)?")
 _USUAL_IDS = [f"\n{number}" for number in range(1, 200)]
 
 Row: TypeAlias = list[str]

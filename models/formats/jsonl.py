@@ -36,7 +36,7 @@ from skimcoat.models.structures import Json, Record
 from skimcoat.models.tasks.task import labels_whole_texts, writes_chunks, writes_tags
 
 _START = re.compile(
-    r"""(\[\s*)?(\{\s*["'][^"\n]*["']\s*:|\[\s*"(?:[^"\\]|\\.)*+(?:"\s*,\s*(?:\{|\[\s*[\[\]])|$))"""
+    r"""(\[\s*)?(\{\s*["'][^"\n]*["']\s*:|\[\s*"(?>(?:[^"\\]|\\.)*)(?:"\s*,\s*(?:\{|\[\s*[\[\]])|$))"""
 )
 _SURVEYED = 200
 _SHAPE = '{"tokens": ["a", "word"], "label": ...}'

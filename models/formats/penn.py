@@ -27,7 +27,7 @@ _BRACKET_IN_TAG = re.compile(r"\(\$\((?=[^\s()]*\s+[^\s()]+\s*\))")
 """German treebanks tag quotation marks, dashes and brackets $(."""
 _TREE_START = re.compile(
     r"(\(\s*+[^\s()]*+\s*+)+\((\s*[^\s()]+\s+[^\s()]+\s*\)|[A-Z][^\s()]*+\s+[^\s)])"
-    r"|\([A-Z][A-Z-]*+( [^\s()]++)++ \([A-Z][A-Z-]*+ "
+    r"|\([A-Z][A-Z-]*+(?>( [^\s()]++)+) \([A-Z][A-Z-]*+ "
 )
 """Two brackets that open with no more than a label between them, or with labels in capitals."""
 _PHRASE = re.compile(r"\([A-Z][^\s()]*+ +\([^\s()]++ +[^\s()]")

@@ -20,7 +20,7 @@ from skimcoat.models.tasks.task import writes_chunks
 _SIGNATURE = "#FORMAT=WebAnno TSV 3"
 _LAYER = re.compile(r"#T_(SP|CH|RL)=(.*)")
 _ROW = re.compile(r"[0-9]+-[0-9]+(\.[0-9]+)?\t([0-9]{1,9})-([0-9]{1,9})\t")
-_VALUE = re.compile(r"((?:\\.|[^\\|\[])*+)(?:\[([0-9]+)\])?(?:\||$)")
+_VALUE = re.compile(r"((?>(?:\\.|[^\\|\[])*))(?:\[([0-9]+)\])?(?:\||$)")
 _ESCAPED = re.compile(r"\\(.)")
 _CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
 _BUILT_IN = "de.tudarmstadt.ukp.dkpro.core.api."

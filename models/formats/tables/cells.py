@@ -11,9 +11,9 @@ from skimcoat.models.formats.headings import ConvertedCell
 from skimcoat.models.formats.lines import BLANKS, fields
 from skimcoat.models.structures import Json
 
-_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
-_STRINGS = re.compile(rf"\[\s*+(?:(?:{_STRING}),?\s*+)++\]")
-_NUMBERS = re.compile(r"\[\s*+(?:-?[0-9]++,?\s*+)++\]")
+_STRING = r"""'(?>(?:[^'\\\n]|\\.)*)'|"(?>(?:[^"\\\n]|\\.)*)\""""
+_STRINGS = re.compile(rf"\[\s*+(?>(?:(?:{_STRING}),?\s*+)+)\]")
+_NUMBERS = re.compile(r"\[\s*+(?>(?:-?[0-9]++,?\s*+)+)\]")
 _STRUCTURES = re.compile(r"\[\s*[\[{(\]]")
 _TREE = re.compile(r"\(\s*+[^\s()]*+\s*+\(.*\)", re.DOTALL)
 _FAILED_FORMULAS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#N/A", "#NUM!", "#ERROR!"}
