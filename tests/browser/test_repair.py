@@ -42,6 +42,16 @@ def test_tags_are_kept_through_repairs_their_undo_and_a_colleagues_repair(editor
     assert screen.exported() == [[*"ABC"], [*"DCCB"]]
 
 
+def test_the_editor_has_the_focus_before_the_key_that_follows_a_dialog(editor):
+    screen = editor("tags", POOL, labels=[*"ABCD"])
+    screen.click("Repair")
+    focused_at_once = """async () => {
+      await document.querySelector("dialog[open]").close();
+      return document.activeElement.matches("#sheet :not(button)");
+    }"""
+    assert screen.page.evaluate(focused_at_once)
+
+
 def test_spans_are_cut_with_their_sentence(editor):
     screen = editor("spans", POOL[:1], labels=["X"])
     screen.press("ArrowRight", "Shift+ArrowRight", "Shift+ArrowRight", "x")

@@ -28,7 +28,8 @@ export function prepareDialogs(taskKeys, actions, closed) {
   listKeys(byId("task-keys"), taskKeys);
   listKeys(byId("shared-keys"), SHARED_KEYS.filter(([, , action]) => !action || action in actions));
   for (const dialog of document.querySelectorAll("dialog")) {
-    dialog.addEventListener("close", closed);
+    // The "close" event comes a frame later. An Enter before it would press the button that opened the dialog.
+    new MutationObserver(() => dialog.open || closed()).observe(dialog, { attributeFilter: ["open"] });
     dialog.querySelector("[data-close]").addEventListener("click", () => dialog.close());
     dialog.addEventListener("keydown", (event) => {
       if (event.key !== dialog.dataset.key) return;
