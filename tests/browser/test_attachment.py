@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from support.samples import sample
+from support.screen import intercept
 
 QUADS = [f"ate pizza with fork{number}" for number in range(12)]
 
@@ -20,7 +21,7 @@ def test_the_four_words_are_marked_in_their_sentence(editor):
 
 def test_a_key_pressed_while_an_item_loads_answers_nothing(editor):
     screen = editor("attachment", QUADS)
-    screen.page.route("**/leases", lambda route: None)
+    intercept(screen.page, "**/leases", lambda route: None)
     screen.type("nnnv")
     expect(screen.page.get_by_role("heading", name="Loading…")).to_be_visible()
     expect(screen.message).to_contain_text("that key did nothing")

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from skimcoat.models import trees
 from skimcoat.models.trees.notation import read_tree
 from support.samples import sample
+from support.screen import intercept
 from support.server import wait_for
 
 
@@ -291,7 +292,7 @@ def test_other_parses_and_a_forbidden_constituent(assisted):
 def test_a_late_parse_does_not_overwrite_an_edit(assisted):
     screen = assisted(FERRY)
     held = []
-    screen.page.route("**/parses", lambda route: held.append(route))
+    intercept(screen.page, "**/parses", lambda route: held.append(route))
     # A page that is already open may send a request before it learns of the route.
     screen.open()
     play(screen, "2 Home ^ Backspace")

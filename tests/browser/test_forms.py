@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from skimcoat.app.services.accounts.people import add_user
 from skimcoat.models.tasks import TASKS
+from support.screen import intercept
 from support.server import Project, checked
 
 
@@ -66,7 +67,9 @@ def test_a_form_whose_answer_was_lost_is_sent_again_safely(service, page):
     page.goto(f"{service.url}{project.page}/settings")
     checked(project.call("PATCH", json={"labels": ["A", "B", "C"], "selector": "random"}))
     click(page, "Remove B")
-    page.route("**/settings", lambda route: (route.fetch(), route.fulfill(status=502, body="Bad")), times=1)
+    intercept(
+        page, "**/settings", lambda route: (route.fetch(), route.fulfill(status=502, body="Bad")), times=1
+    )
     click(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("safe to send it again")
     click(page, "Save")
@@ -90,7 +93,7 @@ def test_a_poller_outlives_a_502_and_a_dropped_connection(service, page):
     project = service.project("tags")
     page.goto(service.url + project.page)
     page.route(service.url + project.page, lambda route: route.abort(), times=1)
-    page.route(service.url + project.page, lambda route: route.fulfill(status=502, body="Bad"), times=1)
+    intercept(page, service.url + project.page, lambda route: route.fulfill(status=502, body="Bad"), times=1)
     with page.expect_event("requestfailed"):
         expect(page.get_by_role("alert")).to_contain_text("may be out of date")
         expect(page.locator("#dashboard")).not_to_contain_text("Bad")

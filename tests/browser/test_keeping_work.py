@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from support.screen import PASSWORD
+from support.screen import PASSWORD, intercept
 from support.server import checked
 
 LABELS = ["NOUN", "VERB"]
@@ -50,7 +50,7 @@ def test_a_label_outlasts_a_killed_server(editor, service):
 def test_an_item_waiting_in_the_outbox_is_not_shown_again(editor):
     screen = editor("tags", POOL, labels=LABELS)
     screen.expect_failed_requests("ERR_FAILED")
-    screen.page.route("**/annotation", lambda route: route.abort())
+    intercept(screen.page, "**/annotation", lambda route: route.abort())
     screen.type("n v \n")
     screen.page.reload()
     expect(screen.words).to_have_text(["dogs", "bark"])
@@ -66,7 +66,7 @@ def test_a_correction_follows_a_label_whose_answer_was_lost(editor):
 
     screen = editor("tags", POOL, labels=LABELS)
     screen.expect_failed_requests("ERR_FAILED")
-    screen.page.route("**/annotation", lose_answer, times=1)
+    intercept(screen.page, "**/annotation", lose_answer, times=1)
     screen.type("n n \n")
     expect(screen.saving).to_have_text("Not saved yet: 1 waiting")
     screen.press("Alt+ArrowUp", "End", "v", "Space", "Enter")

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from support.screen import intercept
 from support.server import checked
 from support.teams import answer
 
@@ -38,7 +39,7 @@ def test_a_label_for_a_removed_item_becomes_a_notice_and_an_unsent_one_stops_a_c
     screen.wait_until_saved()
     expect(screen.words).to_have_text(["dogs", "bark"])
 
-    screen.page.route("**/annotation", lambda route: route.abort())
+    intercept(screen.page, "**/annotation", lambda route: route.abort())
     screen.press("Enter")
     with screen.page.expect_event("dialog") as asked:
         screen.page.close(run_before_unload=True)

@@ -7,6 +7,14 @@ from support.server import checked
 PASSWORD = "a long enough password"
 
 
+def intercept(page, address, handler, **options):
+    """`page.route` for an open page, which on its own can miss a request that follows at once."""
+    page.route("**/healthz", lambda route: route.fulfill(status=204), times=1)
+    page.route(address, handler, **options)
+    while page.evaluate("fetch('/healthz').then(({ status }) => status)") != 204:
+        pass
+
+
 class Screen:
     """`project` is as its lead sees it, and `mine` as the annotator does."""
 
