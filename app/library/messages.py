@@ -7,7 +7,10 @@ from typing import Protocol
 from skimcoat.models.errors import STATE_IF_LABELLED, Option, as_keyword, join_message
 from skimcoat.models.reading_report import Finding, Listener
 
-_VARIABLES = {Option("max_file_bytes"): "SKIMCOAT_MAX_FILE_BYTES"}
+_VARIABLES = {
+    Option("max_file_bytes"): "SKIMCOAT_MAX_FILE_BYTES",
+    Option("max_tokens"): "SKIMCOAT_MAX_TOKENS",
+}
 _FLAGS = _VARIABLES | {
     Option("labelled", True): "--labelled",
     Option("labelled", False): "--unlabelled",
@@ -18,6 +21,17 @@ _SETTINGS = _VARIABLES | {
     Option("labelled", False): "as=pool",
     STATE_IF_LABELLED: "import it with as=labelled or as=pool",
 }
+_FIELDS = _SETTINGS | {
+    Option("labelled", True): "as “Labelled”",
+    Option("labelled", False): "as “Pool”",
+    STATE_IF_LABELLED: "import it as “Labelled” or as “Pool”",
+    Option("as", "suggestions"): "as “Suggestions”",
+    Option("unit", "sentence"): "“An item of raw text is: A sentence”",
+    Option("overlaps", "longest"): "“Keep the longest of spans that overlap”",
+    Option("offsets", "trust"): "“Trust offsets that cut words”",
+    Option("many_labels", "keep"): "“Keep them, though this model cannot train”",
+    Option("multiple"): "“Several classes for a text” in the project's settings",
+}
 
 
 def as_flag(option: Option) -> str:
@@ -26,9 +40,15 @@ def as_flag(option: Option) -> str:
 
 
 def as_setting(option: Option) -> str:
-    """For the settings of an import, in REST and on the pages."""
+    """For an import over REST."""
     name, value = option
     return _SETTINGS.get(option, f"the setting {name}" if value is None else f"{name}={value}")
+
+
+def as_field(option: Option) -> str:
+    """For an import on the pages, in the words of its form."""
+    title = option.name.replace("_", " ").capitalize()
+    return _FIELDS.get(option, f"“{title}”" if option.value is None else f"“{title}: {option.value}”")
 
 
 class Notify(Protocol):

@@ -2,18 +2,21 @@
 
 import re
 import time
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from skimcoat.app.library.messages import as_field
 from skimcoat.app.services.accounts.credentials import new_secret
 from skimcoat.app.services.projects.members import Member
 from skimcoat.app.services.projects.project import Project
 from skimcoat.app.web.markdown import render_markdown
 from skimcoat.app.web.navigation import navigation
 from skimcoat.app.web.static_files import static_url
+from skimcoat.models.errors import join_message
 from skimcoat.models.tasks.task import labels_whole_texts
 from skimcoat.selection.reasons import counted
 from skimcoat.selection.studies.report import template_environment
@@ -47,7 +50,9 @@ _templates = template_environment()
 _templates.globals.update(
     project_url=project_url, navigation=navigation, labels_whole_texts=labels_whole_texts, static=static_url()
 )
-_templates.filters.update(utc=_utc, ago=_ago, markdown=render_markdown)
+_templates.filters.update(
+    utc=_utc, ago=_ago, markdown=render_markdown, naming_fields=partial(join_message, wording=as_field)
+)
 
 
 def render(

@@ -84,7 +84,7 @@ class Offsets:
         if _fault(text, clipped):
             raise InputError(f"{finding}.")
         if not self._options.offsets:
-            raise InputError(f"{finding}, or give ", Option("offsets", "trust"), ".", choices=[TRUST_OFFSETS])
+            raise InputError(f"{finding}, or use ", Option("offsets", "trust"), ".", choices=[TRUST_OFFSETS])
         shortened = clipped.end < span.end
         self._options.report.add(
             "Spans shortened to the end of their text" if shortened else "Spans that differ from their quote",

@@ -131,7 +131,7 @@ class SpanReader:
                 line,
                 f"{self._shifted:,} span{'s cut' if self._shifted > 1 else ' cuts'} through words, as "
                 f"{quoted(covered)} does. Was the text changed after it was labelled? "
-                "Correct the offsets, give ",
+                "Correct the offsets, use ",
                 Option("offsets", "trust"),
                 " if they are right, or read the file ",
                 Option("labelled", False),
@@ -238,9 +238,9 @@ def _seems_shifted(text: str, span: CharSpan) -> bool:
 def _overlap(text: str, *spans: CharSpan) -> InputError:
     one, other = (f"{quoted(text[span.start : span.end])} ({span.name})" for span in spans)
     return InputError(
-        f"The spans {one} and {other} overlap, but a token belongs to one span at most. Remove one, give ",
+        f"The spans {one} and {other} overlap, but a token belongs to one span at most. Remove one, use ",
         Option("overlaps", "longest"),
-        " to keep the longest, or read the file as a pool with ",
+        " to keep the longest, or read the file ",
         Option("labelled", False),
         ".",
         choices=[_KEEP_LONGEST, AS_POOL],

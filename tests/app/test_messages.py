@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from skimcoat.app.library.messages import as_flag, as_setting
+from skimcoat.app.library.messages import as_field, as_flag, as_setting
 from skimcoat.app.services.errors import Conflict, Throttled
+from skimcoat.app.services.exchange.imports.state import ImportOptions
 from skimcoat.models.errors import Choice, InputError, Option, as_keyword, worded
 from skimcoat.models.formats.lines import LineError
 
@@ -52,3 +53,35 @@ def test_no_string_below_the_front_ends_holds_a_flag_or_a_variable():
         found += [(file.name, text.value) for text in texts if flag.search(str(text.value))]
     assert files
     assert found == []
+
+
+def options_of_the_readers():
+    calls = (
+        node
+        for file in (ROOT / "models/formats").rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text("utf-8")))
+    )
+    named = (node.args for node in calls if isinstance(node, ast.Call) and ast.unparse(node.func) == "Option")
+    return {
+        Option(*(argument.value for argument in arguments))
+        for arguments in named
+        if all(isinstance(argument, ast.Constant) for argument in arguments)
+    }
+
+
+def test_every_option_that_a_reader_names_is_one_that_the_user_has():
+    commands, settings = (
+        (ROOT / f"docs/reference/{page}.md").read_text("utf-8") for page in ("commands", "settings")
+    )
+    parameters = ImportOptions().model_dump(by_alias=True)
+    form = (ROOT / "templates/data/options.html").read_text("utf-8")
+    options = options_of_the_readers() - {Option("out_format")}
+    assert Option("max_tokens") in options
+    for option in options:
+        if (flag := as_flag(option).split()[0]).startswith("SKIMCOAT_"):
+            assert f"`{flag}`" in settings
+            assert as_setting(option) == as_field(option) == flag
+        else:
+            assert f"`{flag}`" in commands
+            assert as_setting(option).removeprefix("the setting ").split("=")[0] in parameters
+            assert re.search("“([^:”]+)", as_field(option))[1] in form

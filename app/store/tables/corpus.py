@@ -131,7 +131,7 @@ imports = table(
     preset("disputed", Integer, "0"),
     preset("updated", Integer, "0"),
     preset("suggested", Integer, "0"),
-    Column("error", Text),
+    Column("error_parts", VALUE),  # texts and options, as an InputError has them
     required("created_at", Double),
 )
 

@@ -5,9 +5,11 @@ from contextlib import closing
 from itertools import zip_longest
 
 import pytest
+from sqlalchemy import MetaData, Table, insert, select
 from typer.testing import CliRunner
 
 from skimcoat.app.cli.main import cli
+from skimcoat.app.services.projects.project import load_project
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.migrate import connect, open_database, revisions, schema_of
 from support.inline import InlineService
@@ -33,6 +35,22 @@ def test_every_row_of_an_earlier_schema_is_there_after_migration_and_in_a_backup
         assert_all_kept(database, rows)
     with closing(connect(tmp_path / f"skimcoat.schema-{revision}.db")) as backup:
         assert (schema_of(backup), all_rows(backup)) == (revision, rows)
+
+
+def test_a_failed_import_keeps_its_message(new_url, tmp_path):
+    url, message = new_url(), "a.txt, line 3: Give “format=lines”."
+    location = Settings(data_dir=tmp_path, database_url=url).database
+    fill(location, "0003", tmp_path, RELEASE_0003)
+    with closing(open_database(location, "0003")) as database, database.write() as connection:
+        imports = Table("imports", MetaData(), autoload_with=connection)
+        done = connection.execute(select(imports).order_by(imports.c.id.desc())).mappings().first()
+        failed = {"id": done["id"] + 1, "status": "failed", "error": message}
+        connection.execute(insert(imports), dict(done) | failed)
+    with InlineService(tmp_path, database_url=url) as server:
+        with server.database.read() as connection:
+            project = Project(server, load_project(connection, done["project_id"]).name, server.admin)
+        assert project.get(f"/imports/{failed['id']}")["error"] == message
+        assert project.get(f"/imports/{done['id']}")["error"] is None
 
 
 def test_the_released_database_has_rows_in_every_table(tmp_path):

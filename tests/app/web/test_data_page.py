@@ -66,6 +66,21 @@ def test_brat_files_with_a_question_and_a_report_in_the_preview(server):
     assert project.export()[0]["label"] == [{"start": 0, "end": 2, "type": "ACT"}]
 
 
+def test_a_question_names_the_forms_fields_on_the_page_and_the_parameters_over_rest(server):
+    project = server.project("spans")
+    page = preview(server, project, PAIR)
+    said = messages(page)
+    assert (
+        "use “Keep the longest of spans that overlap” to keep the longest, or read the file as “Pool”."
+        in said
+    )
+    job = project.get(page.url.path.removeprefix(project.page))
+    assert job["error"].endswith("use overlaps=longest to keep the longest, or read the file as=pool.")
+    project.call("POST", "/imports", files=[("file", ("a.txt", "Café".encode("cp1252")))])
+    server.work()
+    assert "as in “Encoding: cp1252” or" in project.client.get(f"{project.page}/data").text
+
+
 def test_brat_files_over_rest(server):
     project = server.project("spans")
     alone = project.call("POST", "/imports?wait=true", files=PAIR[1:])

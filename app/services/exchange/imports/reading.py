@@ -9,7 +9,6 @@ from typing import BinaryIO
 from pydantic_core import to_json
 
 from skimcoat.app.library import mark_files
-from skimcoat.app.library.messages import as_setting
 from skimcoat.app.services.corpus.copies import BOUND_TO_TOKENS
 from skimcoat.app.services.corpus.items import Side, fingerprint
 from skimcoat.app.services.corpus.split import claim_of
@@ -32,7 +31,7 @@ from skimcoat.app.services.projects.project import Project
 from skimcoat.app.services.text import unstorable
 from skimcoat.app.store.database import Database
 from skimcoat.models.confidence import MARK_KEYS, PREDICTED_BY, is_prediction
-from skimcoat.models.errors import AS_POOL, Choice, InputError, quoted, worded
+from skimcoat.models.errors import AS_POOL, Choice, InputError, Option, quoted
 from skimcoat.models.formats import find_format, read_stream
 from skimcoat.models.formats.suggested import SUGGESTIONS, are_suggestions, as_suggestion, suggestions_of
 from skimcoat.models.learners import get_learner
@@ -121,7 +120,13 @@ class Reading:
         raise InputError(
             f"The labels have {count:,} different names, such as {quoted(min(self.names))}, "
             f"and the project's model can learn {most:,}. Were they read from the right column? "
-            "Name another with the setting label_column, or import with as=pool or many_labels=keep.",
+            "Name another with ",
+            Option("label_column"),
+            ", read the file ",
+            Option("labelled", False),
+            ", or use ",
+            Option("many_labels", "keep"),
+            ".",
             choices=[
                 AS_POOL,
                 Choice("many_labels", "keep", "Keep them, though this model cannot train"),
@@ -138,20 +143,19 @@ class Reading:
             file.format = "jsonl"
             return
         repeated, file.records, sentences = self._imported_before(file), 0, 0
-        with worded(as_setting):
-            file.format = find_format(stream, file.name, self.project.task, self._how)
-            how = replace(self._how, on_report=lambda _, findings: setattr(file, "report", list(findings)))
-            bare: list[int] = []
-            for record in read_stream(stream, file.name, self.project.task, how):
-                file.records += 1
-                try:
-                    arrival = self._arrival(marked := self._marks.marked(record), index, repeated)
-                    yield self.multiwords.noted(arrival, marked)
-                except InputError as error:
-                    raise InputError(f"{file.name}, line {record.line}: ", error) from None
-                sentences += arrival.fingerprint
-                if self.options.mode is Mode.SUGGESTIONS and not arrival.outside:
-                    bare.append(record.line)
+        file.format = find_format(stream, file.name, self.project.task, self._how)
+        how = replace(self._how, on_report=lambda _, findings: setattr(file, "report", list(findings)))
+        bare: list[int] = []
+        for record in read_stream(stream, file.name, self.project.task, how):
+            file.records += 1
+            try:
+                arrival = self._arrival(marked := self._marks.marked(record), index, repeated)
+                yield self.multiwords.noted(arrival, marked)
+            except InputError as error:
+                raise InputError(f"{file.name}, line {record.line}: ", error) from None
+            sentences += arrival.fingerprint
+            if self.options.mode is Mode.SUGGESTIONS and not arrival.outside:
+                bare.append(record.line)
         if bare:
             file.report.append(
                 Finding(what="Records with no label to suggest", count=len(bare), lines=bare[:5])
@@ -292,7 +296,9 @@ def _check_is_gold(record: Record, mode: Mode | None) -> None:
     if record.extra.get(PREDICTED_BY) and mode is not Mode.LABELLED:
         raise InputError(
             f"This label is a prediction, by {quoted(record.extra[PREDICTED_BY])}. "
-            "A test set holds people's labels alone. Import the file with as=suggestions.",
+            "A test set holds people's labels alone. Import the file ",
+            Option("as", Mode.SUGGESTIONS.value),
+            ".",
             choices=[Choice("as", Mode.SUGGESTIONS.value, "Offer the labels as suggestions")],
         )
     if "annotator" in record.extra:

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection, delete, select
 
+from skimcoat.app.library.messages import as_setting
 from skimcoat.app.services.exchange.imports.intake import Intake
 from skimcoat.app.services.exchange.imports.preview import Previewer
 from skimcoat.app.services.exchange.imports.reading import Reading
@@ -38,7 +39,7 @@ from skimcoat.app.services.projects.project import Project, load_project
 from skimcoat.app.services.text import mended
 from skimcoat.app.store.database import Database, refresh_statistics
 from skimcoat.app.store.tables import annotations, copies, imports, items, projects
-from skimcoat.models.errors import Choice, InputError
+from skimcoat.models.errors import InputError, worded
 
 _POLL_SECONDS = 0.1
 _PATIENCE_SECONDS = 30
@@ -78,6 +79,7 @@ def wait_for_import(database: Database, project: Project, job: Import) -> Import
     return job
 
 
+@worded(as_setting)
 def import_now(
     database: Database, project: Project, files: Sequence[Upload], options: ImportOptions, limits: Limits
 ) -> Import:
@@ -131,7 +133,7 @@ def run_next_import(database: Database, project_id: int) -> None:
     with database.write() as connection:
         dead = select(imports.c.id).filter_by(project_id=project_id).where(broken_off())
         for import_id in connection.scalars(dead.with_for_update()).all():
-            update_import(connection, import_id, status=ImportStatus.FAILED, error=BROKEN_OFF)
+            update_import(connection, import_id, status=ImportStatus.FAILED, error_parts=[BROKEN_OFF])
         if not (job := _oldest_waiting(connection, project_id)):
             return
         project = load_project(connection, project_id)
@@ -149,14 +151,13 @@ def run_next_import(database: Database, project_id: int) -> None:
     except InputError as error:
         discard_staged(database, project_id)
         with database.write() as connection:
-            _fail(connection, job, str(error), error.choices)
+            _fail(connection, job, error)
 
 
 def give_up_import(connection: Connection, project_id: int, _error: str) -> None:
     if job := _oldest_waiting(connection, project_id):
-        _fail(
-            connection, job, f"The worker failed {MOST_ATTEMPTS} times on this import. Its log has the cause."
-        )
+        message = f"The worker failed {MOST_ATTEMPTS} times on this import. Its log has the cause."
+        _fail(connection, job, InputError(message))
 
 
 def _oldest_waiting(connection: Connection, project_id: int) -> Import | None:
@@ -165,9 +166,10 @@ def _oldest_waiting(connection: Connection, project_id: int) -> Import | None:
     return Import.model_validate(row) if row else None
 
 
-def _fail(connection: Connection, job: Import, error: str, choices: Sequence[Choice] = ()) -> None:
+def _fail(connection: Connection, job: Import, error: InputError) -> None:
     status = ImportStatus.HELD if job.status == ImportStatus.CHECKING else ImportStatus.FAILED
-    update_import(connection, job.id, status=status, error=mended(error), choices=list(choices))
+    parts = [mended(part) if isinstance(part, str) else part for part in error.args]
+    update_import(connection, job.id, status=status, error_parts=parts, choices=list(error.choices))
 
 
 def _preview(database: Database, intake: Intake, import_id: int, streams: Iterable[BinaryIO]) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, computed_field
 from sqlalchemy import ColumnElement, Connection, and_, delete, insert, select, update
 
+from skimcoat.app.library.messages import as_setting
 from skimcoat.app.services.errors import Conflict, NotFound
 from skimcoat.app.services.exchange.imports.preview import ImportPreview
 from skimcoat.app.services.exchange.progress import SILENT_SECONDS
@@ -17,7 +18,7 @@ from skimcoat.app.services.text import Text
 from skimcoat.app.settings import Settings
 from skimcoat.app.store.database import Database
 from skimcoat.app.store.tables import imports, uploads
-from skimcoat.models.errors import Choice, InputError
+from skimcoat.models.errors import Choice, InputError, Option, join_message
 from skimcoat.models.formats.suggested import source_named
 from skimcoat.models.reading_report import Finding
 
@@ -127,10 +128,16 @@ class Import(ImportOutcome):
     options: ImportOptions
     limits: Limits = Field(exclude=True)
     progress: float = Field(description="The share of the files that the worker has read.")
-    error: str | None
+    error_parts: list[str | Option] | None = Field(exclude=True)
+    """The pages and REST each spell the options in their own way."""
     choices: list[Choice] = Field(description="Where a file is ambiguous, the settings that would decide it.")
     preview: ImportPreview | None
     created_at: float
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def error(self) -> str | None:
+        return None if self.error_parts is None else join_message(self.error_parts, as_setting)
 
     @property
     def title(self) -> str:
@@ -245,7 +252,7 @@ def resume_import(
             status=ImportStatus.CHECKING if options else ImportStatus.PENDING,
             options=(options or job.options).model_dump(by_alias=True),
             progress=0,
-            error=None,
+            error_parts=None,
             choices=[],
             preview=None,
         )

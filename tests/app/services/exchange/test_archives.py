@@ -38,7 +38,7 @@ NOT_IN_PARTS = {
         item_facets stale_items rating_runs""",
     "work in progress": """
         projects.held holds
-        projects.importing jobs imports.progress imports.choices imports.preview imports.error uploads
+        projects.importing jobs imports.progress imports.choices imports.preview imports.error_parts uploads
         studies.data study_runs transfers transfer_parts encoding_requests erasures.wipe_at bookmarks""",
     "whole rows with their ids, so a repair cannot be undone after a move": "repairs.trace",
 }
