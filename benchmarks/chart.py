@@ -152,9 +152,12 @@ def partial(bench: Bench, sizes: Sequence[int]) -> None:
         for tree in known.labels
     ]
     for learner in (bench.learner, bench.learner.without_encoder(PARTIAL)):
-        predicted = learner.fit(PARTIAL, known.corpus, labels).predict(bench.test.corpus)
+        predicted, confidence = learner.fit(PARTIAL, known.corpus, labels).rate(bench.test.corpus)
         score = evaluate(PARTIAL, bench.test.labels, predicted)["score"]
-        print(f"{learner.name}, 100 trees with half their brackets and no categories: {score:.1f} consistent")
+        print(
+            f"{learner.name}, 100 trees with half their brackets and no categories: {score:.1f} consistent, "
+            f"with a mean confidence of {confidence.mean():.2f}"
+        )
 
 
 def selection(bench: Bench, sizes: Sequence[int]) -> None:
