@@ -53,6 +53,7 @@ bench: .venv/installed-dev | $(CORPORA)
 	$(BIN)/python benchmarks/items.py $(CORPORA) --postgres
 	$(BIN)/python benchmarks/tree_review.py $(CORPORA)
 	$(BIN)/python benchmarks/files.py $(CORPORA)
+	$(BIN)/python benchmarks/increments.py
 	$(BIN)/python benchmarks/releases.py $(CORPORA)
 	$(BIN)/python benchmarks/documents.py
 	$(BIN)/python benchmarks/editor.py $(CORPORA)
